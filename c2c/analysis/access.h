@@ -1,0 +1,48 @@
+/* Sampled accesses as the analysis keeps them, alike for every engine. */
+#pragma once
+
+#include "common/event/data_src.h"
+#include "common/event/payload.h"
+#include "common/resolve/machine.h"
+
+/* An instruction of one process, reached through one chain of callers. Equal sites are one object.
+ */
+struct site {
+	uint32_t id; /* dense from 0 */
+	const struct process *process;
+	uint64_t ip;
+	uint64_t time_ns; /* a moment at which it ran, for looking up its callers */
+	struct place place;
+	uint8_t base_register; /* its DWARF number, or REGISTER_NONE */
+	bool indexed;
+	int32_t displacement;
+	SPAN(const uint64_t) callers; /* return addresses, innermost first */
+};
+
+/* Flags beyond those of enum access_flag. */
+enum {
+	ACCESS_WATCHED = 1 << 6,      /* seen by a watchpoint, so it says nothing about cost */
+	ACCESS_SIZE_UNKNOWN = 1 << 7, /* `size` is a guess from the address's alignment */
+};
+
+struct access {
+	uint64_t time_ns;
+	uint64_t vaddr;
+	uint64_t paddr;	   /* 0 if unknown */
+	uint64_t data_src; /* 0 for the timer engine */
+	const struct site *site;
+	const struct thread *thread;
+	uint32_t latency; /* cycles */
+	int16_t cpu;	  /* -1 if unknown */
+	int16_t memory_node;
+	uint8_t size; /* cut at the end of the line */
+	uint8_t flags;
+	uint8_t transfer; /* enum transfer */
+	uint32_t line;	  /* its index among the lines */
+};
+
+struct line {
+	struct memory_key key;	      /* of its first byte */
+	struct place data;	      /* of its first access */
+	SPAN(struct access) accesses; /* by time */
+};

@@ -1,0 +1,34 @@
+/* From a recording to a report. */
+#pragma once
+
+#include "c2c/analysis/report.h"
+
+/* Empty sets and a zero end select everything. */
+struct sample_filter {
+	struct idset pids;
+	struct idset tids;
+	struct idset cpus;
+	uint64_t start_ns;
+	uint64_t end_ns;
+};
+
+struct analysis_options {
+	struct machine_options machine;
+	struct sample_filter filter;
+	bool force;	   /* read a file that belongs to somebody else */
+	bool double_lines; /* take each aligned pair of lines as one */
+	bool keep_all_lines;
+	void (*progress)(void *ctx, double fraction);
+	void *progress_ctx;
+};
+
+/* Owns a report and all that it points to. */
+struct analysis;
+
+MUST_CHECK struct error *analysis__from_file(const char *path,
+					     const struct analysis_options *options,
+					     struct analysis **analysis);
+void analysis__free(struct analysis *analysis);
+DEFINE_AUTO(analysis)
+
+const struct report *analysis__report(const struct analysis *analysis);

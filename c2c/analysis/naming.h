@@ -1,0 +1,23 @@
+/* Puts a finding into the program's own words, and works out the change that it calls for. */
+#pragma once
+
+#include "c2c/analysis/report.h"
+
+struct namer;
+
+/* Borrows its arguments. Everything that it adds to a finding is allocated in `arena`. */
+struct namer *namer__new(struct machine *machine, struct object_index *objects,
+			 const struct env *env, struct arena *arena);
+void namer__free(struct namer *namer);
+DEFINE_AUTO(namer)
+
+const struct code_location *namer__locate(struct namer *namer, const struct site *site);
+
+/*
+ * From the uses of the finding's lines, fills in its title, identity, objects and fields, each
+ * line's pieces, and each use's object and field. Adds notes on missing debug information.
+ */
+void namer__name(struct namer *namer, struct finding *finding);
+
+/* Fills in the advice of a named finding that has its conflicts and nodes. */
+void namer__advise(struct namer *namer, struct finding *finding);

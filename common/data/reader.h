@@ -1,0 +1,45 @@
+/* Reads any perf.data: a file, a pipe or a directory, compressed or not, in either byte order. */
+#pragma once
+
+#include "common/event/evlist.h"
+#include "common/event/record.h"
+
+struct reader;
+
+enum read_order {
+	/* Every record by time; equal times keep file order. */
+	ORDER_TIME,
+	/* Samples in any order, but each between the right mmap, comm and fork records. Faster. */
+	ORDER_SIDEBAND,
+	ORDER_FILE,
+};
+
+struct read_options {
+	enum read_order order;
+	/* If set, samples that it rejects are dropped before they are ordered. */
+	bool (*select)(void *ctx, const struct event *event, const struct sample *sample);
+	void *select_ctx;
+	/* If set, called now and then with the fraction that has been read. */
+	void (*progress)(void *ctx, double fraction);
+	void *progress_ctx;
+};
+
+/*
+ * Opens `path`, or standard input for "-", and fills the event list and environment. Unless `force`
+ * is set, a file that belongs to neither this user nor root is refused.
+ */
+MUST_CHECK struct error *reader__open(const char *path, bool force, struct reader **reader);
+void reader__free(struct reader *reader);
+DEFINE_AUTO(reader)
+
+struct evlist *reader__evlist(const struct reader *reader);
+
+/*
+ * Sends every record to `sink`, build IDs first, with SPE packets turned into samples. It can be
+ * called again for another pass. A cut or damaged file gives its whole records and one warning.
+ */
+MUST_CHECK struct error *reader__read(struct reader *reader, const struct read_options *options,
+				      const struct record_sink *sink);
+
+/* What was wrong with a file that could be read only in part, or NULL. */
+const char *reader__damage(const struct reader *reader);

@@ -1,0 +1,26 @@
+/* Recovers the loads and stores around a timer tick from the code and the registers. */
+#pragma once
+
+#include "common/decode/decoder.h"
+
+enum {
+	INFER_MAX_ACCESSES = 12
+};
+
+struct inferred_access {
+	uint64_t vaddr;
+	struct access_payload what; /* without callers */
+	/* Addressed from the stack or frame pointer, within the running function's own frame. */
+	bool own_frame;
+};
+
+struct inference {
+	/* In program order; at most one is ACCESS_CHARGED. */
+	struct inferred_access accesses[INFER_MAX_ACCESSES];
+	size_t nr_accesses;
+	bool address_lost; /* the access to charge was found, but not its address */
+};
+
+/* `memory` serves the thread's stack, and other memory where the caller can vouch for it. */
+void infer__accesses(struct decoder *decoder, const struct code *code, const struct regs *regs,
+		     const struct memory_reader *memory, struct inference *result);

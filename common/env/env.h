@@ -1,0 +1,86 @@
+/*
+ * The machine that a recording was made on. It is filled from this system or from a file's header,
+ * and knows nothing of files. What a file lacks stays unknown: NULL, 0 or empty.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/base/error.h"
+#include "common/base/idset.h"
+#include "common/base/strpool.h"
+#include "common/base/vec.h"
+
+enum {
+	ENV_MAX_CPUS = 16384,
+	ENV_MAX_NODES = 1024,
+	NODE_UNKNOWN = -1,
+};
+
+enum arch {
+	ARCH_OTHER,
+	ARCH_X86_64,
+	ARCH_ARM64,
+	ARCH_POWER,
+};
+
+struct numa_node {
+	int32_t id; /* IDs may be sparse */
+	uint64_t total_kb;
+	uint64_t free_kb;
+	struct idset cpus;
+};
+
+struct memory_range {
+	uint64_t paddr;
+	uint64_t size;
+	int32_t node;
+};
+
+struct pmu_mapping {
+	uint32_t type;
+	const char *name;
+};
+
+struct env {
+	struct strpool strings; /* owns every string below, each safe to show */
+	const char *hostname;
+	const char *os_release;
+	const char *arch_name; /* as from uname */
+	const char *cpu_description;
+	const char *cpuid; /* in perf's notation */
+	VEC(const char *) command_line;
+	enum arch arch;
+	uint32_t nr_cpus_available;
+	uint32_t nr_cpus_online;
+	uint32_t line_size;
+	uint32_t page_size;
+	uint64_t total_memory_kb;
+	VEC(struct numa_node) nodes;
+	VEC(int32_t) cpu_nodes; /* by CPU number */
+	uint64_t memory_block_size;
+	VEC(struct memory_range) memory; /* sorted by address */
+	VEC(struct pmu_mapping) pmus;
+};
+
+/* All zeroes is an empty environment. */
+void env__exit(struct env *env);
+
+/* Describes this system. */
+MUST_CHECK struct error *env__read_system(struct env *env);
+
+void env__set_arch(struct env *env, const char *arch_name);
+
+/* Takes over `node->cpus`. Fails past the limits above. */
+MUST_CHECK struct error *env__add_node(struct env *env, struct numa_node *node);
+void env__add_memory(struct env *env, const struct memory_range *range);
+
+/* The recorded line size, or else the usual one of the recorded architecture. */
+uint32_t env__line_size(const struct env *env);
+uint32_t env__page_size(const struct env *env);
+
+/* These two return NODE_UNKNOWN where the topology does not say. */
+int32_t env__node_of_cpu(const struct env *env, int32_t cpu);
+int32_t env__node_of_paddr(const struct env *env, uint64_t paddr);
+
+const char *env__find_pmu_name(const struct env *env, uint32_t type);

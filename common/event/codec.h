@@ -1,0 +1,23 @@
+/* Between the kernel's record layouts and `struct record`. No other module knows field order. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/event/evlist.h"
+#include "common/event/record.h"
+
+struct codec;
+
+/* `swap` says that the bytes are in the other order than this machine's. Borrows `evlist`. */
+struct codec *codec__new(const struct evlist *evlist, bool swap);
+void codec__free(struct codec *codec);
+DEFINE_AUTO(codec)
+
+/* Decodes one whole record, header included. The result lasts until the next call. */
+MUST_CHECK struct error *codec__decode(struct codec *codec, const void *bytes, size_t size,
+				       struct record *record);
+
+/*
+ * Appends `record` in the layout that its event's attr asks for, under the event's first ID.
+ * Any kind but RECORD_OTHER can be encoded.
+ */
+void codec__encode(const struct record *record, struct buffer *out);

@@ -1,0 +1,41 @@
+/* The events of a recording, and through them its environment. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "common/base/hashmap.h"
+#include "common/base/vec.h"
+#include "common/env/env.h"
+
+enum {
+	EVLIST_MAX_EVENTS = 4096
+};
+
+struct event {
+	struct evlist *evlist;
+	size_t index; /* its position in the list */
+	struct perf_event_attr attr;
+	/* With its modifiers, exactly as recorded, or else rebuilt from the attr. Safe to show. */
+	const char *name;
+	VEC(uint64_t) ids;
+	const struct event *leader; /* of its group, or NULL */
+};
+
+struct evlist {
+	struct env env;
+	VEC(struct event *) events;
+	struct hashmap by_id;
+	/* The formats of its tracepoints, or NULL; see tracepoint.h. */
+	struct tracepoints *tracepoints;
+};
+
+struct evlist *evlist__new(void);
+void evlist__free(struct evlist *evlist);
+DEFINE_AUTO(evlist)
+
+/* A NULL `name` is rebuilt from the attr. The list owns the event. */
+struct event *evlist__add(struct evlist *evlist, const struct perf_event_attr *attr,
+			  const char *name);
+void evlist__add_id(struct evlist *evlist, struct event *event, uint64_t id);
+struct event *evlist__find_by_id(const struct evlist *evlist, uint64_t id);
+struct event *evlist__find_by_name(const struct evlist *evlist, const char *name);

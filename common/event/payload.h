@@ -1,0 +1,156 @@
+/*
+ * The events that c2c itself writes, and the RAW payloads that carry what perf has no field for.
+ * docs/file-format.md gives the bytes. Released recordings must stay readable: add events, or add
+ * fields at the end of a payload, and never change what is there.
+ *
+ * Each __encode() appends a payload. Each __decode() returns false for a sample without a whole
+ * one.
+ */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/event/sample.h"
+
+/*
+ * Every tick of the timer engine writes exactly one sample whose period is the tick's length in
+ * nanoseconds: a load or store that is marked as charged, or else a sample of EVENT_TIMER_OTHER.
+ * The tick's other accesses are evidence only, with a period of 0. An access that reads and writes
+ * is a store.
+ */
+#define EVENT_TIMER_LOADS "timer/mem-loads/u"
+#define EVENT_TIMER_STORES "timer/mem-stores/u"
+#define EVENT_TIMER_OTHER "timer/other/u"
+
+/* What the recorder learns beyond the kernel's records. None of these counts as a sample taken. */
+#define EVENT_RECORDER_PATTERN "c2c/*"
+#define EVENT_INFO "c2c/info/"
+#define EVENT_WATCH_HIT "c2c/watch-hit/"
+#define EVENT_WATCH_BURST "c2c/watch-burst/"
+#define EVENT_HEAP_BLOCK "c2c/heap-block/"
+#define EVENT_HEAP_FREE "c2c/heap-free/"
+#define EVENT_PAGE_NODE "c2c/page-node/"
+#define EVENT_THREAD_AREA "c2c/thread-area/"
+#define EVENT_STACK_FRAMES "c2c/stack-frames/"
+#define EVENT_SERIAL_WINDOW "c2c/serial-window/"
+
+enum {
+	PAYLOAD_MAX_CALLERS = 4,
+	PAYLOAD_MAX_FRAMES = 32,
+	REGISTER_NONE = 0xff,
+};
+
+enum access_flag {
+	ACCESS_READ = 1 << 0,
+	ACCESS_WRITE = 1 << 1,
+	ACCESS_LOCKED = 1 << 2,
+	ACCESS_CHARGED = 1 << 3,
+	/* For EVENT_TIMER_OTHER: the tick followed an access whose address could not be rebuilt. */
+	ACCESS_ADDRESS_LOST = 1 << 4,
+	/* The address also has an index register, so the base register points at an array. */
+	ACCESS_INDEXED = 1 << 5,
+};
+
+/* Of the three timer events and EVENT_WATCH_HIT. The data address is the sample's. */
+struct access_payload {
+	uint64_t ip; /* of the accessing instruction; the sample's own is where the tick landed */
+	uint16_t size;
+	uint8_t flags;
+	uint8_t base_register; /* its DWARF number, or REGISTER_NONE */
+	int32_t displacement;
+	uint8_t nr_callers;
+	uint64_t callers[PAYLOAD_MAX_CALLERS]; /* return addresses, innermost first */
+};
+
+void access_payload__encode(const struct access_payload *payload, struct buffer *out);
+bool access_payload__decode(const struct sample *sample, struct access_payload *payload);
+
+/* EVENT_INFO: one fact about the recording. A later value of a key replaces an earlier one. */
+#define INFO_FORMAT "format"	       /* the version of this encoding */
+#define INFO_ENGINE "engine"	       /* timer, pebs, ibs, spe or power */
+#define INFO_SAMPLER "sampler"	       /* of the timer engine: cpu-clock or signal */
+#define INFO_TARGET "target"	       /* the command, or the process or CPUs attached to */
+#define INFO_LINE_SIZE "line-size"     /* bytes */
+#define INFO_PAGE_SIZE "page-size"     /* bytes */
+#define INFO_NO_HEAP "no-heap"	       /* why heap blocks were not tracked */
+#define INFO_NO_WATCH "no-watchpoints" /* why watchpoints could not be armed */
+
+struct info_payload {
+	const char *key;
+	const char *value;
+};
+
+void info_payload__encode(const struct info_payload *payload, struct buffer *out);
+bool info_payload__decode(const struct sample *sample, struct info_payload *payload);
+
+enum allocator_call {
+	ALLOCATOR_MALLOC,
+	ALLOCATOR_CALLOC,
+	ALLOCATOR_REALLOC,
+	ALLOCATOR_ALIGNED,
+	ALLOCATOR_NEW,
+	ALLOCATOR_NEW_ARRAY,
+	ALLOCATOR_MMAP,
+};
+
+/*
+ * EVENT_HEAP_BLOCK: a block that a sample hit, written before that sample. The sample's address is
+ * the block's start. EVENT_HEAP_FREE has the same address and no more than a time_payload.
+ */
+struct block_payload {
+	uint64_t size;
+	uint64_t allocated_ns;
+	uint32_t alignment; /* that the program asked for, or 0 */
+	uint8_t call;	    /* enum allocator_call */
+	uint8_t nr_frames;
+	uint64_t frames[PAYLOAD_MAX_FRAMES]; /* return addresses, innermost first */
+};
+
+void block_payload__encode(const struct block_payload *payload, struct buffer *out);
+bool block_payload__decode(const struct sample *sample, struct block_payload *payload);
+
+/*
+ * A span of time. EVENT_HEAP_FREE: the block's life. EVENT_WATCH_BURST: when every byte of the line
+ * at the sample's address had been watched once. EVENT_SERIAL_WINDOW: while the workload was held
+ * to one CPU.
+ */
+struct time_payload {
+	uint64_t start_ns;
+	uint64_t end_ns;
+};
+
+void time_payload__encode(const struct time_payload *payload, struct buffer *out);
+bool time_payload__decode(const struct sample *sample, struct time_payload *payload);
+
+/* EVENT_PAGE_NODE: the node that holds the page at the sample's address, from then on. */
+struct node_payload {
+	int32_t node;
+};
+
+void node_payload__encode(const struct node_payload *payload, struct buffer *out);
+bool node_payload__decode(const struct sample *sample, struct node_payload *payload);
+
+/* EVENT_THREAD_AREA: where the sample's thread keeps its stack and thread-locals; 0 if unknown. */
+struct area_payload {
+	uint64_t thread_pointer;
+	uint64_t stack_start;
+	uint64_t stack_end;
+};
+
+void area_payload__encode(const struct area_payload *payload, struct buffer *out);
+bool area_payload__decode(const struct sample *sample, struct area_payload *payload);
+
+struct stack_frame {
+	uint64_t ip; /* a return address, except in the innermost frame */
+	uint64_t sp;
+	uint64_t cfa;
+	uint64_t frame_pointer; /* 0 unless it points into the stack */
+};
+
+/* EVENT_STACK_FRAMES: the frames of the sample's thread at that moment, innermost first. */
+struct frames_payload {
+	uint8_t nr_frames;
+	struct stack_frame frames[PAYLOAD_MAX_FRAMES];
+};
+
+void frames_payload__encode(const struct frames_payload *payload, struct buffer *out);
+bool frames_payload__decode(const struct sample *sample, struct frames_payload *payload);

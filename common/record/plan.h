@@ -1,0 +1,45 @@
+/* Which events a recording opens. Choosing them is apart from opening them for the target. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "common/env/env.h"
+
+struct sampling_options {
+	const char *engine;	  /* NULL or "auto" takes the best one that works */
+	VEC(const char *) events; /* from -e */
+	uint32_t frequency_hz;	  /* 0 for the engine's default */
+	uint64_t period;	  /* from -c, or 0 */
+	int32_t load_latency;	  /* from -l, or -1 */
+	bool loads;
+	bool stores;
+	bool user_only;
+	bool kernel_only;
+	bool call_chains;
+	bool cpu_wide;	  /* the target is CPUs rather than tasks */
+	bool tracepoints; /* add the default ones where permitted */
+};
+
+struct planned_event {
+	/* The recorder adds what depends on the target: inherit, disabled, clock and sideband. */
+	struct perf_event_attr attr;
+	char *name;
+	char *filter;	   /* for a tracepoint, or NULL */
+	struct idset cpus; /* empty for all */
+	bool joins_group;  /* of the nearest event before it that does not */
+	bool optional;	   /* the recording carries on if it cannot be opened */
+	size_t aux_bytes;  /* the size of its AUX area, or 0 */
+};
+
+struct plan {
+	const char *engine; /* timer, pebs, ibs, spe or power */
+	bool by_signal;	    /* the timer engine's ticks come from the preloaded library */
+	char *reason;	    /* why this engine, as one line */
+	VEC(struct planned_event) events;
+};
+
+void plan__exit(struct plan *plan);
+
+/* Probes the engines on this system. The attrs in the plan are ones that the kernel accepted. */
+MUST_CHECK struct error *plan__choose(struct plan *plan, const struct sampling_options *options,
+				      const struct env *env);

@@ -1,0 +1,46 @@
+/* The recorder's side of the library that is preloaded into a launched command. */
+#pragma once
+
+#include "common/event/evlist.h"
+#include "common/event/record.h"
+
+struct preload;
+
+struct preload_options {
+	bool track_heap;
+	uint32_t tick_hz; /* samples by signal at up to this rate; 0 for no sampling */
+	bool call_chains;
+};
+
+MUST_CHECK struct error *preload__new(const struct preload_options *options,
+				      struct preload **preload);
+void preload__free(struct preload *preload);
+DEFINE_AUTO(preload)
+
+/* Call in the child, between fork and exec. */
+void preload__enter_child(const struct preload *preload);
+
+/* Becomes readable when the library wants preload__drain() before the next round. */
+int preload__wakeup_fd(const struct preload *preload);
+
+/*
+ * Takes in what the library has reported. Ticks go to `sink` as samples with the registers and
+ * stack that a cpu-clock sample would have, along with the comm, fork, exit and mmap records that
+ * the kernel would have given. Those records have no event and no bytes.
+ */
+MUST_CHECK struct error *preload__drain(struct preload *preload, const struct record_sink *sink);
+
+/*
+ * Call for each fork, exec and exit record and each sample, in time order, before it is written.
+ * Sends `sink` the samples of EVENT_HEAP_BLOCK, EVENT_HEAP_FREE and EVENT_THREAD_AREA that must
+ * precede it, for the events of those names in `evlist`.
+ */
+MUST_CHECK struct error *preload__annotate(struct preload *preload, const struct evlist *evlist,
+					   const struct record *record,
+					   const struct record_sink *sink);
+
+/* The thread's thread pointer, or 0 if it is unknown. */
+uint64_t preload__thread_pointer(const struct preload *preload, int32_t tid);
+
+/* Why the library is not at work in the command, or lost some of its reports; else NULL. */
+const char *preload__trouble(const struct preload *preload);

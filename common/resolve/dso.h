@@ -1,0 +1,52 @@
+/*
+ * A mapped file: its symbols, code and debug information, each loaded on first use and only from a
+ * file whose build ID matches. Addresses here are the ELF file's own. Every result lives as long as
+ * the machine, and every name is safe to show.
+ */
+#pragma once
+
+#include "common/base/vec.h"
+#include "common/decode/decoder.h"
+#include "common/event/record.h"
+
+struct dso;
+
+struct symbol {
+	uint64_t start;
+	uint64_t size;
+	const char *raw_name;
+	const char *name; /* demangled on demand: use symbol__name() */
+	struct dso *dso;
+};
+
+/* One function in a chain of calls. Unknown parts are NULL or 0. */
+struct source_frame {
+	const char *function;
+	const char *file; /* the full path where the binary gives it */
+	uint32_t line;
+	bool inlined; /* into the frame that follows */
+	bool system;  /* in a system header, a standard library or a runtime */
+};
+
+struct source_frames {
+	const struct source_frame *items; /* innermost first */
+	size_t len;
+};
+
+const char *symbol__name(const struct symbol *symbol);
+
+const char *dso__path(const struct dso *dso);
+const char *dso__name(const struct dso *dso); /* without its folder */
+const struct build_id *dso__build_id(struct dso *dso);
+
+/* Whether it is the C library, a language runtime, an allocator or the kernel. */
+bool dso__is_system(const struct dso *dso);
+
+/* A function or a variable, or NULL. */
+const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address);
+
+/* The code around `address`, with `code->vaddr` as an ELF address. Works on stripped files. */
+bool dso__find_code(struct dso *dso, uint64_t address, struct code *code);
+
+/* The source line at `address` and the calls that were inlined there; else only the symbol. */
+struct source_frames dso__find_source(struct dso *dso, uint64_t address);

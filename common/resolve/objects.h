@@ -1,0 +1,53 @@
+/* Which variable, heap block, stack or mapping an address belonged to at a given moment. */
+#pragma once
+
+#include "common/resolve/machine.h"
+
+enum object_kind {
+	OBJECT_UNKNOWN,
+	OBJECT_GLOBAL,
+	OBJECT_HEAP,
+	OBJECT_STACK,
+	OBJECT_TLS,
+	OBJECT_MAPPING,
+	OBJECT_KERNEL,
+};
+
+struct data_object {
+	enum object_kind kind;
+	uint64_t vaddr;
+	uint64_t size; /* 0 if unknown */
+	/* Equal for one variable, or for all blocks from one call stack; 0 if nothing is known. */
+	uint64_t origin;
+	struct place place;
+	const struct block_payload *block; /* for a tracked block or mapping */
+	const struct thread *owner;	   /* of a stack or a thread-local, or the allocating one */
+};
+
+struct object_index;
+
+struct object_index *object_index__new(struct machine *machine);
+void object_index__free(struct object_index *index);
+DEFINE_AUTO(object_index)
+
+/* One for each of the recorder's events of that name. */
+void object_index__add_block(struct object_index *index, const struct sample *sample,
+			     const struct location *loc);
+void object_index__add_free(struct object_index *index, const struct sample *sample,
+			    const struct location *loc);
+void object_index__add_thread_area(struct object_index *index, const struct sample *sample,
+				   const struct location *loc);
+void object_index__add_stack_frames(struct object_index *index, const struct sample *sample,
+				    const struct location *loc);
+
+/* A kernel heap object, from the kmem tracepoints. */
+void object_index__add_kernel_block(struct object_index *index, uint64_t vaddr, uint64_t size,
+				    uint64_t call_site, uint64_t time_ns);
+void object_index__add_kernel_free(struct object_index *index, uint64_t vaddr, uint64_t time_ns);
+
+/* Reads no debug information. */
+struct data_object object_index__find(struct object_index *index, const struct process *process,
+				      uint64_t vaddr, uint64_t time_ns);
+
+/* "global", "heap" and so on, as in JSON. */
+const char *object_kind__key(enum object_kind kind);
