@@ -37,6 +37,7 @@ enum {
 	PAYLOAD_MAX_CALLERS = 4,
 	PAYLOAD_MAX_FRAMES = 32,
 	REGISTER_NONE = 0xff,
+	INFO_MAX_VALUE = 4096, /* bytes; a longer value is cut */
 };
 
 enum access_flag {

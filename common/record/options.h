@@ -1,0 +1,57 @@
+/* The flags that every recording command shares, as argp child parsers. */
+#pragma once
+
+#include <argp.h>
+
+#include "common/record/plan.h"
+
+/* What to sample. A command beside any of the others only sets how long the recording lasts. */
+struct target {
+	char **command;	   /* ends in NULL; or NULL */
+	struct idset pids; /* -p */
+	struct idset tids; /* -t */
+	struct idset cpus; /* -C */
+	bool all_cpus;	   /* -a */
+};
+
+struct record_options {
+	struct sampling_options sampling;
+	struct target target;
+	const char *output;    /* "-" for standard output; NULL writes no file */
+	int compression_level; /* 0 for none */
+	size_t ring_pages;     /* for each CPU; 0 for the default */
+	uint64_t delay_ns;
+	uint64_t duration_ns; /* 0 for no limit */
+	bool no_cache;	      /* keep sampled binaries out of the build-ID cache */
+	bool no_heap;
+	bool no_watch;
+	bool estimate;
+	bool list_events; /* `-e list`: the command prints them and records nothing */
+};
+
+/* Sets the defaults, with no output file. */
+void record_options__init(struct record_options *options);
+void record_options__exit(struct record_options *options);
+
+/*
+ * The input of both parsers is a `struct record_options`. A parent's flag hides a child's of the
+ * same letter. Parse with ARGP_IN_ORDER: the first word that is no flag starts the command.
+ */
+extern const struct argp record_options__argp;	    /* the target, and how it is sampled */
+extern const struct argp record_options__file_argp; /* -o, -z and -N */
+
+static inline bool target__is_cpus(const struct target *target)
+{
+	return target->all_cpus || target->cpus.len;
+}
+
+static inline bool target__is_attached(const struct target *target)
+{
+	return target->pids.len || target->tids.len;
+}
+
+/* Whether the command itself is what is sampled. */
+static inline bool target__is_command(const struct target *target)
+{
+	return !target__is_cpus(target) && !target__is_attached(target);
+}
