@@ -26,4 +26,48 @@ struct data_class {
 	bool locked;
 };
 
-struct data_class data_src__classify(uint64_t data_src);
+struct data_class data_src__classify(uint64_t word);
+
+enum memory_level {
+	LEVEL_UNKNOWN,
+	LEVEL_L0,
+	LEVEL_L1,
+	LEVEL_FILL_BUFFER,
+	LEVEL_L2,
+	LEVEL_L2_BUFFER,
+	LEVEL_L3,
+	LEVEL_L4,
+	LEVEL_ANY_CACHE,
+	LEVEL_MEMORY_CACHE,
+	LEVEL_RAM,
+	LEVEL_PMEM,
+	LEVEL_CXL,
+	LEVEL_IO,
+	LEVEL_UNCACHED,
+	NR_LEVELS,
+};
+
+/* Where an access was served or, with `miss`, the last level known not to have served it. */
+struct data_level {
+	enum memory_level level;
+	bool miss;
+	bool remote; /* on another NUMA node */
+};
+
+struct data_level data_src__level(uint64_t word);
+
+/* The word's fields, with the values of PERF_MEM_* in linux/perf_event.h. */
+struct data_src {
+	uint16_t level_flags;
+	uint8_t level_number;
+	uint8_t op;
+	uint8_t snoop;
+	uint8_t snoopx;
+	uint8_t lock;
+	uint8_t tlb;
+	uint8_t blocked;
+	uint8_t hops;
+	bool remote;
+};
+
+struct data_src data_src__unpack(uint64_t word);
