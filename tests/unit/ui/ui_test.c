@@ -1,0 +1,117 @@
+#include <locale.h>
+
+#include "common/ui/format.h"
+#include "common/ui/json.h"
+#include "common/ui/table.h"
+#include "tests/support/capture.h"
+#include "tests/support/unit.h"
+
+#define assert_prints(statement, expected)                    \
+	do {                                                  \
+		AUTO_FREE char *printed = CAPTURE(statement); \
+		assert_string_equal(printed, expected);       \
+	} while (0)
+
+TEST(numbers_are_readable)
+{
+	assert_string_equal(format__count(999).text, "999");
+	assert_string_equal(format__count(2391).text, "2,391");
+	assert_string_equal(format__count(UINT64_MAX).text, "18,446,744,073,709,551,615");
+	assert_string_equal(format__percent(0.714).text, "71.4%");
+	assert_string_equal(format__percent(0).text, "0.0%");
+	assert_string_equal(format__percent(0.0001).text, "<0.1%");
+	assert_string_equal(format__duration(1234000000).text, "1.2 s");
+	assert_string_equal(format__duration(340000000).text, "340 ms");
+	assert_string_equal(format__frequency(1000).text, "1 kHz");
+	assert_string_equal(format__frequency(997).text, "997 Hz");
+}
+
+TEST(paragraphs_hang_under_their_label)
+{
+	assert_prints(wrap__print(out, 1, 16, "Fix: ", "one two three four\nfive"),
+		      " Fix: one two\n      three four\n      five\n");
+	assert_prints(wrap__print(out, 0, 16, "", ""), "\n");
+}
+
+TEST(identifiers_are_never_split)
+{
+	assert_prints(wrap__print(out, 0, 8, "", "std::a_very_long_name<int> a.c:12"),
+		      "std::\na_very_long_name<\nint>\na.c:12\n");
+}
+
+TEST(width_counts_columns)
+{
+	require(setlocale(LC_CTYPE, "C.UTF-8"));
+	assert_int_equal(wrap__width("é計a", strlen("é計a")), 4);
+	assert_int_equal(wrap__clip("é計a", 2), strlen("é"));
+}
+
+static void format_word(const struct cell *cell)
+{
+	const char *const *words = cell->row;
+	cell__printf(cell, "%s", words[cell->arg]);
+}
+
+static struct table *example_table(void)
+{
+	static const struct column columns[] = {
+		{ .title = "Name", .format = format_word, .arg = 0, .wraps = true },
+		{ .title = "Note", .format = format_word, .arg = 1, .optional = true },
+		{ .title = "N", .format = format_word, .arg = 2, .numeric = true },
+	};
+	struct table *table = table__new(columns, ARRAY_SIZE(columns), NULL);
+	table__add_row(table, (const char *[]){ "first, \"second\"", "", "1" });
+	table__add_row(table, (const char *[]){ "é\033", "", "200" });
+	return table;
+}
+
+TEST(tables_align_and_wrap)
+{
+	AUTO(table) *table = example_table();
+	assert_prints(table__print(table, out, 0, 80), "Name               N\n"
+						       "first, \"second\"    1\n"
+						       "é?               200\n");
+	assert_prints(table__print(table, out, 1, 5), " Name        N\n"
+						      " first,      1\n"
+						      " \"second\"\n"
+						      " é?        200\n");
+}
+
+TEST(separated_values_are_quoted)
+{
+	AUTO(table) *table = example_table();
+	assert_prints(table__print_separated(table, out, ","),
+		      "Name,Note,N\n\"first, \"\"second\"\"\",,1\né?,,200\n");
+}
+
+static void stream_example(FILE *out)
+{
+	struct json_stream stream = { .out = out };
+	json_stream__open_object(&stream, NULL);
+	json_stream__open_array(&stream, "none");
+	json_stream__close(&stream);
+	json_stream__open_array(&stream, "some");
+	json_stream__put(&stream, NULL, json__hex(UINT64_MAX));
+	json_stream__put(&stream, NULL, json__count(false, 0));
+	json_stream__put(&stream, NULL, json__name("a\"\xff"));
+	json_stream__close(&stream);
+	json_stream__close(&stream);
+}
+
+TEST(json_streams)
+{
+	assert_prints(stream_example(out), "{\n"
+					   "  \"none\": [],\n"
+					   "  \"some\": [\n"
+					   "    \"0xffffffffffffffff\",\n"
+					   "    null,\n"
+					   "    \"a\\\"?\"\n"
+					   "  ]\n"
+					   "}\n");
+}
+
+RUN_TESTS(cmocka_unit_test(numbers_are_readable),
+	  cmocka_unit_test(paragraphs_hang_under_their_label),
+	  cmocka_unit_test(identifiers_are_never_split), cmocka_unit_test(width_counts_columns),
+	  cmocka_unit_test(tables_align_and_wrap), cmocka_unit_test(separated_values_are_quoted),
+	  cmocka_unit_test(json_streams))
