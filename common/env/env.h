@@ -14,6 +14,7 @@
 enum {
 	ENV_MAX_CPUS = 16384,
 	ENV_MAX_NODES = 1024,
+	ENV_MAX_MEMORY_RANGES = 65536,
 	NODE_UNKNOWN = -1,
 };
 
@@ -42,6 +43,12 @@ struct pmu_mapping {
 	const char *name;
 };
 
+/* Where a CPU sits. Each number is -1 if it is unknown, as it is for an offline CPU. */
+struct cpu_place {
+	int32_t core;
+	int32_t package;
+};
+
 struct env {
 	struct strpool strings; /* owns every string below, each safe to show */
 	const char *hostname;
@@ -51,11 +58,15 @@ struct env {
 	const char *cpuid; /* in perf's notation */
 	VEC(const char *) command_line;
 	enum arch arch;
-	uint32_t nr_cpus_available;
+	uint32_t nr_cpus_available; /* one more than the highest CPU number */
 	uint32_t nr_cpus_online;
 	uint32_t line_size;
 	uint32_t page_size;
 	uint64_t total_memory_kb;
+	struct idset online_cpus;	  /* known for this system only */
+	VEC(struct cpu_place) cpu_places; /* by CPU number */
+	VEC(const char *) package_cpus;	  /* a list such as "0-3,8" for each package */
+	VEC(const char *) core_cpus;	  /* the same for each core */
 	VEC(struct numa_node) nodes;
 	VEC(int32_t) cpu_nodes; /* by CPU number */
 	uint64_t memory_block_size;
@@ -66,13 +77,15 @@ struct env {
 /* All zeroes is an empty environment. */
 void env__exit(struct env *env);
 
-/* Describes this system. */
+/* Describes this whole system, whatever the caller's cpuset. Leaves `command_line` alone. */
 MUST_CHECK struct error *env__read_system(struct env *env);
 
 void env__set_arch(struct env *env, const char *arch_name);
 
-/* Takes over `node->cpus`. Fails past the limits above. */
+/* Takes over `node->cpus`, even when it fails: past the limits above, or for a repeated ID. */
 MUST_CHECK struct error *env__add_node(struct env *env, struct numa_node *node);
+
+/* Joins adjacent ranges of a node. Memory past the limit above stays of unknown node. */
 void env__add_memory(struct env *env, const struct memory_range *range);
 
 /* The recorded line size, or else the usual one of the recorded architecture. */
