@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdio.h>
 
 #include "common/env/env.h"
 
@@ -28,7 +29,9 @@ struct planned_event {
 	struct idset cpus; /* empty for all */
 	bool joins_group;  /* of the nearest event before it that does not */
 	bool optional;	   /* the recording carries on if it cannot be opened */
-	size_t aux_bytes;  /* the size of its AUX area, or 0 */
+	/* Disable it for good past this many samples a second on average; 0 for no bound. */
+	uint32_t max_rate_hz;
+	size_t aux_bytes; /* the size of its AUX area, or 0 */
 };
 
 struct plan {
@@ -43,3 +46,6 @@ void plan__exit(struct plan *plan);
 /* Probes the engines on this system. The attrs in the plan are ones that the kernel accepted. */
 MUST_CHECK struct error *plan__choose(struct plan *plan, const struct sampling_options *options,
 				      const struct env *env);
+
+/* For `-e list`. */
+void plan__list_events(FILE *out, const struct env *env);
