@@ -43,6 +43,15 @@ TEST(vector_keeps_its_items_as_it_grows)
 	assert_int_equal(squares.items[999], 999 * 999);
 }
 
+TEST(a_constant_span_can_be_walked)
+{
+	const SPAN(int) span = { .items = (int[]){ 1, 2, 4 }, .len = 3 };
+	int sum = 0;
+	vec__for_each(item, &span)
+		sum += *item;
+	assert_int_equal(sum, 7);
+}
+
 TEST(arena_gives_zeroed_memory_of_any_size)
 {
 	struct arena arena = { 0 };
@@ -78,6 +87,7 @@ TEST(id_lists_are_parsed_and_printed)
 
 RUN_TESTS(cmocka_unit_test(hashmap_agrees_with_an_array),
 	  cmocka_unit_test(vector_keeps_its_items_as_it_grows),
+	  cmocka_unit_test(a_constant_span_can_be_walked),
 	  cmocka_unit_test(arena_gives_zeroed_memory_of_any_size),
 	  cmocka_unit_test(equal_strings_share_one_pointer),
 	  cmocka_unit_test(id_lists_are_parsed_and_printed))
