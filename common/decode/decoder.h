@@ -5,6 +5,17 @@
 #include "common/decode/regs.h"
 #include "common/event/payload.h"
 
+struct code;
+
+/* The rest of a process, which lets inference cross a call or a return. */
+struct code_source {
+	/* Finds the code around `vaddr`. Its bytes must last until inference returns. */
+	bool (*find)(void *ctx, uint64_t vaddr, struct code *code);
+	/* Optional. Reads a slot of a vtable or the like, at any time after the tick. */
+	bool (*read_pointer)(void *ctx, uint64_t vaddr, uint64_t *pointer);
+	void *ctx;
+};
+
 /* Code around an address: the whole function where its bounds are known. */
 struct code {
 	const uint8_t *bytes;
@@ -13,6 +24,7 @@ struct code {
 	bool starts_function;
 	/* The bytes stay at this pointer, unchanged, so what is learnt of them can be cached. */
 	bool permanent;
+	const struct code_source *source; /* or NULL */
 };
 
 struct decoder;

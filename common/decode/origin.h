@@ -27,3 +27,13 @@ struct origin {
  */
 struct origin origin__find(struct decoder *decoder, const struct code *code, uint64_t ip,
 			   uint8_t reg);
+
+/* The address of the memory operand at `ip`, as ORIGIN_COPY, or else ORIGIN_UNKNOWN. */
+struct origin origin__of_operand(struct decoder *decoder, const struct code *code, uint64_t ip);
+
+/*
+ * Where the result of the call that returns to `return_ip` is first stored, as ORIGIN_LOAD with the
+ * store's `ip`, or else ORIGIN_UNKNOWN. Follows copies, and passes checks of the result for NULL.
+ */
+struct origin origin__find_result_store(struct decoder *decoder, const struct code *code,
+					uint64_t return_ip);

@@ -17,6 +17,7 @@ struct regs {
 	uint64_t ip;
 	uint64_t flags;		 /* RFLAGS or PSTATE */
 	uint64_t thread_pointer; /* 0 if unknown */
+	bool flags_unknown;	 /* perf samples no PSTATE */
 };
 
 struct memory_reader {

@@ -1,0 +1,57 @@
+/* The instructions that ran just before a tick and will run just after it. Private to this folder.
+ */
+#pragma once
+
+#include "common/decode/emulate.h"
+#include "common/decode/flow.h"
+
+enum {
+	PATH_MAX_BEHIND = 16,
+	PATH_MAX_AHEAD = 12,
+	/* The place in a path of the instruction that the tick interrupted, which has yet to run.
+	 */
+	PATH_TICK = PATH_MAX_BEHIND,
+};
+
+/* A function, or a window of code. */
+struct region {
+	struct code code;
+	const struct flow_graph *graph;
+};
+
+struct step {
+	struct insn insn;
+	struct region region;
+	struct cpu_state before; /* as far as undoing the later steps tells */
+	bool entered_by_return;	 /* its function returned before the tick */
+
+	/* By memory operand. */
+	uint64_t vaddrs[INSN_MAX_OPERANDS];
+	bool has_vaddr[INSN_MAX_OPERANDS];
+	bool own_frame[INSN_MAX_OPERANDS];
+
+	bool has_stored;
+	uint64_t stored;
+};
+
+struct path {
+	struct decoder *decoder;
+	const struct memory_reader *memory;
+	struct cpu_state at_tick;
+	/* Steps from `first` up to `end` are in use. */
+	int first;
+	int end;
+	struct step steps[PATH_MAX_BEHIND + PATH_MAX_AHEAD];
+};
+
+/* walk.c: extends a path that holds only the tick's step backwards, and finds the addresses. */
+void path__walk_back(struct path *path);
+
+/*
+ * replay.c: runs the steps before the tick, to find their addresses. Returns false if they cannot
+ * have led to the tick's registers. `memory` may be NULL.
+ */
+bool path__replay(struct path *path, const struct memory_reader *memory);
+
+/* replay.c: finds the addresses of the tick's step and of up to `count` - 1 certain successors. */
+void path__run_ahead(struct path *path, int count);

@@ -1,0 +1,389 @@
+/*
+ * Walks back from a tick, undoing each instruction. An instruction is reached from the one before
+ * it, from a jump, from a callee's return or from its function's caller. The flags rule some of
+ * these out at once. If several are left, each is followed and replayed, and those that contradict
+ * the registers are dropped. If that still leaves several, the walk ends, with two exceptions in
+ * which the choice cannot change the address: a loop's back edge, for addresses that the loop
+ * leaves alone, and the returns of a callee, for addresses on which they all agree.
+ *
+ * It can be wrong where code is entered unseen at an instruction that has other predecessors: from
+ * a jump table, from a function's cold part, or from outside a window.
+ */
+#include "common/decode/path.h"
+
+enum {
+	MAX_CANDIDATES = 6,
+	/* Joins further from the tick than this are not worth the time to settle. */
+	MAX_JOIN_DISTANCE = 6,
+	MAX_LOOP_INSNS = 64,
+};
+
+struct candidate {
+	struct region region;
+	uint64_t ip;
+	bool is_return;
+};
+
+struct candidates {
+	struct candidate items[MAX_CANDIDATES];
+	size_t len;
+	bool incomplete; /* there may be a way in that is not listed */
+};
+
+static void add_candidate(struct candidates *list, const struct region *region, uint64_t ip,
+			  bool is_return)
+{
+	if (list->len == MAX_CANDIDATES)
+		list->incomplete = true;
+	else
+		list->items[list->len++] = (struct candidate){ *region, ip, is_return };
+}
+
+static const struct code_source *source_of(const struct path *path)
+{
+	return path->steps[PATH_TICK].region.code.source;
+}
+
+/* `within` is an address inside the code, and `ip` an instruction boundary. */
+static bool find_region(const struct path *path, uint64_t within, uint64_t ip,
+			struct region *region)
+{
+	const struct code_source *source = source_of(path);
+
+	*region = (struct region){ 0 };
+	if (!source || !source->find(source->ctx, within, &region->code))
+		return false;
+	region->graph = flow_graph__findnew(path->decoder, &region->code, ip);
+	return region->graph;
+}
+
+/* Where `call` goes, given the registers before it. */
+static bool call_target(const struct path *path, const struct insn *call,
+			const struct cpu_state *cpu, uint64_t *target)
+{
+	const struct code_source *source = source_of(path);
+	uint64_t slot;
+
+	if (call->target.kind != TERM_LOADED)
+		return emulate__term(cpu, NULL, &call->target, target);
+	return source && source->read_pointer && emulate__address(cpu, &call->operands[0], &slot) &&
+	       source->read_pointer(source->ctx, slot, target);
+}
+
+static uint64_t target_registers(const struct insn *call)
+{
+	if (call->target.kind == TERM_LOADED)
+		return expression__registers(&call->operands[0].address);
+	return term__registers(&call->target);
+}
+
+/* Returns false if the callee, or a way out of it, is not known. */
+static bool add_returns(const struct path *path, const struct step *step, const struct insn *call,
+			struct candidates *list)
+{
+	const struct backend *backend = path->decoder->backend;
+	const struct cpu_state *cpu = &step->before;
+	int link = backend->link_register;
+
+	/* A return leaves its address in the link register. */
+	if (link >= 0 && cpu_state__knows(cpu, link) &&
+	    regs__strip_pointer(backend->arch, cpu->values[link]) != step->insn.ip)
+		return true;
+
+	uint64_t target, inputs = target_registers(call);
+	struct region callee;
+	if (!call_target(path, call, cpu, &target) || !find_region(path, target, target, &callee))
+		return false;
+	const struct flow_graph *graph = callee.graph;
+	if (!graph->is_function || graph->vaddr != target || graph->jumps_out ||
+	    graph->indirect_jumps.len)
+		return false;
+	/* The target came from the registers after the call, so the callee must have kept them. */
+	if (inputs && (graph->makes_calls || graph->changed & inputs))
+		return false;
+	for (size_t i = 0; i < graph->returns.len; i++)
+		add_candidate(list, &callee, graph->vaddr + graph->returns.items[i], true);
+	return true;
+}
+
+static bool return_address(const struct path *path, const struct cpu_state *cpu, uint64_t *address)
+{
+	const struct backend *backend = path->decoder->backend;
+	int link = backend->link_register;
+	unsigned sp = regs__stack_pointer(backend->arch);
+
+	if (link >= 0) {
+		*address = regs__strip_pointer(backend->arch, cpu->values[link]);
+		return cpu_state__knows(cpu, link);
+	}
+	return cpu_state__knows(cpu, sp) && path->memory &&
+	       path->memory->read(path->memory->ctx, cpu->values[sp], address, sizeof(*address));
+}
+
+/* Returns false unless the caller called this very function, and not one that jumped to it. */
+static bool add_caller(const struct path *path, const struct step *entry, struct candidates *list)
+{
+	uint64_t address, call_ip, target;
+	struct region caller;
+
+	if (entry->entered_by_return || !return_address(path, &entry->before, &address) ||
+	    !find_region(path, address - 1, address, &caller) ||
+	    !flow_graph__previous(caller.graph, address, &call_ip))
+		return false;
+	const struct insn *call = decoder__insn(path->decoder, &caller.code, call_ip);
+	if (!call || call->flow != FLOW_CALL)
+		return false;
+
+	struct cpu_state before;
+	emulate__undo(&entry->before, call, &before);
+	if (!call_target(path, call, &before, &target) || target != entry->insn.ip)
+		return false;
+	add_candidate(list, &caller, call_ip, false);
+	return true;
+}
+
+static void add_previous(const struct path *path, const struct step *step, struct candidates *list)
+{
+	const struct region *region = &step->region;
+	uint64_t ip = step->insn.ip, previous_ip;
+
+	if (region->graph->is_function && ip == region->graph->vaddr) {
+		list->incomplete |= !add_caller(path, step, list);
+		return;
+	}
+	if (!flow_graph__runs_into(region->graph, path->decoder, &region->code, ip, &previous_ip)) {
+		list->incomplete |= !flow_graph__previous(region->graph, ip, &previous_ip);
+		return;
+	}
+	const struct insn *previous = decoder__insn(path->decoder, &region->code, previous_ip);
+	if (previous->flow == FLOW_CALL) {
+		struct insn call = *previous;
+		list->incomplete |= !add_returns(path, step, &call, list);
+	} else if (previous->flow == FLOW_SYSTEM) {
+		list->incomplete = true;
+	} else if (previous->flow != FLOW_JUMP ||
+		   emulate__condition(&step->before, previous) != OUTCOME_TAKEN) {
+		add_candidate(list, region, previous_ip, false);
+	}
+}
+
+static void add_jumps(const struct path *path, const struct step *step, struct candidates *list)
+{
+	const struct region *region = &step->region;
+	const struct jump *jumps;
+	size_t nr_jumps = flow_graph__jumps_to(region->graph, step->insn.ip, &jumps);
+
+	for (size_t i = 0; i < nr_jumps && list->len < MAX_CANDIDATES; i++) {
+		uint64_t ip = region->graph->vaddr + jumps[i].from;
+		const struct insn *jump = decoder__insn(path->decoder, &region->code, ip);
+		if (jump && emulate__condition(&step->before, jump) != OUTCOME_NOT_TAKEN)
+			add_candidate(list, region, ip, false);
+	}
+	list->incomplete |= list->len == MAX_CANDIDATES;
+}
+
+/* A jump through a table leaves its target in a register, in position-independent code. */
+static bool may_be_table_target(const struct step *step)
+{
+	if (!step->region.graph->indirect_jumps.len)
+		return false;
+	for (unsigned reg = 0; reg < REGS_MAX; reg++) {
+		if (cpu_state__knows(&step->before, reg) &&
+		    step->before.values[reg] == step->insn.ip)
+			return true;
+	}
+	return false;
+}
+
+static void find_candidates(const struct path *path, struct candidates *list)
+{
+	const struct step *step = &path->steps[path->first];
+
+	list->len = 0;
+	list->incomplete = false;
+	add_previous(path, step, list);
+	add_jumps(path, step, list);
+	list->incomplete |= may_be_table_target(step);
+}
+
+static bool prepend(struct path *path, const struct candidate *candidate)
+{
+	const struct insn *insn =
+		decoder__insn(path->decoder, &candidate->region.code, candidate->ip);
+	if (!insn)
+		return false;
+	const struct step *next = &path->steps[path->first];
+	struct step *step = &path->steps[--path->first];
+	step->insn = *insn;
+	step->region = candidate->region;
+	step->entered_by_return = next->entered_by_return || candidate->is_return;
+	emulate__undo(&next->before, insn, &step->before);
+	return true;
+}
+
+/* Goes back while there is one way. Returns true if it stopped at a join, which `list` holds. */
+static bool extend(struct path *path, struct candidates *list)
+{
+	while (path->first > 0) {
+		find_candidates(path, list);
+		if (list->len != 1 || list->incomplete)
+			return list->len;
+		if (!prepend(path, &list->items[0]))
+			break;
+	}
+	return false;
+}
+
+static void follow(struct path *path, int join, const struct candidate *candidate)
+{
+	struct candidates further;
+
+	path->first = join;
+	if (prepend(path, candidate))
+		extend(path, &further);
+}
+
+/* Without memory, which may have been read too late to rule a path out. */
+static void drop_contradicted(struct path *path, struct candidates *list)
+{
+	int join = path->first;
+	size_t nr_kept = 0;
+
+	for (size_t i = 0; i < list->len; i++) {
+		follow(path, join, &list->items[i]);
+		if (path__replay(path, NULL))
+			list->items[nr_kept++] = list->items[i];
+	}
+	list->len = nr_kept;
+	path->first = join;
+}
+
+/* Memory that contradicts the registers was read too late, and is not used again. */
+static void resolve_addresses(struct path *path)
+{
+	if (path__replay(path, path->memory))
+		return;
+	if (path__replay(path, NULL)) {
+		path->memory = NULL;
+		return;
+	}
+	/* Some step was entered unseen, and there is no telling which. */
+	path->first = PATH_TICK;
+}
+
+static uint64_t changed_in_loop(const struct path *path, const struct region *region, uint64_t head,
+				uint64_t back_edge)
+{
+	uint64_t changed = 0, ip = head;
+
+	for (int i = 0; i < MAX_LOOP_INSNS; i++) {
+		const struct insn *insn = decoder__insn(path->decoder, &region->code, ip);
+		if (!insn || insn->flow == FLOW_CALL)
+			break;
+		changed |= insn->changed;
+		if (ip == back_edge)
+			return changed;
+		ip = insn__end(insn);
+	}
+	return UINT64_MAX;
+}
+
+static const struct candidate *only_back_edge(const struct step *head,
+					      const struct candidates *list)
+{
+	const struct candidate *found = NULL;
+
+	for (size_t i = 0; i < list->len; i++) {
+		const struct candidate *candidate = &list->items[i];
+		if (candidate->is_return || candidate->region.graph != head->region.graph ||
+		    candidate->ip < head->insn.ip)
+			continue;
+		if (found)
+			return NULL;
+		found = candidate;
+	}
+	return found;
+}
+
+/* On a loop's first round the guess is wrong, but the loop is then about to use these addresses. */
+static void guess_back_edge(struct path *path, const struct candidate *back_edge)
+{
+	int join = path->first;
+	uint64_t head = path->steps[join].insn.ip;
+	uint64_t changed = changed_in_loop(path, &back_edge->region, head, back_edge->ip);
+
+	follow(path, join, back_edge);
+	resolve_addresses(path);
+	for (int at = join - 1; at >= path->first; at--) {
+		struct step *step = &path->steps[at];
+		if (step->insn.ip < head || step->insn.ip > back_edge->ip) {
+			path->first = at + 1;
+			break;
+		}
+		for (size_t i = 0; i < step->insn.nr_operands; i++) {
+			if (expression__registers(&step->insn.operands[i].address) & changed)
+				step->has_vaddr[i] = false;
+		}
+	}
+}
+
+/* The last access before `join` that is outside its function's frame, or -1. */
+static int last_access(const struct path *path, int join)
+{
+	for (int at = join - 1; at >= path->first; at--) {
+		const struct step *step = &path->steps[at];
+		if (step->insn.nr_operands && !step->own_frame[0])
+			return step->has_vaddr[0] ? at : -1;
+	}
+	return -1;
+}
+
+/* arm64's outlined atomics have one return after the LSE instruction and one after the loop. */
+static bool follow_agreeing_returns(struct path *path, const struct candidates *list)
+{
+	int join = path->first, at = -1;
+	uint64_t vaddr = 0;
+	unsigned flags = 0;
+
+	for (size_t i = list->len; i-- > 0;) {
+		if (!list->items[i].is_return)
+			return false;
+		follow(path, join, &list->items[i]);
+		path__replay(path, NULL);
+		bool is_first = at < 0;
+		at = last_access(path, join);
+		if (at < 0)
+			return false;
+		const struct step *step = &path->steps[at];
+		unsigned step_flags = step->insn.operands[0].flags & ~ACCESS_READ;
+		if (!is_first && (step->vaddrs[0] != vaddr || step_flags != flags))
+			return false;
+		vaddr = step->vaddrs[0];
+		flags = step_flags;
+	}
+	path->first = at;
+	return at >= 0;
+}
+
+void path__walk_back(struct path *path)
+{
+	struct candidates list;
+
+	while (extend(path, &list) && PATH_TICK - path->first <= MAX_JOIN_DISTANCE) {
+		int join = path->first;
+		drop_contradicted(path, &list);
+		if (list.len == 1 && !list.incomplete && prepend(path, &list.items[0]))
+			continue;
+
+		const struct candidate *back_edge = only_back_edge(&path->steps[join], &list);
+		if (back_edge) {
+			guess_back_edge(path, back_edge);
+			return;
+		}
+		if (!list.incomplete && follow_agreeing_returns(path, &list))
+			return;
+		path->first = join;
+		break;
+	}
+	resolve_addresses(path);
+}
