@@ -31,6 +31,14 @@ static bool sets_frame_pointer(enum arch arch, const struct insn *insn)
 	       expression__registers(&effect->value) == reg_bit(regs__stack_pointer(arch));
 }
 
+static void add_indirect_jump(struct flow_graph *graph, const struct insn *insn)
+{
+	vec__push(&graph->indirect_jumps, insn->ip - graph->vaddr);
+	graph->jump_registers |= term__registers(&insn->target);
+	graph->jumps_through_table |=
+		insn->nr_operands && insn->operands[0].address.b.kind != TERM_NONE;
+}
+
 static void add_flow(struct flow_graph *graph, const struct insn *insn)
 {
 	uint32_t offset = insn->ip - graph->vaddr;
@@ -43,7 +51,7 @@ static void add_flow(struct flow_graph *graph, const struct insn *insn)
 	else if (insn->flow != FLOW_JUMP)
 		return;
 	else if (insn->target.kind != TERM_CONSTANT)
-		vec__push(&graph->indirect_jumps, offset);
+		add_indirect_jump(graph, insn);
 	else if (target < graph->size)
 		vec__push(&graph->jumps, (struct jump){ .from = offset, .to = target });
 	else

@@ -20,9 +20,11 @@ struct flow_graph {
 	bool sets_frame_pointer;
 	bool jumps_out;
 	bool makes_calls;
-	uint64_t changed;	/* the registers that any of its instructions changes */
-	uint8_t *lengths;	/* by offset, of the instruction that ends with that byte, or 0 */
-	VEC(struct jump) jumps; /* sorted by `to` */
+	bool jumps_through_table; /* straight from memory, so that no register shows where to */
+	uint64_t jump_registers;  /* that its indirect jumps take their targets from */
+	uint64_t changed;	  /* the registers that any of its instructions changes */
+	uint8_t *lengths;	  /* by offset, of the instruction that ends with that byte, or 0 */
+	VEC(struct jump) jumps;	  /* sorted by `to` */
 	VEC(uint32_t) indirect_jumps;
 	VEC(uint32_t) returns;
 };

@@ -182,17 +182,22 @@ static void add_jumps(const struct path *path, const struct step *step, struct c
 	list->incomplete |= list->len == MAX_CANDIDATES;
 }
 
-/* A jump through a table leaves its target in a register, in position-independent code. */
-static bool may_be_table_target(const struct step *step)
+/* A jump through a register leaves its target there. */
+static bool is_table_target(const struct step *step)
 {
-	if (!step->region.graph->indirect_jumps.len)
-		return false;
-	for (unsigned reg = 0; reg < REGS_MAX; reg++) {
-		if (cpu_state__knows(&step->before, reg) &&
-		    step->before.values[reg] == step->insn.ip)
+	uint64_t holders = step->region.graph->jump_registers & step->before.known;
+
+	for (; holders; holders &= holders - 1) {
+		if (step->before.values[__builtin_ctzll(holders)] == step->insn.ip)
 			return true;
 	}
 	return false;
+}
+
+static bool may_be_table_target(const struct step *step)
+{
+	const struct flow_graph *graph = step->region.graph;
+	return graph->jumps_through_table || graph->jump_registers & ~step->before.known;
 }
 
 static void find_candidates(const struct path *path, struct candidates *list)
@@ -203,7 +208,7 @@ static void find_candidates(const struct path *path, struct candidates *list)
 	list->incomplete = false;
 	add_previous(path, step, list);
 	add_jumps(path, step, list);
-	list->incomplete |= may_be_table_target(step);
+	list->incomplete |= is_table_target(step);
 }
 
 static bool prepend(struct path *path, const struct candidate *candidate)
@@ -271,6 +276,7 @@ static void resolve_addresses(struct path *path)
 	path->first = PATH_TICK;
 }
 
+/* The registers that a short, straight loop changes; all bits for any other backward jump. */
 static uint64_t changed_in_loop(const struct path *path, const struct region *region, uint64_t head,
 				uint64_t back_edge)
 {
@@ -283,6 +289,8 @@ static uint64_t changed_in_loop(const struct path *path, const struct region *re
 		changed |= insn->changed;
 		if (ip == back_edge)
 			return changed;
+		if (!insn__falls_through(insn))
+			break;
 		ip = insn__end(insn);
 	}
 	return UINT64_MAX;
@@ -312,7 +320,8 @@ static void guess_back_edge(struct path *path, const struct candidate *back_edge
 	uint64_t head = path->steps[join].insn.ip;
 	uint64_t changed = changed_in_loop(path, &back_edge->region, head, back_edge->ip);
 
-	follow(path, join, back_edge);
+	if (changed != UINT64_MAX)
+		follow(path, join, back_edge);
 	resolve_addresses(path);
 	for (int at = join - 1; at >= path->first; at--) {
 		struct step *step = &path->steps[at];
@@ -365,7 +374,7 @@ static bool follow_agreeing_returns(struct path *path, const struct candidates *
 	return at >= 0;
 }
 
-void path__walk_back(struct path *path)
+static void walk(struct path *path)
 {
 	struct candidates list;
 
@@ -386,4 +395,15 @@ void path__walk_back(struct path *path)
 		break;
 	}
 	resolve_addresses(path);
+}
+
+void path__walk_back(struct path *path)
+{
+	walk(path);
+	/* What lies before a possible case label may rebuild registers, but is no evidence itself.
+	 */
+	for (int at = PATH_TICK - 1; at > path->first; at--) {
+		if (may_be_table_target(&path->steps[at]))
+			path->first = at;
+	}
 }
