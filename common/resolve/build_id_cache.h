@@ -6,7 +6,8 @@
 
 /*
  * Copies the binary that `dso` stands for into the cache, unless it is there already. Does nothing
- * for one that is missing or has no build ID.
+ * for one that is missing or has no build ID. Once dso__build_id() has been called for `dso`,
+ * another thread may do this.
  */
 MUST_CHECK struct error *build_id_cache__add(struct dso *dso);
 

@@ -21,6 +21,7 @@ struct debuginfo *dso__debuginfo(struct dso *dso);
 
 /* With its dwz file attached, if it has one. */
 Dwarf *debuginfo__dwarf(const struct debuginfo *info);
+struct dso *debuginfo__dso(const struct debuginfo *info);
 
 /* Every compile unit; for split DWARF, the one in the .dwo file. */
 struct scopes debuginfo__units(struct debuginfo *info);

@@ -37,6 +37,8 @@ const char *symbol__name(const struct symbol *symbol);
 
 const char *dso__path(const struct dso *dso);
 const char *dso__name(const struct dso *dso); /* without its folder */
+
+/* The recorded one; in a live machine, else the file's. Never NULL; its size is 0 if unknown. */
 const struct build_id *dso__build_id(struct dso *dso);
 
 /* Whether it is the C library, a language runtime, an allocator or the kernel. */
@@ -48,5 +50,8 @@ const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address);
 /* The code around `address`, with `code->vaddr` as an ELF address. Works on stripped files. */
 bool dso__find_code(struct dso *dso, uint64_t address, struct code *code);
 
-/* The source line at `address` and the calls that were inlined there; else only the symbol. */
+/*
+ * The source line at `address` and the calls that were inlined there; else only the symbol. There
+ * is always one frame, even if nothing is known of it.
+ */
 struct source_frames dso__find_source(struct dso *dso, uint64_t address);

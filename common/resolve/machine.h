@@ -15,6 +15,7 @@ struct process {
 	uint32_t id;		      /* unique in the machine */
 	const struct process *parent; /* that it was forked from, or NULL */
 	uint64_t start_ns;
+	uint64_t backing; /* of its private memory */
 	struct maps *maps;
 };
 
@@ -34,6 +35,7 @@ enum map_kind {
 	MAP_KIND_KERNEL,
 };
 
+/* A range as the kernel announced it. Later maps may cover parts of it. */
 struct map {
 	uint64_t start;
 	uint64_t end;
@@ -42,8 +44,9 @@ struct map {
 	enum map_kind kind;
 	bool shared;
 	const char *name;
-	struct dso *dso; /* also for the zero-filled data after a binary, and for JIT code */
-	/* A byte here is the same memory as any other with equal `backing` and vaddr + `bias`. */
+	struct dso *dso; /* also for JIT code, and for what may be a binary's zero-filled data */
+	/* For process__memory_key(). A private map is shared with forked children, so its
+	 * `backing` means something only together with the process's. */
 	uint64_t backing;
 	uint64_t backing_bias;
 };
@@ -73,9 +76,18 @@ struct machine_options {
 	const char *kallsyms;
 	bool debuginfod;
 	bool live; /* the processes are running, so their files can be reached through /proc */
+	/* The file being read. A binary without a build ID is refused if it is newer than this. */
+	const char *recording;
+	/*
+	 * Bounds the memory of a long recording: no past lookups, a map is freed once it is
+	 * covered, and a thread and its process some time after their exit. Keep no pointer to
+	 * them.
+	 */
+	bool forgetful;
+	bool skip_symbols; /* leave `symbol` NULL in every place, and read no symbol table for it */
 };
 
-/* Borrows `env`. */
+/* Borrows `env` and the strings of `options`. */
 struct machine *machine__new(const struct env *env, const struct machine_options *options);
 void machine__free(struct machine *machine);
 DEFINE_AUTO(machine)
@@ -83,8 +95,10 @@ DEFINE_AUTO(machine)
 /* Applies an mmap, comm, fork, exit or build ID record, and ignores the others. */
 void machine__update(struct machine *machine, const struct record *record);
 
-/* Forgets the threads and maps, for another pass over a file. Loaded binaries are kept. */
+/* Starts another pass over a file, which gives the same threads, processes and memory keys. */
 void machine__rewind(struct machine *machine);
+
+const struct env *machine__env(const struct machine *machine);
 
 void machine__resolve(struct machine *machine, const struct sample *sample, struct location *loc);
 
@@ -97,5 +111,34 @@ struct place machine__find_place(struct machine *machine, const struct process *
 /* The ELF address of `vaddr` in the map's binary. Fails if the binary is not to be had. */
 bool map__to_elf(const struct map *map, uint64_t vaddr, uint64_t *address);
 
+enum {
+	KERNEL_BACKING = 1
+};
+
+static inline bool vaddr__is_kernel(uint64_t vaddr)
+{
+	return vaddr >> 63;
+}
+
+/* The key of an address in `map`, which is NULL if it is not mapped. */
+static inline struct memory_key process__memory_key(const struct process *process,
+						    const struct map *map, uint64_t vaddr)
+{
+	if (vaddr__is_kernel(vaddr) || (map && map->kind == MAP_KIND_KERNEL))
+		return (struct memory_key){ KERNEL_BACKING, vaddr };
+	if (map && map->shared)
+		return (struct memory_key){ map->backing, vaddr + map->backing_bias };
+	return (struct memory_key){ process->backing + (map ? map->backing : 0), vaddr };
+}
+
 /* The key of a sample's data address, mapped or not. */
-struct memory_key location__memory_key(const struct location *loc, uint64_t vaddr);
+static inline struct memory_key location__memory_key(const struct location *loc, uint64_t vaddr)
+{
+	return process__memory_key(loc->thread->process, loc->data.map, vaddr);
+}
+
+/* Where `process` now maps the byte with that key. Visits every map. */
+bool process__find_vaddr(const struct process *process, struct memory_key key, uint64_t *vaddr);
+
+/* The user map that is now at `vaddr`, or NULL. Reads no binary. */
+const struct map *process__find_map(const struct process *process, uint64_t vaddr);
