@@ -1,5 +1,7 @@
 #include "common/resolve/machine.h"
 
+#include <sys/mman.h>
+
 #include "common/resolve/maps.h"
 
 enum {
@@ -181,6 +183,11 @@ static struct thread *meet_thread(struct machine *machine, int32_t pid, int32_t 
 	return thread;
 }
 
+struct thread *machine__find_thread(const struct machine *machine, int32_t tid)
+{
+	return find_pointer(&machine->threads, tid);
+}
+
 struct thread *machine__findnew_thread(struct machine *machine, int32_t pid, int32_t tid)
 {
 	struct thread *thread = find_pointer(&machine->threads, tid);
@@ -204,8 +211,10 @@ static void apply_fork(struct machine *machine, const struct task_record *task, 
 	} else {
 		const struct process *parent = find_pointer(&machine->processes, task->parent_pid);
 		process = start_process(machine, task->pid, BIRTH_FORK, time_ns);
-		if (parent && time_ns)
+		if (parent && time_ns) {
 			process->maps->spans = spans__copy(parent->maps->spans);
+			process->executable = parent->executable;
+		}
 		process->parent = machine->options.forgetful ? NULL : parent;
 	}
 	const struct thread *creator = find_pointer(&machine->threads, task->parent_tid);
@@ -234,10 +243,19 @@ static void apply_mmap(struct machine *machine, const struct mmap_record *mmap, 
 {
 	if (is_guest(mmap->cpu_mode))
 		return;
-	struct maps *maps = mmap_record__is_kernel(mmap)
-				    ? &machine->kernel
-				    : findnew_process(machine, mmap->pid)->maps;
-	maps__add(maps, &machine->store, mmap, time_ns);
+	if (mmap_record__is_kernel(mmap)) {
+		maps__add(&machine->kernel, &machine->store, mmap, time_ns);
+		return;
+	}
+	struct process *process = findnew_process(machine, mmap->pid);
+	maps__add(process->maps, &machine->store, mmap, time_ns);
+
+	/* An exec maps the program before its loader, and in /proc it has the lowest address. */
+	if (!process->executable && mmap->prot & PROT_EXEC) {
+		const struct map *map = process__find_map(process, mmap->start);
+		if (map && map->kind == MAP_KIND_FILE)
+			process->executable = map->dso;
+	}
 }
 
 void machine__update(struct machine *machine, const struct record *record)

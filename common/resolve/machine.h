@@ -16,6 +16,7 @@ struct process {
 	const struct process *parent; /* that it was forked from, or NULL */
 	uint64_t start_ns;
 	uint64_t backing; /* of its private memory */
+	struct dso *executable; /* the main program, or NULL */
 	struct maps *maps;
 };
 
@@ -102,6 +103,8 @@ const struct env *machine__env(const struct machine *machine);
 
 void machine__resolve(struct machine *machine, const struct sample *sample, struct location *loc);
 
+/* The latest thread with that tid, or NULL. */
+struct thread *machine__find_thread(const struct machine *machine, int32_t tid);
 struct thread *machine__findnew_thread(struct machine *machine, int32_t pid, int32_t tid);
 
 /* Resolves a user or kernel address as it was mapped at `time_ns`, which may lie in the past. */
