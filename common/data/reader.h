@@ -9,7 +9,8 @@ struct reader;
 enum read_order {
 	/* Every record by time; equal times keep file order. */
 	ORDER_TIME,
-	/* Samples in any order, but each between the right mmap, comm and fork records. Faster. */
+	/* Samples in any order, but each between the right mmap, comm and fork records. Faster.
+	 * Tracepoints and the recorder's notes count as such records. */
 	ORDER_SIDEBAND,
 	ORDER_FILE,
 };
@@ -40,6 +41,9 @@ struct evlist *reader__evlist(const struct reader *reader);
  */
 MUST_CHECK struct error *reader__read(struct reader *reader, const struct read_options *options,
 				      const struct record_sink *sink);
+
+/* During a read in ORDER_FILE: where the record, or the compressed one around it, starts. */
+uint64_t reader__offset(const struct reader *reader);
 
 /* What was wrong with a file that could be read only in part, or NULL. */
 const char *reader__damage(const struct reader *reader);

@@ -20,13 +20,23 @@ MUST_CHECK struct error *writer__open(const struct writer_options *options,
 void writer__free(struct writer *writer);
 DEFINE_AUTO(writer)
 
-/* Writes the record's own bytes if it has any, else encodes it. */
+/*
+ * Writes the record's own bytes if it has any, else encodes it; without an event, under the first.
+ * Once a write has failed, this and every later call fail in the same way.
+ */
 MUST_CHECK struct error *writer__add(struct writer *writer, const struct record *record);
+
+/* Bytes from the AUX area of `cpu`, where they lay at `offset` (aux_tail). */
+MUST_CHECK struct error *writer__add_aux(struct writer *writer, int32_t cpu, uint64_t offset,
+					 const void *bytes, size_t size);
 
 /* Ends a round, and makes everything so far readable. */
 MUST_CHECK struct error *writer__flush(struct writer *writer);
 
 /* Adds the feature sections. After a failed write the file keeps its last whole flush. */
 MUST_CHECK struct error *writer__finish(struct writer *writer);
+
+/* For a recording that never began: removes the file and puts the previous one back. */
+void writer__discard(struct writer *writer);
 
 uint64_t writer__size(const struct writer *writer);

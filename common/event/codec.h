@@ -12,9 +12,23 @@ struct codec *codec__new(const struct evlist *evlist, bool swap);
 void codec__free(struct codec *codec);
 DEFINE_AUTO(codec)
 
-/* Decodes one whole record, header included. The result lasts until the next call. */
+/*
+ * Decodes one whole record, header included. The result lasts until the next call. A sample whose
+ * ID belongs to no event comes out as RECORD_OTHER.
+ */
 MUST_CHECK struct error *codec__decode(struct codec *codec, const void *bytes, size_t size,
 				       struct record *record);
+
+/*
+ * Finds only the time (0 if there is none) and the event (NULL if unknown) of a whole record. Much
+ * cheaper than decoding it.
+ */
+uint64_t codec__peek(struct codec *codec, const void *bytes, size_t size,
+		     const struct event **event);
+
+/* Decodes a build ID record, or an entry of the feature section, which has no type. */
+bool codec__decode_build_id(const void *bytes, size_t size, bool swap,
+			    struct build_id_record *build_id);
 
 /*
  * Appends `record` in the layout that its event's attr asks for, under the event's first ID.

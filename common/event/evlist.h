@@ -17,8 +17,9 @@ struct event {
 	struct perf_event_attr attr;
 	/* With its modifiers, exactly as recorded, or else rebuilt from the attr. Safe to show. */
 	const char *name;
+	bool is_recorder_note; /* one of the "c2c/" events of payload.h */
 	VEC(uint64_t) ids;
-	const struct event *leader; /* of its group, or NULL */
+	const struct event *leader; /* of its group; NULL for a leader and for a lone event */
 };
 
 struct evlist {
@@ -39,3 +40,8 @@ struct event *evlist__add(struct evlist *evlist, const struct perf_event_attr *a
 void evlist__add_id(struct evlist *evlist, struct event *event, uint64_t id);
 struct event *evlist__find_by_id(const struct evlist *evlist, uint64_t id);
 struct event *evlist__find_by_name(const struct evlist *evlist, const char *name);
+
+void event__set_name(struct event *event, const char *name);
+
+/* Whether its samples have both a data address and a data source. */
+bool event__samples_memory(const struct event *event);

@@ -66,12 +66,14 @@ struct build_id_record {
 struct record {
 	enum record_kind kind;
 	uint32_t type;		   /* PERF_RECORD_*; 0 for a record that c2c made up */
+	uint16_t misc;		   /* PERF_RECORD_MISC_*; ignored when encoding */
 	const struct event *event; /* NULL for records that belong to no event */
 	uint64_t time_ns;	   /* 0 if the record has no time */
 	/* The encoded record, or NULL for one that c2c made up. */
 	const void *bytes;
 	size_t size;
 	union {
+		/* For the kernel's records of RECORD_OTHER: their thread and CPU, if known. */
 		struct sample sample;
 		struct mmap_record mmap;
 		struct comm_record comm;

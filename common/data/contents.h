@@ -1,0 +1,54 @@
+/* All that is known of a recording before its first pass. Only the parts of the reader use this. */
+#pragma once
+
+#include "common/base/cursor.h"
+#include "common/data/deferred.h"
+#include "common/data/input.h"
+#include "common/data/spe/trace.h"
+#include "common/data/timeline.h"
+#include "common/event/codec.h"
+
+#define UNFINISHED_MESSAGE "the recorder was stopped before it finished the file"
+
+/* A series of records: a section of a file, or else the samples in one SPE buffer. */
+struct source {
+	const struct input_file *file;
+	struct section section;
+	size_t spe_queue;
+	struct timeline timeline;
+};
+
+struct contents {
+	struct input input;
+	bool swap;
+	struct evlist *evlist;
+	struct codec *codec;
+	VEC(struct source) sources;
+	uint64_t features_read; /* a bit for each, since a file may have one twice */
+	bool lacks_features;	/* though it is a file that has room for them */
+	VEC(struct build_id_record) build_ids;
+	struct hashmap known_build_ids;
+	struct strpool paths;
+	struct deferred_chains deferred;
+	struct spe_trace *spe;
+	char *damage; /* the first that was found, or NULL */
+};
+
+void contents__exit(struct contents *contents);
+
+/* Takes `err` as damage to read past. Gives it back only if it is about a limit. */
+MUST_CHECK struct error *contents__tolerate(struct contents *contents, struct error *err);
+
+MUST_CHECK struct error *contents__add_event(struct contents *contents,
+					     const struct perf_event_attr *attr, struct cursor ids);
+
+/* `offset` is for messages. */
+MUST_CHECK struct error *contents__add_feature(struct contents *contents, uint64_t feature,
+					       struct cursor body, uint64_t offset);
+void contents__add_build_id(struct contents *contents, const struct build_id_record *build_id);
+
+/* Reads the header, the events and the features, and lists the sections that hold records. */
+MUST_CHECK struct error *contents__read_header(struct contents *contents);
+
+/* Goes through the records once, for their times and for what they add to the header. */
+MUST_CHECK struct error *contents__survey(struct contents *contents);

@@ -1,0 +1,119 @@
+#include "common/data/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+
+static void do_nothing(int signal UNUSED)
+{
+}
+
+/* Makes the write fail instead. A handler, unlike SIG_IGN, is not passed on to the workload. */
+static void survive(int signal)
+{
+	struct sigaction action;
+	if (sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+		sigaction(signal, &(struct sigaction){ .sa_handler = do_nothing }, NULL);
+}
+
+static struct error *open_stream(struct destination *dest, const char *path)
+{
+	bool is_stdout = text__equals(path, "-");
+	dest->is_stream = true;
+	dest->path = xstrdup(is_stdout ? "standard output" : path);
+	dest->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+			     : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	if (dest->fd < 0)
+		return error__system(errno, "cannot write to %s", dest->path);
+	if (isatty(dest->fd))
+		return error__new("%s is a terminal; redirect it, or name a file with -o",
+				  dest->path);
+	survive(SIGPIPE);
+	return NULL;
+}
+
+static struct error *keep_previous(struct destination *dest)
+{
+	AUTO_FREE char *old_path = xasprintf("%s.old", dest->path);
+	if (rename(dest->path, old_path) != 0)
+		return error__system(errno, "cannot keep %s as %s", dest->path, old_path);
+	dest->old_path = TAKE(old_path);
+	return NULL;
+}
+
+static struct error *create_file(struct destination *dest, const char *path, off_t previous_size)
+{
+	dest->path = xstrdup(path);
+	/* An empty file is not worth an earlier recording that is kept as .old. */
+	struct error *err = previous_size ? keep_previous(dest) : NULL;
+	if (err)
+		return err;
+	unlink(path);
+	dest->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	if (dest->fd >= 0)
+		return NULL;
+	err = error__system(errno, "cannot create %s", path);
+	destination__discard(dest);
+	return err;
+}
+
+struct error *destination__init(struct destination *dest, const char *path)
+{
+	*dest = (struct destination){ .fd = -1 };
+	survive(SIGXFSZ);
+	struct stat status;
+	bool exists = stat(path, &status) == 0;
+	if (text__equals(path, "-") || (exists && !S_ISREG(status.st_mode)))
+		return open_stream(dest, path);
+
+	/* A link to a file is replaced and never followed, but /dev/stdout and its kin must stay.
+	 */
+	if (exists && (text__starts_with(path, "/dev/std") || text__starts_with(path, "/dev/fd/") ||
+		       text__starts_with(path, "/proc/")))
+		return open_stream(dest, path);
+	return error__advise(create_file(dest, path, exists ? status.st_size : 0),
+			     "choose another file with -o");
+}
+
+void destination__exit(struct destination *dest)
+{
+	if (dest->fd >= 0)
+		close(dest->fd);
+	free(dest->path);
+	free(dest->old_path);
+}
+
+void destination__discard(struct destination *dest)
+{
+	if (dest->old_path)
+		rename(dest->old_path, dest->path);
+	else if (!dest->is_stream && dest->fd >= 0)
+		unlink(dest->path);
+}
+
+static const char *advice_for(int code)
+{
+	switch (code) {
+	case EFBIG:
+		return "raise `ulimit -f`, or compress with -z";
+	case EPIPE:
+		return "the program that read the recording has ended";
+	default:
+		return "free some space, compress with -z, or choose another file with -o";
+	}
+}
+
+struct error *destination__write(const struct destination *dest, uint64_t offset, const void *bytes,
+				 size_t size)
+{
+	if (!dest->is_stream && lseek(dest->fd, offset, SEEK_SET) < 0)
+		return error__system(errno, "cannot seek in %s", dest->path);
+	struct error *err = file__write_all(dest->fd, bytes, size);
+	if (!err)
+		return NULL;
+	return error__advise(error__wrap(err, "%s", dest->path), "%s", advice_for(err->code));
+}

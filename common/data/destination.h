@@ -1,0 +1,25 @@
+/* Where a recording goes: a private file that replaces the previous one, or a stream. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/error.h"
+
+struct destination {
+	int fd;
+	char *path;	/* for messages, and of the file unless it is a stream */
+	char *old_path; /* where the previous file went, or NULL */
+	bool is_stream; /* standard output, a FIFO or a device */
+};
+
+/* "-" is standard output. Call destination__exit() even after a failure. */
+MUST_CHECK struct error *destination__init(struct destination *dest, const char *path);
+void destination__exit(struct destination *dest);
+
+/* Removes the file, and puts the previous one back. */
+void destination__discard(struct destination *dest);
+
+/* A stream ignores `offset`. */
+MUST_CHECK struct error *destination__write(const struct destination *dest, uint64_t offset,
+					    const void *bytes, size_t size);

@@ -1,0 +1,30 @@
+/* The files of a recording, opened so that they can be read more than once. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/base/buffer.h"
+#include "common/base/error.h"
+#include "common/base/vec.h"
+#include "common/data/format.h"
+
+struct input_file {
+	char *name;
+	int fd;
+	uint64_t size;
+};
+
+/* The file with the header comes first. A directory adds one file for each recording thread. */
+struct input {
+	VEC(struct input_file) files;
+};
+
+/* A pipe is copied to a temporary file. Call input__exit() even after a failure. */
+MUST_CHECK struct error *input__init(struct input *input, const char *path, bool force);
+void input__exit(struct input *input);
+
+bool input_file__holds(const struct input_file *file, struct section section);
+
+/* Appends a section. Fails, without allocating, if the file does not hold all of it. */
+MUST_CHECK struct error *input_file__read(const struct input_file *file, struct section section,
+					  struct buffer *out);

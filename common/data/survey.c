@@ -1,0 +1,188 @@
+/*
+ * The walk through the records that comes before any pass. In a pipe, and in the file of a killed
+ * recorder, the events and the environment are themselves records; so are the build IDs that a pass
+ * must send first, and the late halves of call chains.
+ */
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "common/data/attr.h"
+#include "common/data/contents.h"
+#include "common/data/features.h"
+#include "common/data/stream.h"
+#include "common/event/payload.h"
+
+enum {
+	NEWEST_FORMAT = 1, /* of INFO_FORMAT */
+	PAGE_SIZE_MIN = 1024,
+	PAGE_SIZE_MAX = 1024 * 1024,
+};
+
+static struct error *read_attr(struct contents *contents, struct cursor body, uint64_t offset)
+{
+	struct perf_event_attr attr;
+	if (!attr__take(&body, &attr))
+		return contents__tolerate(
+			contents,
+			error__new("the event at offset 0x%" PRIx64 " is damaged", offset));
+	return contents__add_event(contents, &attr, body);
+}
+
+static void read_event_update(struct contents *contents, struct cursor body)
+{
+	uint64_t kind = cursor__u64(&body);
+	struct event *event = evlist__find_by_id(contents->evlist, cursor__u64(&body));
+	const char *name = cursor__string(&body);
+	if (kind == EVENT_UPDATE_NAME && event && *name)
+		event__set_name(event, name);
+}
+
+static struct error *read_tracing_data(struct contents *contents, const struct stream *stream)
+{
+	AUTO_BUFFER blob = { 0 };
+	struct error *err = input_file__read(stream->file, stream->payload, &blob);
+	if (err)
+		return err;
+	return contents__add_feature(contents, FEATURE_TRACING_DATA,
+				     cursor__over(blob.bytes, blob.len, stream->swap),
+				     stream->payload.offset);
+}
+
+static struct error *read_info(struct env *env, const struct sample *sample)
+{
+	struct info_payload info;
+	uint64_t number;
+	if (!info_payload__decode(sample, &info) || !text__to_u64(info.value, UINT32_MAX, &number))
+		return NULL;
+	if (text__equals(info.key, INFO_FORMAT) && number > NEWEST_FORMAT)
+		return error__new("a newer c2c recorded it, in format %" PRIu64
+				  ", and this one reads up to %d; upgrade c2c",
+				  number, NEWEST_FORMAT);
+	if (text__equals(info.key, INFO_LINE_SIZE) && feature__is_line_size(number))
+		env->line_size = number;
+	if (text__equals(info.key, INFO_PAGE_SIZE) && powerof2(number) && number >= PAGE_SIZE_MIN &&
+	    number <= PAGE_SIZE_MAX)
+		env->page_size = number;
+	return NULL;
+}
+
+static struct error *read_tool_record(struct contents *contents, const struct source *source,
+				      const struct stream *stream, const struct raw_record *raw)
+{
+	uint64_t offset = stream__offset_of(stream, raw);
+	struct cursor body = cursor__over(raw->bytes, raw->size, contents->swap);
+	cursor__take(&body, RECORD_HEADER_SIZE);
+	switch (raw->type) {
+	case TYPE_ATTR:
+		return read_attr(contents, body, offset);
+	case TYPE_TRACING_DATA:
+		return read_tracing_data(contents, stream);
+	case TYPE_FEATURE: {
+		uint64_t feature = cursor__u64(&body);
+		return contents__add_feature(contents, feature, body, offset);
+	}
+	case TYPE_EVENT_UPDATE:
+		read_event_update(contents, body);
+		return NULL;
+	case TYPE_AUXTRACE_INFO:
+		spe_trace__add_info(contents->spe, body);
+		return NULL;
+	case TYPE_TIME_CONV:
+		spe_trace__add_time_conv(contents->spe, body);
+		return NULL;
+	case TYPE_AUXTRACE:
+		return spe_trace__add_data(contents->spe, body, stream->file, stream->payload,
+					   source->timeline.latest_ns);
+	default:
+		return NULL;
+	}
+}
+
+/* A record that cannot be decoded is left to the passes, which count such records. */
+static struct error *read_other_record(struct contents *contents, const struct raw_record *raw)
+{
+	struct record record;
+	AUTO(error) *err = codec__decode(contents->codec, raw->bytes, raw->size, &record);
+	if (err)
+		return NULL;
+	if (record.kind == RECORD_SAMPLE)
+		return read_info(&contents->evlist->env, &record.sample);
+	if (record.kind == RECORD_BUILD_ID)
+		contents__add_build_id(contents, &record.build_id);
+	else if (record.type == TYPE_CALLCHAIN_DEFERRED)
+		deferred_chains__add(&contents->deferred, &record, contents->swap);
+	else
+		spe_trace__add_record(contents->spe, &record, contents->swap);
+	return NULL;
+}
+
+static struct error *walk(struct contents *contents, struct source *source, struct stream *stream)
+{
+	struct raw_record raw;
+	while (stream__next(stream, &raw)) {
+		const struct event *event;
+		uint64_t time_ns = codec__peek(contents->codec, raw.bytes, raw.size, &event);
+		timeline__add(&source->timeline, time_ns, is_sideband(raw.type, event));
+
+		struct error *err = NULL;
+		if (raw.type == PERF_RECORD_SAMPLE) {
+			if (event && event->is_recorder_note &&
+			    text__equals(event->name, EVENT_INFO))
+				err = read_other_record(contents, &raw);
+		} else if (raw.type >= TYPE_FIRST_OF_TOOL && raw.type != TYPE_BUILD_ID) {
+			err = read_tool_record(contents, source, stream, &raw);
+		} else {
+			err = read_other_record(contents, &raw);
+		}
+		if (err)
+			return err;
+	}
+	return NULL;
+}
+
+static struct error *survey_file(struct contents *contents, struct source *source)
+{
+	CLEANUP(stream__exit) struct stream stream = { 0 };
+	stream__init(&stream, source->file, source->section, contents->swap);
+	struct error *err = walk(contents, source, &stream);
+	timeline__finish(&source->timeline);
+	if (err)
+		return err;
+	err = TAKE(stream.failure);
+	if (source != contents->sources.items)
+		err = error__wrap(err, "in %s", source->file->name);
+	return contents__tolerate(contents, err);
+}
+
+static struct error *survey_spe(struct contents *contents, size_t queue)
+{
+	struct source *source = vec__append(&contents->sources);
+	source->spe_queue = queue;
+	AUTO(spe_samples) *samples = spe_samples__new(contents->spe, queue);
+	struct record record;
+	while (spe_samples__next(samples, &record))
+		timeline__add(&source->timeline, record.time_ns, false);
+	timeline__finish(&source->timeline);
+	return contents__tolerate(contents, spe_samples__damage(samples));
+}
+
+struct error *contents__survey(struct contents *contents)
+{
+	struct error *err = NULL;
+	for (size_t i = 0; i < contents->sources.len && !err; i++)
+		err = survey_file(contents, &contents->sources.items[i]);
+	if (err)
+		return err;
+	if (!contents->evlist->events.len)
+		return error__new("it describes no events%s%s", contents->damage ? ", since " : "",
+				  contents->damage ? contents->damage : "");
+	/* Only c2c puts features among the records of a file, and it repeats them at the end. */
+	if (contents->lacks_features &&
+	    contents->features_read & ~FEATURE_BIT(FEATURE_TRACING_DATA))
+		err = contents__tolerate(contents, error__new(UNFINISHED_MESSAGE));
+
+	size_t nr_queues = spe_trace__finish(contents->spe, contents->evlist);
+	for (size_t queue = 0; queue < nr_queues && !err; queue++)
+		err = survey_spe(contents, queue);
+	return err;
+}
