@@ -28,6 +28,7 @@ struct candidates {
 	struct candidate items[MAX_CANDIDATES];
 	size_t len;
 	bool incomplete; /* there may be a way in that is not listed */
+	bool some_ruled_out;
 };
 
 static void add_candidate(struct candidates *list, const struct region *region, uint64_t ip,
@@ -161,8 +162,10 @@ static void add_previous(const struct path *path, const struct step *step, struc
 		list->incomplete |= !add_returns(path, step, &call, list);
 	} else if (previous->flow == FLOW_SYSTEM) {
 		list->incomplete = true;
-	} else if (previous->flow != FLOW_JUMP ||
-		   emulate__condition(&step->before, previous) != OUTCOME_TAKEN) {
+	} else if (previous->flow == FLOW_JUMP &&
+		   emulate__condition(&step->before, previous) == OUTCOME_TAKEN) {
+		list->some_ruled_out = true;
+	} else {
 		add_candidate(list, region, previous_ip, false);
 	}
 }
@@ -178,6 +181,8 @@ static void add_jumps(const struct path *path, const struct step *step, struct c
 		const struct insn *jump = decoder__insn(path->decoder, &region->code, ip);
 		if (jump && emulate__condition(&step->before, jump) != OUTCOME_NOT_TAKEN)
 			add_candidate(list, region, ip, false);
+		else
+			list->some_ruled_out = true;
 	}
 	list->incomplete |= list->len == MAX_CANDIDATES;
 }
@@ -205,7 +210,7 @@ static void find_candidates(const struct path *path, struct candidates *list)
 	const struct step *step = &path->steps[path->first];
 
 	list->len = 0;
-	list->incomplete = false;
+	list->incomplete = list->some_ruled_out = false;
 	add_previous(path, step, list);
 	add_jumps(path, step, list);
 	list->incomplete |= is_table_target(step);
@@ -239,13 +244,16 @@ static bool extend(struct path *path, struct candidates *list)
 	return false;
 }
 
-static void follow(struct path *path, int join, const struct candidate *candidate)
+/* Returns false if it comes to an instruction that nothing can have led to. */
+static bool follow(struct path *path, int join, const struct candidate *candidate)
 {
-	struct candidates further;
+	struct candidates further = { 0 };
 
 	path->first = join;
 	if (prepend(path, candidate))
 		extend(path, &further);
+	return further.len || further.incomplete || !further.some_ruled_out ||
+	       may_be_table_target(&path->steps[path->first]);
 }
 
 /* Without memory, which may have been read too late to rule a path out. */
@@ -255,8 +263,7 @@ static void drop_contradicted(struct path *path, struct candidates *list)
 	size_t nr_kept = 0;
 
 	for (size_t i = 0; i < list->len; i++) {
-		follow(path, join, &list->items[i]);
-		if (path__replay(path, NULL))
+		if (follow(path, join, &list->items[i]) && path__replay(path, NULL))
 			list->items[nr_kept++] = list->items[i];
 	}
 	list->len = nr_kept;

@@ -1,0 +1,32 @@
+# Builds for arm64, and tests in QEMU guests: see docs/guests.md.
+
+GUEST_DIR := $(abspath $(BUILD))/guest
+ARM64_SYSROOT := $(GUEST_DIR)/arm64/sysroot
+ARM64_LIBRARY_DIRS := $(ARM64_SYSROOT)/usr/lib/aarch64-linux-gnu:$(ARM64_SYSROOT)/lib/aarch64-linux-gnu
+ARM64_PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(ARM64_SYSROOT) \
+	PKG_CONFIG_LIBDIR=$(ARM64_SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig $(PKG_CONFIG)
+ARM64_MAKE = $(MAKE) BUILD=$(BUILD)/arm64 AR=aarch64-linux-gnu-ar \
+	CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_SYSROOT)' PKG_CONFIG='$(ARM64_PKG_CONFIG)' \
+	LDFLAGS='-Wl,-rpath-link,$(ARM64_LIBRARY_DIRS)'
+GUEST_PACKAGES := qemu-system-x86 qemu-system-arm g++-aarch64-linux-gnu cpio
+GUEST_COMMANDS := qemu-system-x86_64 qemu-system-aarch64 aarch64-linux-gnu-g++ cpio
+
+.PHONY: cross-arm64 test-guests guest-commands
+
+cross-arm64: $(GUEST_DIR)/arm64/unpacked ## build $(BUILD)/arm64/c2c on an x86-64 Debian host
+	+$(ARM64_MAKE) all
+
+test-guests: test-programs $(GUEST_DIR)/amd64/unpacked $(GUEST_DIR)/arm64/unpacked ## test in x86-64 and arm64 guests with several nodes
+	+$(ARM64_MAKE) test-programs
+	$(PYTEST) tests/guest $(GUEST_FLAGS)
+
+guest-commands:
+	@for command in $(GUEST_COMMANDS); do command -v $$command >/dev/null || missing=1; done; \
+	[ -z "$$missing" ] || { \
+		[ "$$(id -u)" = 0 ] || sudo=sudo; set -x; \
+		$$sudo apt-get update && \
+		$$sudo apt-get install -y --no-install-recommends $(GUEST_PACKAGES); }
+
+$(GUEST_DIR)/%/unpacked: tests/guest/unpack-packages | guest-commands
+	$< $* $(@D)
+	@touch $@
