@@ -5,19 +5,14 @@
 #pragma once
 
 #include "c2c/analysis/report.h"
-
-/* The names and patterns of the handler rows. */
-#define EVENT_FUTEX_ENTER "syscalls:sys_enter_futex"
-#define EVENT_FUTEX_EXIT "syscalls:sys_exit_futex"
-#define EVENT_MIGRATION "sched:sched_migrate_task"
-#define EVENT_KMEM_PATTERN "kmem:*"
+#include "common/event/tracepoint.h"
 
 /* The sleeps of one process on one futex word. */
 struct futex_wait {
 	const struct process *process;
 	uint64_t vaddr;
 	uint64_t time_ns; /* of the longest sleep, for looking up what lay at `vaddr` */
-	uint64_t calls;
+	uint64_t calls;	  /* that slept */
 	uint64_t slept_ns;
 };
 
@@ -30,12 +25,13 @@ struct kernel_summary {
 
 struct kernel_events;
 
-/* Borrows both. Kernel heap objects go to `objects`. */
-struct kernel_events *kernel_events__new(const struct evlist *evlist, struct object_index *objects);
+/* Borrows its arguments. Kernel heap objects go to `objects`. */
+struct kernel_events *kernel_events__new(const struct evlist *evlist, struct machine *machine,
+					 struct object_index *objects);
 void kernel_events__free(struct kernel_events *events);
 DEFINE_AUTO(kernel_events)
 
-/* One for each row above. A sample that lacks a field is ignored. */
+/* One for each event that tracepoint.h names. A sample that lacks a field is ignored. */
 void kernel_events__futex_enter(struct kernel_events *events, const struct event *event,
 				const struct sample *sample, const struct location *loc);
 void kernel_events__futex_exit(struct kernel_events *events, const struct event *event,

@@ -8,6 +8,12 @@
 #include "common/event/evlist.h"
 #include "common/event/sample.h"
 
+/* The tracepoints that a report uses. */
+#define EVENT_FUTEX_ENTER "syscalls:sys_enter_futex"
+#define EVENT_FUTEX_EXIT "syscalls:sys_exit_futex"
+#define EVENT_MIGRATION "sched:sched_migrate_task"
+#define EVENT_KMEM_PATTERN "kmem:*"
+
 /* evlist__free() calls this for `evlist->tracepoints`. */
 void tracepoints__free(struct tracepoints *tracepoints);
 

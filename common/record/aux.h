@@ -25,5 +25,8 @@ MUST_CHECK struct error *aux__attach(struct aux *aux, int fd, int32_t cpu, size_
  */
 MUST_CHECK struct error *aux__drain(struct aux *aux, struct writer *writer, bool restart);
 
+/* Whether any area holds bytes that have not been drained. */
+bool aux__has_packets(const struct aux *aux);
+
 /* How often packets were lost to a full area. */
 uint64_t aux__nr_overflows(const struct aux *aux);

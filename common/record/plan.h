@@ -17,8 +17,11 @@ struct sampling_options {
 	bool user_only;
 	bool kernel_only;
 	bool call_chains;
-	bool cpu_wide;	  /* the target is CPUs rather than tasks */
-	bool tracepoints; /* add the default ones where permitted */
+	bool cpu_wide;	     /* the target is CPUs rather than tasks */
+	bool attached;	     /* the target is tasks that are already running */
+	bool needs_samples;  /* as they are taken, which rules out SPE */
+	bool levels_suffice; /* hardware that shows no transfers between caches will do */
+	bool tracepoints;    /* add the default ones where permitted */
 };
 
 struct planned_event {
@@ -43,9 +46,17 @@ struct plan {
 
 void plan__exit(struct plan *plan);
 
-/* Probes the engines on this system. The attrs in the plan are ones that the kernel accepted. */
+/*
+ * Probes the engines on this system, and fills a zeroed plan. The kernel has accepted its attrs,
+ * except those of tracepoints, which take long to close. Call plan__exit() even after a failure.
+ */
 MUST_CHECK struct error *plan__choose(struct plan *plan, const struct sampling_options *options,
 				      const struct env *env);
+
+/* The same on a system that a test has made up; see engines/host.h. */
+struct host;
+MUST_CHECK struct error *plan__choose_on(struct plan *plan, const struct sampling_options *options,
+					 const struct env *env, const struct host *host);
 
 /* For `-e list`. */
 void plan__list_events(FILE *out, const struct env *env);

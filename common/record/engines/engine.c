@@ -1,0 +1,64 @@
+#include "common/record/engines/engine.h"
+
+#include <fnmatch.h>
+
+#include "common/base/text.h"
+#include "common/record/engines/probe.h"
+
+const struct engine *const engines[] = {
+	&engine__pebs, &engine__ibs, &engine__spe, &engine__power, NULL,
+};
+
+const struct engine *engine__find(const char *name)
+{
+	for (size_t i = 0; engines[i]; i++)
+		if (text__equals(engines[i]->name, name))
+			return engines[i];
+	return NULL;
+}
+
+bool engine__drives(const struct engine *engine, const struct env *env, const char *pmu_name)
+{
+	/* AMD's counters are also called "cpu", but sample no addresses. */
+	if (engine == &engine__pebs && env->cpuid && !text__starts_with(env->cpuid, "GenuineIntel"))
+		return false;
+	return engine->arch == env->arch && fnmatch(engine->pmu_pattern, pmu_name, 0) == 0;
+}
+
+bool engine__is_present(const struct engine *engine, const struct env *env)
+{
+	vec__for_each(mapping, &env->pmus)
+		if (engine__drives(engine, env, mapping->name))
+			return true;
+	return false;
+}
+
+struct error *engine__add_defaults(const struct engine *engine, struct planner *planner)
+{
+	size_t before = planner->plan->events.len;
+	vec__for_each(mapping, &planner->env->pmus) {
+		if (!engine__drives(engine, planner->env, mapping->name))
+			continue;
+		AUTO_PMU pmu = { 0 };
+		if (!pmu__init(&pmu, mapping, planner->env, planner->host->root))
+			continue;
+		struct error *err = engine->add_defaults(planner, &pmu);
+		if (err)
+			return err;
+	}
+	return planner->plan->events.len > before ? NULL : error__new("%s", engine->absence);
+}
+
+/* The trial ignores the user's options, so that a bad one is not taken for missing hardware. */
+struct error *engine__check(const struct engine *engine, const struct planner *planner)
+{
+	CLEANUP(plan__exit) struct plan plan = { 0 };
+	struct planner trial = *planner;
+	trial.plan = &plan;
+	trial.options = (struct sampling_options){
+		.load_latency = -1,
+		.cpu_wide = planner->options.cpu_wide,
+	};
+	struct error *err = engine__add_defaults(engine, &trial);
+	return err ? err : probe__run(&trial);
+}
