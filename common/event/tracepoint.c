@@ -22,10 +22,11 @@ enum {
 };
 
 #define WORD "[A-Za-z_][A-Za-z0-9_]*"
-#define FIELD_LINE                                                           \
-	"^\tfield:" WORD "( " WORD "| ?\\*)*(\\[\\])? " WORD                 \
-	"(\\[[A-Za-z0-9_ +*()]*\\])?;\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};" \
-	"(\tsigned:[01];)?$"
+#define PLAIN_DECLARATION WORD "( " WORD "| ?\\*(const)?)* " WORD "(\\[[^][;]*\\])?"
+#define DYNAMIC_DECLARATION "__(data|rel)_loc( " WORD ")+(\\[\\])? " WORD
+#define FIELD_LINE                                                  \
+	"^\tfield:(" PLAIN_DECLARATION "|" DYNAMIC_DECLARATION ");" \
+	"\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};(\tsigned:[01];)?$"
 
 struct tracepoint_field {
 	const char *name;
@@ -121,6 +122,17 @@ static bool is_own_field(const struct parser *parser, const char *line)
 	       regexec(&parser->field_line, line, 0, NULL, 0) == 0;
 }
 
+/* An array's length may be any C expression. It is left out, since the field's size says enough. */
+static void put_field_line(struct buffer *lines, const char *line)
+{
+	const char *end = strstr(line, "];");
+	const char *start = end ? strchr(line, '[') : NULL;
+	if (start)
+		buffer__printf(lines, "%.*s[1%s\n", (int)(start - line), line, end);
+	else
+		buffer__printf(lines, "%s\n", line);
+}
+
 static void add_format(void *ctx, const char *system, const char *bytes, size_t size)
 {
 	struct parser *parser = ctx;
@@ -135,7 +147,7 @@ static void add_format(void *ctx, const char *system, const char *bytes, size_t 
 		else if (text__starts_with(line, "ID: "))
 			text__to_u64(line + strlen("ID: "), UINT32_MAX, &id);
 		else if (is_own_field(parser, line) && nr_fields++ < MAX_FIELDS)
-			buffer__printf(&field_lines, "%s\n", line);
+			put_field_line(&field_lines, line);
 	}
 	if (!name || !id)
 		return;

@@ -1,20 +1,20 @@
 #include "tests/support/fake_tracefs.h"
 #include "tests/support/unit.h"
 
-#define EVERY_KIND                                      \
-	TRACE_FIELD("int delta", 8, 4, 1)               \
-	TRACE_FIELD("u16 count", 12, 2, 0)              \
-	TRACE_FIELD("u8 mac[2]", 14, 2, 0)              \
-	TRACE_FIELD("const void * ptr", 16, 8, 0)       \
-	TRACE_FIELD("char comm[4]", 24, 4, 0)           \
-	TRACE_FIELD("__data_loc char[] path", 28, 4, 0) \
+#define EVERY_KIND                                               \
+	TRACE_FIELD("int delta", 8, 4, 1)                        \
+	TRACE_FIELD("u16 count", 12, 2, 0)                       \
+	TRACE_FIELD("u8 mac[sizeof(struct pair) * 1]", 14, 2, 0) \
+	TRACE_FIELD("const char *const * ptr", 16, 8, 0)         \
+	TRACE_FIELD("char comm[4]", 24, 4, 0)                    \
+	TRACE_FIELD("__data_loc char[] path", 28, 4, 0)          \
 	TRACE_FIELD("__rel_loc char[] note", 32, 4, 0)
 
 static const struct {
 	uint64_t common;
 	int32_t delta;
 	uint16_t count;
-	uint8_t mac[2];
+	uint8_t mac[sizeof(struct pair) * 1];
 	uint64_t ptr;
 	char comm[4];
 	uint32_t path;
