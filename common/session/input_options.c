@@ -57,11 +57,11 @@ static error_t parse_file_option(int key, char *arg, struct argp_state *state)
 	struct input_options *options = state->input;
 	switch (key) {
 	case ARGP_KEY_INIT:
-		options->path = "perf.data";
+		options->path = options->machine.recording = "perf.data";
 		state->child_inputs[0] = options;
 		return 0;
 	case 'i':
-		options->path = arg;
+		options->path = options->machine.recording = arg;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

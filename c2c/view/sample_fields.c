@@ -1,0 +1,116 @@
+#include "c2c/view/sample_fields.h"
+
+#include "common/event/payload.h"
+#include "common/event/tracepoint.h"
+
+static json_t *address_list(const uint64_t *addresses, size_t count)
+{
+	json_t *list = json_array();
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(list, json__hex(addresses[i]));
+	return list;
+}
+
+json_t *sample_fields__access(const struct sample *sample)
+{
+	struct access_payload access;
+	if (!access_payload__decode(sample, &access))
+		return NULL;
+	json_t *fields = json_pack(
+		"{so si sb sb sb sb sb}", "ip", json__hex(access.ip), "size", access.size, "read",
+		access.flags & ACCESS_READ, "write", access.flags & ACCESS_WRITE, "locked",
+		access.flags & ACCESS_LOCKED, "charged", access.flags & ACCESS_CHARGED,
+		"address_lost", access.flags & ACCESS_ADDRESS_LOST);
+	bool has_base = access.base_register != REGISTER_NONE;
+	json_object_set_new(fields, "base_register", json__count(has_base, access.base_register));
+	json_object_set_new(fields, "displacement",
+			    has_base ? json_integer(access.displacement) : json_null());
+	json_object_set_new(fields, "indexed", json_boolean(access.flags & ACCESS_INDEXED));
+	json_object_set_new(fields, "callers", address_list(access.callers, access.nr_callers));
+	return fields;
+}
+
+json_t *sample_fields__info(const struct sample *sample)
+{
+	struct info_payload info;
+	if (!info_payload__decode(sample, &info))
+		return NULL;
+	return json_pack("{so so}", "key", json__name(info.key), "value", json__name(info.value));
+}
+
+json_t *sample_fields__block(const struct sample *sample)
+{
+	static const char *const calls[] = {
+		[ALLOCATOR_MALLOC] = "malloc",	 [ALLOCATOR_CALLOC] = "calloc",
+		[ALLOCATOR_REALLOC] = "realloc", [ALLOCATOR_ALIGNED] = "aligned",
+		[ALLOCATOR_NEW] = "new",	 [ALLOCATOR_NEW_ARRAY] = "new[]",
+		[ALLOCATOR_MMAP] = "mmap",
+	};
+	struct block_payload block;
+	if (!block_payload__decode(sample, &block))
+		return NULL;
+	const char *call = block.call < ARRAY_SIZE(calls) ? calls[block.call] : NULL;
+	return json_pack("{so so so ss? so}", "size", json__count(true, block.size), "allocated_ns",
+			 json__count(true, block.allocated_ns), "alignment",
+			 json__count(block.alignment, block.alignment), "call", call, "frames",
+			 address_list(block.frames, block.nr_frames));
+}
+
+json_t *sample_fields__time(const struct sample *sample)
+{
+	struct time_payload span;
+	if (!time_payload__decode(sample, &span))
+		return NULL;
+	return json_pack("{so so}", "start_ns", json__count(true, span.start_ns), "end_ns",
+			 json__count(true, span.end_ns));
+}
+
+json_t *sample_fields__node(const struct sample *sample)
+{
+	struct node_payload page;
+	return node_payload__decode(sample, &page) ? json_pack("{si}", "node", page.node) : NULL;
+}
+
+json_t *sample_fields__area(const struct sample *sample)
+{
+	struct area_payload area;
+	if (!area_payload__decode(sample, &area))
+		return NULL;
+	return json_pack("{so so so}", "thread_pointer", json__hex(area.thread_pointer),
+			 "stack_start", json__hex(area.stack_start), "stack_end",
+			 json__hex(area.stack_end));
+}
+
+json_t *sample_fields__frames(const struct sample *sample)
+{
+	struct frames_payload stack;
+	if (!frames_payload__decode(sample, &stack))
+		return NULL;
+	json_t *frames = json_array();
+	for (size_t i = 0; i < stack.nr_frames; i++) {
+		const struct stack_frame *frame = &stack.frames[i];
+		json_array_append_new(frames,
+				      json_pack("{so so so so}", "ip", json__hex(frame->ip), "sp",
+						json__hex(frame->sp), "cfa", json__hex(frame->cfa),
+						"frame_pointer", json__hex(frame->frame_pointer)));
+	}
+	return json_pack("{so}", "frames", frames);
+}
+
+static void add_tracepoint_field(void *ctx, const struct field_value *field)
+{
+	json_t **fields = ctx;
+	if (!*fields)
+		*fields = json_object();
+	bool is_integer = field->kind == FIELD_SIGNED ||
+			  (field->kind == FIELD_UNSIGNED && field->number <= INT64_MAX);
+	json_object_set_new(*fields, field->name,
+			    is_integer ? json_integer(field->number) : json__name(field->text));
+}
+
+json_t *sample_fields__tracepoint(const struct event *event, const struct sample *sample)
+{
+	json_t *fields = NULL;
+	tracepoint__for_each_field(event, sample, add_tracepoint_field, &fields);
+	return fields;
+}

@@ -1,0 +1,72 @@
+/* Any bytes as a perf.data. Whatever opens must give the same records in every order. */
+#include <sys/mman.h>
+
+#include "common/base/file.h"
+#include "common/base/log.h"
+#include "common/data/reader.h"
+#include "common/event/tracepoint.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static uint64_t hash_text(const char *text)
+{
+	return hash__bytes(text, strlen(text));
+}
+
+/* Reads everything that the sample points at, so that ASan checks it. */
+static uint64_t hash_sample(const struct event *event, const struct sample *sample)
+{
+	AUTO_BUFFER all = { 0 };
+	buffer__put(&all, sample->chain, sample->chain_len * sizeof(*sample->chain));
+	buffer__put(&all, sample->counters, sample->nr_counters * sizeof(*sample->counters));
+	buffer__put(&all, sample->raw, sample->raw_size);
+	buffer__put(&all, sample->stack, sample->stack_size);
+	if (sample__has(sample, SAMPLE_REGS))
+		buffer__put(&all, sample->regs,
+			    __builtin_popcountll(event->attr.sample_regs_user) * sizeof(uint64_t));
+	tracepoint__print(event, sample, &all);
+	buffer__put_u64(&all, sample->vaddr);
+	return hash__bytes(all.bytes, all.len) + hash_text(event->name);
+}
+
+static struct error *add_record(void *ctx, const struct record *record)
+{
+	uint64_t *sum = ctx;
+	*sum += hash__pair(record->time_ns, record->kind);
+	if (record->kind == RECORD_SAMPLE)
+		*sum += hash_sample(record->event, &record->sample);
+	else if (record->kind == RECORD_MMAP)
+		*sum += hash_text(record->mmap.path);
+	else if (record->kind == RECORD_COMM)
+		*sum += hash_text(record->comm.name);
+	else if (record->kind == RECORD_BUILD_ID)
+		*sum += hash_text(record->build_id.path);
+	return NULL;
+}
+
+static uint64_t sum_records(struct reader *reader, enum read_order order)
+{
+	uint64_t sum = 0;
+	struct error *err = reader__read(reader, &(struct read_options){ .order = order },
+					 &(struct record_sink){ add_record, &sum });
+	if (error__report(err))
+		abort();
+	return sum;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	log__set_level(LOG_LEVEL_ERROR);
+	AUTO_CLOSE int fd = memfd_create("perf.data", 0);
+	if (error__report(file__write_all(fd, data, size)))
+		abort();
+	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
+	AUTO(reader) *reader = NULL;
+	AUTO(error) *err = reader__open(path, true, &reader);
+	if (err)
+		return 0;
+	uint64_t sum = sum_records(reader, ORDER_FILE);
+	if (sum_records(reader, ORDER_TIME) != sum || sum_records(reader, ORDER_SIDEBAND) != sum)
+		abort();
+	return 0;
+}
