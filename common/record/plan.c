@@ -4,6 +4,7 @@
  */
 #include "common/record/plan.h"
 
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/record/engines/request.h"
 #include "common/record/engines/tracepoints.h"
@@ -35,13 +36,16 @@ static struct error *plan_signals(struct planner *planner, const struct error *r
 	return NULL;
 }
 
+/* `why` says why no hardware engine is used, or is NULL if the timer was asked for. */
 static struct error *plan_timer(struct planner *planner, const char *why, bool by_signal)
 {
 	planner->plan->engine = "timer";
 	AUTO_DRAFT draft = { 0 };
 	struct error *err = timer__plan(&planner->options, planner->env, &draft.event);
 	if (err)
-		return err;
+		return why ? error__wrap(err, "%s", why) : err;
+	if (planner->options.load_latency > 0)
+		log__warn("-l has no effect on the timer engine, which measures no latencies");
 	if (by_signal)
 		return plan_signals(planner, NULL);
 
@@ -53,7 +57,7 @@ static struct error *plan_timer(struct planner *planner, const char *why, bool b
 	}
 	vec__push(&planner->plan->events, draft.event);
 	draft = (struct draft){ 0 };
-	planner->plan->reason = xasprintf("timer engine: %s", why);
+	planner->plan->reason = xasprintf("timer engine: %s", why ? why : "as asked");
 	return NULL;
 }
 
@@ -112,10 +116,9 @@ static struct error *plan_best(struct planner *planner, const struct request *re
 		if (!objection)
 			return plan_hardware(planner, engines[i], request);
 		free(why);
-		why = xasprintf("%s is of no use here: %s", engines[i]->hardware,
-				objection->message);
+		why = xasprintf("cannot use %s: %s", engines[i]->hardware, objection->message);
 	}
-	return error__wrap(plan_timer(planner, why, false), "%s", why);
+	return plan_timer(planner, why, false);
 }
 
 static struct error *plan_engine(struct planner *planner, const struct request *request)
@@ -133,7 +136,7 @@ static struct error *plan_engine(struct planner *planner, const struct request *
 				  request->pmu_events.items[0], name);
 	if (engine || request->engine)
 		return plan_named(planner, engine ? engine : request->engine, request);
-	return automatic ? plan_best(planner, request) : plan_timer(planner, "as asked", by_signal);
+	return automatic ? plan_best(planner, request) : plan_timer(planner, NULL, by_signal);
 }
 
 static struct error *plan_tracepoints(struct planner *planner, const struct request *request)

@@ -87,15 +87,15 @@ static struct error *apply_term(const struct pmu *pmu, char *term, struct perf_e
 	if (term && !text__to_u64(term, UINT64_MAX, &value))
 		return error__new("%s needs a number, not '%s'", name, term);
 
-	__u64 *word = find_word(attr, name);
-	if (word) {
-		*word = value;
-		return NULL;
-	}
 	if (text__equals(name, "period") || text__equals(name, "freq")) {
 		attr->freq = text__equals(name, "freq");
 		attr->sample_period = value;
 		return value ? NULL : error__new("%s cannot be 0", name);
+	}
+	__u64 *word = find_word(attr, name);
+	if (word) {
+		*word = value;
+		return NULL;
 	}
 	AUTO_FREE char *format = file__read_text("%s/format/%s", pmu->folder, name);
 	if (!format)
