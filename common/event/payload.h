@@ -74,6 +74,8 @@ bool access_payload__decode(const struct sample *sample, struct access_payload *
 #define INFO_PAGE_SIZE "page-size"     /* bytes */
 #define INFO_NO_HEAP "no-heap"	       /* why heap blocks were not tracked */
 #define INFO_NO_WATCH "no-watchpoints" /* why watchpoints could not be armed */
+/* Why the default tracepoints were turned off, at the time of this sample. */
+#define INFO_TRACEPOINTS_STOPPED "tracepoints-stopped"
 
 struct info_payload {
 	const char *key;

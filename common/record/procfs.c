@@ -6,7 +6,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/base/vec.h"
+#include "common/env/sysfs.h"
 
 static void list_numbers(const char *folder, struct idset *ids)
 {
@@ -32,12 +32,34 @@ void procfs__list_threads(int32_t pid, struct idset *tids)
 	list_numbers(folder, tids);
 }
 
+static int32_t read_status(int32_t tid, const char *key)
+{
+	AUTO_FREE char *status = file__read_text("/proc/%d/status", tid);
+	AUTO_FREE char *value = status ? sysfs__find_value(status, key) : NULL;
+	return value ? (int32_t)strtol(value, NULL, 10) : -1;
+}
+
 int32_t procfs__process_of(int32_t tid)
 {
-	static const char label[] = "\nTgid:";
-	AUTO_FREE char *status = file__read_text("/proc/%d/status", tid);
-	const char *field = status ? strstr(status, label) : NULL;
-	return field ? (int32_t)strtol(field + strlen(label), NULL, 10) : -1;
+	return read_status(tid, "Tgid");
+}
+
+int32_t procfs__parent_of(int32_t tid)
+{
+	return read_status(tid, "PPid");
+}
+
+/* The file says "running", or ends in the two addresses. */
+bool procfs__find_sleeper(int32_t tid, uint64_t *stack_pointer, uint64_t *ip)
+{
+	AUTO_FREE char *text = file__read_text("/proc/%d/task/%d/syscall", tid, tid);
+	const char *last = text ? strrchr(text, ' ') : NULL;
+	const char *before = last ? memrchr(text, ' ', last - text) : NULL;
+	if (!before)
+		return false;
+	*stack_pointer = strtoull(before, NULL, 16);
+	*ip = strtoull(last, NULL, 16);
+	return *stack_pointer != 0;
 }
 
 static struct error *send_name(int32_t pid, int32_t tid, uint64_t time_ns,
@@ -112,4 +134,34 @@ struct error *procfs__send_maps(int32_t pid, uint64_t time_ns, const struct reco
 			return err;
 	}
 	return NULL;
+}
+
+static uint64_t find_kernel_text(void)
+{
+	AUTO_FCLOSE FILE *symbols = fopen("/proc/kallsyms", "re");
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+	while (symbols && getline(&line, &capacity, symbols) > 0)
+		if (strstr(line, " _text\n"))
+			return strtoull(line, NULL, 16);
+	return 0;
+}
+
+struct error *procfs__send_kernel_map(const struct record_sink *sink)
+{
+	uint64_t text = find_kernel_text();
+	/* Readers undo KASLR by comparing the offset with the symbol that ends the name. */
+	struct record record = {
+		.kind = RECORD_MMAP,
+		.mmap = {
+.pid = -1,
+			.start = text,
+			.size = UINT64_MAX - text,
+			.file_offset = text,
+			.prot = PROT_READ | PROT_EXEC,
+			.cpu_mode = PERF_RECORD_MISC_KERNEL,
+			.path = "[kernel.kallsyms]_text",
+		},
+	};
+	return text ? record_sink__deliver(sink, &record) : NULL;
 }

@@ -13,6 +13,12 @@ void procfs__list_threads(int32_t pid, struct idset *tids);
 /* The process that a thread belongs to, or -1 if there is no such thread. */
 int32_t procfs__process_of(int32_t tid);
 
+/* The parent of that process, or -1. */
+int32_t procfs__parent_of(int32_t tid);
+
+/* Where a thread that is asleep left off. Fails while it runs, or without the right to trace it. */
+bool procfs__find_sleeper(int32_t tid, uint64_t *stack_pointer, uint64_t *ip);
+
 /* A comm record for each thread of the process, the leader's first. */
 MUST_CHECK struct error *procfs__send_threads(int32_t pid, uint64_t time_ns,
 					      const struct record_sink *sink);
@@ -20,6 +26,9 @@ MUST_CHECK struct error *procfs__send_threads(int32_t pid, uint64_t time_ns,
 /* An mmap record for each mapping of the process. */
 MUST_CHECK struct error *procfs__send_maps(int32_t pid, uint64_t time_ns,
 					   const struct record_sink *sink);
+
+/* An mmap record for the kernel's code, if its address is not hidden. */
+MUST_CHECK struct error *procfs__send_kernel_map(const struct record_sink *sink);
 
 /* Parses one line of /proc/PID/maps, without its newline. The path points into the line. */
 bool procfs__parse_map(const char *line, struct mmap_record *map);

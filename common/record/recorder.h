@@ -32,8 +32,9 @@ const struct evlist *recorder__evlist(const struct recorder *recorder);
 
 /*
  * Records until the target ends, the duration is over, SIGINT, SIGTERM or SIGHUP arrives, or the
- * client stops it. A launched command that is still running then gets SIGTERM and is waited for.
- * `client` may be NULL. Call it once.
+ * client stops it. A launched command is then waited for: a signal is passed on to it, and after
+ * the duration or the client's request it gets SIGTERM. If the recording fails, the command runs
+ * on undisturbed. `client` may be NULL. Call it once.
  */
 MUST_CHECK struct error *recorder__run(struct recorder *recorder,
 				       const struct recorder_client *client);

@@ -40,8 +40,8 @@ struct error *timer__plan(const struct sampling_options *options, const struct e
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = period_ns,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER |
-			       PERF_SAMPLE_STACK_USER,
+			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+			       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
 		.sample_regs_user = regs__perf_mask(env->arch),

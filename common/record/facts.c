@@ -1,0 +1,134 @@
+/* What a recording says about itself: as EVENT_INFO in the file, and in words to the user. */
+#include <inttypes.h>
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/record/recording.h"
+
+#define FORMAT_VERSION "1"
+
+enum {
+	LARGER_RING_FACTOR = 4,
+	NOTEWORTHY_PERCENT = 10,
+};
+
+static void print_ids(struct buffer *text, const char *label, const struct idset *ids)
+{
+	if (!ids->len)
+		return;
+	AUTO_FREE char *list = idset__format(ids->items, ids->len);
+	buffer__printf(text, "%s%s %s", text->len ? ", " : "", label, list);
+}
+
+static void describe_target(const struct target *target, struct buffer *text)
+{
+	print_ids(text, "pid", &target->pids);
+	print_ids(text, "tid", &target->tids);
+	print_ids(text, "CPU", &target->cpus);
+	if (target->all_cpus && !target->cpus.len)
+		buffer__printf(text, "all CPUs");
+	for (char **word = target->command; target__is_command(target) && *word; word++)
+		buffer__printf(text, "%s%s", word == target->command ? "" : " ", *word);
+}
+
+static void send_number(struct output *output, const char *key, uint32_t number)
+{
+	AUTO_FREE char *text = xasprintf("%u", number);
+	output__send_info(output, key, text);
+}
+
+static void explain_missing_heap(struct recorder *recorder)
+{
+	const char *why = recorder->no_preload;
+	if (!target__is_command(&recorder->options->target))
+		why = "the tracker can be loaded only into a command that c2c launches";
+	if (recorder->options->no_heap)
+		why = "--no-heap was given";
+	else if (why)
+		log__note("heap blocks will be named by type only: %s", why);
+	if (why)
+		output__send_info(&recorder->output, INFO_NO_HEAP, why);
+}
+
+void recorder__write_preamble(struct recorder *recorder)
+{
+	struct output *output = &recorder->output;
+	const struct plan *plan = &recorder->plan;
+	AUTO_BUFFER target = { 0 };
+	describe_target(&recorder->options->target, &target);
+	log__note("%s", plan->reason);
+
+	output__send_info(output, INFO_FORMAT, FORMAT_VERSION);
+	output__send_info(output, INFO_ENGINE, plan->engine);
+	if (output->own[OWN_TIMER_OTHER])
+		output__send_info(output, INFO_SAMPLER, plan->by_signal ? "signal" : "cpu-clock");
+	output__send_info(output, INFO_TARGET, buffer__text(&target));
+	send_number(output, INFO_LINE_SIZE, env__line_size(&output->evlist->env));
+	send_number(output, INFO_PAGE_SIZE, env__page_size(&output->evlist->env));
+	explain_missing_heap(recorder);
+	if (recorder->options->no_watch)
+		output__send_info(output, INFO_NO_WATCH, "--no-watch was given");
+	else if (plan->by_signal)
+		output__send_info(output, INFO_NO_WATCH, "they need perf_event_open");
+	else if (!recorder->pipeline.watch)
+		output__send_info(output, INFO_NO_WATCH, "this architecture's are not supported");
+}
+
+/* The kernel reports a loss with the next record that fits, and at the end there may be none. */
+static uint64_t settle_losses(struct recorder *recorder)
+{
+	uint64_t reported = session__counts(recorder->pipeline.stages.session)->lost;
+	uint64_t counted = recorder->sampler ? sampler__count_lost(recorder->sampler) : 0;
+	if (counted <= reported)
+		return reported;
+	struct record record = {
+		.kind = RECORD_LOST,
+		.time_ns = recorder->output.now_ns,
+		.nr_lost = counted - reported,
+	};
+	output__forward(&recorder->output, &record);
+	return counted;
+}
+
+static void warn_of_losses(struct recorder *recorder)
+{
+	const struct sampler *sampler = recorder->sampler;
+	uint64_t lost = settle_losses(recorder);
+	if (lost && sampler)
+		log__warn("lost %" PRIu64 " record%s to full buffers; try -m %zu, or a lower -F",
+			  lost, text__plural(lost),
+			  LARGER_RING_FACTOR * cpu_rings__pages(sampler__rings(sampler)));
+	else if (lost)
+		log__warn("lost %" PRIu64 " sample%s; try a lower -F", lost, text__plural(lost));
+
+	uint64_t throttled = session__counts(recorder->pipeline.stages.session)->throttled;
+	if (throttled)
+		log__warn("the kernel throttled sampling %" PRIu64 " time%s; try a lower -F",
+			  throttled, text__plural(throttled));
+	uint64_t overflows = sampler ? aux__nr_overflows(sampler__aux(sampler)) : 0;
+	if (overflows)
+		log__warn("the SPE buffer overflowed %" PRIu64 " time%s; try a larger -c",
+			  overflows, text__plural(overflows));
+}
+
+static void report_preload(struct recorder *recorder)
+{
+	const char *trouble = recorder->preload ? preload__trouble(recorder->preload) : NULL;
+	if (!trouble)
+		return;
+	log__note("%s", trouble);
+	if (!preload__is_loaded(recorder->preload))
+		output__send_info(&recorder->output, INFO_NO_HEAP, trouble);
+}
+
+void recorder__sum_up(struct recorder *recorder)
+{
+	const struct stages *stages = &recorder->pipeline.stages;
+	report_preload(recorder);
+	warn_of_losses(recorder);
+	if (stages->nr_without_code * 100 > stages->nr_samples * NOTEWORTHY_PERCENT)
+		log__warn("%" PRIu64 " of %" PRIu64
+			  " ticks have no data address, because their code "
+			  "is 32-bit or could not be read",
+			  stages->nr_without_code, stages->nr_samples);
+}

@@ -1,0 +1,221 @@
+/* The recording loop: start, a round every few milliseconds, and the end. */
+#include <poll.h>
+
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/record/procfs.h"
+#include "common/record/recording.h"
+
+/* Rounds start short, so that even a brief program is still there to be looked at. */
+#define SHORTEST_ROUND_NS (5 * NS_PER_MS)
+#define LONGEST_ROUND_NS (50 * NS_PER_MS)
+#define ROUND_FRACTION 4
+#define PATIENCE_MS 1000
+
+static bool samples_kernel_code(const struct recorder *recorder)
+{
+	vec__for_each(event, &recorder->kernel_events->events)
+		if (!(*event)->attr.exclude_kernel)
+			return true;
+	return false;
+}
+
+static struct error *describe_running_tasks(struct recorder *recorder)
+{
+	struct pipeline *pipeline = &recorder->pipeline;
+	if (!recorder->sampler)
+		return NULL;
+	AUTO_IDSET everything = { 0 };
+	const struct idset *pids = sampler__processes(recorder->sampler);
+	if (target__is_cpus(&recorder->options->target)) {
+		procfs__list_processes(&everything);
+		pids = &everything;
+	}
+	struct error *err = samples_kernel_code(recorder) ? pipeline__add_kernel(pipeline) : NULL;
+	vec__for_each(pid, pids)
+		if (!err)
+			err = pipeline__add_process(pipeline, *pid);
+	return err;
+}
+
+static struct error *open_file(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	struct output *output = &recorder->output;
+	if (!options->output)
+		return NULL;
+	struct writer_options file = { options->output, options->compression_level };
+	struct error *err = writer__open(&file, output->evlist, &output->writer);
+	if (!err && recorder->sampler)
+		err = aux__drain(sampler__aux(recorder->sampler), output->writer, true);
+	if (!err && !options->no_cache)
+		err = binaries__start_caching(&recorder->pipeline.stages.scene.binaries);
+	return err;
+}
+
+/* Whatever can fail does so before the command runs, and leaves the previous recording in place. */
+static struct error *begin(struct recorder *recorder)
+{
+	struct workload *workload = &recorder->workload;
+	struct output *output = &recorder->output;
+	output->now_ns = clock__now_ns();
+	struct error *err = workload->held ? workload__check(workload) : NULL;
+	if (!err)
+		err = open_file(recorder);
+	if (!err) {
+		recorder__write_preamble(recorder);
+		err = describe_running_tasks(recorder) ?: output__flush(output);
+	}
+	if (!err && workload->held)
+		err = workload__release(workload);
+	if (err && output->writer)
+		writer__discard(output->writer);
+	return err;
+}
+
+static void bound_tracepoints(struct recorder *recorder, uint64_t now_ns)
+{
+	uint64_t nr_samples = 0;
+	uint32_t max_rate_hz = 0;
+	for (size_t i = 0; recorder->sampler && i < recorder->plan.events.len; i++) {
+		uint32_t limit = recorder->plan.events.items[i].max_rate_hz;
+		nr_samples += limit ? recorder->pipeline.stages.nr_by_event.items[i] : 0;
+		max_rate_hz = MAX(max_rate_hz, limit);
+	}
+	uint64_t seconds = (now_ns - recorder->start_ns) / NS_PER_SECOND + 1;
+	if (recorder->bounded_stopped || nr_samples <= max_rate_hz * seconds)
+		return;
+	recorder->bounded_stopped = true;
+	sampler__stop_bounded(recorder->sampler);
+	AUTO_FREE char *why = xasprintf("they fired more than %u times a second", max_rate_hz);
+	output__send_info(&recorder->output, INFO_TRACEPOINTS_STOPPED, why);
+	log__note("stopped the default tracepoints because %s; name them with -e to keep them",
+		  why);
+}
+
+static void wait_until(const struct recorder *recorder, uint64_t deadline_ns)
+{
+	struct pollfd sources[] = {
+		{ .fd = recorder->signals.fd, .events = POLLIN },
+		{ .fd = recorder->sampler ? cpu_rings__wakeup_fd(sampler__rings(recorder->sampler))
+					  : -1,
+		  .events = POLLIN },
+		{ .fd = recorder->preload ? preload__wakeup_fd(recorder->preload) : -1,
+		  .events = POLLIN },
+	};
+	uint64_t wait_ns = deadline_ns - MIN(deadline_ns, clock__now_ns());
+	poll(sources, ARRAY_SIZE(sources), (int)(ROUND_UP(wait_ns, NS_PER_MS) / NS_PER_MS));
+}
+
+static bool target_has_ended(struct recorder *recorder)
+{
+	return (recorder->workload.pid && !workload__is_running(&recorder->workload)) ||
+	       (recorder->sampler && sampler__target_is_gone(recorder->sampler));
+}
+
+static void start_sampling(struct recorder *recorder, uint64_t now_ns)
+{
+	recorder->start_ns = now_ns;
+	if (recorder->sampler)
+		sampler__start(recorder->sampler);
+}
+
+static struct error *run_rounds(struct recorder *recorder, const struct recorder_client *client)
+{
+	const struct record_options *options = recorder->options;
+	uint64_t from_ns = clock__now_ns() + options->delay_ns;
+	uint64_t until_ns = options->duration_ns ? from_ns + options->duration_ns : UINT64_MAX;
+	if (options->delay_ns)
+		recorder->pipeline.stages.sampling_from_ns = from_ns;
+
+	for (bool stop = false;;) {
+		uint64_t now_ns = clock__now_ns();
+		signals__handle(&recorder->signals, &recorder->workload);
+		if (recorder->signals.nr_stops || target_has_ended(recorder) || now_ns >= until_ns)
+			return NULL;
+		if (!recorder->start_ns && now_ns >= from_ns)
+			start_sampling(recorder, now_ns);
+		if (recorder->sampler)
+			sampler__follow_hotplug(recorder->sampler);
+		bound_tracepoints(recorder, now_ns);
+
+		uint64_t deadline_ns;
+		struct error *err = pipeline__run_round(&recorder->pipeline, &deadline_ns);
+		if (!err && client->after_round)
+			err = client->after_round(client->ctx, &stop);
+		if (err || stop)
+			return err;
+
+		uint64_t round_ns = recorder->start_ns
+					    ? (now_ns - recorder->start_ns) / ROUND_FRACTION
+					    : LONGEST_ROUND_NS;
+		round_ns = MIN(MAX(round_ns, SHORTEST_ROUND_NS), LONGEST_ROUND_NS);
+		deadline_ns = MIN(deadline_ns, recorder->start_ns ? until_ns : from_ns);
+		wait_until(recorder, MIN(deadline_ns, now_ns + round_ns));
+	}
+}
+
+static struct error *finish_file(struct recorder *recorder)
+{
+	struct output *output = &recorder->output;
+	struct error *err = pipeline__finish(&recorder->pipeline);
+	if (!err) {
+		recorder__sum_up(recorder);
+		err = output__flush(output);
+	}
+	return err || !output->writer ? err : writer__finish(output->writer);
+}
+
+/* A command may take its time over a signal, or ignore it. Each further one is more insistent. */
+static void wait_for_command(struct recorder *recorder)
+{
+	static const int escalation[] = { SIGTERM, SIGKILL };
+	struct workload *workload = &recorder->workload;
+	struct signals *signals = &recorder->signals;
+	unsigned int nr_answered = MAX(signals->nr_stops, 1U);
+	size_t step = 0;
+	bool told = false;
+	while (workload__is_running(workload)) {
+		struct pollfd pending = { .fd = signals->fd, .events = POLLIN };
+		if (poll(&pending, 1, told ? -1 : PATIENCE_MS) == 0) {
+			log__note("the recording has ended; waiting for %s to exit",
+				  workload->argv[0]);
+			told = true;
+		}
+		signals__handle(signals, workload);
+		/* One that follows at once is the same request, sent to a process and its group. */
+		if (told && signals->nr_stops > nr_answered && step < ARRAY_SIZE(escalation))
+			workload__signal(workload, escalation[step++]);
+		nr_answered = MAX(nr_answered, signals->nr_stops);
+	}
+}
+
+static struct error *record(struct recorder *recorder, const struct recorder_client *client)
+{
+	struct error *err = run_rounds(recorder, client);
+	if (recorder->sampler)
+		sampler__stop(recorder->sampler);
+	if (!err && !recorder->signals.nr_stops && workload__is_running(&recorder->workload))
+		recorder->ended_command = true;
+	if (!err)
+		err = finish_file(recorder);
+	pipeline__end_experiments(&recorder->pipeline);
+	if (recorder->ended_command)
+		workload__signal(&recorder->workload, SIGTERM);
+	wait_for_command(recorder);
+	return err;
+}
+
+struct error *recorder__run(struct recorder *recorder, const struct recorder_client *client)
+{
+	static const struct recorder_client nobody;
+	if (!client)
+		client = &nobody;
+	recorder->output.client = client->sink;
+	struct error *err = signals__init(&recorder->signals);
+	if (err)
+		return err;
+	err = begin(recorder) ?: record(recorder, client);
+	signals__exit(&recorder->signals);
+	return err;
+}

@@ -1,0 +1,169 @@
+/* Setting a recording up and taking it down. loop.c runs it. */
+#include "common/record/recorder.h"
+
+#include <sys/resource.h>
+
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/status.h"
+#include "common/base/text.h"
+#include "common/record/recording.h"
+#include "common/record/timer.h"
+
+static struct error *prepare_preload(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	bool by_signal = recorder->plan.by_signal;
+	if (!target__is_command(&options->target) || (options->no_heap && !by_signal))
+		return NULL;
+	struct preload_options wanted = {
+		.program = options->target.command[0],
+		.track_heap = !options->no_heap,
+		.tick_hz = by_signal ? MAX(NS_PER_SECOND / timer__period_ns(&options->sampling), 1U)
+				     : 0,
+		.call_chains = options->sampling.call_chains,
+	};
+	struct error *err = preload__new(&wanted, &recorder->preload);
+	if (!err || by_signal)
+		return err;
+	recorder->no_preload = xstrdup(err->message);
+	error__free(err);
+	return NULL;
+}
+
+static bool writes_to_stdout(const struct record_options *options)
+{
+	return options->output && text__equals(options->output, "-");
+}
+
+/* There is a descriptor for each event, CPU and attached thread. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/* The library's ticks have the form of the kernel's, so the same event describes them. */
+static struct error *declare_signal_clock(struct recorder *recorder)
+{
+	struct planned_event clock = { 0 };
+	struct error *err =
+		timer__plan(&recorder->options->sampling, &recorder->kernel_events->env, &clock);
+	if (!err)
+		evlist__add(recorder->kernel_events, &clock.attr, clock.name);
+	free(clock.name);
+	return err;
+}
+
+static struct error *open_events(struct recorder *recorder)
+{
+	raise_descriptor_limit();
+	if (recorder->plan.by_signal)
+		return declare_signal_clock(recorder);
+	return sampler__open(&recorder->plan, recorder->options, recorder->workload.pid,
+			     recorder->kernel_events, &recorder->sampler);
+}
+
+struct error *recorder__new(const struct record_options *options, struct recorder **result)
+{
+	AUTO(recorder) *recorder = xcalloc(1, sizeof(*recorder));
+	recorder->options = options;
+	recorder->kernel_events = evlist__new();
+	struct env *env = &recorder->kernel_events->env;
+	struct sampling_options sampling = options->sampling;
+	sampling.needs_samples |= !options->output;
+
+	struct error *err = env__read_system(env) ?: plan__choose(&recorder->plan, &sampling, env);
+	if (!err)
+		err = prepare_preload(recorder);
+	if (!err && options->target.command)
+		err = workload__fork(&recorder->workload, options->target.command,
+				     recorder->preload, writes_to_stdout(options));
+	if (!err && options->estimate)
+		err = affinity__new(&recorder->pipeline.serial.affinity);
+	if (!err)
+		err = open_events(recorder)
+			      ?: output__init(&recorder->output, recorder->kernel_events);
+	if (err)
+		return err;
+
+	recorder->pipeline.sampler = recorder->sampler;
+	recorder->pipeline.preload = recorder->preload;
+	pipeline__init(&recorder->pipeline, recorder->kernel_events, &recorder->output,
+		       recorder->sampler && !options->no_watch);
+	*result = TAKE(recorder);
+	return NULL;
+}
+
+void recorder__free(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	workload__exit(&recorder->workload);
+	pipeline__exit(&recorder->pipeline);
+	output__exit(&recorder->output);
+	sampler__free(recorder->sampler);
+	preload__free(recorder->preload);
+	free(recorder->no_preload);
+	evlist__free(recorder->kernel_events);
+	plan__exit(&recorder->plan);
+	free(recorder);
+}
+
+const struct evlist *recorder__evlist(const struct recorder *recorder)
+{
+	return recorder->output.evlist;
+}
+
+int recorder__command_status(const struct recorder *recorder)
+{
+	return recorder->ended_command ? STATUS_DONE : recorder->workload.status;
+}
+
+static int list_events(void)
+{
+	struct env env = { 0 };
+	struct error *err = env__read_system(&env);
+	if (!err)
+		plan__list_events(stdout, &env);
+	env__exit(&env);
+	return error__report(err);
+}
+
+static void say_what_was_written(const struct recorder *recorder, const char *next_command)
+{
+	const char *path = recorder->options->output;
+	uint64_t nr_samples = recorder->pipeline.stages.nr_samples;
+	const char *quote = strchr(path, ' ') ? "'" : "";
+	double megabytes = (double)writer__size(recorder->output.writer) / 1e6;
+	/* SPE's samples are counted only once they are decoded. */
+	AUTO_FREE char *what =
+		nr_samples || text__equals(recorder->plan.engine, "timer")
+			? xasprintf("%llu sample%s (%.2f MB)", (unsigned long long)nr_samples,
+				    text__plural(nr_samples), megabytes)
+			: xasprintf("%.2f MB", megabytes);
+	if (writes_to_stdout(recorder->options))
+		log__note("wrote %s to standard output", what);
+	else if (text__equals(path, "perf.data"))
+		log__note("wrote %s to %s; now run `%s`", what, path, next_command);
+	else
+		log__note("wrote %s to %s; now run `%s -i %s%s%s`", what, path, next_command, quote,
+			  path, quote);
+}
+
+int recorder__main(const struct record_options *options, const char *next_command)
+{
+	if (options->list_events)
+		return list_events();
+	AUTO(recorder) *recorder = NULL;
+	struct error *err = recorder__new(options, &recorder);
+	if (err)
+		return error__report(err);
+	err = recorder__run(recorder, NULL);
+	if (!err)
+		say_what_was_written(recorder, next_command);
+	int failure = error__report(err);
+	return recorder__command_status(recorder) ?: failure;
+}
