@@ -18,6 +18,7 @@
 
 #include "common/base/file.h"
 #include "common/env/sysfs.h"
+#include "common/record/pending.h"
 #include "common/record/procfs.h"
 
 enum {

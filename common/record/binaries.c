@@ -7,7 +7,6 @@
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/resolve/build_id_cache.h"
-#include "common/resolve/kallsyms.h"
 
 static void *copy_binaries(void *ctx)
 {
@@ -53,19 +52,18 @@ void binaries__exit(struct binaries *binaries)
 
 void binaries__note(struct binaries *binaries, struct output *output, const struct place *place)
 {
-	if (!place->dso || !place->map)
+	if (!place->dso || !place->map || place->map->kind == MAP_KIND_KERNEL)
 		return;
 	union hash_value *slot = hashmap__findnew(&binaries->seen, (uintptr_t)place->dso, 0);
 	if (slot->pointer)
 		return;
 	slot->pointer = place->dso;
 
-	bool in_kernel = place->map->kind == MAP_KIND_KERNEL;
 	struct record record = {
 		.kind = RECORD_BUILD_ID,
 		.build_id = {
 			.id = *dso__build_id(place->dso),
-			.cpu_mode = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+			.cpu_mode = PERF_RECORD_MISC_USER,
 			.path = dso__path(place->dso),
 		},
 	};

@@ -11,6 +11,7 @@
 #include "common/base/log.h"
 #include "common/base/vec.h"
 #include "common/record/attr.h"
+#include "common/record/pending.h"
 #include "common/record/refusal.h"
 
 enum {

@@ -1,8 +1,10 @@
 #include "common/record/output.h"
 
 #include "common/base/cursor.h"
+#include "common/base/file.h"
 #include "common/event/tracepoint.h"
 #include "common/record/attr.h"
+#include "common/record/pending.h"
 #include "common/record/timer.h"
 
 /* The kernel counts its IDs up from 1, and never gets this far. */
@@ -57,6 +59,16 @@ static const struct event *declare_copy(struct output *output, const struct even
 	return copy;
 }
 
+static void read_command_line(struct env *env)
+{
+	AUTO_CLOSE int fd = file__open_regular("/proc/self/cmdline");
+	AUTO_BUFFER words = { 0 };
+	error__free(file__read_all(fd, &words));
+	for (struct cursor cur = cursor__over(words.bytes, words.len, false); cur.remaining;)
+		vec__push(&env->command_line,
+			  strpool__intern_name(&env->strings, cursor__string(&cur)));
+}
+
 struct error *output__init(struct output *output, const struct evlist *kernel_events)
 {
 	output->evlist = evlist__new();
@@ -73,6 +85,7 @@ struct error *output__init(struct output *output, const struct evlist *kernel_ev
 	}
 	for (int which = OWN_INFO; which < NR_OWN_EVENTS; which++)
 		declare_own(output, which, NULL);
+	read_command_line(&output->evlist->env);
 	return env__read_system(&output->evlist->env) ?: tracepoints__read_system(output->evlist);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/record/procfs.h"
+#include "common/resolve/kallsyms.h"
 
 /*
  * A record is stamped just before it is written, by the same clock as the recorder's. So anything
@@ -73,6 +74,13 @@ struct error *pipeline__add_process(struct pipeline *pipeline, int32_t pid)
 
 struct error *pipeline__add_kernel(struct pipeline *pipeline)
 {
+	struct record build = {
+		.kind = RECORD_BUILD_ID,
+		.build_id = { kallsyms__running_build_id(), PERF_RECORD_MISC_KERNEL,
+			      "[kernel.kallsyms]" },
+	};
+	if (build.build_id.id.size)
+		output__forward(pipeline->stages.scene.output, &build);
 	return procfs__send_kernel_map(&(struct record_sink){ process, pipeline });
 }
 

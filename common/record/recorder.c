@@ -17,7 +17,6 @@ static struct error *prepare_preload(struct recorder *recorder)
 	if (!target__is_command(&options->target) || (options->no_heap && !by_signal))
 		return NULL;
 	struct preload_options wanted = {
-		.program = options->target.command[0],
 		.track_heap = !options->no_heap,
 		.tick_hz = by_signal ? MAX(NS_PER_SECOND / timer__period_ns(&options->sampling), 1U)
 				     : 0,

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "common/record/pending.h"
 #include "common/record/preload.h"
 
 /* All zeroes is no command. */
