@@ -41,9 +41,10 @@ $(BUILD)/obj/%.o: %.c
 	$(CC) $(BASE_FLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 # The preloaded library runs inside other programs, so it is never built with a sanitizer.
-$(PRELOAD_OBJECTS): override SANITIZE := -fPIC -fvisibility=hidden -fexceptions
+$(PRELOAD_OBJECTS): override SANITIZE := -fPIC -fvisibility=hidden -fno-builtin -fno-lto \
+	-fasynchronous-unwind-tables -fno-omit-frame-pointer -U_FORTIFY_SOURCE
 $(BUILD)/libc2c-preload.so: $(PRELOAD_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -Wl,--as-needed -o $@ $^
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -Wl,--as-needed -o $@ $^ -pthread
 
 # Files that EMBED() builds into the program.
 $(BUILD)/obj/common/record/preload_image.o: $(BUILD)/libc2c-preload.so
@@ -52,6 +53,6 @@ $(filter $(BUILD)/obj/c2c/view/html/%,$(OBJECTS)): $(wildcard c2c/view/html/*.cs
 clean: ## remove everything that was built
 	rm -rf $(BUILD)
 
-include $(wildcard tests/*.mk tests/*/*.mk)
+include $(wildcard c2c/dist/*.mk tests/*.mk tests/*/*.mk)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
