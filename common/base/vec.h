@@ -57,8 +57,8 @@ static inline void vec__cleanup(void *vec)
 }
 
 /* The rest work on spans too. `item` is declared as a pointer to each item in turn. */
-#define vec__for_each(item, vec)                               \
-	for (__typeof__(&(vec)->items[0]) item = (vec)->items; \
+#define vec__for_each(item, vec)                             \
+	for (__typeof__(*(vec)->items) *item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->len; item++)
 
 #define vec__sort(vec, compare) \
