@@ -6,7 +6,12 @@
 
 struct preload;
 
+enum {
+	PRELOAD_RED_ZONE = 128
+};
+
 struct preload_options {
+	const char *program; /* the command's first word, or NULL */
 	bool track_heap;
 	uint32_t tick_hz; /* samples by signal at up to this rate; 0 for no sampling */
 	bool call_chains;
@@ -20,13 +25,14 @@ DEFINE_AUTO(preload)
 /* Call in the child, between fork and exec. */
 void preload__enter_child(const struct preload *preload);
 
-/* Becomes readable when the library wants preload__drain() before the next round. */
+/* Becomes readable when preload__drain() is due before the next round; -1 without sampling. */
 int preload__wakeup_fd(const struct preload *preload);
 
 /*
  * Takes in what the library has reported. Ticks go to `sink` as samples with the registers and
  * stack that a cpu-clock sample would have, along with the comm, fork, exit and mmap records that
- * the kernel would have given. Those records have no event and no bytes.
+ * the kernel would have given. Those records have no event and no bytes, and come in time
+ * order. The PRELOAD_RED_ZONE bytes before a tick's stack are valid too. Call it every round.
  */
 MUST_CHECK struct error *preload__drain(struct preload *preload, const struct record_sink *sink);
 
@@ -41,6 +47,12 @@ MUST_CHECK struct error *preload__annotate(struct preload *preload, const struct
 
 /* The thread's thread pointer, or 0 if it is unknown. */
 uint64_t preload__thread_pointer(const struct preload *preload, int32_t tid);
+
+/* Whether a mapping of this path is the library's code or the memory that it reports through. */
+bool preload__owns_path(const char *path);
+
+/* Whether any process has reported. */
+bool preload__is_loaded(const struct preload *preload);
 
 /* Why the library is not at work in the command, or lost some of its reports; else NULL. */
 const char *preload__trouble(const struct preload *preload);

@@ -1,0 +1,37 @@
+/* The functions that the library's own definitions hide from the program. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+struct next {
+	const char *name;
+	void *_Atomic function;
+	bool late; /* it comes from an object that dlclose() may unload */
+	struct next *late_link;
+};
+
+void *next__resolve(struct next *next);
+
+/* Call once objects may have been unloaded. */
+void next__forget_late(void);
+
+/* The path that the library was loaded from. */
+const char *next__own_path(void);
+
+static inline void *next__get(struct next *next)
+{
+	void *function = atomic_load_explicit(&next->function, memory_order_relaxed);
+	return function ? function : next__resolve(next);
+}
+
+/* The hidden definition of the symbol `symbol`, with the type of `function`. */
+#define NEXT_NAMED(function, symbol)                           \
+	({                                                     \
+		static struct next next_ = { .name = symbol }; \
+		(__typeof__(&function))next__get(&next_);      \
+	})
+
+#define NEXT(function) NEXT_NAMED(function, #function)

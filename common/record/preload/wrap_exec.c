@@ -1,0 +1,211 @@
+/*
+ * Takes the library out of LD_PRELOAD for a program whose loader could not load it and would print
+ * an error: after the recorder has gone, after a change of user or of root, or for a foreign
+ * program. This may run after vfork(), so the edited environment is on the stack.
+ */
+#include <errno.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "common/record/preload/next.h"
+#include "common/record/preload/process.h"
+#include "common/record/preload/program.h"
+
+#define PRELOAD_PREFIX "LD_PRELOAD="
+
+struct launch;
+typedef int launch_function(const struct launch *launch, char *const *envp);
+
+/* The arguments of any of the calls; each uses some. */
+struct launch {
+	launch_function *run;
+	const char *path;
+	bool searches_path;
+	char *const *argv;
+	int fd;
+	pid_t *pid;
+	const posix_spawn_file_actions_t *actions;
+	const posix_spawnattr_t *attributes;
+};
+
+static size_t count_entries(char *const *list)
+{
+	size_t count = 0;
+	while (list[count])
+		count++;
+	return count;
+}
+
+/* The position of an LD_PRELOAD that names the library, or -1. */
+static ssize_t find_preload(char *const *envp)
+{
+	for (ssize_t i = 0; envp && envp[i]; i++) {
+		if (strncmp(envp[i], PRELOAD_PREFIX, strlen(PRELOAD_PREFIX)) == 0 &&
+		    strstr(envp[i], next__own_path()))
+			return i;
+	}
+	return -1;
+}
+
+static void copy_without_library(char *to, const char *entry)
+{
+	const char *start = strstr(entry, next__own_path());
+	const char *rest = start + strlen(next__own_path());
+	rest += *rest == ':';
+	memcpy(mempcpy(to, entry, start - entry), rest, strlen(rest) + 1);
+}
+
+static bool can_load_library(const struct launch *launch)
+{
+	if (!process__can_reach_recorder())
+		return false;
+	if (!launch->path)
+		return true;
+	enum program_kind kind = launch->searches_path ? program__kind_of_command(launch->path)
+						       : program__kind_at(launch->path);
+	if (kind != PROGRAM_ORDINARY && process.channel)
+		channel__note_trouble(process.channel, TROUBLE_UNFIT_PROGRAM);
+	return kind != PROGRAM_FOREIGN;
+}
+
+static int run_launch(const struct launch *launch, char *const *envp)
+{
+	ssize_t position = find_preload(envp);
+	int saved_errno = errno;
+	bool keeps = position < 0 || can_load_library(launch);
+	errno = saved_errno;
+	if (keeps)
+		return launch->run(launch, envp);
+
+	char entry[strlen(envp[position]) + 1];
+	char *edited[count_entries(envp) + 1];
+	copy_without_library(entry, envp[position]);
+	memcpy(edited, envp, sizeof(edited));
+	edited[position] = entry;
+	return launch->run(launch, edited);
+}
+
+static int run_exec(const struct launch *launch, char *const *envp)
+{
+	return (launch->searches_path ? NEXT(execvpe) : NEXT(execve))(launch->path, launch->argv,
+								      envp);
+}
+
+static int run_fexecve(const struct launch *launch, char *const *envp)
+{
+	return NEXT(fexecve)(launch->fd, launch->argv, envp);
+}
+
+static int run_spawn(const struct launch *launch, char *const *envp)
+{
+	return (launch->searches_path ? NEXT(posix_spawnp) : NEXT(posix_spawn))(
+		launch->pid, launch->path, launch->actions, launch->attributes, launch->argv, envp);
+}
+
+static int exec_vector(const char *path, bool searches_path, char *const *argv, char *const *envp)
+{
+	struct launch launch = {
+		.run = run_exec, .path = path, .searches_path = searches_path, .argv = argv
+	};
+	return run_launch(&launch, envp);
+}
+
+static int exec_list(const char *path, bool searches_path, bool has_envp, const char *first,
+		     va_list args)
+{
+	va_list counting;
+	va_copy(counting, args);
+	size_t count = 1;
+	for (const char *word = first; word; word = va_arg(counting, const char *))
+		count++;
+	va_end(counting);
+
+	char *argv[count];
+	argv[0] = (char *)first;
+	for (size_t i = 1; i < count; i++)
+		argv[i] = va_arg(args, char *);
+	return exec_vector(path, searches_path, argv, has_envp ? va_arg(args, char **) : environ);
+}
+
+#define DEFINE_EXEC_LIST(name, searches_path, has_envp)                             \
+	EXPORTED int name(const char *path, const char *first, ...)                 \
+	{                                                                           \
+		va_list args;                                                       \
+		va_start(args, first);                                              \
+		int result = exec_list(path, searches_path, has_envp, first, args); \
+		va_end(args);                                                       \
+		return result;                                                      \
+	}
+
+DEFINE_EXEC_LIST(execl, false, false)
+DEFINE_EXEC_LIST(execle, false, true)
+DEFINE_EXEC_LIST(execlp, true, false)
+
+EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
+{
+	return exec_vector(path, false, argv, envp);
+}
+
+EXPORTED int execv(const char *path, char *const argv[])
+{
+	return exec_vector(path, false, argv, environ);
+}
+
+EXPORTED int execvpe(const char *name, char *const argv[], char *const envp[])
+{
+	return exec_vector(name, true, argv, envp);
+}
+
+EXPORTED int execvp(const char *name, char *const argv[])
+{
+	return exec_vector(name, true, argv, environ);
+}
+
+EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
+{
+	return run_launch(&(struct launch){ .run = run_fexecve, .fd = fd, .argv = argv }, envp);
+}
+
+#define DEFINE_SPAWN(name, searches)                                                               \
+	EXPORTED int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
+			  const posix_spawnattr_t *attributes, char *const argv[],                 \
+			  char *const envp[])                                                      \
+	{                                                                                          \
+		struct launch launch = { .run = run_spawn,                                         \
+					 .path = path,                                             \
+					 .searches_path = searches,                                \
+					 .argv = argv,                                             \
+					 .pid = pid,                                               \
+					 .actions = actions,                                       \
+					 .attributes = attributes };                               \
+		return run_launch(&launch, envp);                                                  \
+	}
+
+DEFINE_SPAWN(posix_spawn, false)
+DEFINE_SPAWN(posix_spawnp, true)
+
+/* system() and popen() pass on the process's own environment, so that one is edited, for good. */
+static void prepare_shell(void)
+{
+	ssize_t position = find_preload(environ);
+	if (position < 0 || process__can_reach_recorder())
+		return;
+	char *entry = process__map_private(strlen(environ[position]) + 1);
+	if (!entry)
+		return;
+	copy_without_library(entry, environ[position]);
+	environ[position] = entry;
+}
+
+EXPORTED int system(const char *command)
+{
+	prepare_shell();
+	return NEXT(system)(command);
+}
+
+EXPORTED FILE *popen(const char *command, const char *mode)
+{
+	prepare_shell();
+	return NEXT(popen)(command, mode);
+}

@@ -1,0 +1,49 @@
+/*
+ * Every form of C++'s operator new and operator delete, under its Itanium ABI name. The C++
+ * runtime's own call malloc(), but those of jemalloc, tcmalloc and mimalloc do not. No state is
+ * held across operator new, so an exception can pass through.
+ */
+#include "common/record/preload/next.h"
+#include "common/record/preload/tracker.h"
+
+#define DEFINE_NEW(symbol, call, aligned_to, parameters, arguments)                        \
+	EXPORTED void *symbol parameters;                                                  \
+	void *symbol parameters                                                            \
+	{                                                                                  \
+		return tracker__allocated(NEXT(symbol) arguments, size, aligned_to, call); \
+	}
+
+#define DEFINE_DELETE(symbol, parameters, arguments)                   \
+	EXPORTED void symbol parameters;                               \
+	void symbol parameters                                         \
+	{                                                              \
+		struct thread *thread = tracker__begin_release(block); \
+		NEXT(symbol) arguments;                                \
+		tracker__end_release(thread);                          \
+	}
+
+/* clang-format off */
+#define DEFINE_ALL_NEW(prefix, call) \
+	DEFINE_NEW(prefix##m, call, 0, (size_t size), (size)) \
+	DEFINE_NEW(prefix##mRKSt9nothrow_t, call, 0, (size_t size, const void *tag), (size, tag)) \
+	DEFINE_NEW(prefix##mSt11align_val_t, call, alignment, \
+		   (size_t size, size_t alignment), (size, alignment)) \
+	DEFINE_NEW(prefix##mSt11align_val_tRKSt9nothrow_t, call, alignment, \
+		   (size_t size, size_t alignment, const void *tag), (size, alignment, tag))
+
+#define DEFINE_ALL_DELETE(prefix) \
+	DEFINE_DELETE(prefix##Pv, (void *block), (block)) \
+	DEFINE_DELETE(prefix##Pvm, (void *block, size_t size), (block, size)) \
+	DEFINE_DELETE(prefix##PvRKSt9nothrow_t, (void *block, const void *tag), (block, tag)) \
+	DEFINE_DELETE(prefix##PvSt11align_val_t, \
+		      (void *block, size_t alignment), (block, alignment)) \
+	DEFINE_DELETE(prefix##PvmSt11align_val_t, \
+		      (void *block, size_t size, size_t alignment), (block, size, alignment)) \
+	DEFINE_DELETE(prefix##PvSt11align_val_tRKSt9nothrow_t, \
+		      (void *block, size_t alignment, const void *tag), (block, alignment, tag))
+/* clang-format on */
+
+DEFINE_ALL_NEW(_Znw, ALLOCATOR_NEW)
+DEFINE_ALL_NEW(_Zna, ALLOCATOR_NEW_ARRAY)
+DEFINE_ALL_DELETE(_Zdl)
+DEFINE_ALL_DELETE(_Zda)
