@@ -14,7 +14,6 @@ enum {
 };
 
 struct preload {
-	struct error *refusal; /* why the command does not get the library; nothing else is valid */
 	enum program_kind program_kind;
 	struct preload_files files;
 	struct roster roster;
@@ -30,8 +29,6 @@ static struct error *open_channel(struct preload *preload, const struct preload_
 	struct error *err = preload_files__init(&preload->files);
 	if (err)
 		return err;
-	if (preload->program_kind == PROGRAM_FOREIGN)
-		return error__new("the program is built for another architecture or C library");
 	struct stat namespace = { 0 };
 	stat("/proc/self/ns/pid", &namespace);
 	struct channel *channel = preload->files.channel;
@@ -50,15 +47,15 @@ static struct error *open_channel(struct preload *preload, const struct preload_
 
 struct error *preload__new(const struct preload_options *options, struct preload **result)
 {
-	struct preload *preload = xcalloc(1, sizeof(*preload));
+	AUTO(preload) *preload = xcalloc(1, sizeof(*preload));
 	if (options->program)
 		preload->program_kind = program__kind_of_command(options->program);
 	preload->ledger.max_blocks = MAX_LIVE_BLOCKS;
 	preload->timeline = timeline__new(&preload->ledger);
-	preload->refusal =
-		error__wrap(open_channel(preload, options), "c2c's library was not preloaded");
-	*result = preload;
-	return NULL;
+	struct error *err = open_channel(preload, options);
+	if (!err)
+		*result = TAKE(preload);
+	return error__wrap(err, "preloading c2c's library");
 }
 
 void preload__free(struct preload *preload)
@@ -73,13 +70,12 @@ void preload__free(struct preload *preload)
 	roster__exit(&preload->roster);
 	preload_files__exit(&preload->files);
 	buffer__exit(&preload->payload);
-	error__free(preload->refusal);
 	free(preload);
 }
 
 void preload__enter_child(const struct preload *preload)
 {
-	if (!preload->refusal)
+	if (preload->program_kind != PROGRAM_FOREIGN)
 		preload_files__export(&preload->files);
 }
 
@@ -96,8 +92,6 @@ static void collect(struct preload *preload)
 
 struct error *preload__drain(struct preload *preload, const struct record_sink *sink)
 {
-	if (preload->refusal)
-		return NULL;
 	roster__find_ended(&preload->roster);
 	collect(preload);
 	preload->is_draining = true;
@@ -112,7 +106,7 @@ struct error *preload__drain(struct preload *preload, const struct record_sink *
 struct error *preload__annotate(struct preload *preload, const struct evlist *evlist,
 				const struct record *record, const struct record_sink *sink)
 {
-	if (preload->refusal || !record->time_ns)
+	if (!record->time_ns)
 		return NULL;
 	if (record->time_ns > preload->roster.horizon.time_ns && !preload->is_draining)
 		collect(preload);
@@ -140,11 +134,13 @@ bool preload__owns_path(const char *path)
 
 bool preload__is_loaded(const struct preload *preload)
 {
-	return !preload->refusal && preload->files.channel->nr_images;
+	return preload->files.channel->nr_images;
 }
 
 static const char *why_not_loaded(const struct preload *preload)
 {
+	if (preload->program_kind == PROGRAM_FOREIGN)
+		return "c2c's library cannot load into a program for another architecture or libc";
 	if (preload->program_kind == PROGRAM_STATIC)
 		return "c2c's library cannot load into a static program; link it dynamically";
 	if (preload->program_kind == PROGRAM_PRIVILEGED)
@@ -175,8 +171,6 @@ const char *preload__trouble(const struct preload *preload)
 		{ TROUBLE_UNFIT_PROGRAM, "c2c's library could not load into a static, setuid or "
 					 "foreign program that the command ran" },
 	};
-	if (preload->refusal)
-		return preload->refusal->message;
 	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
 		if (preload->files.channel->troubles & messages[i].trouble)
 			return messages[i].text;
