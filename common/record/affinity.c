@@ -18,7 +18,6 @@
 
 #include "common/base/file.h"
 #include "common/env/sysfs.h"
-#include "common/record/pending.h"
 #include "common/record/procfs.h"
 
 enum {

@@ -11,7 +11,6 @@
 #include "common/base/log.h"
 #include "common/base/vec.h"
 #include "common/record/attr.h"
-#include "common/record/pending.h"
 #include "common/record/refusal.h"
 
 enum {

@@ -4,7 +4,6 @@
 #include "common/base/file.h"
 #include "common/event/tracepoint.h"
 #include "common/record/attr.h"
-#include "common/record/pending.h"
 #include "common/record/timer.h"
 
 /* The kernel counts its IDs up from 1, and never gets this far. */

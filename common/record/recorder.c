@@ -21,6 +21,7 @@ static struct error *prepare_preload(struct recorder *recorder)
 		.tick_hz = by_signal ? MAX(NS_PER_SECOND / timer__period_ns(&options->sampling), 1U)
 				     : 0,
 		.call_chains = options->sampling.call_chains,
+		.program = options->target.command[0],
 	};
 	struct error *err = preload__new(&wanted, &recorder->preload);
 	if (!err || by_signal)

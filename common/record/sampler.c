@@ -13,7 +13,6 @@
 #include "common/base/log.h"
 #include "common/event/abi.h"
 #include "common/record/attr.h"
-#include "common/record/pending.h"
 #include "common/record/procfs.h"
 #include "common/record/refusal.h"
 #include "common/record/timer.h"

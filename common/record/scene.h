@@ -3,7 +3,6 @@
 
 #include "common/record/binaries.h"
 #include "common/record/output.h"
-#include "common/record/pending.h"
 #include "common/record/preload.h"
 #include "common/record/tasks.h"
 #include "common/resolve/machine.h"

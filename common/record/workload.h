@@ -4,7 +4,6 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "common/record/pending.h"
 #include "common/record/preload.h"
 
 /* All zeroes is no command. */
