@@ -150,9 +150,9 @@ struct insn {
 
 struct backend {
 	enum arch arch;
-	uint8_t alignment;    /* of instructions */
-	int8_t link_register; /* or -1 where a call pushes its return address */
-	uint8_t result_reg;   /* of a call */
+	uint8_t alignment;  /* of instructions */
+	int link_register;  /* or -1 where a call pushes its return address */
+	uint8_t result_reg; /* of a call */
 	uint8_t result_reg_high;
 	/* Fills a zeroed `insn` whose `ip` is set. Returns false for bytes that are no instruction.
 	 */

@@ -5,6 +5,7 @@
 
 enum {
 	MAX_VISITS = 1 << 14,
+	MAX_INDEX_SHIFT = 7,
 	MAX_STORE_DISTANCE = 24,
 };
 
@@ -122,6 +123,20 @@ static bool is_loop_step(const struct search *outer, const struct insn *insn)
 	return false;
 }
 
+static bool add_register(struct origin *origin, const struct term *term)
+{
+	if (term__is_whole_register(term) && origin->base == REGISTER_NONE) {
+		origin->base = term->reg;
+		return true;
+	}
+	if (term->kind != TERM_REGISTER || origin->index != REGISTER_NONE || term->shift < 0 ||
+	    term->shift > MAX_INDEX_SHIFT)
+		return false;
+	origin->index = term->reg;
+	origin->scale = 1 << term->shift;
+	return true;
+}
+
 /* Returns false unless `value` has the form base + index * scale + offset. */
 static bool describe_sum(const struct expression *value, struct origin *origin)
 {
@@ -132,19 +147,11 @@ static bool describe_sum(const struct expression *value, struct origin *origin)
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(terms); i++) {
 		const struct term *term = terms[i];
-		if (term->kind == TERM_NONE)
-			continue;
 		if (term->kind == TERM_CONSTANT) {
 			bool negated = term == &value->b && value->op == OP_SUBTRACT;
 			offset += negated ? -term->value : term->value;
-		} else if (term->kind != TERM_REGISTER || value->narrow) {
-			return false;
-		} else if (term__is_whole_register(term) && origin->base == REGISTER_NONE) {
-			origin->base = term->reg;
-		} else if (origin->index == REGISTER_NONE && term->shift >= 0 && term->shift < 8) {
-			origin->index = term->reg;
-			origin->scale = 1 << term->shift;
-		} else {
+		} else if (term->kind != TERM_NONE &&
+			   (value->narrow || !add_register(origin, term))) {
 			return false;
 		}
 	}

@@ -181,12 +181,12 @@ bool path__replay(struct path *path, const struct memory_reader *memory)
 	return replay_once(&replay);
 }
 
-/* Returns false if it cannot be known, or is in another function. */
+/* Returns false if it cannot be known, is in another function, or may be long in coming. */
 static bool successor(const struct cpu_state *cpu, const struct insn *insn, uint64_t *next_ip)
 {
 	*next_ip = insn__end(insn);
 	if (insn->flow != FLOW_JUMP)
-		return insn->flow == FLOW_NEXT;
+		return insn->flow == FLOW_NEXT && !insn->repeats;
 	enum outcome outcome = emulate__condition(cpu, insn);
 	if (outcome == OUTCOME_TAKEN)
 		return emulate__term(cpu, NULL, &insn->target, next_ip);

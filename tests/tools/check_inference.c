@@ -6,7 +6,6 @@
  * each mistake on standard error.
  */
 #include <elf.h>
-#include <elfutils/libdwfl.h>
 #include <err.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -15,11 +14,12 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "common/base/alloc.h"
 #include "common/base/text.h"
 #include "common/decode/emulate.h"
 #include "common/decode/flow.h"
 #include "common/decode/infer.h"
+#include "common/record/procfs.h"
+#include "common/resolve/machine.h"
 
 enum {
 	/* An access inferred over a loop's back edge may be a whole round ahead. */
@@ -27,7 +27,6 @@ enum {
 	STEPS_AHEAD = 80,
 	RED_ZONE_SIZE = 128,
 	STACK_COPY_SIZE = 768,
-	WINDOW_SIZE = 512,
 };
 
 struct traced_step {
@@ -39,10 +38,9 @@ struct traced_step {
 
 struct tracer {
 	pid_t pid;
-	Dwfl *dwfl;
+	const struct process *process;
 	struct decoder *decoder;
 	struct code_source source;
-	struct hashmap codes; /* by an address within */
 	struct regs regs;
 	VEC(struct traced_step) steps;
 	unsigned wrong_effects;
@@ -104,38 +102,19 @@ static bool read_pointer(void *ctx, uint64_t vaddr, uint64_t *pointer)
 	return read_any(ctx, vaddr, pointer, sizeof(*pointer));
 }
 
-static struct code *read_code(struct tracer *tracer, uint64_t vaddr)
-{
-	Dwfl_Module *module = dwfl_addrmodule(tracer->dwfl, vaddr);
-	GElf_Off offset = 0;
-	GElf_Sym symbol = { 0 };
-	bool in_function =
-		module && dwfl_module_addrinfo(module, vaddr, &offset, &symbol, NULL, NULL, NULL) &&
-		offset < symbol.st_size;
-	size_t size = in_function ? symbol.st_size : WINDOW_SIZE;
-	struct code *code = xmalloc(sizeof(*code) + size);
-
-	*code = (struct code){
-		.bytes = (uint8_t *)(code + 1),
-		.vaddr = vaddr - (in_function ? offset : WINDOW_SIZE / 2),
-		.starts_function = in_function,
-		.permanent = true,
-		.source = &tracer->source,
-	};
-	if (read_any(tracer, code->vaddr, code + 1, size))
-		code->size = size;
-	return code;
-}
-
 static bool find_code(void *ctx, uint64_t vaddr, struct code *code)
 {
 	struct tracer *tracer = ctx;
-	union hash_value *slot = hashmap__findnew(&tracer->codes, vaddr, 0);
+	const struct map *map = process__find_map(tracer->process, vaddr);
+	uint64_t address;
 
-	if (!slot->pointer)
-		slot->pointer = read_code(tracer, vaddr);
-	*code = *(struct code *)slot->pointer;
-	return code->size;
+	*code = (struct code){ 0 };
+	if (!map || !map->dso || !map__to_elf(map, vaddr, &address) ||
+	    !dso__find_code(map->dso, address, code))
+		return false;
+	code->vaddr += vaddr - address;
+	code->source = &tracer->source;
+	return true;
 }
 
 static struct cpu_state current_state(const struct tracer *tracer)
@@ -152,16 +131,16 @@ static struct cpu_state current_state(const struct tracer *tracer)
 
 static void complain(struct tracer *tracer, const char *what, uint64_t ip, uint64_t tick_ip)
 {
+	const struct map *map = process__find_map(tracer->process, ip);
 	char text[128] = "";
 	struct code code;
-	GElf_Addr start = 0;
-	Dwfl_Module *module = dwfl_addrmodule(tracer->dwfl, ip);
-	const char *name = dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
 
-	if (find_code(tracer, ip, &code))
-		decoder__disassemble(tracer->decoder, &code, ip, text, sizeof(text));
-	warnx("wrong %s at %s+%#" PRIx64 " (%s), tick at +%#" PRIx64, what, name ? name : "",
-	      ip - start, text, tick_ip - start);
+	if (!find_code(tracer, ip, &code))
+		errx(1, "no code at %#" PRIx64, ip);
+	decoder__disassemble(tracer->decoder, &code, ip, text, sizeof(text));
+	uint64_t bias = map->start - map->file_offset;
+	warnx("wrong %s at %s+%#" PRIx64 " (%s), tick at +%#" PRIx64, what, map->name, ip - bias,
+	      text, tick_ip - bias);
 }
 
 static bool resume(pid_t pid, int request, int expected_signal)
@@ -258,37 +237,36 @@ static pid_t start(char **argv)
 	return pid;
 }
 
+static struct error *update_machine(void *machine, const struct record *record)
+{
+	machine__update(machine, record);
+	return NULL;
+}
+
 int main(int argc, char **argv)
 {
-	static const Dwfl_Callbacks callbacks = {
-		.find_elf = dwfl_linux_proc_find_elf,
-		.find_debuginfo = dwfl_build_id_find_debuginfo,
-	};
 	uint64_t max_steps;
-
 	if (argc < 3 || !text__to_u64(argv[1], UINT32_MAX, &max_steps))
 		errx(2, "usage: check_inference STEPS PROGRAM [ARGUMENT...]");
-	unsetenv("DEBUGINFOD_URLS");
+
+	struct env env = { .arch = HOST_ARCH };
+	AUTO(machine) *machine = machine__new(&env, &(struct machine_options){ .live = true });
+	AUTO(decoder) *decoder = decoder__new(HOST_ARCH);
 	struct tracer tracer = {
 		.pid = start(argv + 2),
-		.dwfl = dwfl_begin(&callbacks),
-		.decoder = decoder__new(HOST_ARCH),
+		.decoder = decoder,
 		.source = { .find = find_code, .read_pointer = read_pointer, .ctx = &tracer },
 	};
-	if (dwfl_linux_proc_report(tracer.dwfl, tracer.pid) ||
-	    dwfl_report_end(tracer.dwfl, NULL, NULL))
-		errx(1, "reading the program's maps");
+	struct record_sink sink = { update_machine, machine };
+	struct error *error = procfs__send_maps(tracer.pid, 0, &sink);
+	if (error)
+		errx(1, "%s", error->message);
+	tracer.process = machine__findnew_thread(machine, tracer.pid, tracer.pid)->process;
 
 	read_regs(&tracer);
 	while (tracer.steps.len < max_steps && trace_step(&tracer))
 		continue;
 	print_counts(&tracer);
-
-	hashmap__for_each(entry, &tracer.codes)
-		free(entry->value.pointer);
-	hashmap__exit(&tracer.codes);
 	vec__exit(&tracer.steps);
-	decoder__free(tracer.decoder);
-	dwfl_end(tracer.dwfl);
 	return 0;
 }
