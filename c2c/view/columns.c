@@ -1,0 +1,364 @@
+#include "c2c/view/columns.h"
+
+#include <inttypes.h>
+
+#include "c2c/view/phrase.h"
+#include "common/ui/format.h"
+
+#define SHARE_COLUMN(report, function)                                                       \
+	{                                                                                    \
+		.title = phrase__metric_title(report), .format = (function), .numeric = true \
+	}
+
+static void put_count(const struct cell *cell, uint64_t count)
+{
+	cell__printf(cell, "%s", format__count(count).text);
+}
+
+static void put_share(const struct cell *cell, double share)
+{
+	cell__printf(cell, "%s", format__percent(share).text);
+}
+
+/* Findings */
+
+static void finding_rank(const struct cell *cell)
+{
+	const struct report *report = cell->ctx;
+	const struct finding *finding = cell->row;
+	put_count(cell, finding - report->findings.items + 1);
+}
+
+static void finding_verdict(const struct cell *cell)
+{
+	const struct finding *finding = cell->row;
+	cell__printf(cell, "%s", verdict__text(finding->verdict));
+}
+
+static void finding_share(const struct cell *cell)
+{
+	const struct finding *finding = cell->row;
+	put_share(cell, finding->share);
+}
+
+static void finding_confidence(const struct cell *cell)
+{
+	const struct finding *finding = cell->row;
+	cell__printf(cell, "%s", confidence__key(finding->confidence));
+}
+
+static void finding_lines(const struct cell *cell)
+{
+	const struct finding *finding = cell->row;
+	put_count(cell, finding->lines.len);
+}
+
+static void finding_title(const struct cell *cell)
+{
+	const struct finding *finding = cell->row;
+	cell__printf(cell, "%s", finding->title);
+}
+
+struct table *columns__findings(const struct report *report)
+{
+	const struct column columns[] = {
+		{ .title = "#", .format = finding_rank, .numeric = true },
+		{ .title = "Verdict", .format = finding_verdict },
+		SHARE_COLUMN(report, finding_share),
+		{ .title = "Confidence", .format = finding_confidence },
+		{ .title = "Lines", .format = finding_lines, .numeric = true },
+		{ .title = "Object", .format = finding_title, .wraps = true },
+	};
+	return table__new(columns, ARRAY_SIZE(columns), report);
+}
+
+/* Lines */
+
+static void line_address(const struct cell *cell)
+{
+	const struct contended_line *line = cell->row;
+	cell__printf(cell, "0x%" PRIx64, line->vaddr);
+}
+
+static void line_verdict(const struct cell *cell)
+{
+	const struct contended_line *line = cell->row;
+	cell__printf(cell, "%s", verdict__text(line->verdict));
+}
+
+static void line_share(const struct cell *cell)
+{
+	const struct contended_line *line = cell->row;
+	put_share(cell, line->share);
+}
+
+/* Empty, and so left out, where the recording has no transfer of this kind. */
+static void line_transfers(const struct cell *cell)
+{
+	const struct report *report = cell->ctx;
+	const struct contended_line *line = cell->row;
+	if (report->hardware && (report->totals.transfers[cell->arg] || line->transfers[cell->arg]))
+		put_count(cell, line->transfers[cell->arg]);
+}
+
+static void line_memory_nodes(const struct cell *cell)
+{
+	const struct contended_line *line = cell->row;
+	phrase__ids(cell->text, line->memory_nodes);
+}
+
+static void line_cpu_nodes(const struct cell *cell)
+{
+	const struct contended_line *line = cell->row;
+	phrase__ids(cell->text, line->cpu_nodes);
+}
+
+#define TRANSFER_COLUMN(name, transfer)                                                        \
+	{                                                                                      \
+		.title = (name), .format = line_transfers, .arg = (transfer), .numeric = true, \
+		.optional = true                                                               \
+	}
+
+struct table *columns__lines(const struct report *report)
+{
+	const struct column columns[] = {
+		{ .title = "Line", .format = line_address },
+		{ .title = "Verdict", .format = line_verdict },
+		SHARE_COLUMN(report, line_share),
+		TRANSFER_COLUMN("Lcl HITM", TRANSFER_LOCAL_HITM),
+		TRANSFER_COLUMN("Rmt HITM", TRANSFER_REMOTE_HITM),
+		TRANSFER_COLUMN("Lcl peer", TRANSFER_LOCAL_PEER),
+		TRANSFER_COLUMN("Rmt peer", TRANSFER_REMOTE_PEER),
+		{ .title = "On node",
+		  .format = line_memory_nodes,
+		  .wraps = true,
+		  .optional = true },
+		{ .title = "From", .format = line_cpu_nodes, .wraps = true, .optional = true },
+	};
+	return table__new(columns, ARRAY_SIZE(columns), report);
+}
+
+/* Accesses to fields */
+
+static void access_rank(const struct cell *cell)
+{
+	const struct report *report = cell->ctx;
+	const struct access_row *row = cell->row;
+	put_count(cell, row->finding - report->findings.items + 1);
+}
+
+static void access_offset(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	if (!row->continues)
+		cell__printf(cell, "0x%02" PRIx64, row->field->offset);
+}
+
+static void access_size(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	if (!row->continues && row->field->size)
+		put_count(cell, row->field->size);
+}
+
+static void access_field(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	if (!row->continues)
+		phrase__field(cell->text, row->object, row->field);
+}
+
+/* Only a mixed finding needs to say which fields are which. */
+static void access_sharing(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	if (!row->continues && row->finding->verdict == VERDICT_MIXED)
+		cell__printf(cell, "%s", row->field->same_bytes ? "true" : "false");
+}
+
+static void access_threads(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	if (row->access)
+		phrase__threads(cell->text, cell->ctx, row->access->threads);
+}
+
+static void access_kind(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	if (row->access)
+		cell__printf(cell, "%s", phrase__access(row->access->flags));
+}
+
+static void access_share(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	if (row->access && row->access->flags & ACCESS_WATCHED)
+		cell__printf(cell, "watched");
+	else
+		put_share(cell, row->access ? row->access->share : row->field->share);
+}
+
+static void access_code(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	if (row->access)
+		phrase__code(cell->text, row->access->code);
+}
+
+struct table *columns__accesses(const struct report *report)
+{
+	const struct column columns[] = {
+		{ .title = "Offset", .format = access_offset },
+		{ .title = "Size", .format = access_size, .numeric = true },
+		{ .title = "Field", .format = access_field, .wraps = true },
+		{ .title = "Sharing", .format = access_sharing, .optional = true },
+		{ .title = "Threads", .format = access_threads, .wraps = true },
+		{ .title = "Access", .format = access_kind },
+		SHARE_COLUMN(report, access_share),
+		{ .title = "Code", .format = access_code, .wraps = true },
+	};
+	return table__new(columns, ARRAY_SIZE(columns), report);
+}
+
+struct table *columns__sites(const struct report *report)
+{
+	const struct column columns[] = {
+		SHARE_COLUMN(report, access_share),
+		{ .title = "Code", .format = access_code, .wraps = true },
+		{ .title = "Access", .format = access_kind },
+		{ .title = "Field", .format = access_field, .wraps = true },
+		{ .title = "Threads", .format = access_threads, .wraps = true },
+		{ .title = "#", .format = access_rank, .numeric = true },
+	};
+	return table__new(columns, ARRAY_SIZE(columns), report);
+}
+
+/* The pieces of a line */
+
+static void piece_key(const struct cell *cell)
+{
+	const struct piece_row *row = cell->row;
+	cell__printf(cell, "%c", row->key);
+}
+
+static void piece_bytes(const struct cell *cell)
+{
+	const struct piece_row *row = cell->row;
+	cell__printf(cell, "%d", row->piece->offset);
+	if (row->piece->size > 1)
+		cell__printf(cell, "-%d", row->piece->offset + row->piece->size - 1);
+}
+
+static void piece_label(const struct cell *cell)
+{
+	const struct piece_row *row = cell->row;
+	phrase__piece(cell->text, row->piece);
+}
+
+static void piece_writers(const struct cell *cell)
+{
+	const struct piece_row *row = cell->row;
+	phrase__threads(cell->text, cell->ctx, row->piece->writers);
+}
+
+static void piece_readers(const struct cell *cell)
+{
+	const struct piece_row *row = cell->row;
+	phrase__threads(cell->text, cell->ctx, row->piece->readers);
+}
+
+struct table *columns__pieces(const struct report *report)
+{
+	static const struct column columns[] = {
+		{ .title = "Key", .format = piece_key },
+		{ .title = "Bytes", .format = piece_bytes },
+		{ .title = "Holds", .format = piece_label, .wraps = true },
+		{ .title = "Written by", .format = piece_writers, .wraps = true, .optional = true },
+		{ .title = "Read by", .format = piece_readers, .wraps = true, .optional = true },
+	};
+	return table__new(columns, ARRAY_SIZE(columns), report);
+}
+
+/* Conflicts */
+
+static void put_party(const struct cell *cell, struct ids threads, const struct use *use)
+{
+	phrase__threads(cell->text, cell->ctx, threads);
+	cell__printf(cell, " %s ", use->flags & ACCESS_WRITE ? "writing" : "reading");
+	phrase__used_data(cell->text, use);
+	cell__printf(cell, " in ");
+	phrase__frame(cell->text, use->code->own);
+}
+
+static void conflict_writer(const struct cell *cell)
+{
+	const struct conflict *conflict = cell->row;
+	put_party(cell, conflict->writer_threads, conflict->writer);
+}
+
+static void conflict_victim(const struct cell *cell)
+{
+	const struct conflict *conflict = cell->row;
+	put_party(cell, conflict->victim_threads, conflict->victim);
+}
+
+static void conflict_bytes(const struct cell *cell)
+{
+	const struct conflict *conflict = cell->row;
+	cell__printf(cell, "%s", conflict->same_bytes ? "same" : "other");
+}
+
+static void conflict_share(const struct cell *cell)
+{
+	const struct conflict *conflict = cell->row;
+	put_share(cell, conflict->share);
+}
+
+struct table *columns__conflicts(const struct report *report)
+{
+	const struct column columns[] = {
+		{ .title = "This writer", .format = conflict_writer, .wraps = true },
+		{ .title = "Slows", .format = conflict_victim, .wraps = true },
+		{ .title = "Bytes", .format = conflict_bytes },
+		SHARE_COLUMN(report, conflict_share),
+	};
+	return table__new(columns, ARRAY_SIZE(columns), report);
+}
+
+/* Lock waits */
+
+static void wait_time(const struct cell *cell)
+{
+	const struct lock_wait *wait = cell->row;
+	cell__printf(cell, "%s", format__duration(wait->slept_ns).text);
+}
+
+static void wait_calls(const struct cell *cell)
+{
+	const struct lock_wait *wait = cell->row;
+	put_count(cell, wait->calls);
+}
+
+static void wait_address(const struct cell *cell)
+{
+	const struct lock_wait *wait = cell->row;
+	cell__printf(cell, "0x%" PRIx64, wait->vaddr);
+}
+
+static void wait_lock(const struct cell *cell)
+{
+	const struct lock_wait *wait = cell->row;
+	cell__printf(cell, "%s", wait->description ? wait->description : "");
+}
+
+struct table *columns__lock_waits(const struct report *report)
+{
+	static const struct column columns[] = {
+		{ .title = "Asleep", .format = wait_time, .numeric = true },
+		{ .title = "Calls", .format = wait_calls, .numeric = true },
+		{ .title = "Address", .format = wait_address },
+		{ .title = "Lock", .format = wait_lock, .wraps = true, .optional = true },
+	};
+	return table__new(columns, ARRAY_SIZE(columns), report);
+}
