@@ -119,11 +119,33 @@ void document__write_sampling(struct document *doc)
 			      text__plural(totals->throttled));
 }
 
-void document__write_silence(struct document *doc)
+void document__write_findings(struct document *doc, size_t limit)
 {
-	const char *reason = doc->report->silence_text;
+	const struct report *report = doc->report;
 	doc->ops->group(doc, NULL);
-	document__say(doc, NULL, "No findings. %s", reason ? reason : "");
+	if (!report->findings.len) {
+		document__say(doc, NULL, "No findings. %s", report->silence_text ?: "");
+		return;
+	}
+	AUTO(table) *table = columns__findings(report);
+	size_t listed = MIN(report->findings.len, limit);
+	for (size_t i = 0; i < listed; i++)
+		table__add_row(table, &report->findings.items[i]);
+	doc->ops->table(doc, table);
+	document__say_left_out(doc, report->findings.len - listed, "finding");
+}
+
+void document__write_thread_traffic(struct document *doc)
+{
+	AUTO(matrix) *matrix = matrix__of_threads(doc->report, MATRIX_MAX_SIDE);
+	if (matrix->side < 2)
+		return;
+	AUTO_FREE char *title =
+		xasprintf("Share of %s that each writer (rows) costs each victim (columns)",
+			  phrase__metric(doc->report));
+	doc->ops->group(doc, title);
+	doc->ops->matrix(doc, matrix);
+	document__say_left_out(doc, matrix->nr_left_out, "thread");
 }
 
 static void write_node_traffic(struct document *doc)

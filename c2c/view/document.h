@@ -48,8 +48,11 @@ char *document__title(const struct report *report);
 /* How the samples were taken, and what was lost. */
 void document__write_sampling(struct document *doc);
 
-/* Why there are no findings, and what to try. */
-void document__write_silence(struct document *doc);
+/* The table of the first `limit` findings; or why there are none, and what to try. */
+void document__write_findings(struct document *doc, size_t limit);
+
+/* Which threads slow which. */
+void document__write_thread_traffic(struct document *doc);
 
 /* Node traffic, lock waits, migrations and notes, as far as the report has any. */
 void document__write_appendix(struct document *doc);
@@ -57,11 +60,16 @@ void document__write_appendix(struct document *doc);
 /* "1. False sharing in link_stats (struct link_counters, server.c:21)". The caller frees it. */
 char *document__finding_title(const struct report *report, const struct finding *finding);
 
-/* Everything about a finding but its title and its advice. */
-void document__write_finding(struct document *doc, const struct finding *finding);
-
-/* The estimate, the advice and the caveats. */
-void document__write_advice(struct document *doc, const struct finding *finding);
-
+/* The parts of a finding, which each view puts in its own order. */
+void document__write_verdict(struct document *doc, const struct finding *finding);
+/* Each object, where it was allocated, and who uses which of its fields. */
+void document__write_objects(struct document *doc, const struct finding *finding);
 /* The byte map and the pieces of a line that has them. */
 void document__write_line(struct document *doc, const struct contended_line *line);
+/* Nothing, where the table would only repeat the verdict. */
+void document__write_line_list(struct document *doc, const struct finding *finding);
+/* That list, and since the lines are much alike, a map of only the busiest of each verdict. */
+void document__write_lines(struct document *doc, const struct finding *finding);
+void document__write_conflicts(struct document *doc, const struct finding *finding);
+/* The fixes, the estimate and the caveats. */
+void document__write_advice(struct document *doc, const struct finding *finding);

@@ -44,7 +44,7 @@ char *document__finding_title(const struct report *report, const struct finding 
 			 verdicts[finding->verdict].title, finding->title);
 }
 
-static void write_verdict(struct document *doc, const struct finding *finding)
+void document__write_verdict(struct document *doc, const struct finding *finding)
 {
 	const struct report *report = doc->report;
 	document__say(doc, NULL, "%s of %s, %s confidence. %s",
@@ -184,7 +184,7 @@ static void write_object(struct document *doc, const struct finding *finding,
 	write_fields(doc, finding, object);
 }
 
-static void write_objects(struct document *doc, const struct finding *finding)
+void document__write_objects(struct document *doc, const struct finding *finding)
 {
 	size_t shown = document__fit(doc, finding->objects.len, MAX_OBJECTS);
 	struct brief_list others = { 0 };
@@ -248,8 +248,10 @@ void document__write_line(struct document *doc, const struct contended_line *lin
 	write_pieces(doc, line, map);
 }
 
-static void write_line_list(struct document *doc, const struct finding *finding)
+void document__write_line_list(struct document *doc, const struct finding *finding)
 {
+	if (finding->lines.len < 2 && !doc->report->hardware)
+		return;
 	AUTO(table) *table = columns__lines(doc->report);
 	size_t shown = document__fit(doc, finding->lines.len, MAX_LINES);
 	for (size_t i = 0; i < shown; i++)
@@ -259,11 +261,9 @@ static void write_line_list(struct document *doc, const struct finding *finding)
 	document__say_left_out(doc, finding->lines.len - shown, "line");
 }
 
-/* The lines of a finding are much alike, so only the busiest of each verdict are drawn. */
-static void write_lines(struct document *doc, const struct finding *finding)
+void document__write_lines(struct document *doc, const struct finding *finding)
 {
-	if (finding->lines.len > 1 || doc->report->hardware)
-		write_line_list(doc, finding);
+	document__write_line_list(doc, finding);
 	size_t nr_drawn[ARRAY_SIZE(verdicts)] = { 0 };
 	vec__for_each(line, &finding->lines) {
 		bool tells_little =
@@ -273,7 +273,7 @@ static void write_lines(struct document *doc, const struct finding *finding)
 	}
 }
 
-static void write_conflicts(struct document *doc, const struct finding *finding)
+void document__write_conflicts(struct document *doc, const struct finding *finding)
 {
 	if (!finding->conflicts.len)
 		return;
@@ -284,14 +284,6 @@ static void write_conflicts(struct document *doc, const struct finding *finding)
 	doc->ops->group(doc, NULL);
 	doc->ops->table(doc, table);
 	document__say_left_out(doc, finding->conflicts.len - shown, "pair");
-}
-
-void document__write_finding(struct document *doc, const struct finding *finding)
-{
-	write_verdict(doc, finding);
-	write_objects(doc, finding);
-	write_lines(doc, finding);
-	write_conflicts(doc, finding);
 }
 
 static void write_edit(struct document *doc, const struct edit *edit)

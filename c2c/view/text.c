@@ -1,6 +1,5 @@
 #include "c2c/view/text.h"
 
-#include "c2c/view/columns.h"
 #include "c2c/view/text_document.h"
 #include "common/ui/format.h"
 
@@ -10,28 +9,13 @@ enum {
 	FINDING_INDENT = 3,
 };
 
-static void print_findings_table(struct document *doc)
-{
-	const struct report *report = doc->report;
-	AUTO(table) *table = columns__findings(report);
-	size_t listed = MIN(report->findings.len, MAX_FINDINGS_LISTED);
-	for (size_t i = 0; i < listed; i++)
-		table__add_row(table, &report->findings.items[i]);
-	doc->ops->group(doc, NULL);
-	doc->ops->table(doc, table);
-	document__say_left_out(doc, report->findings.len - listed, "finding");
-}
-
 void text_view__print_summary(const struct report *report, FILE *out)
 {
 	struct text_document text = text_document__start(report, out, PAGE_WIDTH);
 	AUTO_FREE char *title = document__title(report);
 	wrap__print(out, 0, PAGE_WIDTH, "", title);
 	document__write_sampling(&text.doc);
-	if (report->findings.len)
-		print_findings_table(&text.doc);
-	else
-		document__write_silence(&text.doc);
+	document__write_findings(&text.doc, MAX_FINDINGS_LISTED);
 }
 
 static void print_finding(const struct report *report, const struct finding *finding, FILE *out)
@@ -41,7 +25,10 @@ static void print_finding(const struct report *report, const struct finding *fin
 	fputc('\n', out);
 	wrap__print(out, 0, PAGE_WIDTH, "", title);
 	text.indent = FINDING_INDENT;
-	document__write_finding(&text.doc, finding);
+	document__write_verdict(&text.doc, finding);
+	document__write_objects(&text.doc, finding);
+	document__write_lines(&text.doc, finding);
+	document__write_conflicts(&text.doc, finding);
 	document__write_advice(&text.doc, finding);
 }
 

@@ -5,8 +5,11 @@
 #include "common/base/vec.h"
 
 enum {
-	GUTTER = 2
+	GUTTER = 2,
+	MIN_SHORTENED_WIDTH = 10,
 };
+
+#define ELLIPSIS "..."
 
 struct column_layout {
 	struct column column;
@@ -21,6 +24,7 @@ struct table {
 	VEC(const char *) cells; /* row after row, starting with the titles */
 	struct arena arena;
 	size_t indent;
+	bool shortens;
 };
 
 struct table *table__new(const struct column *columns, size_t nr_columns, const void *ctx)
@@ -110,6 +114,14 @@ static struct column_layout *widest_that_can_shrink(struct table *table)
 	return widest;
 }
 
+void table__shorten_cells(struct table *table)
+{
+	table->shortens = true;
+	vec__for_each(layout, &table->columns)
+		if (layout->column.wraps)
+			layout->min_width = MIN(layout->widest_cell, MIN_SHORTENED_WIDTH);
+}
+
 void table__lay_out(struct table *table, size_t indent, size_t width)
 {
 	table->indent = indent;
@@ -130,6 +142,16 @@ void table__lay_out(struct table *table, size_t indent, size_t width)
 	}
 }
 
+/* Takes what goes on this line from the `*rest` of a cell. The caller frees it. */
+static char *take_line(const struct table *table, const char **rest, size_t width)
+{
+	const char *text = *rest;
+	if (!table->shortens || !text[wrap__clip(text, width)])
+		return xstrndup(text, wrap__take_line(rest, width));
+	*rest = "";
+	return xasprintf("%.*s" ELLIPSIS, (int)wrap__clip(text, width - strlen(ELLIPSIS)), text);
+}
+
 /* Prints the next line of each cell, moving `rest` on. Returns whether any text remains. */
 static bool print_line(const struct table *table, const char **rest, FILE *out)
 {
@@ -140,14 +162,14 @@ static bool print_line(const struct table *table, const char **rest, FILE *out)
 		const struct column_layout *layout = &table->columns.items[i];
 		if (!is_shown(layout))
 			continue;
-		const char *text = rest[i];
-		size_t length = wrap__take_line(&rest[i], layout->width);
+		AUTO_FREE char *text = take_line(table, &rest[i], layout->width);
+		size_t length = strlen(text);
 		size_t slack = layout->width - MIN(layout->width, wrap__width(text, length));
 		more |= *rest[i] != '\0';
 
 		spaces += layout->column.numeric ? slack : 0;
 		if (length) {
-			fprintf(out, "%*s%.*s", (int)spaces, "", (int)length, text);
+			fprintf(out, "%*s%s", (int)spaces, "", text);
 			spaces = 0;
 		}
 		spaces += (layout->column.numeric ? 0 : slack) + GUTTER;

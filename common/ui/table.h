@@ -39,7 +39,7 @@ struct column {
 	void (*format)(const struct cell *cell);
 	size_t arg;    /* lets one function serve several columns */
 	bool numeric;  /* aligned to the right */
-	bool wraps;    /* takes several lines when the table is too wide; nothing is ever cut */
+	bool wraps;    /* takes several lines when the table is too wide */
 	bool optional; /* left out when all its cells are empty */
 };
 
@@ -61,6 +61,9 @@ const char *table__cell(const struct table *table, size_t row, size_t column);
 
 /* Aligned, in `width` columns including the indent if the columns that wrap allow it. */
 void table__print(struct table *table, FILE *out, size_t indent, size_t width);
+
+/* From now on, a cell that would wrap is cut instead and ends in "...". */
+void table__shorten_cells(struct table *table);
 
 /* The three steps of table__print(), for showing rows one by one. */
 void table__lay_out(struct table *table, size_t indent, size_t width);

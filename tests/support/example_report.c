@@ -88,7 +88,9 @@ static struct contended_line new_line(struct builder *builder, const struct obje
 	uint16_t end = object->fields.len * 8;
 	vec__push(&pieces, (struct line_piece){ .offset = end, .size = LINE_SIZE - end });
 
+	struct access store = { .cpu = 1, .flags = ACCESS_WRITE };
 	struct contended_line line = {
+		.line = NEW(struct line, .accesses = LIST(struct access, store)),
 		.vaddr = object->vaddr,
 		.verdict = finding->verdict,
 		.share = finding->share,
@@ -114,7 +116,8 @@ static void finish_finding(struct builder *builder, struct finding *finding, siz
 	struct contended_line *lines = arena__new(builder->arena, struct contended_line, nr_lines);
 	lines[0] = new_line(builder, object, finding);
 	for (size_t i = 1; i < nr_lines; i++)
-		lines[i] = (struct contended_line){ .vaddr = object->vaddr + i * LINE_SIZE,
+		lines[i] = (struct contended_line){ .line = lines[0].line,
+						    .vaddr = object->vaddr + i * LINE_SIZE,
 						    .verdict = finding->verdict };
 	finding->lines.items = lines;
 	finding->lines.len = nr_lines;

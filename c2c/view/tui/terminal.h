@@ -1,0 +1,12 @@
+/*
+ * Takes over the terminal for curses, and gives it back on every way out, fatal signals included.
+ * Meanwhile, whatever this process or a child would print to the terminal is held, and then
+ * printed.
+ */
+#pragma once
+
+#include "common/base/error.h"
+
+/* Keys come from /dev/tty if standard input is something else. Only one can be open. */
+MUST_CHECK struct error *terminal__open(void);
+void terminal__close(void);
