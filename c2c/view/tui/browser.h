@@ -17,7 +17,7 @@ enum {
 	PRESS_BACKSPACE,
 };
 
-enum screen {
+enum screen_kind {
 	SCREEN_FINDINGS,
 	SCREEN_SITES,
 	SCREEN_DETAILS,
@@ -27,7 +27,7 @@ enum screen {
 
 /* A screen that was opened, and how it was left. */
 struct visit {
-	enum screen screen;
+	enum screen_kind screen;
 	uint64_t subject; /* the key that was selected on the way in */
 	struct viewport viewport;
 };
