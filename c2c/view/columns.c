@@ -282,25 +282,37 @@ struct table *columns__pieces(const struct report *report)
 
 /* Conflicts */
 
-static void put_party(const struct cell *cell, struct ids threads, const struct use *use)
-{
-	phrase__threads(cell->text, cell->ctx, threads);
-	cell__printf(cell, " %s ", use->flags & ACCESS_WRITE ? "writing" : "reading");
-	phrase__used_data(cell->text, use);
-	cell__printf(cell, " in ");
-	phrase__frame(cell->text, use->code->own);
-}
+enum party {
+	PARTY_WRITER,
+	PARTY_VICTIM,
+};
 
-static void conflict_writer(const struct cell *cell)
+static const struct use *party_use(const struct cell *cell)
 {
 	const struct conflict *conflict = cell->row;
-	put_party(cell, conflict->writer_threads, conflict->writer);
+	return cell->arg == PARTY_WRITER ? conflict->writer : conflict->victim;
 }
 
-static void conflict_victim(const struct cell *cell)
+static void party_threads(const struct cell *cell)
 {
 	const struct conflict *conflict = cell->row;
-	put_party(cell, conflict->victim_threads, conflict->victim);
+	phrase__threads(cell->text, cell->ctx,
+			cell->arg == PARTY_WRITER ? conflict->writer_threads
+						  : conflict->victim_threads);
+}
+
+static void party_data(const struct cell *cell)
+{
+	phrase__used_data(cell->text, party_use(cell));
+}
+
+static void party_code(const struct cell *cell)
+{
+	const struct source_frame *frame = party_use(cell)->code->own;
+	if (frame->file)
+		phrase__position(cell->text, frame->file, frame->line);
+	else
+		phrase__frame(cell->text, frame);
 }
 
 static void conflict_bytes(const struct cell *cell)
@@ -318,8 +330,12 @@ static void conflict_share(const struct cell *cell)
 struct table *columns__conflicts(const struct report *report)
 {
 	const struct column columns[] = {
-		{ .title = "This writer", .format = conflict_writer, .wraps = true },
-		{ .title = "Slows", .format = conflict_victim, .wraps = true },
+		{ .title = "Writer", .format = party_threads, .arg = PARTY_WRITER, .wraps = true },
+		{ .title = "Writes", .format = party_data, .arg = PARTY_WRITER, .wraps = true },
+		{ .title = "At", .format = party_code, .arg = PARTY_WRITER, .wraps = true },
+		{ .title = "Slows", .format = party_threads, .arg = PARTY_VICTIM, .wraps = true },
+		{ .title = "Using", .format = party_data, .arg = PARTY_VICTIM, .wraps = true },
+		{ .title = "At", .format = party_code, .arg = PARTY_VICTIM, .wraps = true },
 		{ .title = "Bytes", .format = conflict_bytes },
 		SHARE_COLUMN(report, conflict_share),
 	};
