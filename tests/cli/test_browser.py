@@ -86,7 +86,7 @@ def test_sort_filter_and_search():
 
 def test_resizing_lays_the_screen_out_again():
     with browse() as screen:
-        screen.wait_for("link_stats", "...")
+        screen.wait_for("link_stats")
         for width, height in ((2, 2), (30, 5), (130, 40)):
             screen.tmux("resize-window", "-x", width, "-y", height)
             screen.press("d", "End", "Right", "q")

@@ -14,6 +14,13 @@
 	"usage: show_example [-Hq] [-s SOURCE] [-n FUNCTION] [-f FINDINGS] [-l LINES] " \
 	"[-t THREADS] text|json|browse|html FILE|pprof FILE"
 
+static struct error *browse(const struct report *report)
+{
+	struct perf_options options;
+	perf_options__init(&options);
+	return tui__browse(report, &options);
+}
+
 static struct error *show(const struct report *report, const char *view, const char *path)
 {
 	if (text__equals(view, "text"))
@@ -21,7 +28,7 @@ static struct error *show(const struct report *report, const char *view, const c
 	else if (text__equals(view, "json"))
 		json_view__print(report, stdout);
 	else if (text__equals(view, "browse"))
-		return tui__browse(report);
+		return browse(report);
 	else if (text__equals(view, "html") && path)
 		return html_view__write(report, path);
 	else if (text__equals(view, "pprof") && path)

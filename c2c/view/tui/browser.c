@@ -1,46 +1,28 @@
 #include "c2c/view/tui/browser.h"
 
+#include "c2c/view/tui/screen_ops.h"
 #include "common/base/text.h"
 
 enum {
 	ESCAPE = 033,
 	SIDEWAYS_STEP = 8,
-	MAX_KEYS_PER_ACTION = 3,
+	MAX_KEYS_PER_ACTION = 2,
+	NR_NODE_DETAILS = 3, /* of perf's tables */
 };
-
-static void write_help(struct page *page);
 
 static struct visit *current(const struct browser *browser)
 {
 	return vec__last(&browser->visits);
 }
 
-static void write_screen(struct browser *browser, struct page *page)
-{
-	const struct catalogue *catalogue = &browser->catalogue;
-	const struct visit *visit = current(browser);
-	const struct finding *finding = catalogue__find_finding(catalogue, visit->subject);
-	const struct access_row *site = catalogue__find_site(catalogue, visit->subject);
-
-	if (visit->screen == SCREEN_FINDINGS)
-		screen__write_findings(page, catalogue, &browser->options);
-	else if (visit->screen == SCREEN_SITES)
-		screen__write_sites(page, catalogue, &browser->options);
-	else if (visit->screen == SCREEN_HELP)
-		write_help(page);
-	else if (visit->screen == SCREEN_DETAILS && finding)
-		screen__write_details(page, catalogue, &browser->options, finding);
-	else if (visit->screen == SCREEN_CODE && site)
-		screen__write_code(page, catalogue, site);
-	else
-		document__say(page__document(page), NULL, "This is no longer among the findings.");
-}
-
 static void rebuild(struct browser *browser)
 {
 	page__free(browser->page);
 	browser->page = page__new(browser->catalogue.report, browser->width);
-	write_screen(browser, browser->page);
+	const struct visit *visit = current(browser);
+	if (!visit->screen->write(browser, visit->subject))
+		document__say(page__document(browser->page), NULL,
+			      "This is no longer among the findings.");
 	page__flush(browser->page, STYLE_PLAIN);
 	browser__viewport(browser)->height = browser->height;
 	viewport__settle(browser__viewport(browser), browser->page);
@@ -54,10 +36,16 @@ static void rebuild_and_reveal(struct browser *browser)
 	viewport__reveal(browser__viewport(browser), browser->page);
 }
 
-void browser__init(struct browser *browser, size_t width, size_t height)
+void browser__init(struct browser *browser, const struct perf_options *perf_options, size_t width,
+		   size_t height)
 {
-	*browser = (struct browser){ .width = width, .height = height };
-	vec__push(&browser->visits, (struct visit){ .screen = SCREEN_FINDINGS });
+	*browser = (struct browser){
+		.options.full_names = perf_options->full_symbols,
+		.perf_options = *perf_options,
+		.width = width,
+		.height = height,
+	};
+	vec__push(&browser->visits, (struct visit){ .screen = &findings_screen });
 }
 
 void browser__exit(struct browser *browser)
@@ -65,11 +53,13 @@ void browser__exit(struct browser *browser)
 	catalogue__exit(&browser->catalogue);
 	hashmap__exit(&browser->options.unfolded);
 	vec__exit(&browser->visits);
+	perf_model__free(browser->perf);
 	page__free(browser->page);
 }
 
 void browser__show(struct browser *browser, const struct report *report)
 {
+	perf_model__free(TAKE(browser->perf));
 	catalogue__exit(&browser->catalogue);
 	catalogue__init(&browser->catalogue, report);
 	rebuild(browser);
@@ -80,6 +70,15 @@ void browser__resize(struct browser *browser, size_t width, size_t height)
 	browser->width = width;
 	browser->height = height;
 	rebuild(browser);
+}
+
+struct perf_model *browser__perf_model(struct browser *browser)
+{
+	if (!browser->perf) {
+		browser->perf = perf_model__new(browser->catalogue.report, &browser->perf_options);
+		perf_model__lay_out(browser->perf);
+	}
+	return browser->perf;
 }
 
 /* Actions. Each gets the argument that its binding gives. */
@@ -121,54 +120,84 @@ static void go_back(struct browser *browser, int may_quit)
 	rebuild(browser);
 }
 
-/* The key that opened a screen also closes it. */
-static void open_screen(struct browser *browser, int screen)
+/* Opens `screen`, if there is one, on the selected entry. */
+static void open_screen(struct browser *browser, const struct screen_ops *screen)
 {
-	const struct visit *from = current(browser);
-	if ((int)from->screen == screen) {
+	if (!screen || !browser->page->entries.len)
+		return;
+	uint64_t subject = browser__viewport(browser)->selected;
+	vec__push(&browser->visits,
+		  (struct visit){ screen, subject, .viewport.selected = subject });
+	rebuild(browser);
+}
+
+static void open_details(struct browser *browser, int unused UNUSED)
+{
+	open_screen(browser, current(browser)->screen->details);
+}
+
+/* As in perf, the key that opens the annotation also closes it. */
+static void annotate(struct browser *browser, int unused UNUSED)
+{
+	const struct screen_ops *screen = current(browser)->screen;
+	if (screen->is_annotation)
+		go_back(browser, false);
+	else
+		open_screen(browser, screen->annotation);
+}
+
+static bool write_help(struct browser *browser, uint64_t subject);
+
+static void toggle_help(struct browser *browser, int unused UNUSED)
+{
+	static const struct screen_ops help_screen = { .write = write_help, .hint = "q back" };
+	if (current(browser)->screen == &help_screen) {
 		go_back(browser, false);
 		return;
 	}
-	uint64_t subject = browser->page->entries.len ? from->viewport.selected : 0;
-	if (screen == SCREEN_DETAILS && !catalogue__find_finding(&browser->catalogue, subject))
-		return;
-	if (screen == SCREEN_CODE && !catalogue__find_site(&browser->catalogue, subject))
-		return;
-	struct visit visit = { screen, subject, .viewport.selected = subject };
-	vec__push(&browser->visits, visit);
+	vec__push(&browser->visits, (struct visit){ .screen = &help_screen });
 	rebuild(browser);
 }
 
 static void enter(struct browser *browser, int unused UNUSED)
 {
-	if (current(browser)->screen == SCREEN_FINDINGS) {
-		open_screen(browser, SCREEN_DETAILS);
-	} else if (browser->page->entries.len) {
-		uint64_t key = browser__viewport(browser)->selected;
-		if (!hashmap__remove(&browser->options.unfolded, key, 0))
-			hashmap__findnew(&browser->options.unfolded, key, 0);
-		rebuild_and_reveal(browser);
+	if (!current(browser)->screen->unfolds) {
+		open_screen(browser, current(browser)->screen->details);
+		return;
 	}
+	uint64_t key = browser__viewport(browser)->selected;
+	if (!hashmap__remove(&browser->options.unfolded, key, 0))
+		hashmap__findnew(&browser->options.unfolded, key, 0);
+	rebuild_and_reveal(browser);
 }
 
-static void switch_list(struct browser *browser, int unused UNUSED)
+static void next_list(struct browser *browser, int unused UNUSED)
 {
-	bool on_findings = browser->visits.items[0].screen == SCREEN_FINDINGS;
+	const struct screen_ops *next = browser->visits.items[0].screen->next_list;
+	if (next->needs_hardware && !browser->catalogue.report->hardware)
+		next = next->next_list;
 	browser->visits.len = 1;
-	*current(browser) =
-		(struct visit){ .screen = on_findings ? SCREEN_SITES : SCREEN_FINDINGS };
+	*current(browser) = (struct visit){ .screen = next };
 	rebuild(browser);
 }
 
 static void toggle_nodes(struct browser *browser, int unused UNUSED)
 {
-	browser->options.nodes = !browser->options.nodes;
+	if (current(browser)->screen->needs_hardware) {
+		browser->perf_options.node_info =
+			(browser->perf_options.node_info + 1) % NR_NODE_DETAILS;
+		perf_model__free(TAKE(browser->perf));
+	} else {
+		browser->options.nodes = !browser->options.nodes;
+	}
 	rebuild(browser);
 }
 
 static void toggle_full_names(struct browser *browser, int unused UNUSED)
 {
 	browser->options.full_names = !browser->options.full_names;
+	browser->perf_options.full_symbols = browser->options.full_names;
+	perf_model__free(TAKE(browser->perf));
 	rebuild_and_reveal(browser);
 }
 
@@ -196,14 +225,10 @@ static const struct binding {
 	const char *names; /* NULL where the binding above speaks for both */
 	const char *help;
 } bindings[] = {
-	{ { 'd' },
-	  SCREEN_DETAILS,
-	  open_screen,
-	  "d",
-	  "Details of a finding: its bytes, code and fix" },
+	{ { 'd' }, 0, open_details, "d", "Details of a finding: its bytes, code and fix" },
 	{ { '\n', '\r' }, 0, enter, "Enter", "Open a finding, or show a code site's call chain" },
-	{ { 'a' }, SCREEN_CODE, open_screen, "a", "Annotate: the source and the instructions" },
-	{ { '\t' }, 0, switch_list, "Tab", "Switch between all findings and all code sites" },
+	{ { 'a' }, 0, annotate, "a", "Annotate: the source and the instructions" },
+	{ { '\t' }, 0, next_list, "Tab", "Next list: findings, code sites, perf's cachelines" },
 	{ { 'n' }, 0, toggle_nodes, "n", "Show or hide NUMA nodes and their CPUs" },
 	{ { 's' },
 	  0,
@@ -230,13 +255,14 @@ static const struct binding {
 	{ { PRESS_END, 'G' }, 1, go_to_end, NULL, NULL },
 	{ { PRESS_LEFT }, -1, scroll_sideways, "Left Right", "Scroll long lines" },
 	{ { PRESS_RIGHT }, 1, scroll_sideways, NULL, NULL },
-	{ { '?', 'h' }, SCREEN_HELP, open_screen, "? h", "This help" },
+	{ { '?', 'h' }, 0, toggle_help, "? h", "This help" },
 	{ { 'q' }, true, go_back, "q Esc", "Go back; q on the first screen quits" },
 	{ { ESCAPE }, false, go_back, NULL, NULL },
 };
 
-static void write_help(struct page *page)
+static bool write_help(struct browser *browser, uint64_t subject UNUSED)
 {
+	struct page *page = browser->page;
 	page__heading(page, "Keys");
 	for (size_t i = 0; i < ARRAY_SIZE(bindings); i++) {
 		if (!bindings[i].names)
@@ -249,6 +275,7 @@ static void write_help(struct page *page)
 	document__say(doc, NULL,
 		      "False sharing is cured by moving the data apart. True sharing is cured by "
 		      "sharing less: shard the data, or batch the updates.");
+	return true;
 }
 
 static void search(struct browser *browser)
@@ -320,18 +347,10 @@ void browser__press(struct browser *browser, int key)
 
 char *browser__hint(const struct browser *browser)
 {
-	static const char *const hints[] = {
-		[SCREEN_FINDINGS] =
-			"Enter details  a source  Tab code sites  f filter  ? help  q quit",
-		[SCREEN_SITES] = "Enter callers  d details  a source  Tab findings  ? help  q quit",
-		[SCREEN_DETAILS] = "Space more  Enter callers  a source  n nodes  ? help  q back",
-		[SCREEN_CODE] = "Space more  Left Right scroll  ? help  q back",
-		[SCREEN_HELP] = "q back",
-	};
 	if (browser->prompt != PROMPT_NONE)
 		return xasprintf("%s: %s_", browser->prompt == PROMPT_FILTER ? "Filter" : "Search",
 				 browser->typed);
-	return xstrdup(browser->message ? browser->message : hints[current(browser)->screen]);
+	return xstrdup(browser->message ? browser->message : current(browser)->screen->hint);
 }
 
 char *browser__mode(const struct browser *browser)

@@ -1,7 +1,7 @@
 /* The state of the browser, and what each key does to it. Nothing here touches a terminal. */
 #pragma once
 
-#include "c2c/view/tui/screens.h"
+#include "c2c/view/tui/perf_screens.h"
 #include "c2c/view/tui/viewport.h"
 
 /* Keys that are no character. */
@@ -17,17 +17,9 @@ enum {
 	PRESS_BACKSPACE,
 };
 
-enum screen_kind {
-	SCREEN_FINDINGS,
-	SCREEN_SITES,
-	SCREEN_DETAILS,
-	SCREEN_CODE,
-	SCREEN_HELP,
-};
-
 /* A screen that was opened, and how it was left. */
 struct visit {
-	enum screen_kind screen;
+	const struct screen_ops *screen;
 	uint64_t subject; /* the key that was selected on the way in */
 	struct viewport viewport;
 };
@@ -41,6 +33,8 @@ enum prompt {
 struct browser {
 	struct catalogue catalogue;
 	struct screen_options options;
+	struct perf_options perf_options;
+	struct perf_model *perf;  /* made when first shown; use browser__perf_model() */
 	VEC(struct visit) visits; /* the last is on the screen */
 	struct page *page;
 	size_t width;
@@ -56,7 +50,8 @@ struct browser {
 };
 
 /* `width` and `height` are the room for the page. A report is needed before any other call. */
-void browser__init(struct browser *browser, size_t width, size_t height);
+void browser__init(struct browser *browser, const struct perf_options *perf_options, size_t width,
+		   size_t height);
 void browser__exit(struct browser *browser);
 
 /* Borrows `report` until the next such call. The one before is not read again. */
@@ -65,6 +60,8 @@ void browser__resize(struct browser *browser, size_t width, size_t height);
 
 /* `key` is a byte or a PRESS_ value. */
 void browser__press(struct browser *browser, int key);
+
+struct perf_model *browser__perf_model(struct browser *browser);
 
 static inline struct viewport *browser__viewport(const struct browser *browser)
 {

@@ -57,6 +57,12 @@ static void write_instruction(struct page *page, struct dso *dso, uint64_t addre
 	page__flush(page, hot ? STYLE_HOT : STYLE_PLAIN);
 }
 
+/* The instruction's address in its binary. */
+static bool find_address(const struct site *site, uint64_t *address)
+{
+	return site->place.dso && map__to_elf(site->place.map, site->ip, address);
+}
+
 /* Returns false if the code is not to be had. */
 static bool write_disassembly(struct page *page, const struct env *env, const struct site *site)
 {
@@ -64,8 +70,7 @@ static bool write_disassembly(struct page *page, const struct env *env, const st
 	AUTO(decoder) *decoder = decoder__new(env->arch);
 	uint64_t centre;
 	struct code code;
-	if (!decoder || !place->dso || !map__to_elf(place->map, site->ip, &centre) ||
-	    !dso__find_code(place->dso, centre, &code))
+	if (!decoder || !find_address(site, &centre) || !dso__find_code(place->dso, centre, &code))
 		return false;
 
 	uint64_t address = centre;
@@ -86,22 +91,44 @@ static bool write_disassembly(struct page *page, const struct env *env, const st
 	return true;
 }
 
-void screen__write_code(struct page *page, const struct catalogue *catalogue,
-			const struct access_row *site)
+static void write_code(struct page *page, const struct catalogue *catalogue,
+		       const struct site *site, const struct source_frame *frame)
 {
-	const struct code_location *code = site->access->code;
-	AUTO_BUFFER title = { 0 };
-	phrase__code(&title, code);
-	buffer__printf(&title, ": %s of ", phrase__access(site->access->flags));
-	phrase__field(&title, site->object, site->field);
-	page__heading(page, buffer__text(&title));
-	write_source(page, &catalogue->sites, code->own);
+	write_source(page, &catalogue->sites, frame);
 
 	struct document *doc = page__document(page);
-	struct dso *dso = code->site->place.dso;
+	struct dso *dso = site->place.dso;
 	AUTO_FREE char *heading = dso ? xasprintf("Instructions in %s", dso__name(dso)) : NULL;
 	doc->ops->group(doc, heading);
-	if (!write_disassembly(page, catalogue->report->env, code->site))
+	if (!write_disassembly(page, catalogue->report->env, site))
 		document__say(doc, "No instructions",
 			      "the recorded binary is missing, or is for an unsupported CPU.");
+}
+
+void screen__write_code(struct page *page, const struct catalogue *catalogue,
+			const struct access_row *row)
+{
+	const struct code_location *code = row->access->code;
+	AUTO_BUFFER title = { 0 };
+	phrase__code(&title, code);
+	buffer__printf(&title, ": %s of ", phrase__access(row->access->flags));
+	phrase__field(&title, row->object, row->field);
+	page__heading(page, buffer__text(&title));
+	write_code(page, catalogue, code->site, code->own);
+}
+
+void screen__write_instruction(struct page *page, const struct catalogue *catalogue,
+			       const struct site *site)
+{
+	uint64_t address;
+	struct source_frames frames = { 0 };
+	if (find_address(site, &address))
+		frames = dso__find_source(site->place.dso, address);
+	const struct source_frame *frame = frames.len ? frames.items : &(struct source_frame){ 0 };
+
+	AUTO_BUFFER title = { 0 };
+	buffer__printf(&title, "0x%" PRIx64 " in ", site->ip);
+	phrase__frame(&title, frame);
+	page__heading(page, buffer__text(&title));
+	write_code(page, catalogue, site, frame);
 }

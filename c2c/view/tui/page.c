@@ -37,11 +37,10 @@ void page__heading(struct page *page, const char *text)
 	page__flush(page, STYLE_HEADING);
 }
 
-void page__start_table(struct page *page, struct table *table, bool full_names)
+void page__start_table(struct page *page, struct table *table)
 {
 	page__flush(page, STYLE_PLAIN);
-	if (!full_names)
-		table__shorten_cells(table);
+
 	table__lay_out(table, 0, page->text.width);
 	table__print_titles(table, page->text.out);
 	page__flush(page, STYLE_TITLES);

@@ -60,7 +60,7 @@ void page__flush_entry(struct page *page, enum line_style style, uint64_t key);
 
 void page__heading(struct page *page, const char *text);
 
-/* Fits the table to the page and writes its titles. Long cells wrap, or else are shortened. */
-void page__start_table(struct page *page, struct table *table, bool full_names);
+/* Fits the table to the page and writes its titles. */
+void page__start_table(struct page *page, struct table *table);
 
 const struct page_entry *page__find_entry(const struct page *page, uint64_t key);

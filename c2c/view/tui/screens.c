@@ -78,7 +78,7 @@ static void write_listing(struct page *page, struct table *table, struct listing
 		[VERDICT_UNCLEAR] = STYLE_PLAIN,
 	};
 	fill_table(table, listing, options->order);
-	page__start_table(page, table, options->full_names);
+	page__start_table(page, table);
 	for (size_t row = 0; row < listing->len; row++) {
 		const struct listed *item = &listing->items[row];
 		if (!row_matches(table, row, filter))
@@ -158,6 +158,8 @@ static void write_sites(struct page *page, const struct catalogue *catalogue,
 							     site->access->code->own->function });
 	}
 	AUTO(table) *table = columns__sites(catalogue->report);
+	if (!options->full_names)
+		table__shorten_cells(table);
 	write_listing(page, table, &listing, options, only ? "" : options->filter,
 		      write_call_chain);
 }

@@ -32,4 +32,7 @@ void screen__write_sites(struct page *page, const struct catalogue *catalogue,
 void screen__write_details(struct page *page, const struct catalogue *catalogue,
 			   const struct screen_options *options, const struct finding *finding);
 void screen__write_code(struct page *page, const struct catalogue *catalogue,
-			const struct access_row *site);
+			const struct access_row *row);
+/* The same for an instruction that need not belong to a finding. */
+void screen__write_instruction(struct page *page, const struct catalogue *catalogue,
+			       const struct site *site);

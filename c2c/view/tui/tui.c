@@ -14,14 +14,14 @@ struct tui {
 	struct browser browser;
 };
 
-struct error *tui__new(struct tui **tui)
+struct error *tui__new(const struct perf_options *options, struct tui **tui)
 {
 	struct error *err = terminal__open();
 	if (err)
 		return err;
 	draw__start();
 	*tui = xcalloc(1, sizeof(**tui));
-	browser__init(&(*tui)->browser, draw__page_width(), draw__page_height());
+	browser__init(&(*tui)->browser, options, draw__page_width(), draw__page_height());
 	return NULL;
 }
 
@@ -110,10 +110,10 @@ bool tui__is_done(const struct tui *tui)
 	return tui->browser.done;
 }
 
-struct error *tui__browse(const struct report *report)
+struct error *tui__browse(const struct report *report, const struct perf_options *options)
 {
 	AUTO(tui) *tui = NULL;
-	struct error *err = tui__new(&tui);
+	struct error *err = tui__new(options, &tui);
 	if (err)
 		return err;
 	tui__show(tui, report, false);

@@ -1,16 +1,17 @@
 /* The interactive browser. Standard output must be a terminal. */
 #pragma once
 
-#include "c2c/analysis/report.h"
+#include "c2c/view/perf/tables.h"
 
-/* Shows a finished report until the user quits. */
-MUST_CHECK struct error *tui__browse(const struct report *report);
+/* Shows a finished report until the user quits. The options are for perf's tables. */
+MUST_CHECK struct error *tui__browse(const struct report *report,
+				     const struct perf_options *options);
 
 /* The rest is for reports that keep coming. */
 struct tui;
 
 /* Takes over the terminal. A command started after this has its output held until tui__free(). */
-MUST_CHECK struct error *tui__new(struct tui **tui);
+MUST_CHECK struct error *tui__new(const struct perf_options *options, struct tui **tui);
 void tui__free(struct tui *tui);
 DEFINE_AUTO(tui)
 
