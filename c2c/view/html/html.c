@@ -106,9 +106,10 @@ static void write_timeline(FILE *out, const struct report *report, const struct 
 		seen[findings[i].verdict] = true;
 	}
 
-	fputs("</svg><figcaption><span>0 s</span><span class=legend><span class=all>all "
-	      "samples</span>",
-	      out);
+	fprintf(out,
+		"</svg><figcaption><span>0 s</span><span class=legend>"
+		"<span class=all>all %s</span>",
+		report->hardware ? "transfers" : "samples");
 	for (size_t verdict = 0; verdict < ARRAY_SIZE(seen); verdict++)
 		if (seen[verdict])
 			fprintf(out, " <span class=%s>%s</span>", verdict__key(verdict),

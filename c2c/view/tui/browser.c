@@ -209,7 +209,10 @@ static void next_order(struct browser *browser, int unused UNUSED)
 
 static void toggle_pause(struct browser *browser, int unused UNUSED)
 {
-	browser->paused = browser->live && !browser->paused;
+	if (browser->feed == FEED_LIVE)
+		browser->feed = FEED_PAUSED;
+	else if (browser->feed == FEED_PAUSED)
+		browser->feed = FEED_LIVE;
 }
 
 static void start_prompt(struct browser *browser, int prompt)
@@ -360,11 +363,16 @@ char *browser__mode(const struct browser *browser)
 		[SORT_BY_VERDICT] = " [by verdict]",
 		[SORT_BY_NAME] = " [by name]",
 	};
+	static const char *const feeds[] = {
+		[FEED_FILE] = "",
+		[FEED_LIVE] = " [live]",
+		[FEED_PAUSED] = " [paused]",
+		[FEED_ENDED] = " [ended]",
+	};
 	AUTO_BUFFER mode = { 0 };
 	buffer__printf(&mode, "%s", orders[browser->options.order]);
 	if (*browser->options.filter)
 		buffer__printf(&mode, " [filter: %s]", browser->options.filter);
-	if (browser->live)
-		buffer__printf(&mode, " [%s]", browser->paused ? "paused" : "live");
+	buffer__printf(&mode, "%s", feeds[browser->feed]);
 	return xstrdup(buffer__text(&mode));
 }

@@ -30,6 +30,14 @@ enum prompt {
 	PROMPT_SEARCH,
 };
 
+/* Whether more reports will come. */
+enum feed {
+	FEED_FILE,
+	FEED_LIVE,
+	FEED_PAUSED,
+	FEED_ENDED,
+};
+
 struct browser {
 	struct catalogue catalogue;
 	struct screen_options options;
@@ -44,8 +52,7 @@ struct browser {
 	char sought[MAX_TYPED];
 	size_t found_line;   /* of the latest match on this screen, or SIZE_MAX */
 	const char *message; /* shown until the next key */
-	bool live;	     /* more reports will come */
-	bool paused;
+	enum feed feed;
 	bool done;
 };
 

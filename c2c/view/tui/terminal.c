@@ -29,6 +29,7 @@ static struct {
 	struct buffer farewell; /* the control sequences that undo curses' */
 	FILE *held;
 	int held_fd;
+	off_t nr_released;		       /* bytes of it that were printed */
 	int real_streams[NR_STANDARD_STREAMS]; /* -1 for one that was left in place */
 	struct sigaction old_actions[NSIG];
 } terminal;
@@ -72,10 +73,10 @@ static void release_streams(void)
 		}
 	}
 	char chunk[BUFSIZ];
-	lseek(terminal.held_fd, 0, SEEK_SET);
-	for (ssize_t size; (size = read(terminal.held_fd, chunk, sizeof(chunk))) > 0;)
-		if (!send_to_display(chunk, size))
-			break;
+	ssize_t size;
+	while ((size = pread(terminal.held_fd, chunk, sizeof(chunk), terminal.nr_released)) > 0 &&
+	       send_to_display(chunk, size))
+		terminal.nr_released += size;
 }
 
 /* endwin() is not safe here. The signal then takes the course that it would have taken. */
@@ -152,18 +153,24 @@ struct error *terminal__open(void)
 	return NULL;
 }
 
+void terminal__leave(void)
+{
+	if (terminal.screen) {
+		endwin();
+		delscreen(TAKE(terminal.screen));
+	}
+	terminal.farewell.len = 0;
+	fflush(stdout);
+	release_streams();
+}
+
 void terminal__close(void)
 {
 	if (getpid() != terminal.owner)
 		return;
-	if (terminal.screen) {
-		endwin();
-		delscreen(terminal.screen);
-	}
+	terminal__leave();
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
 		sigaction(fatal_signals[i], &terminal.old_actions[fatal_signals[i]], NULL);
-	fflush(stdout);
-	release_streams();
 	cleanup__fclose(&terminal.held);
 	cleanup__fclose(&terminal.keys);
 	cleanup__fclose(&terminal.display);

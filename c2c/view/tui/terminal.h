@@ -9,4 +9,6 @@
 
 /* Keys come from /dev/tty if standard input is something else. Only one can be open. */
 MUST_CHECK struct error *terminal__open(void);
+/* Gives the screen back early. What a child prints from now on is held until the close. */
+void terminal__leave(void);
 void terminal__close(void);

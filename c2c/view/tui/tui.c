@@ -36,7 +36,7 @@ void tui__free(struct tui *tui)
 
 void tui__show(struct tui *tui, const struct report *report, bool live)
 {
-	tui->browser.live = live;
+	tui->browser.feed = live ? FEED_LIVE : FEED_ENDED;
 	browser__show(&tui->browser, report);
 	draw__browser(&tui->browser);
 }
@@ -77,7 +77,10 @@ static bool handle_key(struct tui *tui)
 		browser__resize(&tui->browser, draw__page_width(), draw__page_height());
 	else
 		browser__press(&tui->browser, translate_key(key));
-	draw__browser(&tui->browser);
+	if (tui->browser.done)
+		terminal__leave();
+	else
+		draw__browser(&tui->browser);
 	return true;
 }
 
@@ -102,7 +105,7 @@ void tui__run(struct tui *tui)
 
 bool tui__is_paused(const struct tui *tui)
 {
-	return tui->browser.paused;
+	return tui->browser.feed == FEED_PAUSED;
 }
 
 bool tui__is_done(const struct tui *tui)
@@ -116,7 +119,8 @@ struct error *tui__browse(const struct report *report, const struct perf_options
 	struct error *err = tui__new(options, &tui);
 	if (err)
 		return err;
-	tui__show(tui, report, false);
+	browser__show(&tui->browser, report);
+	draw__browser(&tui->browser);
 	tui__run(tui);
 	return NULL;
 }

@@ -21,7 +21,7 @@ DEFINE_AUTO(tui)
  */
 void tui__show(struct tui *tui, const struct report *report, bool live);
 
-/* Acts on the keys pressed so far, without waiting. Needs a report. */
+/* Acts on the keys pressed so far, without waiting. Needs a report, and no call after a quit. */
 void tui__poll(struct tui *tui);
 /* Acts on keys until the user quits. */
 void tui__run(struct tui *tui);
