@@ -22,6 +22,10 @@ struct data_object {
 	struct place place;
 	const struct block_payload *block; /* for a tracked block or mapping */
 	const struct thread *owner;	   /* of a stack or a thread-local, or the allocating one */
+	/* On a stack: the frame around the address, if the owner was unwound near that moment. */
+	const struct stack_frame *frame;
+	bool innermost_frame;
+	uint64_t tls_offset; /* of a thread-local, in the block of `place.dso` */
 };
 
 struct object_index;
