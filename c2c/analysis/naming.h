@@ -5,9 +5,12 @@
 
 struct namer;
 
-/* Borrows its arguments. Everything that it adds to a finding is allocated in `arena`. */
+/*
+ * Borrows its arguments. `line_size` is that of the report's lines, which may be pairs. Everything
+ * that it adds to a finding is allocated in `arena`.
+ */
 struct namer *namer__new(struct machine *machine, struct object_index *objects,
-			 const struct env *env, struct arena *arena);
+			 const struct env *env, uint32_t line_size, struct arena *arena);
 void namer__free(struct namer *namer);
 DEFINE_AUTO(namer)
 

@@ -151,7 +151,8 @@ static void add_type(struct die_index *index, Dwarf_Die *die, const struct name_
 
 static void read_unit(struct die_index *index, Dwarf_Die *unit, int depth)
 {
-	union hash_value *done = hashmap__findnew(&index->entries, ENTRY_UNIT, (uintptr_t)unit->addr);
+	union hash_value *done =
+		hashmap__findnew(&index->entries, ENTRY_UNIT, (uintptr_t)unit->addr);
 	if (done->number)
 		return;
 	done->number = true;

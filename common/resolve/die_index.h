@@ -33,8 +33,9 @@ bool die__follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
 /* The address that a DW_OP_addr or one of its indexed forms pushes. */
 bool die__op_address(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *address);
 
-#define die__for_each_child(child, parent)                       \
-	for (Dwarf_Die child##_, *child = die__first(parent, &child##_); child; child = die__next(child))
+#define die__for_each_child(child, parent)                                      \
+	for (Dwarf_Die child##_, *child = die__first(parent, &child##_); child; \
+	     child = die__next(child))
 
 static inline Dwarf_Die *die__first(Dwarf_Die *parent, Dwarf_Die *child)
 {

@@ -78,7 +78,8 @@ static const struct type *find_pointer(const struct type *type, uint64_t offset,
 		vec__for_each(member, &type->members) {
 			const struct type *found =
 				member_covers(member, offset)
-					? find_pointer(member->type, offset - member->offset, budget)
+					? find_pointer(member->type, offset - member->offset,
+						       budget)
 					: NULL;
 			if (found && only)
 				return NULL;
@@ -135,7 +136,8 @@ bool type__has_array_at(const struct type *type, uint64_t offset, bool of_bytes)
 /* The scalar or union that holds the byte at `*offset`, or NULL for padding. */
 static const struct type *find_leaf(const struct type *type, uint64_t *offset)
 {
-	while (type && (type->kind == TYPE_ARRAY || (type->kind == TYPE_STRUCT && type->members.len)))
+	while (type &&
+	       (type->kind == TYPE_ARRAY || (type->kind == TYPE_STRUCT && type->members.len)))
 		type = descend(type, offset);
 	return type && *offset < type->size ? type : NULL;
 }
@@ -317,9 +319,10 @@ void field_path__put(const struct field_path *path, uint32_t folded, struct buff
 			continue;
 		if (step->member)
 			buffer__printf(out, "%s%s", out->len > start ? "." : "",
-				       step->member->name + (is_tuple_member(step->owner, step->member)
-								     ? strlen("__")
-								     : 0));
+				       step->member->name +
+					       (is_tuple_member(step->owner, step->member)
+							? strlen("__")
+							: 0));
 		else if (folded >> i & 1)
 			buffer__printf(out, "[*]");
 		else if (step->count > 1)

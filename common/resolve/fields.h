@@ -45,7 +45,8 @@ bool type__holds(const struct type *outer, uint64_t offset, const struct type *i
 /* Whether the byte at `offset` belongs to an array; with `of_bytes`, to raw storage. */
 bool type__has_array_at(const struct type *type, uint64_t offset, bool of_bytes);
 
-/* Whether an access could be meant for this type: it starts in a field and cuts no number in two. */
+/* Whether an access could be meant for this type: it starts in a field and cuts no number in two.
+ */
 bool type__fits_access(const struct type *type, uint64_t offset, uint64_t size);
 
 /* Whether it is a scalar or a pointer, or a library's wrapping of one, such as an atomic. */

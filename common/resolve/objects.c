@@ -97,7 +97,7 @@ void object_index__free(struct object_index *index)
 
 static uint64_t class_key(uint32_t space, unsigned class)
 {
-	return (uint64_t)class << 32 | space;
+	return (uint64_t) class << 32 | space;
 }
 
 static size_t count_born_by(const struct bucket *bucket, uint64_t time_ns)
@@ -411,7 +411,7 @@ static void set_map(const struct map *map, struct data_object *object)
 
 static bool is_kernel_address(const struct place *place, uint64_t vaddr)
 {
-	return place->map ? place->map->kind == MAP_KIND_KERNEL : vaddr >> 63;
+	return place->map ? place->map->kind == MAP_KIND_KERNEL : vaddr__is_kernel(vaddr);
 }
 
 struct data_object object_index__find(struct object_index *index, const struct process *process,

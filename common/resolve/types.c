@@ -308,7 +308,8 @@ static const struct type *read_typedef(struct types *types, struct debuginfo *in
 	const struct type *target = types__of(types, info, die);
 	AUTO_BUFFER name = { 0 };
 	type_name__put(types__index(types, info), die, &name);
-	/* A template's own aliases, such as vector<T>::value_type, say less than the type itself. */
+	/* A template's own aliases, such as vector<T>::value_type, say less than the type itself.
+	 */
 	if (strstr(buffer__text(&name), ">::"))
 		return target;
 	struct type *alias = arena__copy(&types->arena, target, sizeof(*target));

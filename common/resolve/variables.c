@@ -42,7 +42,8 @@ static void gather(struct function *function, Dwarf_Die *scope, Dwarf_Die *decla
 		if (function->variables.len == MAX_VARIABLES || nesting == MAX_NESTING)
 			return;
 		if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
-			vec__push(&function->variables, (struct variable){ *die, *scope, *declarer });
+			vec__push(&function->variables,
+				  (struct variable){ *die, *scope, *declarer });
 		else if (tag == DW_TAG_lexical_block)
 			gather(function, die, declarer, nesting + 1);
 		else if (tag == DW_TAG_inlined_subroutine)
@@ -254,7 +255,9 @@ void variable__locate(const struct function *function, const struct variable *va
 	    dwarf_getlocation_addr(&location, address, &ops, &nr_ops, 1) != 1)
 		return;
 
-	struct evaluation eval = { .function = function, .location = &location, .address = address };
+	struct evaluation eval = { .function = function,
+				   .location = &location,
+				   .address = address };
 	uint64_t piece_offset = 0;
 	for (size_t i = 0; i < nr_ops; i++) {
 		if (ops[i].atom == DW_OP_bit_piece)

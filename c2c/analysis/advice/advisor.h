@@ -1,0 +1,29 @@
+/* What the parts of the advice share while they work on one finding. */
+#pragma once
+
+#include "c2c/analysis/naming/survey.h"
+
+struct advisor {
+	struct namer *namer;
+	const struct survey *survey;
+	struct finding *finding;
+	/* What keeps data apart: a pair of lines where the CPU may fetch them together. */
+	uint32_t spacing;
+	VEC(struct advice) advice;
+};
+
+/* Starts a piece of advice. The result lasts until the next one is started. */
+struct advice *advisor__add(struct advisor *advisor, const char *kind, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* What to call a field in a sentence: its path, its variable, or its offset. */
+const char *advisor__field_name(struct advisor *advisor, const struct object *object,
+				const struct field *field);
+
+/* "a", "a and b", "a, b and c", or the first few and how many more. Repeats are dropped. */
+const char *advisor__join(struct advisor *advisor, const char *const *names, size_t count);
+
+/* The language of an object's type, or else of the code that uses it. */
+enum language subject__language(const struct subject *subject);
+
+void advise__true_sharing(struct advisor *advisor);

@@ -1,0 +1,233 @@
+/*
+ * Reads an allocation's call stack from the inside out: past the allocator, through library code
+ * and wrappers that deal in untyped memory, to the first function that knows what it is for.
+ */
+#include <dwarf.h>
+
+#include "c2c/analysis/naming/survey.h"
+#include "common/base/text.h"
+
+enum {
+	MAX_WRAPPERS = 4,
+};
+
+/* A frame, inlined or not, and its DIE if there is one. */
+struct level {
+	struct source_frame frame;
+	uint64_t return_ip;
+	struct debuginfo *info;
+	Dwarf_Die die;
+};
+
+struct levels {
+	VEC(struct level) all;
+};
+
+static bool starts_with_any(const char *name, const char *const *prefixes, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (text__starts_with(name, prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
+/* Allocators that may be linked into the program, and so not be known as system code. */
+static bool is_allocator(const char *function)
+{
+	static const char *const prefixes[] = { "operator new", "__rust_", "__rdl_", "__rustc::",
+						"je_",		"tc_",	   "mi_",    "tcmalloc::" };
+	static const char *const names[] = {
+		"malloc",   "calloc",	      "realloc",       "mmap",
+		"memalign", "posix_memalign", "aligned_alloc", "mmap64"
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (text__equals(function, names[i]))
+			return true;
+	}
+	return starts_with_any(function, prefixes, ARRAY_SIZE(prefixes));
+}
+
+static void add_levels(struct namer *namer, const struct region *region, uint64_t return_ip,
+		       struct levels *levels)
+{
+	uint64_t time_ns = region->found.block->allocated_ns;
+	struct source_frames frames =
+		namer__find_frames(namer, region->process, return_ip - 1, time_ns);
+	uint64_t address;
+	const struct function *function = pointers__find_function(namer->pointers, region->process,
+								  return_ip - 1, time_ns, &address);
+	struct scopes scopes = { 0 };
+	if (function)
+		scopes = debuginfo__find_scopes(function->info, address);
+	size_t next = 0;
+	vec__for_each(frame, &frames) {
+		struct level level = { .frame = *frame, .return_ip = return_ip };
+		level.frame.system |=
+			is_allocator(frame->function) || text__equals(frame->function, "_start");
+		while (next < scopes.len && dwarf_tag(&scopes.items[next]) == DW_TAG_lexical_block)
+			next++;
+		if (next < scopes.len) {
+			level.info = function->info;
+			level.die = scopes.items[next++];
+		}
+		vec__push(&levels->all, level);
+	}
+}
+
+static const struct type *result_of(struct namer *namer, struct level *level)
+{
+	return level->info ? types__of(namer->types, level->info, &level->die) : NULL;
+}
+
+/* What a function's result points to, also from inside a smart pointer; or NULL. */
+static const struct type *result_target(struct namer *namer, struct level *level)
+{
+	const struct type *result = result_of(namer, level);
+	const struct type *pointer = result ? type__pointer_at(result, 0) : NULL;
+	return pointer ? types__pointee(namer->types, pointer) : NULL;
+}
+
+static bool is_untyped(const struct type *type)
+{
+	return type->kind == TYPE_OPAQUE || type__is_byte(type);
+}
+
+static bool is_wrapper(struct namer *namer, struct level *level)
+{
+	if (!level->info)
+		return strcasestr(level->frame.function, "alloc");
+	const struct type *target = result_target(namer, level);
+	if (target && is_untyped(target))
+		return result_of(namer, level)->kind == TYPE_POINTER;
+	return strstr(level->frame.function, ">::allocate");
+}
+
+static bool is_constructor(const char *function)
+{
+	const char *name = strrchr(function, ':');
+	if (!name++)
+		return false;
+	const char *first = strstr(function, name);
+	return first < name || text__equals(name, "new");
+}
+
+static void add_type(struct pointees *found, const struct type *type, bool own)
+{
+	if (type && type->size && !type->empty && !is_untyped(type))
+		vec__push(&found->all, (struct pointee){ .type = type, .own = own });
+}
+
+/* Rust's containers allocate bytes, and only a template argument such as Vec<T>'s tells for what.
+ */
+static void add_first_argument(struct namer *namer, struct level *level, struct pointees *found)
+{
+	Dwarf_Die origin;
+	if (!die__follow(&level->die, DW_AT_abstract_origin, &origin))
+		origin = level->die;
+	die__for_each_child(die, &origin) {
+		const char *name = dwarf_diename(die);
+		if (dwarf_tag(die) == DW_TAG_template_type_parameter && name &&
+		    text__equals(name, "T"))
+			add_type(found, types__of(namer->types, level->info, die), true);
+	}
+}
+
+/* The innermost library function that names a type: allocator<T>::allocate, Box<T>::new. */
+static void ask_library(struct namer *namer, struct level *levels, size_t count,
+			struct pointees *found)
+{
+	for (size_t i = 0; i < count && !found->all.len; i++) {
+		if (!levels[i].info)
+			continue;
+		add_type(found, result_target(namer, &levels[i]), true);
+		if (!found->all.len && die__language(&levels[i].die) == LANGUAGE_RUST)
+			add_first_argument(namer, &levels[i], found);
+	}
+}
+
+static void gather_types(struct namer *namer, const struct region *region, struct level *levels,
+			 size_t caller, struct allocation *allocation)
+{
+	struct call_chain chain = { .process = region->process,
+				    .time_ns = region->found.block->allocated_ns };
+	struct pointees found = { 0 };
+	ask_library(namer, levels, caller, &found);
+	/* What a library function returns to the user's code need not be the block. */
+	size_t receiver = allocation->by_library ? 0 : caller;
+	chain.ip = levels[receiver].return_ip;
+	pointers__of_result(namer->pointers, &chain, &found);
+	arena__keep(&namer->scratch, &allocation->pointees, &found.all);
+
+	found.all.len = 0;
+	add_type(&found, result_target(namer, &levels[caller]), true);
+	chain.ip = levels[caller].return_ip - 1;
+	pointers__in_scope(namer->pointers, &chain, &found);
+	arena__keep(&namer->scratch, &allocation->hints, &found.all);
+	vec__exit(&found.all);
+}
+
+static size_t next_own(const struct levels *levels, size_t from)
+{
+	while (from < levels->all.len && levels->all.items[from].frame.system)
+		from++;
+	return from;
+}
+
+static void interpret(struct namer *namer, const struct region *region, struct levels *levels,
+		      struct allocation *allocation)
+{
+	struct level *all = levels->all.items;
+	size_t count = levels->all.len;
+	size_t first = 0;
+	while (first + 1 < count && is_allocator(all[first].frame.function))
+		first++;
+	size_t own = next_own(levels, first);
+	if (own == count) {
+		own = first;
+	} else {
+		/* Of the library's frames only the outermost is kept: the one that the user called.
+		 */
+		allocation->by_library = own > first;
+		first = own - allocation->by_library;
+		while (all[count - 1].frame.system)
+			count--;
+	}
+	size_t caller = own;
+	for (int i = 0; i < MAX_WRAPPERS && is_wrapper(namer, &all[caller]); i++) {
+		size_t next = next_own(levels, caller + 1);
+		if (next >= count)
+			break;
+		allocation->by_library |= next > caller + 1;
+		caller = next;
+	}
+
+	struct source_frame *frames = arena__new(namer->arena, struct source_frame, count - first);
+	for (size_t i = first; i < count; i++)
+		frames[i - first] = all[i].frame;
+	allocation->frames = (struct source_frames){ frames, count - first };
+	allocation->caller = &frames[caller - first];
+	allocation->wrapper = caller > own ? &frames[own - first] : NULL;
+	size_t user = next_own(levels, caller + 1);
+	if (user < count && is_constructor(all[caller].frame.function))
+		allocation->user = &frames[user - first];
+	gather_types(namer, region, all, caller, allocation);
+}
+
+const struct allocation *namer__find_allocation(struct namer *namer, const struct region *region)
+{
+	const struct block_payload *block = region->found.block;
+	uint64_t stack = hash__bytes(block->frames, block->nr_frames * sizeof(*block->frames));
+	union hash_value *known = hashmap__findnew(&namer->allocations, region->process->id, stack);
+	if (known->pointer)
+		return known->pointer;
+	struct allocation *allocation = arena__new(&namer->scratch, struct allocation, 1);
+	known->pointer = allocation;
+	struct levels levels = { 0 };
+	for (size_t i = 0; i < block->nr_frames; i++)
+		add_levels(namer, region, block->frames[i], &levels);
+	if (levels.all.len)
+		interpret(namer, region, &levels, allocation);
+	vec__exit(&levels.all);
+	return allocation;
+}

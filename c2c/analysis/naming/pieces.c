@@ -1,0 +1,182 @@
+/* Lays out each contended line byte by byte, with the fields that nobody used among the rest. */
+#include "c2c/analysis/naming/survey.h"
+
+struct byte {
+	const char *label;
+	const struct object *object;
+	bool starts_piece;
+};
+
+struct canvas {
+	struct namer *namer;
+	bool several_objects;
+	struct byte bytes[MAX_LINE_SIZE + 1];
+	/* What is being drawn. */
+	const struct object *object;
+	int64_t origin; /* where its offset 0 falls, counted from the start of the line */
+};
+
+struct touches {
+	const struct touch *items;
+	size_t len;
+};
+
+/* Bytes that have a label keep it. */
+static void paint(struct canvas *canvas, uint64_t offset, uint64_t size, const char *label)
+{
+	int64_t line_size = canvas->namer->line_size;
+	int64_t start = (int64_t)((uint64_t)canvas->origin + offset);
+	int64_t end = (int64_t)((uint64_t)start + size);
+	start = MAX(start, 0);
+	end = MIN(end, line_size);
+	if (start >= end || canvas->bytes[start].label)
+		return;
+	canvas->bytes[start].starts_piece = canvas->bytes[end].starts_piece = true;
+	for (int64_t i = start; i < end; i++) {
+		if (!canvas->bytes[i].label) {
+			canvas->bytes[i].label = label;
+			canvas->bytes[i].object = canvas->object;
+		}
+	}
+}
+
+static void paint_field(void *ctx, const struct field_path *path)
+{
+	struct canvas *canvas = ctx;
+	const struct object *object = canvas->object;
+	AUTO_BUFFER text = { 0 };
+	field_path__put(path, 0, &text);
+	const char *field = buffer__text(&text);
+	const char *prefix =
+		object->name && (canvas->several_objects || !field[0]) ? object->name : "";
+	const char *label =
+		arena__printf(canvas->namer->arena, "%s%s%s", prefix,
+			      prefix[0] && field[0] && field[0] != '[' ? "." : "", field);
+	paint(canvas, path->offset, path->size, label[0] ? label : object->type);
+}
+
+/* Where the touch's region starts, counted from the start of the line. */
+static int64_t region_origin(const struct touch *touch)
+{
+	return (int64_t)(touch->use->offset - touch->offset);
+}
+
+static void paint_type(struct canvas *canvas, const struct touch *touch, bool whole_line)
+{
+	canvas->object = touch->use->object;
+	canvas->origin = (int64_t)((uint64_t)region_origin(touch) + touch->placement->offset);
+	uint64_t start = touch->offset - touch->placement->offset;
+	uint64_t size = touch->use->size;
+	if (whole_line) {
+		uint64_t before = MIN(start, touch->use->offset);
+		start -= before;
+		size = MIN(before + canvas->namer->line_size - touch->use->offset,
+			   touch->placement->size - start);
+	}
+	type__visit_fields(touch->placement->type, start, size, paint_field, canvas);
+}
+
+static bool is_first_of_its_kind(struct touches touches, const struct touch *touch)
+{
+	return touch == touches.items || touch[-1].placement != touch->placement ||
+	       touch[-1].region != touch->region;
+}
+
+static void paint_touches(struct canvas *canvas, struct touches touches)
+{
+	/* What was used goes first, and so wins in a union or an array of bytes. */
+	vec__for_each(touch, &touches) {
+		if (touch->placement && !canvas->bytes[touch->use->offset].label)
+			paint_type(canvas, touch, false);
+	}
+	vec__for_each(touch, &touches) {
+		if (!is_first_of_its_kind(touches, touch))
+			continue;
+		const struct region *region = touch->region;
+		if (touch->placement)
+			paint_type(canvas, touch, true);
+		canvas->object = touch->use->object;
+		canvas->origin = region_origin(touch);
+		if (!touch->placement && region->found.size)
+			paint(canvas, 0, region->found.size,
+			      region->placements.len ? NULL : region->name);
+	}
+	vec__for_each(touch, &touches) {
+		canvas->object = touch->use->object;
+		canvas->origin = 0;
+		paint(canvas, touch->use->offset, touch->use->size, NULL);
+		if (!touch->placement)
+			canvas->bytes[touch->use->offset].starts_piece = true;
+	}
+}
+
+/* The linker packs unrelated variables into the line, and it helps to see them. */
+static void paint_neighbours(struct canvas *canvas, const struct touch *touch)
+{
+	struct namer *namer = canvas->namer;
+	uint64_t line_vaddr = touch->use->vaddr - touch->use->offset;
+	canvas->object = NULL;
+	for (uint32_t i = 0; i < namer->line_size; i++) {
+		if (canvas->bytes[i].label || canvas->bytes[i].object)
+			continue;
+		struct data_object found =
+			object_index__find(namer->objects, touch->region->process, line_vaddr + i,
+					   touch->use->time_ns);
+		if (!found.place.symbol || found.origin == touch->region->found.origin ||
+		    found.vaddr + found.size <= line_vaddr + i)
+			continue;
+		if (i && found.vaddr != line_vaddr + i)
+			continue;
+		canvas->origin = (int64_t)(found.vaddr - line_vaddr);
+		paint(canvas, 0, found.size, symbol__name(found.place.symbol));
+	}
+}
+
+static struct line_piece make_piece(struct canvas *canvas, struct touches touches, uint32_t start,
+				    uint32_t end)
+{
+	AUTO_IDSET readers = { 0 };
+	AUTO_IDSET writers = { 0 };
+	vec__for_each(touch, &touches) {
+		const struct use *use = touch->use;
+		uint32_t size =
+			use->flags & ACCESS_SIZE_UNKNOWN && touch->placement ? 1 : use->size;
+		if (use->offset < end && use->offset + size > start)
+			idset__add(use->flags & ACCESS_WRITE ? &writers : &readers,
+				   use->thread->tid);
+	}
+	return (struct line_piece){ .offset = start,
+				    .size = end - start,
+				    .label = canvas->bytes[start].label,
+				    .object = canvas->bytes[start].object,
+				    .readers = namer__keep_ids(canvas->namer, &readers),
+				    .writers = namer__keep_ids(canvas->namer, &writers) };
+}
+
+static void draw_line(struct namer *namer, struct touches touches, bool several_objects)
+{
+	struct canvas canvas = { .namer = namer, .several_objects = several_objects };
+	paint_touches(&canvas, touches);
+	if (touches.items->region->found.kind == OBJECT_GLOBAL)
+		paint_neighbours(&canvas, touches.items);
+
+	AUTO_VEC(struct line_piece) pieces = { 0 };
+	for (uint32_t start = 0, end = 1; end <= namer->line_size; end++) {
+		if (end < namer->line_size && !canvas.bytes[end].starts_piece)
+			continue;
+		vec__push(&pieces, make_piece(&canvas, touches, start, end));
+		start = end;
+	}
+	arena__keep(namer->arena, &touches.items->line->pieces, &pieces);
+}
+
+void survey__draw_lines(struct namer *namer, struct survey *survey)
+{
+	const struct touch *all = survey->touches.items;
+	for (size_t start = 0, end; start < survey->touches.len; start = end) {
+		for (end = start; end < survey->touches.len && all[end].line == all[start].line;)
+			end++;
+		draw_line(namer, (struct touches){ all + start, end - start },
+			  survey->subjects.len > 1);
+	}
+}

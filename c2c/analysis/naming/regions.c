@@ -1,0 +1,195 @@
+/* Finds the variable, block or mapping behind each use, and what its declaration says. */
+#include <dwarf.h>
+
+#include "c2c/analysis/naming/survey.h"
+
+static void declare(struct namer *namer, struct region *region, struct debuginfo *info,
+		    Dwarf_Die *variable)
+{
+	const struct type *type = types__of(namer->types, info, variable);
+	region->type = type->size || type->open ? type : NULL;
+	region->declared = debuginfo__declaration(info, variable);
+}
+
+static void prefer_unit_of(struct namer *namer, struct debuginfo *info, const struct use *use)
+{
+	const struct site *site = use->code->site;
+	for (size_t i = 0; i <= site->callers.len; i++) {
+		uint64_t ip = i ? site->callers.items[i - 1] - 1 : site->ip;
+		uint64_t address;
+		const struct function *function = pointers__find_function(
+			namer->pointers, site->process, ip, site->time_ns, &address);
+		if (function && function->info == info)
+			die_index__prefer(types__index(namer->types, info), address);
+	}
+}
+
+/* Compilers add suffixes such as ".1" to the symbols of static variables, and they come and go. */
+static const char *name_of_symbol(struct namer *namer, const struct symbol *symbol)
+{
+	const char *name = symbol__name(symbol);
+	size_t length = name[0] ? 1 + strcspn(name + 1, ".@") : 0;
+	if (strpbrk(name, ":(<"))
+		return name;
+	return arena__printf(namer->arena, "%.*s", (int)length, name);
+}
+
+static void identify_symbol(struct namer *namer, struct region *region, const struct use *use)
+{
+	const struct symbol *symbol = region->found.place.symbol;
+	region->name = name_of_symbol(namer, symbol);
+	struct debuginfo *info = symbol->dso ? dso__debuginfo(symbol->dso) : NULL;
+	if (!info)
+		return;
+	prefer_unit_of(namer, info, use);
+	Dwarf_Die variable;
+	if (die_index__find_variable(types__index(namer->types, info), symbol,
+				     region->found.kind == OBJECT_TLS, &variable))
+		declare(namer, region, info, &variable);
+}
+
+static bool address_in_frame(const struct namer *namer, const struct stack_frame *frame,
+			     const struct storage *storage, uint64_t *vaddr)
+{
+	if (!storage->in_memory || storage->sum.varying ||
+	    __builtin_popcountll(storage->sum.bases) != 1)
+		return false;
+	int base = __builtin_ctzll(storage->sum.bases);
+	uint64_t value = 0;
+	if (base == BASE_CFA)
+		value = frame->cfa;
+	else if (base == regs__stack_pointer(namer->arch))
+		value = frame->sp;
+	else if (base == regs__frame_pointer(namer->arch))
+		value = frame->frame_pointer;
+	*vaddr = value + storage->sum.constant;
+	return value;
+}
+
+/* Narrows a stack to the variable around `vaddr`. Variables that share a slot: the one in scope. */
+static void narrow_to_variable(struct namer *namer, struct region *region, uint64_t vaddr)
+{
+	const struct stack_frame *frame = region->found.frame;
+	uint64_t ip = frame->ip - !region->found.innermost_frame;
+	struct source_frames frames =
+		namer__find_frames(namer, region->process, ip, region->time_ns);
+	region->function = vec__last(&frames)->function;
+	region->found.vaddr = MIN(frame->sp, ROUND_DOWN(vaddr, namer->line_size));
+	region->family = hash__bytes(region->function, strlen(region->function));
+
+	uint64_t address;
+	const struct function *function = pointers__find_function(namer->pointers, region->process,
+								  ip, region->time_ns, &address);
+	if (!function)
+		return;
+	vec__for_each(variable, &function->variables) {
+		struct storages storages;
+		uint64_t start;
+		variable__locate(function, variable, address, &storages);
+		if (storages.len != 1 || !address_in_frame(namer, frame, storages.items, &start) ||
+		    start > vaddr)
+			continue;
+		const struct type *type = types__of(namer->types, function->info, &variable->die);
+		const char *name = die__string(&variable->die, DW_AT_name);
+		if (!name || vaddr - start >= type->size ||
+		    (region->name &&
+		     (type->size <= region->found.size || !variable__in_scope(variable, address))))
+			continue;
+		declare(namer, region, function->info, &variable->die);
+		region->name = types__name(namer->types, name);
+		region->found.vaddr = start;
+		region->found.size = type->size;
+		region->family = (uintptr_t)variable->die.addr;
+	}
+}
+
+/* The region as far as it takes to tell it from the others. */
+static struct region outline(struct namer *namer, const struct use *use)
+{
+	const struct process *process = use->thread->process;
+	if (use->code->site->process)
+		process = use->code->site->process;
+	struct region region = {
+		.found = object_index__find(namer->objects, process, use->vaddr, use->time_ns),
+		.process = process,
+		.time_ns = use->time_ns,
+	};
+	struct data_object *found = &region.found;
+	const struct map *map = found->place.map;
+	region.family =
+		found->origin ? found->origin : hash__pair(found->kind, map ? map->start : 0);
+	if (found->kind == OBJECT_STACK) {
+		found->size = 0;
+		if (found->frame)
+			narrow_to_variable(namer, &region, use->vaddr);
+	} else if (found->kind == OBJECT_MAPPING && map && map->shared) {
+		uint64_t file_start = map->start - map->file_offset;
+		region.shared = true;
+		found->size += found->vaddr - file_start;
+		found->vaddr = file_start;
+	} else if (!found->size && !map) {
+		found->vaddr = 0;
+	}
+	return region;
+}
+
+static uint64_t key_of(const struct region *region)
+{
+	const struct data_object *found = &region->found;
+	if (region->shared)
+		return 0;
+	return hash__pair(hash__pair(region->process->id, found->vaddr),
+			  found->block ? found->block->allocated_ns : 0);
+}
+
+static struct region *findnew_region(struct namer *namer, struct survey *survey,
+				     struct hashmap *known, const struct region *outlined,
+				     const struct use *use)
+{
+	union hash_value *value = hashmap__findnew(known, outlined->family, key_of(outlined));
+	struct region *region = value->pointer;
+	if (!region) {
+		region = value->pointer = arena__copy(&namer->scratch, outlined, sizeof(*outlined));
+		vec__push(&survey->regions, region);
+		if (region->found.place.symbol && region->found.origin && !region->found.block)
+			identify_symbol(namer, region, use);
+	}
+	/* Of the processes that share a mapping, the one that mapped it first speaks for it. */
+	const struct block_payload *block = outlined->found.block;
+	if (region->shared && block &&
+	    (!region->found.block || block->allocated_ns < region->found.block->allocated_ns)) {
+		region->found = outlined->found;
+		region->process = outlined->process;
+		region->time_ns = outlined->time_ns;
+	}
+	return region;
+}
+
+void survey__find_regions(struct namer *namer, struct survey *survey)
+{
+	size_t nr_uses = 0;
+	vec__for_each(line, &survey->finding->lines)
+		nr_uses += line->uses.len;
+	survey->touches.items = arena__new(&namer->scratch, struct touch, nr_uses);
+
+	struct hashmap known = { 0 };
+	vec__for_each(line, &survey->finding->lines) {
+		vec__for_each(use, &line->uses) {
+			struct region outlined = outline(namer, use);
+			struct touch *touch = &survey->touches.items[survey->touches.len++];
+			*touch = (struct touch){
+				.use = use,
+				.line = line,
+				.region = findnew_region(namer, survey, &known, &outlined, use),
+				.offset = use->vaddr - outlined.found.vaddr,
+			};
+			vec__push(&touch->region->touches, touch);
+		}
+	}
+	hashmap__exit(&known);
+
+	vec__for_each(region, &survey->regions) {
+		if ((*region)->found.block)
+			(*region)->allocation = namer__find_allocation(namer, *region);
+	}
+}

@@ -1,0 +1,104 @@
+/* Groups the touches into the finding's objects, and splits each along the fields of its type. */
+#include "c2c/analysis/naming/survey.h"
+
+struct splitter {
+	struct namer *namer;
+	const struct touch *touch;
+};
+
+/* Bytes of no known type stay with the type at the start of their region, as its unnamed rest. */
+static const struct placement *home_of(const struct touch *touch)
+{
+	const struct region *region = touch->region;
+	if (touch->placement || !region->found.size || region->placements.len != 1)
+		return touch->placement;
+	return region->placements.items[0]->offset ? NULL : region->placements.items[0];
+}
+
+static struct subject *findnew_subject(struct namer *namer, struct survey *survey,
+				       struct hashmap *known, const struct touch *touch)
+{
+	const struct placement *home = home_of(touch);
+	union hash_value *value = hashmap__findnew(known, touch->region->family,
+						   home ? (uintptr_t)home->type->plain->name : 0);
+	if (!value->pointer) {
+		struct subject subject = { .region = touch->region, .placement = home };
+		if (home)
+			subject.offset = home->offset;
+		else if (!touch->region->found.size)
+			subject.offset = UINT64_MAX;
+		value->pointer = arena__copy(&namer->scratch, &subject, sizeof(subject));
+		vec__push(&survey->subjects, value->pointer);
+	}
+	return value->pointer;
+}
+
+static void add_typed_part(void *ctx, const struct field_path *path)
+{
+	struct splitter *splitter = ctx;
+	struct part part = { .touch = splitter->touch, .typed = true, .path = *path };
+	arena__keep(&splitter->namer->scratch, &part.path.steps, &path->steps);
+	vec__push(&splitter->touch->subject->parts, part);
+}
+
+static void split(struct namer *namer, const struct touch *touch)
+{
+	struct subject *subject = touch->subject;
+	const struct placement *placement = touch->placement;
+	const struct use *use = touch->use;
+	uint64_t offset = touch->offset - (placement ? placement->offset : subject->offset);
+	size_t before = subject->parts.len;
+	if (placement) {
+		/* A guessed width must not blame the field next door. */
+		uint64_t size = use->flags & ACCESS_SIZE_UNKNOWN ? 1 : use->size;
+		struct splitter splitter = { namer, touch };
+		type__visit_fields(placement->type, offset, size, add_typed_part, &splitter);
+	}
+	if (subject->parts.len == before)
+		vec__push(&subject->parts,
+			  (struct part){ .touch = touch,
+					 .path = { .offset = offset, .size = MAX(use->size, 1) } });
+}
+
+static int compare_subjects(const void *left, const void *right)
+{
+	const struct subject *a = *(struct subject *const *)left;
+	const struct subject *b = *(struct subject *const *)right;
+	return COMPARE(b->share, a->share)
+		       ?: COMPARE(b->samples, a->samples)
+				  ?: COMPARE(a->region->found.vaddr + a->offset,
+					     b->region->found.vaddr + b->offset);
+}
+
+void survey__find_subjects(struct namer *namer, struct survey *survey)
+{
+	struct hashmap known = { 0 };
+	struct hashmap instances = { 0 };
+	vec__for_each(touch, &survey->touches) {
+		struct subject *subject = findnew_subject(namer, survey, &known, touch);
+		touch->subject = subject;
+		subject->share += touch->use->share;
+		subject->samples += touch->use->samples;
+		/* Where the region has no known start, offsets count from the first line. */
+		if (!subject->placement && !touch->region->found.size)
+			subject->offset =
+				MIN(subject->offset,
+				    touch->offset - MIN(touch->offset, touch->use->offset));
+		union hash_value *seen = hashmap__findnew(&instances, (uintptr_t)touch->region,
+							  (uintptr_t)home_of(touch));
+		subject->nr_instances += !seen->number++;
+	}
+	hashmap__exit(&instances);
+	hashmap__exit(&known);
+
+	vec__sort(&survey->subjects, compare_subjects);
+	struct finding *finding = survey->finding;
+	finding->objects.len = survey->subjects.len;
+	finding->objects.items = arena__new(namer->arena, struct object, survey->subjects.len);
+	for (size_t i = 0; i < survey->subjects.len; i++)
+		survey->subjects.items[i]->object = &finding->objects.items[i];
+	vec__for_each(touch, &survey->touches) {
+		touch->use->object = touch->subject->object;
+		split(namer, touch);
+	}
+}

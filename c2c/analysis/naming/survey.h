@@ -1,0 +1,138 @@
+/*
+ * What naming learns about one finding, and advice builds on. Each use touches a region of memory.
+ * Types are placed in the regions, each touch falls into parts along the fields of its type, and
+ * like placements make up one of the finding's objects.
+ */
+#pragma once
+
+#include "c2c/analysis/naming.h"
+#include "common/resolve/fields.h"
+#include "common/resolve/pointers.h"
+
+enum {
+	MAX_LINE_SIZE = 256
+};
+
+struct namer {
+	struct machine *machine;
+	struct object_index *objects;
+	enum arch arch;
+	uint32_t line_size;
+	struct arena *arena; /* the report's */
+	struct arena scratch;
+	struct types *types;
+	struct pointers *pointers;
+	struct hashmap locations;   /* by site */
+	struct hashmap pointees;    /* by site */
+	struct hashmap allocations; /* by process and call stack */
+	struct hashmap surveys;	    /* by a finding's objects */
+};
+
+struct pointee_list {
+	const struct pointee *items;
+	size_t len;
+};
+
+/* What a call stack says about the blocks that it allocates. */
+struct allocation {
+	struct source_frames frames;
+	const struct source_frame *caller; /* that wanted the memory; NULL if there are no frames */
+	const struct source_frame *wrapper; /* through which it got it, or NULL */
+	const struct source_frame *user;    /* who called `caller`, if that is a constructor */
+	bool by_library;		    /* a container or smart pointer made the call */
+	struct pointee_list pointees;	    /* of the block's first byte */
+	struct pointee_list hints;	    /* types that it may be for, unproven */
+};
+
+/* One variable, block or mapping. */
+struct region {
+	struct data_object found; /* narrowed to the variable, on a stack */
+	const struct process *process;
+	uint64_t time_ns;
+	uint64_t family; /* equal for the regions that count as one object */
+	bool shared;	 /* offsets in it are those of the file behind it */
+	const char *name;
+	const char *function; /* in whose frame it is */
+	const struct type *type;
+	struct source_frame declared;
+	const struct allocation *allocation;
+	VEC(struct touch *) touches;
+	VEC(struct placement *) placements; /* outermost first */
+};
+
+/* A type at an offset in a region. */
+struct placement {
+	const struct type *type;
+	uint64_t offset;
+	uint64_t size;
+};
+
+struct touch {
+	struct use *use;
+	struct contended_line *line;
+	struct region *region;
+	uint64_t offset;		   /* in the region */
+	const struct placement *placement; /* NULL where the type is unknown */
+	struct subject *subject;
+};
+
+/* The share of a touch that falls on one field. */
+struct part {
+	const struct touch *touch;
+	bool typed;
+	struct field_path path; /* without a type, only its offset and size */
+	size_t field;		/* the index among its object's fields */
+};
+
+/* What becomes one object of the finding. */
+struct subject {
+	struct object *object;
+	const struct region *region;	   /* the first */
+	const struct placement *placement; /* the first; NULL without a type */
+	uint64_t offset;		   /* in the region, of what fields count from */
+	size_t nr_instances;
+	double share;
+	uint64_t samples;
+	VEC(struct part) parts;
+};
+
+struct survey {
+	struct finding *finding;
+	VEC(struct region *) regions;
+	SPAN(struct touch) touches;	/* line by line */
+	VEC(struct subject *) subjects; /* in the order of the objects */
+};
+
+/* The stages, in order. */
+void survey__find_regions(struct namer *namer, struct survey *survey);
+void survey__place_types(struct namer *namer, struct survey *survey);
+void survey__find_subjects(struct namer *namer, struct survey *survey);
+void subject__list_fields(struct namer *namer, struct subject *subject, bool spread);
+void subject__describe(struct namer *namer, struct subject *subject);
+void survey__draw_lines(struct namer *namer, struct survey *survey);
+void survey__summarise(struct namer *namer, struct survey *survey);
+
+/* The frames at a run-time address, inlined ones included. There is always one, and each is named.
+ */
+struct source_frames namer__find_frames(struct namer *namer, const struct process *process,
+					uint64_t ip, uint64_t time_ns);
+
+const struct allocation *namer__find_allocation(struct namer *namer, const struct region *region);
+
+/* The survey behind a named finding, or NULL. */
+const struct survey *namer__find_survey(struct namer *namer, const struct finding *finding);
+
+/* A type's name with long template arguments cut short. */
+const char *namer__short_name(struct namer *namer, const char *name);
+
+/* "pool.c:40", or NULL. */
+const char *namer__position(struct namer *namer, const struct source_frame *frame);
+
+struct ids namer__keep_ids(struct namer *namer, const struct idset *set);
+
+/* Whether a subject is the whole of its region, and not something that was carved out of it. */
+static inline bool subject__is_whole(const struct subject *subject)
+{
+	return !subject->placement || (subject->region->found.size && !subject->placement->offset &&
+				       subject->placement == subject->region->placements.items[0]);
+}
