@@ -4,7 +4,13 @@
 #include "common/decode/flow.h"
 
 enum {
-	NR_CACHED_INSNS = 4096
+	MAX_CACHED_BYTES = 16 << 20
+};
+
+/* The bytes tell whether it still holds: JIT code changes, and processes reuse addresses. */
+struct cached_insn {
+	uint8_t bytes[INSN_MAX_LENGTH];
+	struct insn insn;
 };
 
 struct decoder *decoder__new(enum arch arch)
@@ -13,17 +19,45 @@ struct decoder *decoder__new(enum arch arch)
 		return NULL;
 	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
 	decoder->backend = arch == ARCH_X86_64 ? &x86_backend : &arm64_backend;
-	decoder->insns = xcalloc(NR_CACHED_INSNS, sizeof(*decoder->insns));
 	return decoder;
+}
+
+static void clear_caches(struct decoder *decoder)
+{
+	hashmap__for_each(entry, &decoder->graphs)
+		flow_graph__free(entry->value.pointer);
+	hashmap__exit(&decoder->graphs);
+	hashmap__exit(&decoder->insns);
+	arena__exit(&decoder->insn_arena);
+	*decoder = (struct decoder){ .backend = decoder->backend };
 }
 
 void decoder__free(struct decoder *decoder)
 {
-	if (!decoder)
-		return;
-	flow_graph__clear_cache(decoder);
-	free(decoder->insns);
+	if (decoder)
+		clear_caches(decoder);
 	free(decoder);
+}
+
+void decoder__trim_caches(struct decoder *decoder)
+{
+	if (decoder->cached_bytes > MAX_CACHED_BYTES)
+		clear_caches(decoder);
+}
+
+static const struct insn *decode_and_cache(struct decoder *decoder, const uint8_t *bytes,
+					   size_t available, uint64_t ip)
+{
+	struct insn insn = { .ip = ip };
+	if (!decoder->backend->decode(bytes, available, &insn))
+		return NULL;
+
+	struct cached_insn *entry = arena__alloc(&decoder->insn_arena, sizeof(*entry));
+	entry->insn = insn;
+	memcpy(entry->bytes, bytes, insn.length);
+	hashmap__findnew(&decoder->insns, ip, 0)->pointer = entry;
+	decoder->cached_bytes += sizeof(*entry);
+	return &entry->insn;
 }
 
 const struct insn *decoder__insn(struct decoder *decoder, const struct code *code, uint64_t ip)
@@ -34,19 +68,12 @@ const struct insn *decoder__insn(struct decoder *decoder, const struct code *cod
 
 	const uint8_t *bytes = code->bytes + offset;
 	size_t available = code->size - offset;
-	struct cached_insn *entry = &decoder->insns[hash__pair(ip, 0) % NR_CACHED_INSNS];
-	struct insn *insn = &entry->insn;
-	if (insn->ip == ip && insn->length && insn->length <= available &&
-	    memcmp(entry->bytes, bytes, insn->length) == 0)
-		return insn;
-
-	*insn = (struct insn){ .ip = ip };
-	if (!decoder->backend->decode(bytes, available, insn)) {
-		insn->length = 0;
-		return NULL;
-	}
-	memcpy(entry->bytes, bytes, insn->length);
-	return insn;
+	const union hash_value *slot = hashmap__find(&decoder->insns, ip, 0);
+	const struct cached_insn *entry = slot ? slot->pointer : NULL;
+	if (entry && entry->insn.length <= available &&
+	    memcmp(entry->bytes, bytes, entry->insn.length) == 0)
+		return &entry->insn;
+	return decode_and_cache(decoder, bytes, available, ip);
 }
 
 void memory_operand__describe(const struct memory_operand *operand, uint64_t ip,
@@ -67,6 +94,7 @@ void memory_operand__describe(const struct memory_operand *operand, uint64_t ip,
 bool decoder__describe(struct decoder *decoder, const struct code *code, uint64_t ip,
 		       struct access_payload *access)
 {
+	decoder__trim_caches(decoder);
 	const struct insn *insn = decoder__insn(decoder, code, ip);
 	if (!insn || !insn->nr_operands)
 		return false;
@@ -77,7 +105,7 @@ bool decoder__describe(struct decoder *decoder, const struct code *code, uint64_
 bool decoder__previous(struct decoder *decoder, const struct code *code, uint64_t ip,
 		       uint64_t *previous_ip)
 {
-	flow_graph__trim_cache(decoder);
+	decoder__trim_caches(decoder);
 	const struct flow_graph *graph = flow_graph__findnew(decoder, code, ip);
 	return graph && flow_graph__previous(graph, ip, previous_ip);
 }
@@ -85,6 +113,7 @@ bool decoder__previous(struct decoder *decoder, const struct code *code, uint64_
 size_t decoder__disassemble(struct decoder *decoder, const struct code *code, uint64_t ip,
 			    char *text, size_t text_size)
 {
+	decoder__trim_caches(decoder);
 	const struct insn *insn = decoder__insn(decoder, code, ip);
 	if (!insn || !text_size)
 		return 0;

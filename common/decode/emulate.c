@@ -207,16 +207,15 @@ void emulate__undo(const struct cpu_state *after, const struct insn *insn, struc
 	}
 }
 
-bool cpu_state__merge(struct cpu_state *cpu, const struct cpu_state *other)
+uint64_t cpu_state__merge(struct cpu_state *cpu, const struct cpu_state *other, uint64_t mask)
 {
-	uint64_t differences = 0;
+	uint64_t conflicts = 0;
 
-	for (uint64_t rest = other->known; rest; rest &= rest - 1) {
+	for (uint64_t rest = other->known & mask; rest; rest &= rest - 1) {
 		unsigned reg = __builtin_ctzll(rest);
-		if (cpu_state__knows(cpu, reg))
-			differences |= cpu->values[reg] ^ other->values[reg];
-		cpu->values[reg] = other->values[reg];
+		if (cpu_state__knows(cpu, reg) && cpu->values[reg] != other->values[reg])
+			conflicts |= reg_bit(reg);
+		set_register(cpu, reg, other->values[reg]);
 	}
-	cpu->known |= other->known;
-	return !differences;
+	return conflicts;
 }

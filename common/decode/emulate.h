@@ -45,5 +45,6 @@ void emulate__run(struct cpu_state *cpu, const struct insn *insn, const struct l
 void emulate__undo(const struct cpu_state *after, const struct insn *insn,
 		   struct cpu_state *before);
 
-/* Adds what `other` knows. Returns false if the two disagree. */
-bool cpu_state__merge(struct cpu_state *cpu, const struct cpu_state *other);
+/* Takes over what `other` knows of the registers in `mask`. Returns those on which they disagreed.
+ */
+uint64_t cpu_state__merge(struct cpu_state *cpu, const struct cpu_state *other, uint64_t mask);

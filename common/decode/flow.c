@@ -10,7 +10,6 @@
 
 enum {
 	MAX_FUNCTION_SIZE = 1 << 20,
-	MAX_CACHE_BYTES = 16 << 20,
 	WINDOW_BEHIND = 160,
 	WINDOW_AHEAD = 256,
 	NR_VOTERS = 16,
@@ -85,7 +84,7 @@ static struct flow_graph *sweep(struct decoder *decoder, const struct code *code
 		add_flow(graph, &insn);
 	}
 	vec__sort(&graph->jumps, compare_jumps);
-	decoder->graph_bytes +=
+	decoder->cached_bytes +=
 		sizeof(*graph) + graph->size + graph->jumps.capacity * sizeof(struct jump);
 	return graph;
 }
@@ -162,24 +161,13 @@ const struct flow_graph *flow_graph__findnew(struct decoder *decoder, const stru
 	return window_graph(decoder, code, ip);
 }
 
-void flow_graph__clear_cache(struct decoder *decoder)
+void flow_graph__free(struct flow_graph *graph)
 {
-	hashmap__for_each(entry, &decoder->graphs) {
-		struct flow_graph *graph = entry->value.pointer;
-		free(graph->lengths);
-		vec__exit(&graph->jumps);
-		vec__exit(&graph->indirect_jumps);
-		vec__exit(&graph->returns);
-		free(graph);
-	}
-	hashmap__exit(&decoder->graphs);
-	decoder->graph_bytes = 0;
-}
-
-void flow_graph__trim_cache(struct decoder *decoder)
-{
-	if (decoder->graph_bytes > MAX_CACHE_BYTES)
-		flow_graph__clear_cache(decoder);
+	free(graph->lengths);
+	vec__exit(&graph->jumps);
+	vec__exit(&graph->indirect_jumps);
+	vec__exit(&graph->returns);
+	free(graph);
 }
 
 bool flow_graph__previous(const struct flow_graph *graph, uint64_t ip, uint64_t *previous_ip)

@@ -1,6 +1,7 @@
 /* The instructions of a stretch of code and the jumps between them. Private to this folder. */
 #pragma once
 
+#include "common/base/arena.h"
 #include "common/base/hashmap.h"
 #include "common/base/vec.h"
 #include "common/decode/decoder.h"
@@ -29,35 +30,30 @@ struct flow_graph {
 	VEC(uint32_t) returns;
 };
 
-struct cached_insn {
-	uint8_t bytes[INSN_MAX_LENGTH];
-	struct insn insn;
-};
-
 struct decoder {
 	const struct backend *backend;
-	struct cached_insn *insns; /* direct-mapped by address */
+	struct arena insn_arena;
+	struct hashmap insns; /* by address */
 	struct hashmap graphs;
-	size_t graph_bytes;
+	size_t cached_bytes;
 };
 
-/* The result lasts until the next call. NULL if `code` has no instruction at `ip`. */
+/* Instructions and graphs last until this is called, as each entry point of the folder does first.
+ */
+void decoder__trim_caches(struct decoder *decoder);
+
+/* NULL if `code` has no instruction at `ip`. */
 const struct insn *decoder__insn(struct decoder *decoder, const struct code *code, uint64_t ip);
 
 /* Fills in everything but the callers. */
 void memory_operand__describe(const struct memory_operand *operand, uint64_t ip,
 			      struct access_payload *access);
 
-/*
- * A graph in which an instruction starts or ends at `ip`, or NULL. It lasts until
- * flow_graph__trim_cache() or flow_graph__clear_cache().
- */
+/* A graph in which an instruction starts or ends at `ip`, or NULL. */
 const struct flow_graph *flow_graph__findnew(struct decoder *decoder, const struct code *code,
 					     uint64_t ip);
 
-/* Bounds the cache. Each of the folder's entry points that uses graphs calls this first. */
-void flow_graph__trim_cache(struct decoder *decoder);
-void flow_graph__clear_cache(struct decoder *decoder);
+void flow_graph__free(struct flow_graph *graph);
 
 /* Finds the instruction that ends at `ip`. */
 bool flow_graph__previous(const struct flow_graph *graph, uint64_t ip, uint64_t *previous_ip);

@@ -18,11 +18,16 @@ enum {
 /* The operand that may be shared with another thread, or -1. A copy's source comes last. */
 static int shareable_operand(const struct step *step)
 {
-	for (int i = 0; i < step->insn.nr_operands; i++) {
-		if (!step->own_frame[i] || step->insn.operands[i].flags & ACCESS_LOCKED)
+	for (int i = 0; i < step->insn->nr_operands; i++) {
+		if (!step->own_frame[i] || step->insn->operands[i].flags & ACCESS_LOCKED)
 			return i;
 	}
 	return -1;
+}
+
+static int charged_operand(const struct step *step)
+{
+	return MAX(shareable_operand(step), 0);
 }
 
 static bool has_step(const struct path *path, int at)
@@ -37,14 +42,14 @@ static bool accesses(const struct path *path, int at, unsigned flags)
 		return false;
 	const struct step *step = &path->steps[at];
 	int operand = shareable_operand(step);
-	return operand >= 0 && (step->insn.operands[operand].flags & flags) == flags;
+	return operand >= 0 && (step->insn->operands[operand].flags & flags) == flags;
 }
 
 /* A fence waits for the stores before it. */
 static int store_before_fence(const struct path *path)
 {
 	int fence = PATH_TICK - 1;
-	if (!has_step(path, fence) || !path->steps[fence].insn.is_fence)
+	if (!has_step(path, fence) || !path->steps[fence].insn->is_fence)
 		return NO_STEP;
 	for (int at = fence - 1; at >= fence - FENCE_REACH; at--) {
 		if (accesses(path, at, ACCESS_WRITE))
@@ -69,7 +74,7 @@ static int choose_near(const struct path *path)
 	};
 
 	const struct step *current = &path->steps[PATH_TICK];
-	if (current->insn.repeats && current->has_vaddr[0])
+	if (current->insn->repeats && current->has_vaddr[0])
 		return PATH_TICK;
 	int store = store_before_fence(path);
 	if (store != NO_STEP)
@@ -84,7 +89,7 @@ static int choose_near(const struct path *path)
 
 static bool tick_starts_block(const struct path *path)
 {
-	return path->first == PATH_TICK || path->steps[PATH_TICK - 1].insn.flow != FLOW_NEXT;
+	return path->first == PATH_TICK || path->steps[PATH_TICK - 1].insn->flow != FLOW_NEXT;
 }
 
 /* An emulator takes interrupts only between blocks, whichever of their instructions was slow. */
@@ -107,7 +112,7 @@ static int choose_own_frame(const struct path *path)
 
 	for (size_t i = 0; i < ARRAY_SIZE(distances); i++) {
 		int at = PATH_TICK + distances[i];
-		if (has_step(path, at) && path->steps[at].insn.nr_operands &&
+		if (has_step(path, at) && path->steps[at].insn->nr_operands &&
 		    path->steps[at].has_vaddr[0])
 			return at;
 	}
@@ -136,7 +141,7 @@ static void report_operand(const struct step *step, int operand, bool charged,
 		.vaddr = step->vaddrs[operand],
 		.own_frame = step->own_frame[operand],
 	};
-	memory_operand__describe(&step->insn.operands[operand], step->insn.ip, &access.what);
+	memory_operand__describe(&step->insn->operands[operand], step->insn->ip, &access.what);
 	if (charged)
 		access.what.flags |= ACCESS_CHARGED;
 
@@ -155,20 +160,22 @@ static void report(const struct path *path, int charged_at, struct inference *re
 		const struct step *step = &path->steps[at];
 		if (at != charged_at && abs(at - PATH_TICK) > EVIDENCE_REACH)
 			continue;
-		int charged_operand = at == charged_at ? MAX(shareable_operand(step), 0) : -1;
-		for (int i = 0; i < step->insn.nr_operands; i++)
-			report_operand(step, i, i == charged_operand, result);
+		int charged = at == charged_at ? charged_operand(step) : -1;
+		for (int i = 0; i < step->insn->nr_operands; i++)
+			report_operand(step, i, i == charged, result);
 	}
 }
 
 static bool start_path(struct path *path, struct decoder *decoder, const struct code *code,
-		       const struct regs *regs)
+		       const struct regs *regs, const struct memory_reader *memory)
 {
 	struct step *step = &path->steps[PATH_TICK];
+
+	decoder__trim_caches(decoder);
 	const struct insn *insn = decoder__insn(decoder, code, regs->ip);
 	if (!insn)
 		return false;
-	step->insn = *insn;
+	step->insn = insn;
 	step->region = (struct region){ *code, flow_graph__findnew(decoder, code, regs->ip) };
 	step->entered_by_return = false;
 
@@ -178,13 +185,48 @@ static bool start_path(struct path *path, struct decoder *decoder, const struct 
 	cpu->known = regs->known | (regs->flags_unknown ? 0 : reg_bit(REG_FLAGS));
 	cpu->thread_pointer = regs->thread_pointer;
 	step->before = *cpu;
-	if (step->insn.repeats)
-		step->before.known &= ~step->insn.changed;
+	if (step->insn->repeats)
+		step->before.known &= ~step->insn->changed;
 
 	path->decoder = decoder;
-	path->first = PATH_TICK;
-	path->end = PATH_TICK + 1;
+	path->memory = memory;
+	path->nr_stale = 0;
 	return true;
+}
+
+static bool lacks_address(const struct path *path, int at)
+{
+	const struct step *step = &path->steps[at];
+
+	for (int i = 0; i < step->insn->nr_operands; i++) {
+		if (!step->has_vaddr[i])
+			return true;
+	}
+	return false;
+}
+
+/* Most addresses need only the tick's own registers, and so only a short walk. */
+static void walk_back(struct path *path)
+{
+	path__walk_back(path, EVIDENCE_REACH);
+	for (int at = MAX(path->first, PATH_TICK - EVIDENCE_REACH); at < PATH_TICK; at++) {
+		if (lacks_address(path, at) || path->steps[at].insn->is_fence) {
+			path__walk_back(path, PATH_MAX_BEHIND);
+			return;
+		}
+	}
+}
+
+/* Looks at `nr_ahead` steps from the tick on, or more if that finds nothing to charge. */
+static int choose_charged(struct path *path, int nr_ahead)
+{
+	walk_back(path);
+	path__run_ahead(path, nr_ahead);
+
+	int at = choose_near(path);
+	if (at == NO_STEP)
+		at = choose_ahead(path);
+	return at == NO_STEP ? choose_own_frame(path) : at;
 }
 
 void infer__accesses(struct decoder *decoder, const struct code *code, const struct regs *regs,
@@ -194,17 +236,31 @@ void infer__accesses(struct decoder *decoder, const struct code *code, const str
 
 	result->nr_accesses = 0;
 	result->address_lost = false;
-	flow_graph__trim_cache(decoder);
-	if (!start_path(&path, decoder, code, regs))
-		return;
-	path.memory = memory;
-	path__walk_back(&path);
-	path__run_ahead(&path, EVIDENCE_REACH + 1);
+	if (start_path(&path, decoder, code, regs, memory))
+		report(&path, choose_charged(&path, EVIDENCE_REACH + 1), result);
+}
 
-	int charged_at = choose_near(&path);
-	if (charged_at == NO_STEP)
-		charged_at = choose_ahead(&path);
-	if (charged_at == NO_STEP)
-		charged_at = choose_own_frame(&path);
-	report(&path, charged_at, result);
+/* The usual case, in which nothing further from the tick could change the choice. */
+static bool previous_step_is_charged(struct path *path)
+{
+	if (path->steps[PATH_TICK].insn->repeats)
+		return false;
+	path->end = PATH_TICK;
+	path__walk_back(path, 1);
+	return accesses(path, PATH_TICK - 1, 0) && !lacks_address(path, PATH_TICK - 1);
+}
+
+void infer__charged_access(struct decoder *decoder, const struct code *code,
+			   const struct regs *regs, const struct memory_reader *memory,
+			   struct inference *result)
+{
+	struct path path;
+
+	result->nr_accesses = 0;
+	result->address_lost = false;
+	if (!start_path(&path, decoder, code, regs, memory))
+		return;
+	int at = previous_step_is_charged(&path) ? PATH_TICK - 1 : choose_charged(&path, 1);
+	if (at != NO_STEP)
+		report_operand(&path.steps[at], charged_operand(&path.steps[at]), true, result);
 }

@@ -24,3 +24,8 @@ struct inference {
 /* `memory` serves the thread's stack, and other memory where the caller can vouch for it. */
 void infer__accesses(struct decoder *decoder, const struct code *code, const struct regs *regs,
 		     const struct memory_reader *memory, struct inference *result);
+
+/* The same without the evidence: only the charged access, or `address_lost`. It is faster. */
+void infer__charged_access(struct decoder *decoder, const struct code *code,
+			   const struct regs *regs, const struct memory_reader *memory,
+			   struct inference *result);

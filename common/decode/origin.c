@@ -66,7 +66,7 @@ static bool sets_register(const struct search *search, const struct insn *insn)
 }
 
 /* Goes on to the next instruction that sets the register, without passing it. */
-static bool next_setter(struct search *search, struct insn *setter)
+static const struct insn *next_setter(struct search *search)
 {
 	while (search->pending.len && !search->incomplete) {
 		uint64_t ip = search->pending.items[--search->pending.len];
@@ -74,13 +74,12 @@ static bool next_setter(struct search *search, struct insn *setter)
 		if (!insn || search->seen.len > MAX_VISITS) {
 			search->incomplete = true;
 		} else if (sets_register(search, insn)) {
-			*setter = *insn;
-			return true;
+			return insn;
 		} else {
 			enqueue_predecessors(search, ip);
 		}
 	}
-	return false;
+	return NULL;
 }
 
 static const struct expression *new_value(const struct insn *insn, uint8_t reg)
@@ -112,13 +111,13 @@ static bool is_loop_step(const struct search *outer, const struct insn *insn)
 		.graph = outer->graph,
 		.reg = outer->reg,
 	};
-	struct insn setter;
+	const struct insn *setter;
 	enqueue_predecessors(&search, insn->ip);
-	while (next_setter(&search, &setter)) {
-		if (setter.ip == insn->ip)
+	while ((setter = next_setter(&search))) {
+		if (setter->ip == insn->ip)
 			return true;
-		if (advances(&setter, search.reg))
-			enqueue_predecessors(&search, setter.ip);
+		if (advances(setter, search.reg))
+			enqueue_predecessors(&search, setter->ip);
 	}
 	return false;
 }
@@ -210,7 +209,7 @@ struct origin origin__find(struct decoder *decoder, const struct code *code, uin
 {
 	const struct origin unknown = origin_at(ORIGIN_UNKNOWN, 0);
 
-	flow_graph__trim_cache(decoder);
+	decoder__trim_caches(decoder);
 	CLEANUP(search__exit)
 	struct search search = {
 		.decoder = decoder,
@@ -222,14 +221,14 @@ struct origin origin__find(struct decoder *decoder, const struct code *code, uin
 		return unknown;
 
 	struct origin found = unknown;
-	struct insn setter;
+	const struct insn *setter;
 	enqueue_predecessors(&search, ip);
-	while (next_setter(&search, &setter)) {
-		if (is_loop_step(&search, &setter)) {
-			enqueue_predecessors(&search, setter.ip);
+	while ((setter = next_setter(&search))) {
+		if (is_loop_step(&search, setter)) {
+			enqueue_predecessors(&search, setter->ip);
 			continue;
 		}
-		struct origin origin = describe(&search, &setter);
+		struct origin origin = describe(&search, setter);
 		if (origin.kind == ORIGIN_UNKNOWN ||
 		    (found.kind != ORIGIN_UNKNOWN && !agree(&search, &found, &origin)))
 			return unknown;
@@ -252,6 +251,7 @@ static struct origin describe_operand(const struct insn *insn, size_t number, en
 
 struct origin origin__of_operand(struct decoder *decoder, const struct code *code, uint64_t ip)
 {
+	decoder__trim_caches(decoder);
 	const struct insn *insn = decoder__insn(decoder, code, ip);
 	if (!insn || !insn->nr_operands)
 		return origin_at(ORIGIN_UNKNOWN, 0);
@@ -283,6 +283,7 @@ struct origin origin__find_result_store(struct decoder *decoder, const struct co
 	uint64_t result = reg_bit(decoder->backend->result_reg);
 	uint64_t holders = result, ip = return_ip;
 
+	decoder__trim_caches(decoder);
 	for (int i = 0; i < MAX_STORE_DISTANCE && holders; i++) {
 		const struct insn *insn = decoder__insn(decoder, code, ip);
 		if (!insn || !insn__falls_through(insn))

@@ -20,7 +20,7 @@ struct region {
 };
 
 struct step {
-	struct insn insn;
+	const struct insn *insn;
 	struct region region;
 	struct cpu_state before; /* as far as undoing the later steps tells */
 	bool entered_by_return;	 /* its function returned before the tick */
@@ -38,14 +38,19 @@ struct path {
 	struct decoder *decoder;
 	const struct memory_reader *memory;
 	struct cpu_state at_tick;
+	/* Slots that contradicted the registers, so they were read too long after the tick. */
+	uint64_t stale[PATH_MAX_BEHIND];
+	size_t nr_stale;
 	/* Steps from `first` up to `end` are in use. */
 	int first;
 	int end;
 	struct step steps[PATH_MAX_BEHIND + PATH_MAX_AHEAD];
 };
 
-/* walk.c: extends a path that holds only the tick's step backwards, and finds the addresses. */
-void path__walk_back(struct path *path);
+/*
+ * walk.c: finds `count` steps before the tick, or as many as can be known, and their addresses.
+ */
+void path__walk_back(struct path *path, int count);
 
 /*
  * replay.c: runs the steps before the tick, to find their addresses. Returns false if they cannot

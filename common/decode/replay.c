@@ -4,6 +4,8 @@
  */
 #include "common/decode/path.h"
 
+#include "common/base/compiler.h"
+
 enum {
 	/* How far above the stack pointer a frame pointer can be, in a function that sets one up.
 	 */
@@ -18,6 +20,9 @@ struct replay {
 	/* Take a store whose address is not known yet to be elsewhere. */
 	bool hopeful;
 	bool hoped;
+	/* A bit for each step that read memory: by register, those that its value came from. */
+	uint32_t sources[NR_TRACKED_REGS];
+	uint32_t suspects; /* and those that led to a contradiction */
 };
 
 static bool is_own_frame(enum arch arch, const struct step *step, const struct cpu_state *cpu,
@@ -40,7 +45,7 @@ static bool is_own_frame(enum arch arch, const struct step *step, const struct c
 static void locate_operands(const struct path *path, struct step *step, const struct cpu_state *cpu)
 {
 	enum arch arch = path->decoder->backend->arch;
-	const struct insn *insn = &step->insn;
+	const struct insn *insn = step->insn;
 	bool may_be_idle = insn->repeats && (!cpu_state__knows(cpu, insn->tested_reg) ||
 					     !cpu->values[insn->tested_reg]);
 
@@ -56,11 +61,11 @@ static void locate_operands(const struct path *path, struct step *step, const st
 static bool may_overwrite(struct replay *replay, const struct step *step, uint64_t vaddr,
 			  size_t size)
 {
-	for (size_t i = 0; i < step->insn.nr_operands; i++) {
-		const struct memory_operand *operand = &step->insn.operands[i];
+	for (size_t i = 0; i < step->insn->nr_operands; i++) {
+		const struct memory_operand *operand = &step->insn->operands[i];
 		if (!(operand->flags & ACCESS_WRITE))
 			continue;
-		if (step->insn.repeats)
+		if (step->insn->repeats)
 			return true;
 		if (step->has_vaddr[i]) {
 			if (step->vaddrs[i] - vaddr < size ||
@@ -77,8 +82,8 @@ static bool may_overwrite(struct replay *replay, const struct step *step, uint64
 
 static bool forward_store(const struct step *store, uint64_t vaddr, size_t size, uint8_t *bytes)
 {
-	size_t last = store->insn.nr_operands - 1;
-	size_t stored_size = store->insn.operands[last].size;
+	size_t last = store->insn->nr_operands - 1;
+	size_t stored_size = store->insn->operands[last].size;
 
 	if (!store->has_stored || !store->has_vaddr[last] || store->vaddrs[last] != vaddr ||
 	    size > stored_size || stored_size > sizeof(store->stored))
@@ -86,6 +91,15 @@ static bool forward_store(const struct step *store, uint64_t vaddr, size_t size,
 	for (size_t i = 0; i < size; i++)
 		bytes[i] = store->stored >> 8 * i;
 	return true;
+}
+
+static bool is_stale(const struct path *path, uint64_t vaddr)
+{
+	for (size_t i = 0; i < path->nr_stale; i++) {
+		if (path->stale[i] == vaddr)
+			return true;
+	}
+	return false;
 }
 
 static bool read_for_step(struct replay *replay, int at, uint64_t vaddr, size_t size,
@@ -105,11 +119,13 @@ static bool read_for_step(struct replay *replay, int at, uint64_t vaddr, size_t 
 			return false;
 		break;
 	}
+	if (!replay->memory || is_stale(path, vaddr))
+		return false;
 	for (int i = at; i < PATH_TICK; i++) {
 		if (may_overwrite(replay, &steps[i], vaddr, size))
 			return false;
 	}
-	return replay->memory && replay->memory->read(replay->memory->ctx, vaddr, bytes, size);
+	return replay->memory->read(replay->memory->ctx, vaddr, bytes, size);
 }
 
 static bool uses_loaded_value(const struct insn *insn)
@@ -122,10 +138,26 @@ static bool uses_loaded_value(const struct insn *insn)
 	return false;
 }
 
+static uint32_t sources_of(const struct replay *replay, uint64_t registers)
+{
+	uint32_t sources = 0;
+	for (; registers; registers &= registers - 1)
+		sources |= replay->sources[__builtin_ctzll(registers)];
+	return sources;
+}
+
+static void track_sources(struct replay *replay, const struct insn *insn, uint32_t sources)
+{
+	for (size_t i = 0; i < insn->nr_effects; i++)
+		sources |= sources_of(replay, expression__registers(&insn->effects[i].value));
+	for (size_t i = 0; i < insn->nr_effects; i++)
+		replay->sources[insn->effects[i].reg] = sources;
+}
+
 static void run_step(struct replay *replay, int at, struct cpu_state *cpu)
 {
 	struct step *step = &replay->path->steps[at];
-	const struct insn *insn = &step->insn;
+	const struct insn *insn = step->insn;
 	struct loaded loaded = { 0 };
 
 	locate_operands(replay->path, step, cpu);
@@ -137,6 +169,8 @@ static void run_step(struct replay *replay, int at, struct cpu_state *cpu)
 	step->has_stored = insn->stored.kind != TERM_NONE &&
 			   emulate__term(cpu, &loaded, &insn->stored, &step->stored);
 	emulate__run(cpu, insn, &loaded);
+	if (replay->memory && at < PATH_TICK)
+		track_sources(replay, insn, loaded.size ? 1U << at : 0);
 }
 
 static bool can_lead_to(const struct cpu_state *cpu, const struct insn *insn, uint64_t next_ip)
@@ -152,33 +186,66 @@ static bool replay_once(struct replay *replay)
 {
 	struct path *path = replay->path;
 	struct cpu_state cpu = path->steps[path->first].before;
-	bool consistent = true;
+	uint64_t any_conflicts = 0;
 
+	memset(replay->sources, 0, sizeof(replay->sources));
+	replay->suspects = 0;
 	for (int at = path->first; at < PATH_TICK; at++) {
+		const struct insn *insn = path->steps[at].insn;
 		const struct step *next = &path->steps[at + 1];
-		consistent &= can_lead_to(&cpu, &path->steps[at].insn, next->insn.ip);
+		uint64_t conflicts = 0;
+
+		if (!can_lead_to(&cpu, insn, next->insn->ip))
+			conflicts = reg_bit(insn->tested_bits ? insn->tested_reg : REG_FLAGS);
 		run_step(replay, at, &cpu);
-		consistent &= cpu_state__merge(&cpu, &next->before);
+		conflicts |= cpu_state__merge(&cpu, &next->before, insn->changed);
+		replay->suspects |= sources_of(replay, conflicts);
+		any_conflicts |= conflicts;
 	}
-	return consistent;
+	return !any_conflicts;
+}
+
+/*
+ * A store's address often comes from the very load that it might overwrite, as in unoptimised
+ * `p->count++`. A first pass finds such addresses, and a second is strict about the rest.
+ */
+static bool replay_with_memory(struct replay *replay)
+{
+	struct path *path = replay->path;
+
+	for (int at = path->first; at < PATH_TICK; at++)
+		locate_operands(path, &path->steps[at], &path->steps[at].before);
+	replay->hopeful = true;
+	replay->hoped = false;
+	bool consistent = replay_once(replay);
+	replay->hopeful = false;
+	return replay->hoped ? replay_once(replay) : consistent;
+}
+
+/* Returns false if it finds no new slot to blame. */
+static bool mark_suspects_stale(struct path *path, uint32_t suspects)
+{
+	size_t nr_before = path->nr_stale;
+
+	for (; suspects && path->nr_stale < ARRAY_SIZE(path->stale); suspects &= suspects - 1) {
+		uint64_t vaddr = path->steps[__builtin_ctz(suspects)].vaddrs[0];
+		if (!is_stale(path, vaddr))
+			path->stale[path->nr_stale++] = vaddr;
+	}
+	return path->nr_stale > nr_before;
 }
 
 bool path__replay(struct path *path, const struct memory_reader *memory)
 {
-	for (int at = path->first; at < PATH_TICK; at++)
-		locate_operands(path, &path->steps[at], &path->steps[at].before);
+	struct replay replay = { .path = path, .memory = memory };
 
-	/*
-	 * A store's address often comes from the very load that it might overwrite, as in
-	 * unoptimised `p->count++`. A first pass finds such addresses, and a second is strict about
-	 * the rest.
-	 */
-	struct replay replay = { .path = path, .memory = memory, .hopeful = true };
-	bool consistent = replay_once(&replay);
-	if (!replay.hoped)
-		return consistent;
-	replay.hopeful = false;
-	return replay_once(&replay);
+	if (!memory)
+		return replay_once(&replay);
+	while (!replay_with_memory(&replay)) {
+		if (!mark_suspects_stale(path, replay.suspects))
+			return false;
+	}
+	return true;
 }
 
 /* Returns false if it cannot be known, is in another function, or may be long in coming. */
@@ -201,7 +268,7 @@ void path__run_ahead(struct path *path, int count)
 
 	for (int at = PATH_TICK;; at++) {
 		uint64_t next_ip;
-		bool goes_on = successor(&cpu, &path->steps[at].insn, &next_ip);
+		bool goes_on = successor(&cpu, path->steps[at].insn, &next_ip);
 		run_step(&replay, at, &cpu);
 		path->end = at + 1;
 		if (!goes_on || path->end == PATH_TICK + count)
@@ -210,7 +277,7 @@ void path__run_ahead(struct path *path, int count)
 		const struct insn *next = decoder__insn(path->decoder, &region->code, next_ip);
 		if (!next)
 			return;
-		path->steps[path->end].insn = *next;
+		path->steps[path->end].insn = next;
 		path->steps[path->end].region = *region;
 	}
 }

@@ -11,10 +11,13 @@
  */
 #include "common/decode/path.h"
 
+#include "common/base/compiler.h"
+
 enum {
 	MAX_CANDIDATES = 6,
 	/* Joins further from the tick than this are not worth the time to settle. */
 	MAX_JOIN_DISTANCE = 6,
+	FOLLOWED_STEPS = 10,
 	MAX_LOOP_INSNS = 64,
 };
 
@@ -88,7 +91,7 @@ static bool add_returns(const struct path *path, const struct step *step, const 
 
 	/* A return leaves its address in the link register. */
 	if (link >= 0 && cpu_state__knows(cpu, link) &&
-	    regs__strip_pointer(backend->arch, cpu->values[link]) != step->insn.ip)
+	    regs__strip_pointer(backend->arch, cpu->values[link]) != step->insn->ip)
 		return true;
 
 	uint64_t target, inputs = target_registers(call);
@@ -137,7 +140,7 @@ static bool add_caller(const struct path *path, const struct step *entry, struct
 
 	struct cpu_state before;
 	emulate__undo(&entry->before, call, &before);
-	if (!call_target(path, call, &before, &target) || target != entry->insn.ip)
+	if (!call_target(path, call, &before, &target) || target != entry->insn->ip)
 		return false;
 	add_candidate(list, &caller, call_ip, false);
 	return true;
@@ -146,7 +149,7 @@ static bool add_caller(const struct path *path, const struct step *entry, struct
 static void add_previous(const struct path *path, const struct step *step, struct candidates *list)
 {
 	const struct region *region = &step->region;
-	uint64_t ip = step->insn.ip, previous_ip;
+	uint64_t ip = step->insn->ip, previous_ip;
 
 	if (region->graph->is_function && ip == region->graph->vaddr) {
 		list->incomplete |= !add_caller(path, step, list);
@@ -158,8 +161,7 @@ static void add_previous(const struct path *path, const struct step *step, struc
 	}
 	const struct insn *previous = decoder__insn(path->decoder, &region->code, previous_ip);
 	if (previous->flow == FLOW_CALL) {
-		struct insn call = *previous;
-		list->incomplete |= !add_returns(path, step, &call, list);
+		list->incomplete |= !add_returns(path, step, previous, list);
 	} else if (previous->flow == FLOW_SYSTEM) {
 		list->incomplete = true;
 	} else if (previous->flow == FLOW_JUMP &&
@@ -174,7 +176,7 @@ static void add_jumps(const struct path *path, const struct step *step, struct c
 {
 	const struct region *region = &step->region;
 	const struct jump *jumps;
-	size_t nr_jumps = flow_graph__jumps_to(region->graph, step->insn.ip, &jumps);
+	size_t nr_jumps = flow_graph__jumps_to(region->graph, step->insn->ip, &jumps);
 
 	for (size_t i = 0; i < nr_jumps && list->len < MAX_CANDIDATES; i++) {
 		uint64_t ip = region->graph->vaddr + jumps[i].from;
@@ -193,7 +195,7 @@ static bool is_table_target(const struct step *step)
 	uint64_t holders = step->region.graph->jump_registers & step->before.known;
 
 	for (; holders; holders &= holders - 1) {
-		if (step->before.values[__builtin_ctzll(holders)] == step->insn.ip)
+		if (step->before.values[__builtin_ctzll(holders)] == step->insn->ip)
 			return true;
 	}
 	return false;
@@ -224,7 +226,7 @@ static bool prepend(struct path *path, const struct candidate *candidate)
 		return false;
 	const struct step *next = &path->steps[path->first];
 	struct step *step = &path->steps[--path->first];
-	step->insn = *insn;
+	step->insn = insn;
 	step->region = candidate->region;
 	step->entered_by_return = next->entered_by_return || candidate->is_return;
 	emulate__undo(&next->before, insn, &step->before);
@@ -232,9 +234,9 @@ static bool prepend(struct path *path, const struct candidate *candidate)
 }
 
 /* Goes back while there is one way. Returns true if it stopped at a join, which `list` holds. */
-static bool extend(struct path *path, struct candidates *list)
+static bool extend(struct path *path, int limit, struct candidates *list)
 {
-	while (path->first > 0) {
+	while (path->first > MAX(limit, 0)) {
 		find_candidates(path, list);
 		if (list->len != 1 || list->incomplete)
 			return list->len;
@@ -251,7 +253,7 @@ static bool follow(struct path *path, int join, const struct candidate *candidat
 
 	path->first = join;
 	if (prepend(path, candidate))
-		extend(path, &further);
+		extend(path, join - FOLLOWED_STEPS, &further);
 	return further.len || further.incomplete || !further.some_ruled_out ||
 	       may_be_table_target(&path->steps[path->first]);
 }
@@ -270,17 +272,11 @@ static void drop_contradicted(struct path *path, struct candidates *list)
 	path->first = join;
 }
 
-/* Memory that contradicts the registers was read too late, and is not used again. */
-static void resolve_addresses(struct path *path)
+static void resolve_addresses(struct path *path, const struct memory_reader *memory)
 {
-	if (path__replay(path, path->memory))
-		return;
-	if (path__replay(path, NULL)) {
-		path->memory = NULL;
-		return;
-	}
-	/* Some step was entered unseen, and there is no telling which. */
-	path->first = PATH_TICK;
+	/* Without a way back that fits the registers, some step was entered unseen. */
+	if (!path__replay(path, memory))
+		path->first = PATH_TICK;
 }
 
 /* The registers that a short, straight loop changes; all bits for any other backward jump. */
@@ -311,7 +307,7 @@ static const struct candidate *only_back_edge(const struct step *head,
 	for (size_t i = 0; i < list->len; i++) {
 		const struct candidate *candidate = &list->items[i];
 		if (candidate->is_return || candidate->region.graph != head->region.graph ||
-		    candidate->ip < head->insn.ip)
+		    candidate->ip < head->insn->ip)
 			continue;
 		if (found)
 			return NULL;
@@ -321,23 +317,24 @@ static const struct candidate *only_back_edge(const struct step *head,
 }
 
 /* On a loop's first round the guess is wrong, but the loop is then about to use these addresses. */
-static void guess_back_edge(struct path *path, const struct candidate *back_edge)
+static void guess_back_edge(struct path *path, const struct candidate *back_edge,
+			    const struct memory_reader *memory)
 {
 	int join = path->first;
-	uint64_t head = path->steps[join].insn.ip;
+	uint64_t head = path->steps[join].insn->ip;
 	uint64_t changed = changed_in_loop(path, &back_edge->region, head, back_edge->ip);
 
 	if (changed != UINT64_MAX)
 		follow(path, join, back_edge);
-	resolve_addresses(path);
+	resolve_addresses(path, memory);
 	for (int at = join - 1; at >= path->first; at--) {
 		struct step *step = &path->steps[at];
-		if (step->insn.ip < head || step->insn.ip > back_edge->ip) {
+		if (step->insn->ip < head || step->insn->ip > back_edge->ip) {
 			path->first = at + 1;
 			break;
 		}
-		for (size_t i = 0; i < step->insn.nr_operands; i++) {
-			if (expression__registers(&step->insn.operands[i].address) & changed)
+		for (size_t i = 0; i < step->insn->nr_operands; i++) {
+			if (expression__registers(&step->insn->operands[i].address) & changed)
 				step->has_vaddr[i] = false;
 		}
 	}
@@ -348,7 +345,7 @@ static int last_access(const struct path *path, int join)
 {
 	for (int at = join - 1; at >= path->first; at--) {
 		const struct step *step = &path->steps[at];
-		if (step->insn.nr_operands && !step->own_frame[0])
+		if (step->insn->nr_operands && !step->own_frame[0])
 			return step->has_vaddr[0] ? at : -1;
 	}
 	return -1;
@@ -371,7 +368,7 @@ static bool follow_agreeing_returns(struct path *path, const struct candidates *
 		if (at < 0)
 			return false;
 		const struct step *step = &path->steps[at];
-		unsigned step_flags = step->insn.operands[0].flags & ~ACCESS_READ;
+		unsigned step_flags = step->insn->operands[0].flags & ~ACCESS_READ;
 		if (!is_first && (step->vaddrs[0] != vaddr || step_flags != flags))
 			return false;
 		vaddr = step->vaddrs[0];
@@ -381,11 +378,14 @@ static bool follow_agreeing_returns(struct path *path, const struct candidates *
 	return at >= 0;
 }
 
-static void walk(struct path *path)
+static void walk(struct path *path, int count)
 {
+	/* A single step loads nothing that an address could depend on. */
+	const struct memory_reader *memory = count > 1 ? path->memory : NULL;
 	struct candidates list;
 
-	while (extend(path, &list) && PATH_TICK - path->first <= MAX_JOIN_DISTANCE) {
+	while (extend(path, PATH_TICK - count, &list) &&
+	       PATH_TICK - path->first <= MAX_JOIN_DISTANCE) {
 		int join = path->first;
 		drop_contradicted(path, &list);
 		if (list.len == 1 && !list.incomplete && prepend(path, &list.items[0]))
@@ -393,7 +393,7 @@ static void walk(struct path *path)
 
 		const struct candidate *back_edge = only_back_edge(&path->steps[join], &list);
 		if (back_edge) {
-			guess_back_edge(path, back_edge);
+			guess_back_edge(path, back_edge, memory);
 			return;
 		}
 		if (!list.incomplete && follow_agreeing_returns(path, &list))
@@ -401,12 +401,13 @@ static void walk(struct path *path)
 		path->first = join;
 		break;
 	}
-	resolve_addresses(path);
+	resolve_addresses(path, memory);
 }
 
-void path__walk_back(struct path *path)
+void path__walk_back(struct path *path, int count)
 {
-	walk(path);
+	path->first = PATH_TICK;
+	walk(path, count);
 	/* What lies before a possible case label may rebuild registers, but is no evidence itself.
 	 */
 	for (int at = PATH_TICK - 1; at > path->first; at--) {

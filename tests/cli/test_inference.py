@@ -55,6 +55,11 @@ def test_memory_that_contradicts_the_registers_is_not_trusted():
     assert tick.charged == P and Q not in tick.addresses
 
 
+def test_one_stale_slot_does_not_spoil_the_others():
+    body = "mov rax, [rbp - 8]; mov rax, [rax]; mov rdx, [rbp - 16]; shr rdx, 8; tick: nop"
+    assert unoptimised(body, memory={FRAME - 8: P, FRAME - 16: 0x500}, rdx=4).charged == P
+
+
 def test_rbp_is_a_plain_register_without_a_frame_pointer():
     assert not x86("inc dword ptr [rbp]; tick: nop", rbp=FRAME).accesses[0]["own_frame"]
 
@@ -204,5 +209,5 @@ def test_no_address_is_wrong_in_compiled_code(tmp_path, compiler, level):
     source = ROOT / "tests" / "programs" / "stepped.c"
     program = build(source, tmp_path, compiler=compiler, flags=[level])
     counts = json.loads(tool("check_inference", 20_000, program))
-    assert counts["wrong_addresses"] == counts["wrong_effects"] == 0
+    assert counts["wrong_addresses"] == counts["wrong_effects"] == counts["wrong_charges"] == 0
     assert counts["recovered"] > 0.8 * counts["ticks_after_an_access"] > 1000

@@ -119,6 +119,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	find_code(&all, regs.ip, &code);
 	infer__accesses(*decoder, &code, &regs, &memory, &result);
 	check(&result);
+	infer__charged_access(*decoder, &code, &regs, &memory, &result);
+	check(&result);
 	query(*decoder, &code, regs.ip, reg);
 	return 0;
 }

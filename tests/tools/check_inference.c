@@ -44,6 +44,7 @@ struct tracer {
 	struct regs regs;
 	VEC(struct traced_step) steps;
 	unsigned wrong_effects;
+	unsigned wrong_charges;
 };
 
 #ifdef __aarch64__
@@ -150,17 +151,39 @@ static bool resume(pid_t pid, int request, int expected_signal)
 	       WIFSTOPPED(status) && WSTOPSIG(status) == expected_signal;
 }
 
+static uint64_t charged_vaddr(const struct inference *inference)
+{
+	for (size_t i = 0; i < inference->nr_accesses; i++) {
+		if (inference->accesses[i].what.flags & ACCESS_CHARGED)
+			return inference->accesses[i].vaddr;
+	}
+	return 0;
+}
+
+static void infer_both_ways(struct tracer *tracer, const struct code *code, struct inference *full)
+{
+	struct memory_reader stack = { read_stack, tracer };
+	struct inference brief;
+
+	infer__accesses(tracer->decoder, code, &tracer->regs, &stack, full);
+	infer__charged_access(tracer->decoder, code, &tracer->regs, &stack, &brief);
+	if (charged_vaddr(full) != charged_vaddr(&brief) ||
+	    full->address_lost != brief.address_lost) {
+		tracer->wrong_charges++;
+		complain(tracer, "charge", tracer->regs.ip, tracer->regs.ip);
+	}
+}
+
 /* Also checks the instruction's description against the registers that the CPU leaves. */
 static bool trace_step(struct tracer *tracer)
 {
 	struct traced_step *step = vec__append(&tracer->steps);
-	struct memory_reader stack = { read_stack, tracer };
 	struct cpu_state cpu = current_state(tracer);
 	struct code code;
 
 	step->ip = tracer->regs.ip;
 	find_code(tracer, step->ip, &code);
-	infer__accesses(tracer->decoder, &code, &tracer->regs, &stack, &step->inferred);
+	infer_both_ways(tracer, &code, &step->inferred);
 
 	const struct insn *insn = decoder__insn(tracer->decoder, &code, step->ip);
 	if (!insn)
@@ -177,7 +200,7 @@ static bool trace_step(struct tracer *tracer)
 		return false;
 	read_regs(tracer);
 	struct cpu_state actual = current_state(tracer);
-	if (!cpu_state__merge(&cpu, &actual)) {
+	if (cpu_state__merge(&cpu, &actual, UINT64_MAX)) {
 		tracer->wrong_effects++;
 		complain(tracer, "effect", step->ip, step->ip);
 	}
@@ -218,8 +241,9 @@ static void print_counts(struct tracer *tracer)
 		nr_recovered += previous->nr_vaddrs && recovered;
 	}
 	printf("{\"inferred\": %u, \"wrong_addresses\": %u, \"wrong_effects\": %u, "
-	       "\"ticks_after_an_access\": %u, \"recovered\": %u}\n",
-	       nr_inferred, nr_wrong, tracer->wrong_effects, nr_after_access, nr_recovered);
+	       "\"wrong_charges\": %u, \"ticks_after_an_access\": %u, \"recovered\": %u}\n",
+	       nr_inferred, nr_wrong, tracer->wrong_effects, tracer->wrong_charges, nr_after_access,
+	       nr_recovered);
 }
 
 static pid_t start(char **argv)
