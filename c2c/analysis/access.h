@@ -25,6 +25,13 @@ enum {
 	ACCESS_SIZE_UNKNOWN = 1 << 7, /* `size` is a guess from the address's alignment */
 };
 
+/* What the analysis concluded about an access. */
+enum access_mark {
+	MARK_CONTENDED = 1 << 0,  /* its cost counts towards a finding */
+	MARK_SAME_BYTES = 1 << 1, /* another thread fights for these very bytes */
+	MARK_INCIDENTAL = 1 << 2, /* too rare to be part of the line's story */
+};
+
 struct access {
 	uint64_t time_ns;
 	uint64_t vaddr;
@@ -38,7 +45,8 @@ struct access {
 	uint8_t size; /* cut at the end of the line */
 	uint8_t flags;
 	uint8_t transfer; /* enum transfer */
-	uint32_t line;	  /* its index among the lines */
+	uint8_t marks;
+	uint32_t line; /* its index among the lines */
 };
 
 struct line {
@@ -46,3 +54,30 @@ struct line {
 	struct place data;	      /* of its first access */
 	SPAN(struct access) accesses; /* by time */
 };
+
+/* What every step of the analysis measures by. */
+struct scale {
+	uint32_t line_size;
+	bool hardware;
+	bool by_latency;    /* a transfer costs its cycles, rather than 1 */
+	uint64_t period_ns; /* between a CPU's samples */
+	double total_cost;
+};
+
+/* ACCESS_CHARGED marks the access that a tick is laid to or, on hardware, a transfer. */
+static inline double access__cost(const struct access *access, const struct scale *scale)
+{
+	if (!(access->flags & ACCESS_CHARGED))
+		return 0;
+	return scale->by_latency && access->latency ? access->latency : 1;
+}
+
+static inline double access__contended_cost(const struct access *access, const struct scale *scale)
+{
+	return access->marks & MARK_CONTENDED ? access__cost(access, scale) : 0;
+}
+
+static inline uint32_t access__offset(const struct access *access, const struct scale *scale)
+{
+	return access->vaddr & (scale->line_size - 1);
+}

@@ -265,6 +265,7 @@ struct report {
 	struct totals totals;
 	SPAN(struct thread_summary) threads; /* by tid */
 	SPAN(struct finding) findings;	     /* ranked */
+	bool thin; /* contention could well have been missed, so an empty report proves nothing */
 	enum silence silence;
 	const char *silence_text; /* why there are no findings, and what to try */
 	/* For perf's tables: every sample, and every line that moved between caches. */
@@ -272,7 +273,7 @@ struct report {
 	SPAN(struct line) lines;
 	SPAN(struct node_traffic) node_traffic;
 	SPAN(struct thread_traffic) thread_traffic;
-	uint32_t timeline[TIMELINE_BUCKETS]; /* samples over the run */
+	uint32_t timeline[TIMELINE_BUCKETS]; /* ticks, or transfers, over the run */
 	bool waits_recorded;
 	SPAN(struct lock_wait) lock_waits; /* longest first */
 	bool migrations_recorded;
@@ -288,3 +289,4 @@ const char *confidence__key(enum confidence confidence);
 const char *silence__key(enum silence silence);
 
 const struct thread_summary *report__find_thread(const struct report *report, int32_t tid);
+size_t report__timeline_bucket(const struct report *report, uint64_t time_ns);

@@ -1,0 +1,68 @@
+/* The analysis's handler table, and what it gathers from a file or a live recording. */
+#pragma once
+
+#include "c2c/analysis/analysis.h"
+#include "c2c/analysis/collect/lines.h"
+#include "c2c/analysis/collect/sites.h"
+#include "c2c/analysis/collect/tally.h"
+#include "c2c/analysis/kernel_events.h"
+#include "common/session/session.h"
+
+/* A moment at which a thread was running on a CPU. */
+struct tick {
+	uint64_t time_ns;
+	uint32_t thread_id;
+	int16_t cpu;
+};
+
+/*
+ * Nine hardware samples in ten fall on lines that never move between caches. So such a file is
+ * read twice: once to count, and once to keep the accesses of the lines that did move.
+ */
+enum collect_pass {
+	PASS_COUNT = 1 << 0,
+	PASS_KEEP = 1 << 1,
+	PASS_ONLY = PASS_COUNT | PASS_KEEP,
+};
+
+struct collector {
+	const struct evlist *evlist;
+	struct machine *machine;
+	const struct analysis_options *options;
+	enum collect_pass pass;
+	uint32_t line_size;
+	bool hardware;
+	bool filtering;
+	bool *is_hardware_event; /* by event index */
+	bool *has_ibs_registers; /* likewise */
+
+	struct tally tally;
+	struct hashmap moved_lines; /* addresses at which the counting pass saw a transfer */
+	bool moved_in_shared_map;   /* then other addresses may lead to the same lines */
+
+	struct site_table sites;
+	struct line_store store;
+	VEC(struct tick) ticks;
+	uint64_t tick_periods_ns;
+	VEC(struct time_payload) serial_windows;
+	struct hashmap page_nodes; /* a page's memory key, to its node + 1 */
+	struct object_index *objects;
+	struct kernel_events *kernel_events;
+	struct strpool info_strings;
+	struct hashmap info; /* from an interned key to its value */
+};
+
+/* Its `ctx` is the collector. */
+extern const struct handler collector__handlers[];
+
+/* Borrows its arguments. Fails if the recording has no memory events. */
+MUST_CHECK struct error *collector__init(struct collector *collector, const struct evlist *evlist,
+					 struct machine *machine,
+					 const struct analysis_options *options);
+void collector__exit(struct collector *collector);
+
+/* The reader's `select` for PASS_KEEP. */
+bool collector__wants(void *ctx, const struct event *event, const struct sample *sample);
+
+/* The value of an INFO_* key, or NULL. */
+const char *collector__info(struct collector *collector, const char *key);

@@ -1,0 +1,112 @@
+#include "c2c/analysis/collect/lines.h"
+
+void line_store__exit(struct line_store *store)
+{
+	vec__exit(&store->accesses);
+	vec__exit(&store->lines);
+	hashmap__exit(&store->index);
+}
+
+void line_store__add(struct line_store *store, struct memory_key key, const struct place *data,
+		     const struct access *access)
+{
+	union hash_value *number = hashmap__findnew(&store->index, key.offset, key.backing);
+	if (!number->number) {
+		vec__push(&store->lines, (struct line){ .key = key, .data = *data });
+		number->number = store->lines.len;
+	}
+	vec__push(&store->accesses, *access);
+	vec__last(&store->accesses)->line = number->number - 1;
+	store->lines.items[number->number - 1].accesses.len++;
+}
+
+void line_store__prune(struct line_store *store, bool (*keep)(void *ctx, uint64_t time_ns),
+		       void *ctx)
+{
+	struct line_store kept = { 0 };
+	vec__for_each(access, &store->accesses) {
+		const struct line *line = &store->lines.items[access->line];
+		if (keep(ctx, access->time_ns))
+			line_store__add(&kept, line->key, &line->data, access);
+	}
+	line_store__exit(store);
+	*store = kept;
+}
+
+/* Accesses of one moment keep their order within a thread, where it is the program's. */
+static int compare_accesses(const void *a, const void *b)
+{
+	const struct access *x = a;
+	const struct access *y = b;
+	if (x->time_ns != y->time_ns)
+		return COMPARE(x->time_ns, y->time_ns);
+	if (x->thread != y->thread)
+		return COMPARE(x->thread->tid, y->thread->tid);
+	return 0;
+}
+
+static int compare_fully(const void *a, const void *b)
+{
+	const struct access *x = a;
+	const struct access *y = b;
+	int order = compare_accesses(x, y);
+	if (order)
+		return order;
+	if (x->site->ip != y->site->ip)
+		return COMPARE(x->site->ip, y->site->ip);
+	return COMPARE(x->vaddr, y->vaddr);
+}
+
+/* Sources deliver in time order, but for late records and equal times on different CPUs. */
+static void sort_by_time(struct line *line)
+{
+	for (size_t i = 1; i < line->accesses.len; i++) {
+		if (compare_accesses(&line->accesses.items[i - 1], &line->accesses.items[i]) > 0) {
+			vec__sort(&line->accesses, compare_fully);
+			return;
+		}
+	}
+}
+
+/* For each line of the store, whether the set takes it. The caller frees the result. */
+static bool *choose_lines(const struct line_store *store, bool moved_only)
+{
+	bool *chosen = xmalloc(store->lines.len);
+	memset(chosen, !moved_only, store->lines.len);
+	if (moved_only)
+		vec__for_each(access, &store->accesses)
+			chosen[access->line] |= access->transfer != TRANSFER_NONE;
+	return chosen;
+}
+
+void line_set__init(struct line_set *set, const struct line_store *store, bool moved_only)
+{
+	AUTO_FREE bool *chosen = choose_lines(store, moved_only);
+	AUTO_FREE struct access **next = xcalloc(store->lines.len, sizeof(*next));
+	*set = (struct line_set){
+		.lines.items = xreallocarray(NULL, store->lines.len, sizeof(struct line)),
+		.accesses = xreallocarray(NULL, store->accesses.len, sizeof(struct access)),
+	};
+
+	struct access *room = set->accesses;
+	for (size_t i = 0; i < store->lines.len; i++) {
+		if (!chosen[i])
+			continue;
+		struct line *line = &set->lines.items[set->lines.len++];
+		*line = store->lines.items[i];
+		line->accesses.items = next[i] = room;
+		room += line->accesses.len;
+	}
+	vec__for_each(access, &store->accesses)
+		if (next[access->line])
+			*next[access->line]++ = *access;
+	vec__for_each(line, &set->lines)
+		sort_by_time(line);
+}
+
+void line_set__exit(struct line_set *set)
+{
+	free(set->lines.items);
+	free(set->accesses);
+	*set = (struct line_set){ 0 };
+}

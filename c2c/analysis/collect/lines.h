@@ -1,0 +1,31 @@
+/* Keeps accesses in the order of their arrival, and hands them out by cacheline. */
+#pragma once
+
+#include "c2c/analysis/access.h"
+
+/* All zeroes is an empty store. */
+struct line_store {
+	VEC(struct access) accesses;
+	VEC(struct line) lines; /* `accesses.len` counts; `accesses.items` is unset */
+	struct hashmap index;
+};
+
+/* The lines of a store at one moment. Owns their accesses. */
+struct line_set {
+	SPAN(struct line) lines;
+	struct access *accesses;
+};
+
+void line_store__exit(struct line_store *store);
+
+/* `key` is that of the line's first byte. */
+void line_store__add(struct line_store *store, struct memory_key key, const struct place *data,
+		     const struct access *access);
+
+/* Forgets the accesses whose time `keep` rejects, and the lines that are then empty. */
+void line_store__prune(struct line_store *store, bool (*keep)(void *ctx, uint64_t time_ns),
+		       void *ctx);
+
+/* With `moved_only`, leaves out the lines on which hardware saw no transfer. */
+void line_set__init(struct line_set *set, const struct line_store *store, bool moved_only);
+void line_set__exit(struct line_set *set);

@@ -1,0 +1,165 @@
+#include "c2c/analysis/collect/tally.h"
+
+enum {
+	SOURCE_HAS_ADDRESS = 1 << 0,
+	SOURCE_MAPPED = 1 << 1,
+};
+
+void tally__exit(struct tally *tally)
+{
+	vec__exit(&tally->threads);
+	vec__exit(&tally->cpus);
+	hashmap__exit(&tally->sources);
+	hashmap__exit(&tally->node_traffic);
+}
+
+static void add_time(struct tally *tally, uint64_t time_ns)
+{
+	if (!tally->first_ns || time_ns < tally->first_ns)
+		tally->first_ns = time_ns;
+	tally->last_ns = MAX(tally->last_ns, time_ns);
+}
+
+void tally__add_sample(struct tally *tally, const struct sample *sample,
+		       const struct thread *thread)
+{
+	tally->totals.samples++;
+	if (sample__has(sample, SAMPLE_TIME))
+		add_time(tally, sample->time_ns);
+
+	while (tally->threads.len <= thread->id)
+		vec__append(&tally->threads);
+	tally->threads.items[thread->id].thread = thread;
+	tally->threads.items[thread->id].samples++;
+
+	if (!sample__has(sample, SAMPLE_CPU) || (uint32_t)sample->cpu >= ENV_MAX_CPUS)
+		return;
+	while (tally->cpus.len <= (size_t)sample->cpu)
+		vec__append(&tally->cpus);
+	tally->cpus.items[sample->cpu] = true;
+}
+
+void tally__add_source(struct tally *tally, const struct sample *sample, const struct location *loc)
+{
+	uint64_t qualifiers = (sample->vaddr ? SOURCE_HAS_ADDRESS : 0) |
+			      (loc->code.map && loc->data.map ? SOURCE_MAPPED : 0);
+	hashmap__findnew(&tally->sources, sample->data_src, qualifiers)->number++;
+}
+
+void tally__add_traffic(struct tally *tally, int32_t cpu_node, int32_t memory_node)
+{
+	if (cpu_node != NODE_UNKNOWN && memory_node != NODE_UNKNOWN)
+		hashmap__findnew(&tally->node_traffic, cpu_node, memory_node)->number++;
+}
+
+static void add_source_to_totals(const struct source_count *source, struct totals *totals)
+{
+	struct data_class class = data_src__classify(source->data_src);
+	bool moved = class.transfer != TRANSFER_NONE && source->has_address;
+	if (class.op == MEMORY_OP_LOAD) {
+		totals->loads += source->samples;
+		totals->transfers[class.transfer] += moved ? source->samples : 0;
+	} else if (class.op == MEMORY_OP_STORE) {
+		totals->stores += source->samples;
+		totals->store_transfers += moved ? source->samples : 0;
+	}
+}
+
+static void summarise_sources(const struct tally *tally, struct arena *arena, struct report *report)
+{
+	AUTO_VEC(struct source_count) sources = { 0 };
+	hashmap__for_each(entry, &tally->sources) {
+		struct source_count source = {
+			.data_src = entry->key[0],
+			.has_address = entry->key[1] & SOURCE_HAS_ADDRESS,
+			.mapped = entry->key[1] & SOURCE_MAPPED,
+			.samples = entry->value.number,
+		};
+		add_source_to_totals(&source, &report->totals);
+		vec__push(&sources, source);
+	}
+	arena__keep(arena, &report->sources, &sources);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	const struct thread_summary *x = a;
+	const struct thread_summary *y = b;
+	return x->tid != y->tid ? COMPARE(x->tid, y->tid) : COMPARE(y->samples, x->samples);
+}
+
+/* A thread goes by its own name where the program gave it one, and otherwise by its number. */
+static void label_threads(struct arena *arena, struct report *report)
+{
+	struct hashmap namesakes = { 0 };
+	vec__for_each(thread, &report->threads)
+		hashmap__findnew(&namesakes, hash__bytes(thread->name, strlen(thread->name)), 0)
+			->number++;
+	vec__for_each(thread, &report->threads) {
+		uint64_t name_hash = hash__bytes(thread->name, strlen(thread->name));
+		bool unique = hashmap__findnew(&namesakes, name_hash, 0)->number == 1;
+		thread->label = unique ? thread->name : arena__printf(arena, "%d", thread->tid);
+	}
+	hashmap__exit(&namesakes);
+}
+
+static void summarise_threads(const struct tally *tally, struct arena *arena, struct report *report)
+{
+	AUTO_VEC(struct thread_summary) all = { 0 };
+	vec__for_each(counted, &tally->threads) {
+		if (!counted->thread)
+			continue;
+		*vec__append(&all) = (struct thread_summary){
+			.pid = counted->thread->process->pid,
+			.tid = counted->thread->tid,
+			.name = arena__strdup(arena, counted->thread->name),
+			.samples = counted->samples,
+		};
+	}
+	vec__sort(&all, compare_threads);
+
+	/* One number stands for several threads after an exec, or when it was used again. */
+	AUTO_VEC(struct thread_summary) merged = { 0 };
+	vec__for_each(thread, &all) {
+		if (merged.len && vec__last(&merged)->tid == thread->tid)
+			vec__last(&merged)->samples += thread->samples;
+		else
+			vec__push(&merged, *thread);
+	}
+	arena__keep(arena, &report->threads, &merged);
+	label_threads(arena, report);
+}
+
+static int compare_traffic(const void *a, const void *b)
+{
+	const struct node_traffic *x = a;
+	const struct node_traffic *y = b;
+	if (x->cpu_node != y->cpu_node)
+		return COMPARE(x->cpu_node, y->cpu_node);
+	return COMPARE(x->memory_node, y->memory_node);
+}
+
+static void summarise_traffic(const struct tally *tally, struct arena *arena, struct report *report)
+{
+	AUTO_VEC(struct node_traffic) cells = { 0 };
+	hashmap__for_each(entry, &tally->node_traffic)
+		*vec__append(&cells) = (struct node_traffic){
+			.cpu_node = entry->key[0],
+			.memory_node = entry->key[1],
+			.samples = entry->value.number,
+		};
+	vec__sort(&cells, compare_traffic);
+	arena__keep(arena, &report->node_traffic, &cells);
+}
+
+void tally__summarise(const struct tally *tally, struct arena *arena, struct report *report)
+{
+	report->totals = tally->totals;
+	report->start_ns = tally->first_ns;
+	report->duration_ns = tally->last_ns - tally->first_ns;
+	vec__for_each(seen, &tally->cpus)
+		report->nr_cpus += *seen;
+	summarise_sources(tally, arena, report);
+	summarise_threads(tally, arena, report);
+	summarise_traffic(tally, arena, report);
+}

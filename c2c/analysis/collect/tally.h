@@ -1,0 +1,31 @@
+/* What is counted over every sample, whether or not its line is kept. */
+#pragma once
+
+#include "c2c/analysis/report.h"
+
+struct thread_tally {
+	const struct thread *thread; /* NULL for an ID that had no sample */
+	uint64_t samples;
+};
+
+/* All zeroes is an empty tally. */
+struct tally {
+	struct totals totals;
+	uint64_t first_ns;
+	uint64_t last_ns;
+	VEC(struct thread_tally) threads; /* by thread ID */
+	VEC(bool) cpus;			  /* by number: whether it was seen */
+	struct hashmap sources;		  /* a data source and its qualifiers, to a count */
+	struct hashmap node_traffic;	  /* a CPU's node and a memory node, to a count */
+};
+
+void tally__exit(struct tally *tally);
+
+void tally__add_sample(struct tally *tally, const struct sample *sample,
+		       const struct thread *thread);
+void tally__add_source(struct tally *tally, const struct sample *sample,
+		       const struct location *loc);
+void tally__add_traffic(struct tally *tally, int32_t cpu_node, int32_t memory_node);
+
+/* Copies everything to the report, while the threads are still those of the counting pass. */
+void tally__summarise(const struct tally *tally, struct arena *arena, struct report *report);
