@@ -1,0 +1,18 @@
+/* A report drawn from what a collector holds at one moment, and the memory behind it. */
+#pragma once
+
+#include "c2c/analysis/collect/collector.h"
+#include "c2c/analysis/naming.h"
+
+/* All zeroes is an empty one. */
+struct conclusion {
+	struct report report;
+	struct arena arena;
+	struct line_set lines;
+	struct namer *namer;
+};
+
+/* The report borrows from the collector and its machine. */
+void conclusion__draw(struct conclusion *conclusion, struct collector *collector,
+		      const struct session_counts *counts);
+void conclusion__exit(struct conclusion *conclusion);
