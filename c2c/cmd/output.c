@@ -1,0 +1,157 @@
+#include "c2c/cmd/output.h"
+
+#include <sys/stat.h>
+
+#include "c2c/cmd/gate_options.h"
+#include "c2c/view/html/html.h"
+#include "c2c/view/json.h"
+#include "c2c/view/pprof.h"
+#include "c2c/view/text.h"
+#include "c2c/view/tui/tui.h"
+#include "common/base/log.h"
+#include "common/ui/progress.h"
+
+enum {
+	OPTION_STDIO = 0x2100,
+	OPTION_JSON,
+	OPTION_HTML,
+	OPTION_PPROF,
+};
+
+static const struct argp_option flags[] = {
+	{ "stdio", OPTION_STDIO, NULL, 0, "Print text, even on a terminal", 0 },
+	{ "json", OPTION_JSON, NULL, 0, "Print one JSON document", 0 },
+	{ "html", OPTION_HTML, "FILE", 0, "Write a self-contained web page", 0 },
+	{ "pprof", OPTION_PPROF, "FILE", 0, "Write a profile of contention for pprof", 0 },
+	{ 0 },
+};
+
+void output_options__init(struct output_options *options)
+{
+	*options = (struct output_options){ 0 };
+	perf_options__init(&options->tables);
+}
+
+void output_options__exit(struct output_options *options)
+{
+	gate__exit(&options->gate);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature. */
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct output_options *options = state->input;
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->gate;
+		return 0;
+	case OPTION_STDIO:
+		options->stdio = true;
+		return 0;
+	case OPTION_JSON:
+		options->json = true;
+		return 0;
+	case OPTION_HTML:
+		options->html_path = arg;
+		return 0;
+	case OPTION_PPROF:
+		options->pprof_path = arg;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp output_options__argp = {
+	.options = flags,
+	.parser = parse_option,
+	.children = (const struct argp_child[]){ { .argp = &gate_options__argp }, { 0 } },
+};
+
+struct error *output__analyse(const char *path, struct analysis_options *options,
+			      struct analysis **analysis)
+{
+	struct progress progress = progress__start("Reading the recording");
+	options->progress = progress__update;
+	options->progress_ctx = &progress;
+	struct error *err = analysis__from_file(path, options, analysis);
+	options->progress = options->progress_ctx = NULL;
+	progress__finish(&progress);
+	return err;
+}
+
+static struct error *check_not_input(const char *output, const char *input)
+{
+	struct stat out;
+	struct stat in;
+	if (output && stat(output, &out) == 0 && stat(input, &in) == 0 && out.st_dev == in.st_dev &&
+	    out.st_ino == in.st_ino)
+		return error__new("%s is the recording itself; name another file to write", output);
+	return NULL;
+}
+
+static struct error *write_file(const struct report *report, const char *path,
+				struct error *(*write)(const struct report *, const char *))
+{
+	if (!path)
+		return NULL;
+	struct error *err = write(report, path);
+	if (!err)
+		log__note("wrote %s", path);
+	return err;
+}
+
+static void print_text(const struct report *report, const struct perf_options *tables)
+{
+	if (tables->stats_only)
+		text_view__print_summary(report, stdout);
+	else
+		text_view__print(report, stdout);
+	if (report->hardware) {
+		putchar('\n');
+		perf_tables__print(report, tables, stdout);
+	} else if (tables->functions || tables->show_all || tables->stats_only) {
+		log__note("perf's tables need hardware samples, and this is a timer recording");
+	}
+}
+
+static struct error *show(const struct report *report, const struct output_options *options)
+{
+	struct error *err = write_file(report, options->html_path, html_view__write);
+	if (!err)
+		err = write_file(report, options->pprof_path, pprof_view__write);
+	if (err)
+		return err;
+
+	bool wrote_file = options->html_path || options->pprof_path;
+	bool wants_text = options->stdio || options->gate.verdicts || options->tables.stats_only ||
+			  options->tables.functions;
+	if (options->json)
+		json_view__print(report, stdout);
+	else if (wants_text || (!wrote_file && !isatty(STDOUT_FILENO)))
+		print_text(report, &options->tables);
+	else if (!wrote_file)
+		return tui__browse(report, &options->tables);
+	return NULL;
+}
+
+int output__report(const char *path, struct analysis_options *analysis_options,
+		   const struct output_options *options)
+{
+	AUTO(analysis) *analysis = NULL;
+	struct error *err = check_not_input(options->html_path, path);
+	if (!err)
+		err = check_not_input(options->pprof_path, path);
+	if (!err)
+		err = output__analyse(path, analysis_options, &analysis);
+	if (!err)
+		err = show(analysis__report(analysis), options);
+	if (err)
+		return error__report(err);
+
+	const struct report *report = analysis__report(analysis);
+	bool rejected = false;
+	vec__for_each(finding, &report->findings)
+		rejected |= gate__announce(&options->gate, finding);
+	return gate__status(&options->gate, rejected, report->thin);
+}
