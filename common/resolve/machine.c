@@ -357,3 +357,13 @@ struct place machine__find_place(struct machine *machine, const struct process *
 	return mapping ? place_in(machine, mapping, vaddr)
 		       : place_in_kernel(machine, vaddr, MAP_USE_CODE);
 }
+
+const char *place__object_name(const struct place *place)
+{
+	if (place->dso)
+		return dso__name(place->dso);
+	if (!place->map)
+		return "[unknown]";
+	const char *slash = strrchr(place->map->name, '/');
+	return slash ? slash + 1 : place->map->name;
+}

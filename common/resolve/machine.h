@@ -145,3 +145,12 @@ bool process__find_vaddr(const struct process *process, struct memory_key key, u
 
 /* The user map that is now at `vaddr`, or NULL. Reads no binary. */
 const struct map *process__find_map(const struct process *process, uint64_t vaddr);
+
+/* An address as perf shows it without a symbol: the offset in a file, else `vaddr` itself. */
+static inline uint64_t map__relative_address(const struct map *map, uint64_t vaddr)
+{
+	return map && map->kind == MAP_KIND_FILE ? vaddr - map->start + map->file_offset : vaddr;
+}
+
+/* The binary's name, or else the map's without its folder, or "[unknown]". */
+const char *place__object_name(const struct place *place);

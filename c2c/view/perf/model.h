@@ -34,6 +34,7 @@ struct perf_row {
 	uint32_t store_l1_misses;
 	uint32_t store_no_level;
 	uint32_t stores;
+	uint32_t records; /* the loads and stores that have a level */
 	uint32_t mean_cycles[NR_TRANSFERS];
 	uint64_t load_cycles; /* their sum */
 	uint32_t nr_cpus;
@@ -99,6 +100,17 @@ void perf_model__put_chains(const struct perf_model *model, const struct perf_li
 			    const struct perf_row *row, struct buffer *out);
 /* Reading functions, the functions that write what they read, and the lines. */
 void perf_model__put_functions(const struct perf_model *model, struct buffer *out);
+
+/* The Symbol, Shared Object and Source:Line cells of a row's code. */
+struct perf_code {
+	const char *symbol;
+	const char *object;
+	const char *source;
+};
+
+/* Those of a row are there once the model has been laid out. */
+const struct perf_code *perf_model__find_code(const struct perf_model *model,
+					      const struct perf_row *row);
 
 const char *perf_key__name(enum perf_key key);
 bool perf_options__has_key(const struct perf_options *options, enum perf_key key);

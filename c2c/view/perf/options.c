@@ -21,7 +21,8 @@ void perf_options__init(struct perf_options *options)
 {
 	*options = (struct perf_options){ .keys = { PERF_KEY_CODE },
 					  .nr_keys = 1,
-					  .chains.min_percent = DEFAULT_MIN_PERCENT };
+					  .chains = { .min_percent = DEFAULT_MIN_PERCENT,
+						      .callee_first = true } };
 }
 
 bool perf_options__has_key(const struct perf_options *options, enum perf_key key)
