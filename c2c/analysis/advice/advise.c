@@ -23,6 +23,30 @@ struct advice *advisor__add(struct advisor *advisor, const char *kind, const cha
 	return advice;
 }
 
+void advisor__edit(struct advisor *advisor, struct edit edit)
+{
+	struct advice *advice = vec__last(&advisor->advice);
+	AUTO_VEC(struct edit) edits = { 0 };
+	vec__for_each(earlier, &advice->edits) {
+		if (!edit.file || !earlier->file || earlier->line != edit.line ||
+		    !text__equals(earlier->file, edit.file))
+			vec__push(&edits, *earlier);
+	}
+	vec__push(&edits, edit);
+	arena__keep(advisor->namer->arena, &advice->edits, &edits);
+	vec__push(&advisor->edits, edit);
+}
+
+bool advisor__first_time(struct advisor *advisor, const void *thing)
+{
+	vec__for_each(earlier, &advisor->dealt_with) {
+		if (*earlier == thing)
+			return false;
+	}
+	vec__push(&advisor->dealt_with, thing);
+	return true;
+}
+
 const char *advisor__field_name(struct advisor *advisor, const struct object *object,
 				const struct field *field)
 {
@@ -131,10 +155,14 @@ void namer__advise(struct namer *namer, struct finding *finding)
 			     "Too few samples fell on this memory to tell false sharing from true. "
 			     "Record for longer before changing anything.");
 	} else if (advisor.survey) {
+		if (finding->verdict != VERDICT_TRUE_SHARING)
+			advise__false_sharing(&advisor);
 		if (finding->verdict != VERDICT_FALSE_SHARING)
 			advise__true_sharing(&advisor);
 	}
 	advise_placement(&advisor);
 	arena__keep(namer->arena, &finding->advice, &advisor.advice);
 	vec__exit(&advisor.advice);
+	vec__exit(&advisor.edits);
+	vec__exit(&advisor.dealt_with);
 }

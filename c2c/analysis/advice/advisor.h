@@ -10,6 +10,8 @@ struct advisor {
 	/* What keeps data apart: a pair of lines where the CPU may fetch them together. */
 	uint32_t spacing;
 	VEC(struct advice) advice;
+	VEC(struct edit) edits;	      /* of all the advice so far */
+	VEC(const void *) dealt_with; /* the types and subjects that have been aligned */
 };
 
 /* Starts a piece of advice. The result lasts until the next one is started. */
@@ -26,4 +28,14 @@ const char *advisor__join(struct advisor *advisor, const char *const *names, siz
 /* The language of an object's type, or else of the code that uses it. */
 enum language subject__language(const struct subject *subject);
 
+/* Adds an edit to the latest advice, in place of an earlier one of that line. */
+void advisor__edit(struct advisor *advisor, struct edit edit);
+
+/* True the first time that it is asked about `thing`. */
+bool advisor__first_time(struct advisor *advisor, const void *thing);
+
+/* Whether the field is a lock, by its type, its name or the code that writes it. */
+bool field__is_lock(const struct field *field, const struct object *object);
+
+void advise__false_sharing(struct advisor *advisor);
 void advise__true_sharing(struct advisor *advisor);

@@ -70,11 +70,10 @@ static bool names_lock(const char *text)
 	return mentions(text, words) || (text && !strncasecmp(text, "lock", strlen("lock")));
 }
 
-static bool is_lock(const struct shared_field *shared)
+bool field__is_lock(const struct field *field, const struct object *object)
 {
-	const struct field *field = shared->field;
 	if (names_lock(field->type) || names_lock(field->path) ||
-	    (field->path && !field->path[0] && names_lock(shared->subject->object->name)))
+	    (field->path && !field->path[0] && names_lock(object->name)))
 		return true;
 	/* Only the function that holds the instruction: its callers may do anything under a lock.
 	 */
@@ -99,7 +98,7 @@ static bool is_reference_count(const struct shared_field *shared)
 static enum pattern classify(const struct finding *finding, const struct shared_field *shared)
 {
 	const struct field *field = shared->field;
-	if (is_lock(shared))
+	if (field__is_lock(field, shared->subject->object))
 		return PATTERN_LOCK;
 	if (is_reference_count(shared))
 		return PATTERN_REFERENCE_COUNT;
@@ -138,7 +137,7 @@ void advise__true_sharing(struct advisor *advisor)
 			vec__push(&names, advisor__field_name(advisor, (*subject)->object, field));
 			if (!busiest.field || field->share > busiest.field->share)
 				busiest = shared;
-			if (!lock.field && is_lock(&shared))
+			if (!lock.field && field__is_lock(field, (*subject)->object))
 				lock = shared;
 		}
 	}

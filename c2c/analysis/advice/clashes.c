@@ -1,0 +1,169 @@
+#include "c2c/analysis/advice/clashes.h"
+
+#include "c2c/analysis/advice/advisor.h"
+
+enum {
+	/* How many of the cells that follow on its line each is compared with. */
+	MAX_NEIGHBOURS = 32
+};
+
+static void gather_cells(struct clashes *clashes, const struct subject *subject,
+			 struct hashmap *known)
+{
+	vec__for_each(part, &subject->parts) {
+		const struct touch *touch = part->touch;
+		uint64_t offset = part->path.offset +
+				  (touch->placement ? touch->placement->offset : subject->offset);
+		int64_t line_offset = (int64_t)(offset - touch->offset + touch->use->offset);
+		union hash_value *index = hashmap__findnew(
+			known, hash__pair((uintptr_t)touch->line, (uintptr_t)touch->region),
+			hash__pair(offset, part->path.size));
+		if (!index->number) {
+			vec__push(&clashes->cells, (struct cell){ .part = part,
+								  .offset = offset,
+								  .line_offset = line_offset });
+			index->number = clashes->cells.len;
+		}
+		struct cell *cell = &clashes->cells.items[index->number - 1];
+		idset__add(&cell->users, touch->use->thread->tid);
+		if (touch->use->flags & ACCESS_WRITE)
+			idset__add(&cell->writers, touch->use->thread->tid);
+		cell->same_bytes |= touch->use->same_bytes;
+		cell->share += touch->use->share;
+	}
+}
+
+static int compare_cells(const void *left, const void *right)
+{
+	const struct cell *a = left;
+	const struct cell *b = right;
+	if (a->part->touch->line != b->part->touch->line)
+		return COMPARE(a->part->touch->line, b->part->touch->line);
+	if (a->line_offset != b->line_offset)
+		return COMPARE(a->line_offset, b->line_offset);
+	return COMPARE(a->part->touch, b->part->touch);
+}
+
+static bool includes(const struct idset *all, const struct idset *some)
+{
+	vec__for_each(id, some) {
+		if (!idset__contains(all, *id))
+			return false;
+	}
+	return true;
+}
+
+static bool intersect(const struct idset *a, const struct idset *b)
+{
+	vec__for_each(id, a) {
+		if (idset__contains(b, *id))
+			return true;
+	}
+	return false;
+}
+
+static bool disturbs(const struct cell *written, const struct cell *used)
+{
+	if (!written->writers.len)
+		return false;
+	return written->writers.len > 1 || used->users.len > 1 ||
+	       written->writers.items[0] != used->users.items[0];
+}
+
+/* Whoever writes the data also takes the lock. */
+static bool seems_to_guard(const struct cell *lock, const struct cell *data)
+{
+	return lock->same_bytes && data->writers.len && includes(&lock->writers, &data->users) &&
+	       field__is_lock(cell__field(lock), cell__subject(lock)->object);
+}
+
+/* Fields that move from core to core together gain nothing from lines of their own. */
+static bool belong_together(const struct clash *clash)
+{
+	const struct cell *a = clash->low;
+	const struct cell *b = clash->high;
+	if (a->same_bytes && b->same_bytes && intersect(&a->writers, &b->writers))
+		return true;
+	if (clash->kind == CLASH_ELEMENTS)
+		return false;
+	if (seems_to_guard(a, b) || seems_to_guard(b, a))
+		return true;
+	/* One task's fields, which different threads of a pool have worked on in turn. */
+	return clash->kind == CLASH_MEMBERS && !a->same_bytes && !b->same_bytes &&
+	       a->writers.len > 1 && b->writers.len > 1 && includes(&a->users, &b->users) &&
+	       includes(&b->users, &a->users);
+}
+
+static void find_parting(struct clash *clash)
+{
+	const struct part *low = clash->low->part;
+	const struct part *high = clash->high->part;
+	clash->kind = CLASH_BYTES;
+	if (low->touch->region != high->touch->region ||
+	    (low->typed && high->typed && low->touch->placement != high->touch->placement)) {
+		clash->kind = CLASH_INSTANCES;
+		return;
+	}
+	for (size_t i = 0; i < MIN(low->path.steps.len, high->path.steps.len); i++) {
+		const struct step *a = &low->path.steps.items[i];
+		const struct step *b = &high->path.steps.items[i];
+		if (a->member == b->member && a->index == b->index)
+			continue;
+		if (a->owner->kind != TYPE_UNION)
+			clash->kind = a->member ? CLASH_MEMBERS : CLASH_ELEMENTS;
+		clash->low_step = a;
+		clash->high_step = b;
+		return;
+	}
+}
+
+static int compare_clashes(const void *left, const void *right)
+{
+	const struct clash *a = left;
+	const struct clash *b = right;
+	double cost_a = a->low->share + a->high->share;
+	double cost_b = b->low->share + b->high->share;
+	if (cost_a != cost_b)
+		return COMPARE(cost_b, cost_a);
+	return a->low != b->low ? COMPARE(a->low, b->low) : COMPARE(a->high, b->high);
+}
+
+static void pair_with_neighbours(struct clashes *clashes, size_t index)
+{
+	const struct cell *low = &clashes->cells.items[index];
+	for (size_t i = index + 1; i < MIN(clashes->cells.len, index + 1 + MAX_NEIGHBOURS); i++) {
+		const struct cell *high = &clashes->cells.items[i];
+		if (high->part->touch->line != low->part->touch->line)
+			break;
+		if (high->line_offset - low->line_offset < (int64_t)low->part->path.size ||
+		    !(disturbs(low, high) || disturbs(high, low)))
+			continue;
+		struct clash clash = { .low = low, .high = high };
+		find_parting(&clash);
+		if (!belong_together(&clash))
+			vec__push(&clashes->all, clash);
+	}
+}
+
+void clashes__init(struct clashes *clashes, const struct survey *survey)
+{
+	*clashes = (struct clashes){ 0 };
+	struct hashmap known = { 0 };
+	vec__for_each(subject, &survey->subjects)
+		gather_cells(clashes, *subject, &known);
+	hashmap__exit(&known);
+	vec__sort(&clashes->cells, compare_cells);
+	for (size_t i = 0; i < clashes->cells.len; i++)
+		pair_with_neighbours(clashes, i);
+	vec__sort(&clashes->all, compare_clashes);
+}
+
+void clashes__exit(struct clashes *clashes)
+{
+	vec__for_each(cell, &clashes->cells) {
+		idset__exit(&cell->writers);
+		idset__exit(&cell->users);
+	}
+	vec__exit(&clashes->cells);
+	vec__exit(&clashes->all);
+}

@@ -1,0 +1,36 @@
+/*
+ * The edits that align things, each added to the advisor's latest advice. Where the source can be
+ * read, an edit's code is the whole new line. Otherwise its note says what to do with the code.
+ */
+#pragma once
+
+#include "c2c/analysis/advice/advisor.h"
+
+void edits__align_member(struct advisor *advisor, const struct subject *subject,
+			 const struct member *member);
+
+/* Aligning a type also pads it to a multiple of the alignment. */
+void edits__align_type(struct advisor *advisor, const struct subject *subject,
+		       const struct type *type);
+
+void edits__align_variable(struct advisor *advisor, const struct subject *subject);
+
+/* Gives each element of an array of numbers, or of a library's types, a line of its own. */
+void edits__wrap_elements(struct advisor *advisor, const struct subject *subject,
+			  const struct member *array, const struct type *element);
+
+/*
+ * Makes the subject's memory start on a line, if its allocator would not see to that. With
+ * `round_up` the block also ends on one, whatever its type.
+ */
+void edits__align_allocation(struct advisor *advisor, const struct subject *subject, bool round_up);
+
+/* Changes the OpenMP schedule of the loop around `code`. Fails if there is none. */
+bool edits__schedule_blocks(struct advisor *advisor, const struct code_location *code);
+
+/* Whether the user defines the type, and so can align it. */
+static inline bool type__is_users(const struct type *type)
+{
+	return (type->kind == TYPE_STRUCT || type->kind == TYPE_UNION) && !type->library &&
+	       type->members.len;
+}

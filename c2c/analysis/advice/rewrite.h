@@ -1,0 +1,30 @@
+/*
+ * Changes to one line of C, C++ or Rust. These know words and brackets, not the grammar, so each
+ * returns NULL unless the line is plainly what it expects. The caller frees the result.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/resolve/types.h"
+
+/* Where `word` stands alone in `line` before any comment, or NULL. */
+const char *line__find_word(const char *line, const char *word);
+
+/* Where the name follows `struct`, `class` or `union` in `line`, or NULL. */
+const char *line__find_type(const char *line, const char *tag);
+
+/* Aligns the member or variable `name`, in C or C++. */
+char *rewrite__align_declaration(const char *line, const char *name, enum language language,
+				 uint32_t alignment);
+
+/* Aligns the type that the line starts to define, in C++ or Rust. */
+char *rewrite__align_type(const char *line, const char *tag, enum language language,
+			  uint32_t alignment);
+
+/* Turns malloc or calloc into aligned_alloc. With `round_up`, also pads the size. */
+char *rewrite__align_allocation(const char *line, uint32_t alignment, bool round_up);
+
+/* Makes an OpenMP loop deal out its iterations in one block for each thread. */
+char *rewrite__schedule_blocks(const char *line);
