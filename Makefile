@@ -56,7 +56,3 @@ clean: ## remove everything that was built
 include $(wildcard c2c/dist/*.mk tests/*.mk tests/*/*.mk)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
-
-# Two modules of common/resolve define these names.
-$(BUILD)/obj/common/resolve/variables.o $(BUILD)/obj/common/resolve/pointers.o: override CFLAGS += \
-	-Dfunctions__exit=frames__exit -Dfunctions__find=frames__find

@@ -30,7 +30,7 @@ struct pointers {
 	struct types *types;
 	enum arch arch;
 	struct decoder *decoder;
-	struct functions functions;
+	struct function_cache functions;
 };
 
 /* One function of a call chain. Addresses are its binary's. */
@@ -58,7 +58,7 @@ void pointers__free(struct pointers *pointers)
 {
 	if (!pointers)
 		return;
-	functions__exit(&pointers->functions);
+	function_cache__exit(&pointers->functions);
 	decoder__free(pointers->decoder);
 	free(pointers);
 }
@@ -74,7 +74,7 @@ static bool activate(struct pointers *pointers, const struct call_chain *chain, 
 	if (!place.dso || !map__to_elf(place.map, chain->ip - returned, &inside))
 		return false;
 	act->address = inside + returned;
-	act->function = functions__find(&pointers->functions, place.dso, inside);
+	act->function = function_cache__find(&pointers->functions, place.dso, inside);
 	act->has_code = pointers->decoder && dso__find_code(place.dso, inside, &act->code);
 	return true;
 }

@@ -25,7 +25,7 @@ struct evaluation {
 	bool failed;
 };
 
-void functions__exit(struct functions *functions)
+void function_cache__exit(struct function_cache *functions)
 {
 	hashmap__for_each(entry, &functions->by_die) {
 		struct function *function = entry->value.pointer;
@@ -51,8 +51,8 @@ static void gather(struct function *function, Dwarf_Die *scope, Dwarf_Die *decla
 	}
 }
 
-const struct function *functions__find(struct functions *functions, struct dso *dso,
-				       uint64_t address)
+const struct function *function_cache__find(struct function_cache *functions, struct dso *dso,
+					    uint64_t address)
 {
 	struct debuginfo *info = dso ? dso__debuginfo(dso) : NULL;
 	if (!info)

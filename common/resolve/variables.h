@@ -49,15 +49,15 @@ struct storages {
 };
 
 /* All zeroes is an empty cache. */
-struct functions {
+struct function_cache {
 	struct hashmap by_die;
 };
 
-void functions__exit(struct functions *functions);
+void function_cache__exit(struct function_cache *functions);
 
 /* The function whose code covers `address`, or NULL without debug information. */
-const struct function *functions__find(struct functions *functions, struct dso *dso,
-				       uint64_t address);
+const struct function *function_cache__find(struct function_cache *functions, struct dso *dso,
+					    uint64_t address);
 
 bool variable__in_scope(const struct variable *variable, uint64_t address);
 
