@@ -126,12 +126,9 @@ static struct error *note_areas(const struct heap_notes *notes, const struct tra
 	return NULL;
 }
 
-struct error *heap_notes__precede(const struct heap_notes *notes, const struct record *record)
+struct error *heap_notes__precede(const struct heap_notes *notes, const struct record *record,
+				  uint64_t stamp)
 {
-	uint64_t stamp = stamp_clock__to_stamp(&notes->roster->clock, record->time_ns);
-	timeline__advance(notes->timeline, stamp);
-	if (record->kind == RECORD_COMM && record->comm.exec)
-		timeline__note_exec(notes->timeline, record->comm.pid, stamp);
 	struct error *err = send_releases(notes, record->time_ns);
 	if (err || record->kind != RECORD_SAMPLE)
 		return err;

@@ -16,6 +16,6 @@ struct heap_notes {
 	struct buffer *payload;
 };
 
-/* Brings the timeline to the record's moment, and sends what must precede the record. */
+/* Sends what must precede the record. The timeline is at `stamp`, the record's moment. */
 MUST_CHECK struct error *heap_notes__precede(const struct heap_notes *notes,
-					     const struct record *record);
+					     const struct record *record, uint64_t stamp);

@@ -104,10 +104,6 @@ static void add_thread(struct timeline *timeline, const struct reporter *reporte
 	thread->image = findnew_image(timeline, &reporter->facts.image);
 	vec__push(&thread->image->threads, thread);
 	timeline->by_slot[reporter->slot] = thread;
-	/* Its thread pointer is asked for before its first sample has brought the timeline there.
-	 */
-	if (!timeline__find_thread(timeline, thread->facts.tid))
-		hashmap__findnew(&timeline->threads_by_tid, thread->facts.tid, 0)->pointer = thread;
 	/* A fork's child has its parent's heap as it was at the fork, not when the child first ran.
 	 */
 	bool is_first = thread->facts.tid == thread->facts.image.pid;

@@ -103,13 +103,25 @@ struct error *preload__drain(struct preload *preload, const struct record_sink *
 	return err;
 }
 
+/* Returns the stamp of that moment. */
+static uint64_t advance_to(struct preload *preload, uint64_t time_ns)
+{
+	if (time_ns > preload->roster.horizon.time_ns && !preload->is_draining)
+		collect(preload);
+	uint64_t stamp = stamp_clock__to_stamp(&preload->roster.clock, time_ns);
+	timeline__advance(preload->timeline, stamp);
+	return stamp;
+}
+
 struct error *preload__annotate(struct preload *preload, const struct evlist *evlist,
 				const struct record *record, const struct record_sink *sink)
 {
 	if (!record->time_ns)
 		return NULL;
-	if (record->time_ns > preload->roster.horizon.time_ns && !preload->is_draining)
-		collect(preload);
+	uint64_t stamp = advance_to(preload, record->time_ns);
+	/* An exec that the library itself has reported needs no such care. */
+	if (record->kind == RECORD_COMM && record->comm.exec && !preload->ticks)
+		timeline__note_exec(preload->timeline, record->comm.pid, stamp);
 	struct heap_notes notes = {
 		.roster = &preload->roster,
 		.timeline = preload->timeline,
@@ -118,11 +130,12 @@ struct error *preload__annotate(struct preload *preload, const struct evlist *ev
 		.sink = sink,
 		.payload = &preload->payload,
 	};
-	return heap_notes__precede(&notes, record);
+	return heap_notes__precede(&notes, record, stamp);
 }
 
-uint64_t preload__thread_pointer(const struct preload *preload, int32_t tid)
+uint64_t preload__thread_pointer(struct preload *preload, int32_t tid, uint64_t time_ns)
 {
+	advance_to(preload, time_ns);
 	const struct traced_thread *thread = timeline__find_thread(preload->timeline, tid);
 	return thread ? thread->facts.thread_pointer : 0;
 }

@@ -45,8 +45,8 @@ MUST_CHECK struct error *preload__annotate(struct preload *preload, const struct
 					   const struct record *record,
 					   const struct record_sink *sink);
 
-/* The thread's thread pointer, or 0 if it is unknown. */
-uint64_t preload__thread_pointer(const struct preload *preload, int32_t tid);
+/* The thread's thread pointer at the time of a sample, or 0 if it is unknown. */
+uint64_t preload__thread_pointer(struct preload *preload, int32_t tid, uint64_t time_ns);
 
 /* Whether a mapping of this path is the library's code or the memory that it reports through. */
 bool preload__owns_path(const char *path);

@@ -133,7 +133,9 @@ static uint64_t find_thread_pointer(struct snapshot *snapshot)
 {
 	struct scene *scene = snapshot->scene;
 	struct task *task = snapshot->task;
-	uint64_t reported = scene->preload ? preload__thread_pointer(scene->preload, task->tid) : 0;
+	uint64_t reported = scene->preload ? preload__thread_pointer(scene->preload, task->tid,
+								     snapshot->sample->time_ns)
+					   : 0;
 	if (reported || task->sought_thread_pointer || scene->arch != ARCH_X86_64)
 		return reported ?: task->thread_pointer;
 

@@ -8,7 +8,6 @@
  */
 #include "common/record/preload/sampler.h"
 
-#include <asm/perf_regs.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sched.h>
@@ -17,6 +16,10 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
+
+#if defined(__x86_64__) || defined(__aarch64__)
+#include <asm/perf_regs.h>
+#endif
 
 #include "common/record/preload/next.h"
 #include "common/record/preload/stacks.h"
@@ -78,7 +81,7 @@ static bool follows_system_call(const mcontext_t *context)
 {
 	return context->gregs[REG_RCX] == context->gregs[REG_RIP];
 }
-#else
+#elif defined(__aarch64__)
 static struct frame copy_registers(uint64_t *regs, const mcontext_t *context)
 {
 	for (size_t i = 0; i <= PERF_REG_ARM64_LR; i++)
@@ -94,6 +97,10 @@ static bool follows_system_call(const mcontext_t *context)
 	const uint32_t *previous = (const uint32_t *)context->pc - 1;
 	return process__can_read(ROUND_DOWN((uintptr_t)previous, 8)) && *previous == svc;
 }
+#else
+/* The recorder never asks for ticks on other architectures. */
+#define copy_registers(regs, context) ((void)(context), (struct frame){ 0 })
+#define follows_system_call(context) true
 #endif
 
 /* Where the stack that `sp` is in can be read up to. */

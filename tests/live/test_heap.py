@@ -1,0 +1,174 @@
+"""The heap tracker: the right block for each sample, and no change to the program."""
+import ctypes.util
+import os
+import shutil
+import subprocess
+
+import pytest
+from harness import ROOT, build, c2c, script
+
+PROGRAMS = ROOT / "tests" / "programs"
+ALLOCATORS = ["glibc", "jemalloc", "tcmalloc_minimal", "mimalloc"]
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("heap")
+    sources = ["heap_offsets.cpp", "heap_sites.cpp", "heap_strain.c"]
+    return {name.split(".")[0]: build(PROGRAMS / name, folder) for name in sources}
+
+
+def environment_with(allocator):
+    if allocator == "glibc":
+        return dict(os.environ)
+    library = ctypes.util.find_library(allocator)
+    if not library:
+        pytest.skip(f"lib{allocator} is not installed")
+    return os.environ | {"LD_PRELOAD": library}
+
+
+def record(*command, flags=(), **options):
+    return c2c("record", "-N", *flags, "--", *command, **options)
+
+
+def functions_of(program, block):
+    calls = [hex(int(frame, 16) - 1) for frame in block["frames"]]
+    lines = subprocess.check_output(["addr2line", "-f", "-i", "-e", program, *calls], text=True)
+    return [name.split(".")[0] for name in lines.splitlines()[::2]]
+
+
+def blocks_hit():
+    """The block that each access hit, or None, by (pid, address), with repeats left out."""
+    live, hits = {}, {}
+    for sample in script():
+        address = int(sample.get("data", {}).get("address", "0"), 16)
+        if sample["event"] == "c2c/heap-block/":
+            live[sample["pid"], address] = sample["fields"] | {"start": address}
+        elif sample["event"] == "c2c/heap-free/":
+            del live[sample["pid"], address]
+        elif sample["event"] == "timer/mem-stores/u":
+            holders = [block for (pid, start), block in live.items()
+                       if pid == sample["pid"] and start <= address < start + block["size"]]
+            block = min(holders, key=lambda block: block["size"], default=None)
+            seen = hits.setdefault((sample["pid"], address), [])
+            if not seen or seen[-1] is not block:
+                seen.append(block)
+    return hits
+
+
+def check_sites(program, printed, at_end=False):
+    """Each line that the program printed must be the next block hit at its address."""
+    hits, blocks = blocks_hit(), []
+    for line in printed.splitlines():
+        function, pid, start, size = line.split()
+        start, size = int(start, 16), int(size)
+        block = hits[int(pid), start + size - 8 if at_end else start].pop(0)
+        if function == "nameless":
+            assert block is None or "while_stopped" in functions_of(program, block)
+            continue
+        assert block and (block["start"], block["size"]) == (start, size), line
+        assert function in functions_of(program, block)[:3], line
+        blocks.append(block)
+    assert blocks
+    return blocks
+
+
+@pytest.mark.parametrize("engine", ["timer", "signal"])
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_blocks_keep_their_size_and_place_in_the_line(programs, allocator, engine):
+    env = environment_with(allocator)
+    alone = subprocess.check_output([programs["heap_offsets"]], env=env, text=True)
+    tracked = record(programs["heap_offsets"], flags=["--engine", engine], env=env)
+    assert len(alone.split()) == 240
+    assert tracked.stdout == alone
+    assert "library" not in tracked.stderr
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_each_sample_maps_to_the_block_of_its_moment(programs, allocator):
+    words = [] if allocator == "glibc" else ["no-exception"]
+    done = record(programs["heap_sites"], *words, flags=["--engine", "timer"],
+                  env=environment_with(allocator))
+    blocks = check_sites(programs["heap_sites"], done.stdout, at_end=True)
+    assert [(block["call"], block.get("alignment", 0)) for block in blocks[:8]] == [
+        ("malloc", 0), ("calloc", 0), ("realloc", 0), ("aligned", 64), ("new", 0), ("new[]", 0),
+        ("new", 256), ("mmap", 0)]
+    assert functions_of(programs["heap_sites"], blocks[10])[:3] == ["wrapper", "first_twin", "main"]
+
+
+def test_only_blocks_that_were_hit_reach_the_file_after_a_storm(programs):
+    done = record(programs["heap_strain"], "storm")
+    check_sites(programs["heap_strain"], done.stdout)
+    samples = script()
+    nr_blocks = sum(sample["event"] == "c2c/heap-block/" for sample in samples)
+    assert nr_blocks <= sum(sample["event"].startswith("timer/mem") for sample in samples)
+    assert "error" not in done.stderr.lower()
+
+
+def test_a_c_program_loads_cxx_plugins_at_one_address_in_turn(programs, tmp_path):
+    plugins = []
+    for size in (256, 512):
+        folder = tmp_path / str(size)
+        folder.mkdir()
+        plugins.append(build(PROGRAMS / "heap_plugin.cpp", folder, flags=[f"-DFRAME_SIZE={size}"]))
+    done = record(programs["heap_strain"], "plugins", *plugins)
+    assert len(check_sites(programs["heap_strain"], done.stdout)) == 2
+
+
+def test_closed_descriptors_exec_and_a_path_with_spaces(programs, tmp_path):
+    folder = tmp_path / "a b:c"
+    folder.mkdir()
+    program = shutil.copy(programs["heap_strain"], folder)
+    done = record(program, "close", program, env=os.environ | {"TMPDIR": "/nonexistent"})
+    check_sites(program, done.stdout)
+
+
+def test_dropped_reports_never_give_a_wrong_name(programs):
+    done = record(programs["heap_strain"], "stop-recorder", flags=["--engine", "signal"])
+    assert "some heap blocks have no name" in done.stderr
+    check_sites(programs["heap_strain"], done.stdout)
+
+
+@pytest.mark.parametrize("engine", ["timer", "signal"])
+def test_the_program_and_its_children_outlive_the_recorder_in_silence(programs, engine):
+    done = record(programs["heap_strain"], "kill-recorder", flags=["--engine", engine], status=-9)
+    assert done.stdout == "survived\n"
+    assert all(line.startswith("c2c: ") for line in done.stderr.splitlines())
+
+
+def test_a_child_of_another_user_gets_no_loader_error():
+    if os.getuid():
+        pytest.skip("only root can change its user")
+    done = record("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "echo", "ran")
+    assert done.stdout == "ran\n"
+    assert "ld.so" not in done.stderr
+
+
+def test_a_static_program_runs_and_the_reason_is_given_once(tmp_path):
+    program = build(PROGRAMS / "signal_manners.c", tmp_path, flags=["-static"])
+    done = record(program, "handlers")
+    assert done.stdout and done.stderr.count("static program; link it dynamically") == 1
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_a_sanitized_program_is_tracked(tmp_path, sanitizer):
+    program = build(PROGRAMS / "heap_offsets.cpp", tmp_path, flags=[f"-fsanitize={sanitizer}"])
+    env = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
+    alone = subprocess.run([program], env=env, capture_output=True, text=True)
+    if alone.returncode:
+        pytest.skip(f"the {sanitizer} sanitizer does not work on this kernel")
+    done = record(program, env=env)
+    assert done.stdout == alone.stdout
+    assert "library" not in done.stderr
+
+
+def test_no_heap_leaves_the_environment_alone():
+    assert "C2C_PRELOAD" in record("env").stdout
+    assert "C2C_PRELOAD" not in record("env", flags=["--no-heap", "--engine", "timer"]).stdout
+
+
+def test_ticks_inside_the_tracker_give_no_access(tmp_path):
+    record(build(PROGRAMS / "heap_pairs.cpp", tmp_path), 0, 1)
+    inside = [sample for sample in script() if "c2c-preload" in sample.get("code", {}).get("map", "")]
+    assert inside
+    assert {sample["event"] for sample in inside} == {"timer/other/u"}
