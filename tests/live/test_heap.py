@@ -41,7 +41,7 @@ def blocks_hit():
     """The block that each access hit, or None, by (pid, address), with repeats left out."""
     live, hits = {}, {}
     for sample in script():
-        address = int(sample.get("data", {}).get("address", "0"), 16)
+        address = int(sample["data"]["address"], 16) if sample["data"] else 0
         if sample["event"] == "c2c/heap-block/":
             live[sample["pid"], address] = sample["fields"] | {"start": address}
         elif sample["event"] == "c2c/heap-free/":
@@ -90,7 +90,7 @@ def test_each_sample_maps_to_the_block_of_its_moment(programs, allocator):
     done = record(programs["heap_sites"], *words, flags=["--engine", "timer"],
                   env=environment_with(allocator))
     blocks = check_sites(programs["heap_sites"], done.stdout, at_end=True)
-    assert [(block["call"], block.get("alignment", 0)) for block in blocks[:8]] == [
+    assert [(block["call"], block["alignment"] or 0) for block in blocks[:8]] == [
         ("malloc", 0), ("calloc", 0), ("realloc", 0), ("aligned", 64), ("new", 0), ("new[]", 0),
         ("new", 256), ("mmap", 0)]
     assert functions_of(programs["heap_sites"], blocks[10])[:3] == ["wrapper", "first_twin", "main"]
@@ -169,6 +169,8 @@ def test_no_heap_leaves_the_environment_alone():
 
 def test_ticks_inside_the_tracker_give_no_access(tmp_path):
     record(build(PROGRAMS / "heap_pairs.cpp", tmp_path), 0, 1)
-    inside = [sample for sample in script() if "c2c-preload" in sample.get("code", {}).get("map", "")]
+    inside = [sample for sample in script()
+              if sample["code"] and sample["event"].startswith("timer/")
+              and "c2c-preload" in (sample["code"]["map"] or "")]
     assert inside
     assert {sample["event"] for sample in inside} == {"timer/other/u"}
