@@ -74,7 +74,7 @@ def test_sort_filter_and_search():
         screen.press("/", "queue150", "Enter")
         screen.wait_for_selection("queue150")
         screen.press("o", "o")
-        screen.wait_for("[by name]", "queue15,")
+        screen.wait_for("[by name]", "queue159,", "queue16,")
         screen.wait_for_selection("queue150")
         screen.press("f", "falsx", "BSpace", "e", "Enter")
         screen.wait_for("[filter: false]", "link_stats", without=["queue"])

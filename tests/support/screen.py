@@ -5,7 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 30
 
 
 class Screen:
