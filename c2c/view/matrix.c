@@ -18,7 +18,7 @@ struct flows {
 
 struct party {
 	int32_t id;
-	double total;
+	uint64_t total;
 };
 
 static int compare_parties(const void *a, const void *b)
@@ -30,19 +30,15 @@ static int compare_parties(const void *a, const void *b)
 
 static void choose_busiest(struct matrix *matrix, const struct flows *flows, size_t max_side)
 {
-	CLEANUP(hashmap__exit) struct hashmap numbers = { 0 };
-	AUTO_VEC(struct party) parties = { 0 };
+	CLEANUP(hashmap__exit) struct hashmap totals = { 0 };
 	vec__for_each(flow, flows) {
-		const int32_t ends[] = { flow->row, flow->column };
-		for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
-			uint64_t *number = &hashmap__findnew(&numbers, ends[i], 0)->number;
-			if (!*number) {
-				vec__push(&parties, (struct party){ .id = ends[i] });
-				*number = parties.len;
-			}
-			parties.items[*number - 1].total += flow->value;
-		}
+		uint64_t millionths = flow->value * 1e6;
+		hashmap__findnew(&totals, flow->row, 0)->number += millionths;
+		hashmap__findnew(&totals, flow->column, 0)->number += millionths;
 	}
+	AUTO_VEC(struct party) parties = { 0 };
+	hashmap__for_each(entry, &totals)
+		vec__push(&parties, (struct party){ entry->key[0], entry->value.number });
 	vec__sort(&parties, compare_parties);
 
 	AUTO_IDSET chosen = { 0 };

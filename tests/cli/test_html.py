@@ -15,7 +15,8 @@ HOSTILE = "</script><img src=x onerror=\"document.title='owned'\">"
 
 # Added to the page. It uses the keyboard, and leaves what it saw in an attribute.
 PROBE = """<script>
-const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+const press = (key) =>
+    document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
 const all = (selector) => [...document.querySelectorAll(selector)];
 const background = (element) => getComputedStyle(element).backgroundColor;
 const seen = {title: document.title, images: all("img").length, text: document.body.innerText};
