@@ -15,6 +15,7 @@ static void letter_pieces(struct byte_map *map, const struct contended_line *lin
 	vec__for_each(piece, &line->pieces) {
 		if (!line_piece__is_notable(piece) || piece->offset >= map->size)
 			continue;
+		map->has_names |= piece->label != NULL;
 		memset(map->keys + piece->offset, letters[nr_lettered++ % strlen(letters)],
 		       MIN(piece->size, map->size - piece->offset));
 	}

@@ -21,6 +21,7 @@ struct byte_row {
 
 struct byte_map {
 	size_t size;
+	bool has_names;		      /* without any, the keys would add nothing to the rows */
 	char keys[BYTE_MAP_MAX_SIZE]; /* for each byte, its piece's letter or MARK_UNUSED */
 	VEC(struct byte_row) rows;    /* by their first byte */
 };

@@ -164,8 +164,15 @@ static void access_size(const struct cell *cell)
 static void access_field(const struct cell *cell)
 {
 	const struct access_row *row = cell->row;
-	if (!row->continues)
-		phrase__field(cell->text, row->object, row->field);
+	phrase__field(cell->text, row->object, row->field);
+}
+
+/* Beside the offset, which says all there is to say about a field without a name. */
+static void access_field_name(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	if (!row->continues && row->field->path)
+		access_field(cell);
 }
 
 /* Only a mixed finding needs to say which fields are which. */
@@ -211,7 +218,7 @@ struct table *columns__accesses(const struct report *report)
 	const struct column columns[] = {
 		{ .title = "Offset", .format = access_offset },
 		{ .title = "Size", .format = access_size, .numeric = true },
-		{ .title = "Field", .format = access_field, .wraps = true },
+		{ .title = "Field", .format = access_field_name, .wraps = true, .optional = true },
 		{ .title = "Sharing", .format = access_sharing, .optional = true },
 		{ .title = "Threads", .format = access_threads, .wraps = true },
 		{ .title = "Access", .format = access_kind },
@@ -287,12 +294,6 @@ enum party {
 	PARTY_VICTIM,
 };
 
-static const struct use *party_use(const struct cell *cell)
-{
-	const struct conflict *conflict = cell->row;
-	return cell->arg == PARTY_WRITER ? conflict->writer : conflict->victim;
-}
-
 static void party_threads(const struct cell *cell)
 {
 	const struct conflict *conflict = cell->row;
@@ -301,14 +302,13 @@ static void party_threads(const struct cell *cell)
 						  : conflict->victim_threads);
 }
 
-static void party_data(const struct cell *cell)
+static void party_access(const struct cell *cell)
 {
-	phrase__used_data(cell->text, party_use(cell));
-}
-
-static void party_code(const struct cell *cell)
-{
-	const struct source_frame *frame = party_use(cell)->code->own;
+	const struct conflict *conflict = cell->row;
+	const struct use *use = cell->arg == PARTY_WRITER ? conflict->writer : conflict->victim;
+	const struct source_frame *frame = use->code->own;
+	phrase__used_data(cell->text, use);
+	cell__printf(cell, " at ");
 	if (frame->file)
 		phrase__position(cell->text, frame->file, frame->line);
 	else
@@ -331,11 +331,9 @@ struct table *columns__conflicts(const struct report *report)
 {
 	const struct column columns[] = {
 		{ .title = "Writer", .format = party_threads, .arg = PARTY_WRITER, .wraps = true },
-		{ .title = "Writes", .format = party_data, .arg = PARTY_WRITER, .wraps = true },
-		{ .title = "At", .format = party_code, .arg = PARTY_WRITER, .wraps = true },
+		{ .title = "Writes", .format = party_access, .arg = PARTY_WRITER, .wraps = true },
 		{ .title = "Slows", .format = party_threads, .arg = PARTY_VICTIM, .wraps = true },
-		{ .title = "Using", .format = party_data, .arg = PARTY_VICTIM, .wraps = true },
-		{ .title = "At", .format = party_code, .arg = PARTY_VICTIM, .wraps = true },
+		{ .title = "Using", .format = party_access, .arg = PARTY_VICTIM, .wraps = true },
 		{ .title = "Bytes", .format = conflict_bytes },
 		SHARE_COLUMN(report, conflict_share),
 	};

@@ -176,8 +176,9 @@ static void write_object(struct document *doc, const struct finding *finding,
 		buffer__printf(&text, ", ");
 		phrase__count(&text, object->size, "byte");
 	}
-	if (object->vaddr)
-		buffer__printf(&text, " at 0x%" PRIx64, object->vaddr);
+	AUTO_FREE char *address = xasprintf(" at 0x%" PRIx64, object->vaddr);
+	if (object->vaddr && !strstr(object->description, address))
+		buffer__printf(&text, "%s", address);
 	doc->ops->group(doc, NULL);
 	doc->ops->paragraph(doc, "Object", buffer__text(&text));
 	write_allocation_stack(doc, &object->allocated_by);
@@ -245,7 +246,8 @@ void document__write_line(struct document *doc, const struct contended_line *lin
 	for (size_t i = shown; i < map->rows.len; i++)
 		nr_threads_left_out += map->rows.items[i].threads.len;
 	document__say_left_out(doc, nr_threads_left_out, "thread");
-	write_pieces(doc, line, map);
+	if (map->has_names)
+		write_pieces(doc, line, map);
 }
 
 void document__write_line_list(struct document *doc, const struct finding *finding)

@@ -6,7 +6,8 @@
 #include "common/ui/format.h"
 
 enum {
-	MAX_THREADS_NAMED = 4
+	MAX_THREADS_NAMED = 4,
+	MAX_RANGES_LENGTH = 24,
 };
 
 static const struct {
@@ -51,8 +52,27 @@ void phrase__thread(struct buffer *out, const struct report *report, int32_t tid
 		buffer__printf(out, "%d", tid);
 }
 
+static bool are_nameless(const struct report *report, struct ids tids)
+{
+	vec__for_each(tid, &tids) {
+		const struct thread_summary *thread = report__find_thread(report, *tid);
+		uint64_t number;
+		if (thread &&
+		    !(text__to_u64(thread->label, INT32_MAX, &number) && (int32_t)number == *tid))
+			return false;
+	}
+	return true;
+}
+
 void phrase__threads(struct buffer *out, const struct report *report, struct ids tids)
 {
+	if (tids.len > 2 && are_nameless(report, tids)) {
+		AUTO_FREE char *ranges = idset__format(tids.items, tids.len);
+		if (strlen(ranges) <= MAX_RANGES_LENGTH) {
+			buffer__printf(out, "%s", ranges);
+			return;
+		}
+	}
 	size_t named = tids.len > MAX_THREADS_NAMED ? MAX_THREADS_NAMED - 1 : tids.len;
 	for (size_t i = 0; i < named; i++) {
 		buffer__printf(out, "%s", i ? ", " : "");

@@ -15,7 +15,7 @@ const char *phrase__access(uint8_t flags);
 void phrase__count(struct buffer *out, uint64_t count, const char *noun);
 
 void phrase__thread(struct buffer *out, const struct report *report, int32_t tid);
-/* "rx, tx", or "w1, w2, w3 and 61 more" */
+/* "rx, tx", "4711-4774" or "w1, w2, w3 and 61 more" */
 void phrase__threads(struct buffer *out, const struct report *report, struct ids tids);
 
 /* "0-1,4" */

@@ -101,7 +101,8 @@ static void print_band(struct document *doc, const struct byte_map *map, size_t 
 	}
 	if (!table__nr_rows(table))
 		return;
-	table__add_row(table, &(struct band_row){ map->keys + start, length, NULL });
+	if (map->has_names)
+		table__add_row(table, &(struct band_row){ map->keys + start, length, NULL });
 	print_table(doc, table);
 }
 

@@ -1,10 +1,16 @@
 #include "common/ui/wrap.h"
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
 #include <wchar.h>
 
 #include "common/base/compiler.h"
+
+/* What follows a dot stays with it if it is this short, as in "server.cpp". */
+enum {
+	MAX_EXTENSION = 3
+};
 
 /* Steps over one character and returns its width. */
 static size_t take_character(const char **text)
@@ -42,9 +48,10 @@ size_t wrap__clip(const char *text, size_t width)
 /* Whether a word may be split before `at`, which is not its first byte. */
 static bool follows_punctuation(const char *at)
 {
-	bool in_number = *at >= '0' && *at <= '9';
-	if (at[-1] == ':' || at[-1] == '.')
-		return *at != ':' && !in_number;
+	if (at[-1] == '.')
+		return strcspn(at, ".:+,) \n") > MAX_EXTENSION && !isdigit((unsigned char)*at);
+	if (at[-1] == ':')
+		return *at != ':' && !isdigit((unsigned char)*at);
 	return strchr("/<,", at[-1]);
 }
 

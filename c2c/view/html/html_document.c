@@ -173,7 +173,8 @@ static void write_byte_map(struct document *doc, const struct contended_line *li
 		struct band band = { start, MIN(start + BYTE_MAP_BAND, map->size) };
 		fputs("<div class=scroll tabindex=0><div class=byte-map>\n", out);
 		write_ruler(out, band);
-		write_piece_track(out, band, line, map);
+		if (map->has_names)
+			write_piece_track(out, band, line, map);
 		for (size_t i = 0; i < nr_rows; i++)
 			write_thread_track(doc, band, &map->rows.items[i]);
 		fputs("</div></div>\n", out);

@@ -39,6 +39,12 @@ TEST(identifiers_are_never_split)
 		      "std::\na_very_long_name<\nint>\na.c:12\n");
 }
 
+TEST(paths_split_at_members_but_not_at_extensions)
+{
+	assert_prints(wrap__print(out, 0, 8, "", "queue.tail server.cpp:12"),
+		      "queue.\ntail\nserver.cpp:12\n");
+}
+
 TEST(width_counts_columns)
 {
 	require(setlocale(LC_CTYPE, "C.UTF-8"));
@@ -112,6 +118,7 @@ TEST(json_streams)
 
 RUN_TESTS(cmocka_unit_test(numbers_are_readable),
 	  cmocka_unit_test(paragraphs_hang_under_their_label),
-	  cmocka_unit_test(identifiers_are_never_split), cmocka_unit_test(width_counts_columns),
-	  cmocka_unit_test(tables_align_and_wrap), cmocka_unit_test(separated_values_are_quoted),
-	  cmocka_unit_test(json_streams))
+	  cmocka_unit_test(identifiers_are_never_split),
+	  cmocka_unit_test(paths_split_at_members_but_not_at_extensions),
+	  cmocka_unit_test(width_counts_columns), cmocka_unit_test(tables_align_and_wrap),
+	  cmocka_unit_test(separated_values_are_quoted), cmocka_unit_test(json_streams))

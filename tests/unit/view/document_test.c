@@ -61,6 +61,22 @@ TEST(fields_past_the_table_are_still_named)
 	assert_contains(text, "Other fields in use: field0, field1\n");
 }
 
+TEST(nameless_data_and_threads_are_put_briefly)
+{
+	AUTO(example_report) *example = new_example(6);
+	vec__for_each(thread, &example->report.threads)
+		thread->label = arena__printf(&example->arena, "%d", thread->tid);
+	struct contended_line *line = example->report.findings.items[1].lines.items;
+	line->pieces.items[0].label = NULL;
+
+	AUTO_FREE char *text = CAPTURE({
+		struct text_document doc = text_document__start(&example->report, out, PAGE_WIDTH);
+		document__write_line(&doc.doc, line);
+	});
+	assert_contains(text, "....  4711-4718\n");
+	assert_null(strstr(text, "key"));
+}
+
 TEST(a_matrix_keeps_the_busiest)
 {
 	AUTO(example_report) *example = new_example(2);
@@ -76,4 +92,5 @@ TEST(a_matrix_keeps_the_busiest)
 RUN_TESTS(cmocka_unit_test(a_wide_line_is_drawn_in_bands_without_the_idle_ones),
 	  cmocka_unit_test(a_cheap_writer_is_shown_after_any_number_of_readers),
 	  cmocka_unit_test(fields_past_the_table_are_still_named),
+	  cmocka_unit_test(nameless_data_and_threads_are_put_briefly),
 	  cmocka_unit_test(a_matrix_keeps_the_busiest))
