@@ -210,7 +210,8 @@ static void add_feed(struct pass *pass, const struct source *source)
 	struct feed *feed = vec__append(&pass->feeds);
 	feed->source = source;
 	if (source->file)
-		stream__init(&feed->stream, source->file, source->section, pass->contents->swap);
+		stream__init(&feed->stream, source->file, source->section, pass->contents->swap,
+pass->contents->input.files.len == 1);
 	else
 		feed->samples = spe_samples__new(pass->contents->spe, source->spe_queue);
 	pass->nr_records += source->timeline.nr_records;

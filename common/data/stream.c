@@ -10,27 +10,32 @@
 #include <zstd.h>
 
 enum {
-	/* Small enough to stay in a core's cache between the kernel's copy and our reading. */
-	CHUNK_SIZE = 128 * 1024,
+	INFLATE_AT_ONCE = 128 * 1024,
 	FREE_EXPANSION = 1024 * 1024,
 };
 
+static const uint8_t nothing[1];
+
 struct inflater {
 	ZSTD_DCtx *zstd;
-	ZSTD_inBuffer input; /* within the stream's `stored` */
+	ZSTD_inBuffer input; /* within the file's chunk */
 	uint64_t offset;     /* of the record that holds the input */
 	struct buffer output;
 	uint64_t total_in;
 	uint64_t total_out;
-	/* How much is left of the buffer that is not being read. */
-	size_t parked;
+	struct window parked; /* what is left of the buffer that is not being read */
 };
 
 void stream__init(struct stream *stream, const struct input_file *file, struct section section,
-		  bool swap)
+		  bool swap, bool read_ahead)
 {
-	*stream = (struct stream){ .file = file, .unread = section, .swap = swap };
-	stream->next = stream->end = buffer__extend(&stream->stored, 0);
+	*stream = (struct stream){
+		.left = { nothing, nothing },
+		.swap = swap,
+		.file = file,
+		.chunks = chunks__new(file, section, read_ahead),
+		.unread = section,
+	};
 }
 
 void stream__exit(struct stream *stream)
@@ -40,7 +45,7 @@ void stream__exit(struct stream *stream)
 		buffer__exit(&stream->inflater->output);
 		free(stream->inflater);
 	}
-	buffer__exit(&stream->stored);
+	chunks__free(stream->chunks);
 	error__free(stream->failure);
 	*stream = (struct stream){ 0 };
 }
@@ -49,7 +54,7 @@ static uint64_t offset_of(const struct stream *stream, const uint8_t *position)
 {
 	if (stream->inflating)
 		return stream->inflater->offset;
-	return stream->unread.offset - (stream->end - position);
+	return stream->unread.offset - (stream->left.end - position);
 }
 
 uint64_t stream__offset_of(const struct stream *stream, const struct raw_record *record)
@@ -62,59 +67,61 @@ uint64_t stream__offset_of(const struct stream *stream, const struct raw_record 
 static bool fail(struct stream *stream, uint64_t offset, const char *fault)
 {
 	stream->failure = error__new("the record at offset 0x%" PRIx64 " %s", offset, fault);
-	stream->next = stream->end;
+	stream->left.start = stream->left.end;
 	return false;
 }
 
-static void read_from(struct stream *stream, const struct buffer *buffer, size_t remaining)
+static size_t window__size(const struct window *window)
 {
-	stream->end = buffer->bytes + buffer->len;
-	stream->next = stream->end - remaining;
+	return window->end - window->start;
 }
 
-static void keep_only_unread(const struct stream *stream, struct buffer *buffer)
+static void skip_buffered(struct stream *stream)
 {
-	buffer->len = stream->end - stream->next;
-	memmove(buffer->bytes, stream->next, buffer->len);
+	size_t size = MIN(stream->nr_to_skip, window__size(&stream->left));
+	stream->left.start += size;
+	stream->nr_to_skip -= size;
 }
 
 static void switch_buffers(struct stream *stream)
 {
-	struct inflater *inflater = stream->inflater;
-	size_t remaining = inflater->parked;
-	inflater->parked = stream->end - stream->next;
+	struct window other = stream->inflater->parked;
+	stream->inflater->parked = stream->left;
+	stream->left = other;
 	stream->inflating = !stream->inflating;
-	read_from(stream, stream->inflating ? &inflater->output : &stream->stored, remaining);
 }
 
 static bool read_more(struct stream *stream)
 {
+	size_t kept = window__size(&stream->left);
 	if (!stream->unread.size) {
-		if (stream->next < stream->end)
-			return fail(stream, offset_of(stream, stream->next), "is cut short");
-		if (stream->inflater && stream->inflater->parked)
+		if (kept)
+			return fail(stream, offset_of(stream, stream->left.start), "is cut short");
+		if (stream->inflater && window__size(&stream->inflater->parked))
 			return fail(stream, stream->inflater->offset, "lacks its continuation");
 		return false;
 	}
-	struct section chunk = { stream->unread.offset, MIN(stream->unread.size, CHUNK_SIZE) };
-	keep_only_unread(stream, &stream->stored);
-	stream->failure = input_file__read(stream->file, chunk, &stream->stored);
-	stream->unread.offset += chunk.size;
-	stream->unread.size -= chunk.size;
-	read_from(stream, &stream->stored, stream->stored.len);
+	stream->failure = chunks__next(stream->chunks, &stream->left);
+	size_t fresh = window__size(&stream->left) - kept;
+	stream->unread.offset += fresh;
+	stream->unread.size -= fresh;
+	skip_buffered(stream);
 	return !stream->failure;
 }
 
 static bool inflate_more(struct stream *stream)
 {
 	struct inflater *inflater = stream->inflater;
-	keep_only_unread(stream, &inflater->output);
-	ZSTD_outBuffer out = { .dst = buffer__extend(&inflater->output, CHUNK_SIZE),
-			       .size = CHUNK_SIZE };
+	inflater->output.len = window__size(&stream->left);
+	if (inflater->output.len)
+		memmove(inflater->output.bytes, stream->left.start, inflater->output.len);
+	ZSTD_outBuffer out = { .dst = buffer__extend(&inflater->output, INFLATE_AT_ONCE),
+			       .size = INFLATE_AT_ONCE };
 	size_t consumed_before = inflater->input.pos;
 	size_t result = ZSTD_decompressStream(inflater->zstd, &out, &inflater->input);
 	inflater->output.len -= out.size - out.pos;
-	read_from(stream, &inflater->output, inflater->output.len);
+	stream->left.start = inflater->output.bytes;
+	stream->left.end = stream->left.start + inflater->output.len;
 	if (ZSTD_isError(result))
 		return fail(stream, inflater->offset, "holds damaged compressed data");
 
@@ -146,7 +153,7 @@ static bool start_inflating(struct stream *stream, const struct raw_record *reco
 	if (!stream->inflater) {
 		stream->inflater = xcalloc(1, sizeof(*stream->inflater));
 		stream->inflater->zstd = ZSTD_createDCtx();
-		buffer__extend(&stream->inflater->output, 0);
+		stream->inflater->parked = (struct window){ nothing, nothing };
 	}
 	if (!stream->inflater->zstd)
 		return fail(stream, offset, "cannot be inflated for lack of memory");
@@ -167,12 +174,9 @@ static bool skip_payload(struct stream *stream, const struct raw_record *record)
 	if (cur.overrun || stream->inflating)
 		return fail(stream, offset, "is damaged");
 
-	uint64_t buffered = MIN(size, (uint64_t)(stream->end - stream->next));
-	uint64_t unread = MIN(size - buffered, stream->unread.size);
-	stream->payload = (struct section){ offset + record->size, buffered + unread };
-	stream->next += buffered;
-	stream->unread.offset += unread;
-	stream->unread.size -= unread;
+	stream->nr_to_skip = MIN(size, window__size(&stream->left) + stream->unread.size);
+	stream->payload = (struct section){ offset + record->size, stream->nr_to_skip };
+	skip_buffered(stream);
 	/* The part that is there is still of use, so the stream ends only at the next call. */
 	if (stream->payload.size < size)
 		fail(stream, offset, "is cut short");
@@ -184,13 +188,13 @@ bool stream__next_slowly(struct stream *stream, struct raw_record *record)
 	while (!stream->failure) {
 		bool has_header = stream__peek(stream, record);
 		if (has_header && record->size < RECORD_HEADER_SIZE)
-			return fail(stream, offset_of(stream, stream->next), "has no valid size");
-		if (!has_header || record->size > stream->end - stream->next) {
+			return fail(stream, offset_of(stream, stream->left.start), "has no valid size");
+		if (!has_header || record->size > stream->left.end - stream->left.start) {
 			if (!(stream->inflating ? inflate_more(stream) : read_more(stream)))
 				return false;
 			continue;
 		}
-		stream->next += record->size;
+		stream->left.start += record->size;
 		if (record->type == TYPE_AUXTRACE || record->type == TYPE_TRACING_DATA)
 			return skip_payload(stream, record);
 		if (record->type != TYPE_COMPRESSED && record->type != TYPE_COMPRESSED2)

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "common/base/cursor.h"
-#include "common/data/input.h"
+#include "common/data/chunks.h"
 
 enum {
 	/* How many times its size compressed data may inflate to, after its first megabyte. */
-	STREAM_MAX_EXPANSION = 4096
+	STREAM_MAX_EXPANSION = 4096,
+	STREAM_PREFETCH_DISTANCE = 2048,
 };
 
 /* Valid until the next call on its stream. */
@@ -17,9 +18,7 @@ struct raw_record {
 };
 
 struct stream {
-	/* What is left of `stored` or `inflated`, whichever is being read. */
-	const uint8_t *next;
-	const uint8_t *end;
+	struct window left; /* of the file's chunk or of the inflated bytes */
 	bool swap;
 	/* The data that follows the last record in the file, if that is of a type that has any. */
 	struct section payload;
@@ -27,15 +26,16 @@ struct stream {
 	struct error *failure;
 
 	const struct input_file *file;
-	struct section unread;
-	struct buffer stored;
+	struct chunks *chunks;
+	struct section unread; /* after the current chunk */
+	uint64_t nr_to_skip;   /* of those bytes, as the rest of a payload */
 	struct inflater *inflater;
 	bool inflating;
 };
 
 /* The file must hold the section. All zeroes is a stream that stream__exit() accepts. */
 void stream__init(struct stream *stream, const struct input_file *file, struct section section,
-		  bool swap);
+		  bool swap, bool read_ahead);
 void stream__exit(struct stream *stream);
 
 /* Where `record`, the latest, starts in the file; or the compressed record that ends it. */
@@ -46,10 +46,10 @@ bool stream__next_slowly(struct stream *stream, struct raw_record *record);
 /* Reads the header at the stream's position, if that much has been buffered. */
 static inline bool stream__peek(const struct stream *stream, struct raw_record *record)
 {
-	if (stream->end - stream->next < RECORD_HEADER_SIZE)
+	if (stream->left.end - stream->left.start < RECORD_HEADER_SIZE)
 		return false;
-	struct cursor header = cursor__over(stream->next, RECORD_HEADER_SIZE, stream->swap);
-	record->bytes = stream->next;
+	struct cursor header = cursor__over(stream->left.start, RECORD_HEADER_SIZE, stream->swap);
+	record->bytes = stream->left.start;
 	record->type = cursor__u32(&header);
 	cursor__u16(&header); /* misc */
 	record->size = cursor__u16(&header);
@@ -60,8 +60,11 @@ static inline bool stream__peek(const struct stream *stream, struct raw_record *
 static inline bool stream__next(struct stream *stream, struct raw_record *record)
 {
 	if (stream__peek(stream, record) && record->type < TYPE_FIRST_OF_TOOL &&
-	    record->size >= RECORD_HEADER_SIZE && record->size <= stream->end - stream->next) {
-		stream->next += record->size;
+	    record->size >= RECORD_HEADER_SIZE && record->size <= stream->left.end - stream->left.start) {
+		stream->left.start += record->size;
+		/* Each header gives the place of the next, so a cache miss could not overlap another. */
+		__builtin_prefetch(stream->left.start + STREAM_PREFETCH_DISTANCE);
+		__builtin_prefetch(stream->left.start + STREAM_PREFETCH_DISTANCE + 64);
 		return true;
 	}
 	return stream__next_slowly(stream, record);

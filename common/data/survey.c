@@ -143,7 +143,7 @@ static struct error *walk(struct contents *contents, struct source *source, stru
 static struct error *survey_file(struct contents *contents, struct source *source)
 {
 	CLEANUP(stream__exit) struct stream stream = { 0 };
-	stream__init(&stream, source->file, source->section, contents->swap);
+	stream__init(&stream, source->file, source->section, contents->swap, true);
 	struct error *err = walk(contents, source, &stream);
 	timeline__finish(&source->timeline);
 	if (err)

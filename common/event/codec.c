@@ -142,10 +142,19 @@ static const struct layout *layout_of(struct codec *codec, const struct event *e
 	return *layout;
 }
 
+/* These two are for places that are already known to lie within the record. */
 static ALWAYS_INLINE uint64_t load_u64(const uint8_t *at, bool swap)
 {
-	struct cursor cur = cursor__over(at, sizeof(uint64_t), swap);
-	return cursor__u64(&cur);
+	uint64_t value;
+	memcpy(&value, at, sizeof(value));
+	return swap ? bswap_64(value) : value;
+}
+
+static ALWAYS_INLINE uint32_t load_u32(const uint8_t *at, bool swap)
+{
+	uint32_t value;
+	memcpy(&value, at, sizeof(value));
+	return swap ? bswap_32(value) : value;
 }
 
 static ALWAYS_INLINE uint64_t slot__word(const struct slot *slot, const uint8_t *bytes, bool swap)
@@ -157,9 +166,7 @@ static ALWAYS_INLINE uint64_t slot__word(const struct slot *slot, const uint8_t 
 static ALWAYS_INLINE uint32_t slot__half(const struct slot *slot, const uint8_t *bytes, int half,
 					 bool swap)
 {
-	const uint8_t *at = bytes + slot->offset + half * sizeof(uint32_t);
-	struct cursor cur = cursor__over(at, sizeof(uint32_t), swap);
-	return cursor__u32(&cur) & slot->mask;
+	return load_u32(bytes + slot->offset + half * sizeof(uint32_t), swap) & slot->mask;
 }
 
 /* Every event has its ID in the same place, or the recording could not be read at all. */
@@ -431,8 +438,7 @@ static __attribute__((noinline)) uint64_t peek_slowly(struct codec *codec, const
 uint64_t codec__peek(struct codec *codec, const void *bytes, size_t size,
 		     const struct event **event)
 {
-	struct cursor header = cursor__over(bytes, size, false);
-	if (codec->swap || cursor__u32(&header) != PERF_RECORD_SAMPLE)
+	if (codec->swap || load_u32(bytes, false) != PERF_RECORD_SAMPLE)
 		return peek_slowly(codec, bytes, size, event);
 	const struct layout *layout = find_layout(codec, bytes, size, false);
 	if (!layout || size < layout->fixed_size)
