@@ -1,9 +1,5 @@
 #include "common/data/attr.h"
 
-#undef vec__for_each
-#define vec__for_each(i, v) \
-	for (__typeof__(*(v)->items) *i = (v)->items; i && i < (v)->items + (v)->len; i++)
-
 #define OFFSET(field) offsetof(struct perf_event_attr, field)
 
 enum {

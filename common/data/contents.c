@@ -7,8 +7,10 @@
 
 void contents__exit(struct contents *contents)
 {
-	vec__for_each(source, &contents->sources)
+	vec__for_each(source, &contents->sources) {
 		timeline__exit(&source->timeline);
+		inflated_copy__exit(&source->copy);
+	}
 	vec__exit(&contents->sources);
 	vec__exit(&contents->build_ids);
 	hashmap__exit(&contents->known_build_ids);

@@ -3,7 +3,7 @@
 
 #include "common/base/cursor.h"
 #include "common/data/deferred.h"
-#include "common/data/input.h"
+#include "common/data/inflated.h"
 #include "common/data/spe/trace.h"
 #include "common/data/timeline.h"
 #include "common/event/codec.h"
@@ -16,6 +16,8 @@ struct source {
 	struct section section;
 	size_t spe_queue;
 	struct timeline timeline;
+	struct inflated_copy copy;
+	bool tried_copy;
 };
 
 struct contents {

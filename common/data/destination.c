@@ -2,23 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/stat.h>
 
 #include "common/base/file.h"
 #include "common/base/text.h"
-
-static void do_nothing(int signal UNUSED)
-{
-}
-
-/* Makes the write fail instead. A handler, unlike SIG_IGN, is not passed on to the workload. */
-static void survive(int signal)
-{
-	struct sigaction action;
-	if (sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-		sigaction(signal, &(struct sigaction){ .sa_handler = do_nothing }, NULL);
-}
+#include "common/data/write_signal.h"
 
 static struct error *open_stream(struct destination *dest, const char *path)
 {
@@ -32,7 +20,7 @@ static struct error *open_stream(struct destination *dest, const char *path)
 	if (isatty(dest->fd))
 		return error__new("%s is a terminal; redirect it, or name a file with -o",
 				  dest->path);
-	survive(SIGPIPE);
+	write_signal__disarm(SIGPIPE);
 	return NULL;
 }
 
@@ -64,7 +52,7 @@ static struct error *create_file(struct destination *dest, const char *path, off
 struct error *destination__init(struct destination *dest, const char *path)
 {
 	*dest = (struct destination){ .fd = -1 };
-	survive(SIGXFSZ);
+	write_signal__disarm(SIGXFSZ);
 	struct stat status;
 	bool exists = stat(path, &status) == 0;
 	if (text__equals(path, "-") || (exists && !S_ISREG(status.st_mode)))

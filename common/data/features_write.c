@@ -2,10 +2,6 @@
 #include "common/data/features.h"
 #include "common/event/tracepoint.h"
 
-#undef vec__for_each
-#define vec__for_each(i, v) \
-	for (__typeof__(*(v)->items) *i = (v)->items; i && i < (v)->items + (v)->len; i++)
-
 enum {
 	MEM_TOPOLOGY_VERSION = 1
 };

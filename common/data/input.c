@@ -7,6 +7,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/data/write_signal.h"
 
 enum {
 	MAGIC_SIZE = 8,
@@ -46,19 +47,26 @@ static struct error *copy_stream(int from, struct input_file *to)
 	}
 }
 
-static struct error *spool(struct input_file *file)
+struct error *input_file__create_temporary(struct input_file *file)
 {
-	if (isatty(file->fd))
-		return error__new("it is a terminal; pipe a recording in, or name one with -i");
 	const char *folder = getenv("TMPDIR");
 	AUTO_FREE char *path = xasprintf("%s/c2c-XXXXXX", folder && *folder ? folder : P_tmpdir);
-	AUTO_CLOSE int stream = file->fd;
 	file->fd = mkostemp(path, O_CLOEXEC);
 	if (file->fd < 0)
 		return error__advise(error__system(errno, "cannot create %s", path),
 				     "set TMPDIR to a folder that you can write to");
 	unlink(path);
-	return copy_stream(stream, file);
+	write_signal__disarm(SIGXFSZ);
+	return NULL;
+}
+
+static struct error *spool(struct input_file *file)
+{
+	if (isatty(file->fd))
+		return error__new("it is a terminal; pipe a recording in, or name one with -i");
+	AUTO_CLOSE int stream = file->fd;
+	struct error *err = input_file__create_temporary(file);
+	return err ? err : copy_stream(stream, file);
 }
 
 static struct error *add_file(struct input *input, const char *name, int fd, bool force)

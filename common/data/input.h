@@ -23,6 +23,9 @@ struct input {
 MUST_CHECK struct error *input__init(struct input *input, const char *path, bool force);
 void input__exit(struct input *input);
 
+/* Sets `fd` to an empty file in $TMPDIR that has no name. */
+MUST_CHECK struct error *input_file__create_temporary(struct input_file *file);
+
 bool input_file__holds(const struct input_file *file, struct section section);
 
 /* Appends a section. Fails, without allocating, if the file does not hold all of it. */

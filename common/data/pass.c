@@ -47,6 +47,7 @@ struct pass {
 	uint64_t nr_read;
 	uint64_t nr_unreadable;
 	uint64_t first_unreadable;
+	const char *unreadable_in; /* the name of its file */
 };
 
 static struct error *deliver(void *ctx, const struct record *record)
@@ -100,8 +101,10 @@ static struct error *read_records(struct pass *pass, struct stream *stream, size
 		struct error *err = codec__decode(codec, raw.bytes, raw.size, &record);
 		if (err || is_unreadable(&record)) {
 			error__free(err);
-			if (!pass->nr_unreadable++)
-				pass->first_unreadable = stream__offset_of(stream, &raw);
+			if (!pass->nr_unreadable++) {
+pass->first_unreadable = stream__offset_of(stream, &raw);
+pass->unreadable_in = stream->file->name;
+}
 			continue;
 		}
 		if (record.kind == RECORD_BUILD_ID)
@@ -124,8 +127,21 @@ static struct error *read_spe_samples(struct pass *pass, struct spe_samples *sam
 	return err;
 }
 
+static void open_stream(const struct pass *pass, struct feed *feed, const struct input_file *file,
+			struct section section)
+{
+	bool read_ahead = pass->contents->input.files.len == 1;
+	stream__exit(&feed->stream);
+	stream__init(&feed->stream, file, section, pass->contents->swap, read_ahead);
+}
+
 static struct error *read_block(struct pass *pass, struct feed *feed)
 {
+	/* A pass that reports offsets stays with the file itself. */
+	const struct inflated_copy *copy = &feed->source->copy;
+	if (copy->first_block && feed->block == copy->first_block && !pass->offset)
+		open_stream(pass, feed, &copy->file, (struct section){ .size = copy->file.size });
+
 	uint64_t left = feed->source->timeline.nr_records - feed->block++ * TIMELINE_BLOCK_RECORDS;
 	size_t count = MIN(left, TIMELINE_BLOCK_RECORDS);
 	pass->nr_read += count;
@@ -210,8 +226,7 @@ static void add_feed(struct pass *pass, const struct source *source)
 	struct feed *feed = vec__append(&pass->feeds);
 	feed->source = source;
 	if (source->file)
-		stream__init(&feed->stream, source->file, source->section, pass->contents->swap,
-pass->contents->input.files.len == 1);
+		open_stream(pass, feed, source->file, source->section);
 	else
 		feed->samples = spe_samples__new(pass->contents->spe, source->spe_queue);
 	pass->nr_records += source->timeline.nr_records;
@@ -249,9 +264,7 @@ struct error *pass__run(struct contents *contents, const struct read_options *op
 	struct error *err = read_feeds(&pass);
 	if (err || !pass.nr_unreadable)
 		return err;
-	return contents__tolerate(contents,
-				  error__new("skipped %" PRIu64
-					     " damaged record%s, the first at offset 0x%" PRIx64,
-					     pass.nr_unreadable, text__plural(pass.nr_unreadable),
-					     pass.first_unreadable));
+	err = error__new("skipped %" PRIu64 " damaged record%s, the first at offset 0x%" PRIx64 " of %s",
+		pass.nr_unreadable, text__plural(pass.nr_unreadable), pass.first_unreadable, pass.unreadable_in);
+	return contents__tolerate(contents, err);
 }

@@ -59,9 +59,9 @@ static uint64_t offset_of(const struct stream *stream, const uint8_t *position)
 
 uint64_t stream__offset_of(const struct stream *stream, const struct raw_record *record)
 {
-	bool has_payload = record->type == TYPE_AUXTRACE || record->type == TYPE_TRACING_DATA;
-	return has_payload ? stream->payload.offset - record->size
-			   : offset_of(stream, record->bytes);
+	if (raw_record__has_payload(record))
+		return stream->payload.offset - record->size;
+	return offset_of(stream, record->bytes);
 }
 
 static bool fail(struct stream *stream, uint64_t offset, const char *fault)
@@ -195,7 +195,7 @@ bool stream__next_slowly(struct stream *stream, struct raw_record *record)
 			continue;
 		}
 		stream->left.start += record->size;
-		if (record->type == TYPE_AUXTRACE || record->type == TYPE_TRACING_DATA)
+		if (raw_record__has_payload(record))
 			return skip_payload(stream, record);
 		if (record->type != TYPE_COMPRESSED && record->type != TYPE_COMPRESSED2)
 			return true;

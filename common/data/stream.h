@@ -17,6 +17,11 @@ struct raw_record {
 	uint32_t size;
 };
 
+static inline bool raw_record__has_payload(const struct raw_record *record)
+{
+	return record->type == TYPE_AUXTRACE || record->type == TYPE_TRACING_DATA;
+}
+
 struct stream {
 	struct window left; /* of the file's chunk or of the inflated bytes */
 	bool swap;

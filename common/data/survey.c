@@ -14,6 +14,7 @@
 
 enum {
 	NEWEST_FORMAT = 1, /* of INFO_FORMAT */
+	FIRST_COPIED_BLOCK = 4,
 	PAGE_SIZE_MIN = 1024,
 	PAGE_SIZE_MAX = 1024 * 1024,
 };
@@ -116,10 +117,25 @@ static struct error *read_other_record(struct contents *contents, const struct r
 	return NULL;
 }
 
+static void keep_inflated(struct source *source, const struct raw_record *raw)
+{
+	/* Once, and late enough that a small source does without. */
+	uint64_t position = source->timeline.nr_records;
+	if (!source->tried_copy && position >= FIRST_COPIED_BLOCK * TIMELINE_BLOCK_RECORDS &&
+	    position % TIMELINE_BLOCK_RECORDS == 0) {
+		inflated_copy__start(&source->copy, position / TIMELINE_BLOCK_RECORDS, source->section.size);
+		source->tried_copy = true;
+	}
+	if (source->copy.first_block)
+		inflated_copy__add(&source->copy, raw);
+}
+
 static struct error *walk(struct contents *contents, struct source *source, struct stream *stream)
 {
 	struct raw_record raw;
 	while (stream__next(stream, &raw)) {
+		if (stream->inflater)
+			keep_inflated(source, &raw);
 		const struct event *event;
 		uint64_t time_ns = codec__peek(contents->codec, raw.bytes, raw.size, &event);
 		timeline__add(&source->timeline, time_ns, is_sideband(raw.type, event));
@@ -146,6 +162,7 @@ static struct error *survey_file(struct contents *contents, struct source *sourc
 	stream__init(&stream, source->file, source->section, contents->swap, true);
 	struct error *err = walk(contents, source, &stream);
 	timeline__finish(&source->timeline);
+	inflated_copy__flush(&source->copy);
 	if (err)
 		return err;
 	err = TAKE(stream.failure);

@@ -16,10 +16,6 @@
 #include "common/data/features.h"
 #include "common/event/codec.h"
 
-#undef vec__for_each
-#define vec__for_each(i, v) \
-	for (__typeof__(*(v)->items) *i = (v)->items; i && i < (v)->items + (v)->len; i++)
-
 enum {
 	/* Even bytes that do not compress must fit one record. */
 	COMPRESS_AT_ONCE = 60 * 1024,

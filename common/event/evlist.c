@@ -7,10 +7,6 @@
 #include "common/event/payload.h"
 #include "common/event/tracepoint.h"
 
-#undef vec__for_each
-#define vec__for_each(i, v) \
-	for (__typeof__(*(v)->items) *i = (v)->items; i && i < (v)->items + (v)->len; i++)
-
 struct evlist *evlist__new(void)
 {
 	return xcalloc(1, sizeof(struct evlist));

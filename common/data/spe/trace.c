@@ -7,10 +7,6 @@
 #include "common/data/spe/schedule.h"
 #include "common/data/spe/source.h"
 
-#undef vec__for_each
-#define vec__for_each(i, v) \
-	for (__typeof__(*(v)->items) *i = (v)->items; i && i < (v)->items + (v)->len; i++)
-
 enum {
 	AUXTRACE_KIND_SPE = 4,
 	INFO_V1_SIZE = 2 * sizeof(uint64_t),
