@@ -1,7 +1,6 @@
 """Cut and corrupted files, and files past the limits. $C2C_SEED chooses other damage."""
 import os
 import random
-import re
 import struct
 from collections import Counter
 
@@ -103,7 +102,8 @@ def test_a_corrupted_file_gives_a_report_or_an_error(whole, part):
         for offset, value in changes.items():
             damaged[offset] = value
         done = c2c("report", "--json", "-i", save(damaged), status=None, timeout=30)
-        assert done.returncode == 0 or done.returncode == 1 and re.match("c2c: ", done.stderr), changes
+        explained = done.returncode == 1 and done.stderr.startswith("c2c: ")
+        assert done.returncode == 0 or explained, changes
         assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, changes
         statuses[done.returncode] += 1
     assert statuses[0]

@@ -8,7 +8,8 @@ from perfdata import Recording, save
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("command", [["script"], ["report", "--json"], ["report", "--stdio"]], ids=" ".join)
+@pytest.mark.parametrize("command", [["script"], ["report", "--json"], ["report", "--stdio"]],
+                         ids=" ".join)
 def test_chunk_order(command, seed):
     rng = random.Random(seed)
     recording = Recording()

@@ -1,9 +1,9 @@
 """Every variant of perf.data gives the same samples, and what is no recording a clear error."""
 import csv
+import json
 import os
 import random
 import subprocess
-from pathlib import Path
 
 import perfdata as pd
 import pytest
@@ -41,8 +41,10 @@ def test_samples_come_in_time_order_with_the_maps_of_their_moment():
     save(as_file())
     samples = script()
     assert [sample["time_ns"] for sample in samples] == list(range(1000, 1000 + 10 * COUNT, 10))
-    assert [samples[n]["data"]["map"] for n in (699, 1398, 1399)] == ["/data699", "/data699", "/data1399"]
-    assert {sample["event"] for sample in samples} == {"cpu/mem-loads,ldlat=30/P", "cpu/mem-stores/P"}
+    assert [samples[n]["data"]["map"] for n in (699, 1398, 1399)] == ["/data699", "/data699",
+                                                                      "/data1399"]
+    assert {sample["event"] for sample in samples} == {"cpu/mem-loads,ldlat=30/P",
+                                                       "cpu/mem-stores/P"}
 
 
 @pytest.mark.parametrize("options", [
@@ -75,7 +77,7 @@ def test_a_piped_recording_serves_both_passes_of_a_report():
     data = as_file()
     piped = c2c("report", "--json", "-i", "-", input=data, text=False).stdout
     assert b'"samples": %d' % COUNT in piped
-    assert piped.count(b'"verdict"') == c2c("report", "--json", "-i", save(data)).stdout.count('"verdict"') > 0
+    assert json.loads(piped)["findings"] == report("-i", save(data))["findings"] != []
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -110,7 +112,8 @@ def test_unknown_records_features_and_traces_are_skipped(expected):
 @pytest.mark.parametrize("order", "<>")
 def test_a_sample_with_every_field(order):
     recording = Recording(order)
-    event = recording.event("all", (1 << 24) - 1, read_format=31, branch_type=1 << 17 | 1 << 19, regs=0b1011)
+    event = recording.event("all", (1 << 24) - 1, read_format=31, branch_type=1 << 17 | 1 << 19,
+                            regs=0b1011)
     words = recording.words
     simd = words(2, 2, 1, 1) + words(*range(5))
     encoded = recording.raw(b"hello") | {
@@ -143,7 +146,8 @@ def test_an_absent_name_is_rebuilt(order, precise, name):
 def test_sideband_without_times_keeps_its_place():
     recording = Recording()
     event = recording.event("old", flags=[])
-    save(recording.file([recording.comm(b"before", 0), recording.sample(event, 9), recording.sample(event, 8),
+    save(recording.file([recording.comm(b"before", 0), recording.sample(event, 9),
+                         recording.sample(event, 8),
                          recording.comm(b"after", 0), recording.sample(event, 20)]))
     assert [sample["thread"] for sample in script()] == ["before", "before", "after"]
 
@@ -162,7 +166,8 @@ def test_deferred_call_chains_are_joined():
 
 def test_the_line_size_is_the_recordings():
     recording, _, records = build()
-    cache = recording.pack("IIIIII", 1, 1, 1, 128, 64, 8) + b"".join(map(recording.string, ["Data", "32K", "0"]))
+    cache = recording.pack("IIIIII", 1, 1, 1, 128, 64,
+                           8) + b"".join(map(recording.string, ["Data", "32K", "0"]))
     recording.features[pd.F_CACHE] = cache
     save(recording.file(records))
     lines = {line["address"] for finding in report()["findings"] for line in finding["lines"]}
@@ -187,7 +192,8 @@ def test_a_directory_that_is_no_recording():
 
 def test_an_endless_stream_that_is_no_recording():
     with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
-        done = subprocess.run([C2C, "script", "-i", "-"], stdin=endless.stdout, capture_output=True, timeout=30)
+        done = subprocess.run([C2C, "script", "-i", "-"], stdin=endless.stdout, capture_output=True,
+                              timeout=30)
     assert done.returncode == 1 and b"standard input: not a perf.data" in done.stderr
 
 
@@ -202,12 +208,14 @@ def test_another_users_file_needs_force():
 def test_a_newer_format_is_refused():
     recording = Recording()
     info = recording.event("c2c/info/", pd.BASIC | pd.RAW, type=1)
-    save(recording.file([recording.sample(info, 5, encoded=recording.raw(b"\1\0\0\0format\0" + b"2\0"))]))
+    save(recording.file([recording.sample(info, 5,
+                                          encoded=recording.raw(b"\1\0\0\0format\0" + b"2\0"))]))
     assert "upgrade c2c" in c2c("script", status=1).stderr
 
 
 def test_real_recordings(real_recordings):
-    rows = list(csv.DictReader(Path(real_recordings, "expected.tsv").read_text().splitlines(), delimiter="\t"))
+    lines = (real_recordings / "expected.tsv").read_text().splitlines()
+    rows = list(csv.DictReader(lines, delimiter="\t"))
     assert rows
     for row in rows:
         path = real_recordings / row["file"]

@@ -16,15 +16,17 @@ def one_load(name=b"app"):
     save(recording.file([
         recording.comm(name, 1), recording.mmap("[app]", 0x400000, 2, prot=5),
         recording.mmap("[heap]", 0x700000, 3),
-        recording.sample(event, 1_500_000_000, cpu=2, addr=0x700008, weight=120, data_src=pd.HITM_LOAD,
+        recording.sample(event, 1_500_000_000, cpu=2, addr=0x700008, weight=120,
+                         data_src=pd.HITM_LOAD,
                          chain=[pd.CONTEXT_USER, 0x401000, 0x900000])]))
 
 
 def test_text():
     one_load()
     assert c2c("script").stdout == (
-        "cpu/mem-loads,ldlat=30/P: app 10/10 [002] 1.500000000 code 0x401000 ([app]) data 0x700008 ([heap])"
-        " load L3 local-hitm latency=120 period=1000\n\t0x401000 ([app])\n\t0x900000\n")
+        "cpu/mem-loads,ldlat=30/P: app 10/10 [002] 1.500000000 code 0x401000 ([app])"
+        " data 0x700008 ([heap]) load L3 local-hitm latency=120 period=1000\n"
+        "\t0x401000 ([app])\n\t0x900000\n")
 
 
 def test_json():
@@ -36,12 +38,15 @@ def test_json():
         "event": "cpu/mem-loads,ldlat=30/P", "thread": "app", "pid": 10, "tid": 10, "cpu": 2,
         "time_ns": 1_500_000_000, "period": 1000, "code": place("0x401000", "[app]"),
         "data": place("0x700008", "[heap]"), "physical_address": None, "latency": 120,
-        "data_source": {"word": "0x68800842", "op": "load", "level": "L3", "miss": False, "remote": False,
+        "data_source": {"word": "0x68800842", "op": "load", "level": "L3", "miss": False,
+                        "remote": False,
                         "transfer": "local-hitm", "locked": False},
-        "call_chain": [place("0x401000", "[app]"), place("0x900000", None)], "counters": None, "fields": None}]
+        "call_chain": [place("0x401000", "[app]"), place("0x900000", None)], "counters": None,
+        "fields": None}]
 
 
-@pytest.mark.parametrize("command", [["script"], ["script", "--json"], ["report", "-D"]], ids=" ".join)
+@pytest.mark.parametrize("command", [["script"], ["script", "--json"], ["report", "-D"]],
+                         ids=" ".join)
 def test_names_stay_text(command):
     one_load(b"a\x1b[2J\n\xff")
     assert "a?[2J??" in c2c(*command).stdout
@@ -51,7 +56,8 @@ def test_names_stay_text(command):
 @pytest.mark.parametrize("form", [Recording.file, Recording.pipe])
 def test_tracepoint_fields(form, order):
     recording = Recording(order)
-    recording.add_tracepoint_format("sched", "moved", 300, [("char comm[8]", 8, 8, 0), ("int prio", 16, 4, 1)])
+    recording.add_tracepoint_format("sched", "moved", 300,
+                                    [("char comm[8]", 8, 8, 0), ("int prio", 16, 4, 1)])
     event = recording.event(None, pd.BASIC | pd.RAW, type=2, config=300)
     raw = recording.raw(recording.pack("HxxI8si", 300, 10, b"worker", -3))
     save(form(recording, [recording.sample(event, 5, encoded=raw)]))
@@ -105,7 +111,8 @@ def dumped_rates(counters, description):
     samples = []
     for time, values in enumerate(zip(*counters.values()), 1):
         pairs = [word for value, event in zip(values, events) for word in (value, event["id"])]
-        samples.append(recording.sample(events[0], time, encoded={pd.READ: recording.words(len(events), *pairs)}))
+        samples.append(recording.sample(events[0], time,
+                                        encoded={pd.READ: recording.words(len(events), *pairs)}))
     text = c2c("report", "-D", "-i", save(recording.file(samples))).stdout
     return re.findall(r"^  ((?:frequency|CPU%|core-busy%): .*)", text, re.M)
 
@@ -114,7 +121,8 @@ CYCLES, REF_CYCLES, TSC, APERF, MPERF = (0, 0), (0, 9), (12, 0), (12, 1), (12, 2
 
 
 def test_dump_derives_rates_from_the_growth_of_counters():
-    counters = {CYCLES: (3000, 4000), REF_CYCLES: (2000, 4000), TSC: (8000, 10000), APERF: (1500, 2000),
+    counters = {CYCLES: (3000, 4000), REF_CYCLES: (2000, 4000), TSC: (8000, 10000),
+                APERF: (1500, 2000),
                 MPERF: (1000, 2000)}
     assert dumped_rates(counters, "Intel(R) Xeon(R) CPU @ 2.30GHz") == [
         "frequency: 3450 MHz", "CPU%: 25.0", "core-busy%: 150.0",

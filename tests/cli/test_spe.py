@@ -14,7 +14,8 @@ SWITCH_OUT = 1 << 13
 
 
 def operation(ticks, kind=LOAD, pc=0x401000, vaddr=0x700000, source=0, events=0, more=b""):
-    packets = struct.pack("<BQBBBIBHBHBQ", 0xB0, pc | NON_SECURE, 0x49, kind, 0x62, events, 0x99, 7, 0x98, 120,
+    packets = struct.pack("<BQBBBIBHBHBQ", 0xB0, pc | NON_SECURE, 0x49, kind, 0x62, events, 0x99, 7,
+                          0x98, 120,
                           0xB2, vaddr)
     ending = b"\x01" if ticks is None else struct.pack("<BQ", 0x71, ticks)
     return packets + struct.pack("<BH", 0x53, source) + more + ending
@@ -33,15 +34,18 @@ class Trace(Recording):
             info = [2, 4, PMU_TYPE, len(midrs)]
             for cpu, midr in enumerate(midrs):
                 info += [0x1010101010101010, cpu, 5, midr, PMU_TYPE, 256, 0, 0xABC]
-        self.start = [self.time_conv(), self.record(pd.AUXTRACE_INFO, self.pack("II", 4, 0) + self.words(*info)),
-                      self.comm(b"app", 1), self.comm(b"worker", 1, tid=11), self.mmap("/first", 0x700000, 2)]
+        self.start = [self.time_conv(),
+                      self.record(pd.AUXTRACE_INFO, self.pack("II", 4, 0) + self.words(*info)),
+                      self.comm(b"app", 1), self.comm(b"worker", 1, tid=11),
+                      self.mmap("/first", 0x700000, 2)]
 
     def time_conv(self, shift=0, mult=1, zero=0, more=b""):
         return self.record(pd.TIME_CONV, self.words(shift, mult, zero) + more)
 
     def aux(self, *operations, cpu=0, tid=-1):
         data = pd.padded(b"".join(operations))
-        return self.record(pd.AUXTRACE, self.pack("QQQIiiI", len(data), 0, 0, max(cpu, 0), tid, cpu, 0)) + data
+        return self.record(pd.AUXTRACE,
+                           self.pack("QQQIiiI", len(data), 0, 0, max(cpu, 0), tid, cpu, 0)) + data
 
     def switch_in(self, time, tid, cpu=0):
         return self.sideband(pd.SWITCH, b"", time, tid=tid, cpu=cpu)
@@ -61,15 +65,18 @@ def test_a_record_becomes_an_ordinary_sample(version, order):
     tagged = 0x5A00000000700008
     sample, = trace.samples(trace.switch_in(5, 11, cpu=1),
                             trace.aux(operation(50, vaddr=tagged, source=9, more=physical), cpu=1))
-    assert (sample["event"], sample["time_ns"], sample["cpu"]) == ("arm_spe_0/load_filter=1/", 50, 1)
+    assert (sample["event"], sample["time_ns"], sample["cpu"]) == ("arm_spe_0/load_filter=1/", 50,
+                                                                   1)
     assert (sample["thread"], sample["pid"], sample["tid"]) == ("worker", 10, 11)
     assert (sample["code"]["address"], sample["data"]["address"]) == ("0x401000", "0x700008")
-    assert (sample["data"]["map"], sample["physical_address"], sample["latency"]) == ("/first", "0x9008", 120)
+    assert (sample["data"]["map"], sample["physical_address"], sample["latency"]) == ("/first",
+                                                                                      "0x9008", 120)
     assert sample["data_source"]["transfer"] == "local-peer"
 
 
 @pytest.mark.parametrize("midr, fields, expected", [
-    (NEOVERSE_N1, {"source": 0x0}, {"op": "load", "level": "L1", "transfer": None, "locked": False}),
+    (NEOVERSE_N1, {"source": 0x0},
+     {"op": "load", "level": "L1", "transfer": None, "locked": False}),
     (NEOVERSE_N1, {"source": 0xB}, {"level": "L3", "transfer": None}),
     (NEOVERSE_N1, {"source": 0xC}, {"level": "L3", "transfer": "local-peer"}),
     (NEOVERSE_N1, {"source": 0xD}, {"remote": True, "transfer": "remote-peer"}),
@@ -80,7 +87,8 @@ def test_a_record_becomes_an_ordinary_sample(version, order):
     (AMPERE_ONE, {"source": 0x9}, {"level": "L2", "transfer": None}),
     (HIP12, {"source": 3}, {"level": "L3", "transfer": "local-hitm"}),
     (HIP12, {"source": 9}, {"level": "RAM", "remote": True}),
-    (UNKNOWN_CPU, {"source": 9, "events": 1 << 2}, {"level": "L1", "miss": False, "transfer": None}),
+    (UNKNOWN_CPU, {"source": 9, "events": 1 << 2},
+     {"level": "L1", "miss": False, "transfer": None}),
     (UNKNOWN_CPU, {"events": 3 << 2 | 1 << 8 | 5 << 21}, {"level": "L3", "transfer": "local-hitm"}),
     (UNKNOWN_CPU, {"events": 3 << 2, "kind": STORE}, {"level": "L1", "miss": True}),
 ])
@@ -95,7 +103,8 @@ def test_late_data_is_merged_by_time():
     trace = Trace()
     samples = trace.samples(
         trace.switch_in(5, 10), trace.switch_in(5, 11, cpu=1), trace.mmap("/second", 0x700000, 25),
-        trace.switch_in(35, 11), trace.aux(operation(20), cpu=1), trace.aux(operation(10), operation(30)),
+        trace.switch_in(35, 11), trace.aux(operation(20), cpu=1),
+        trace.aux(operation(10), operation(30)),
         trace.aux(operation(40)))
     assert [(s["time_ns"], s["tid"], s["data"]["map"]) for s in samples] == [
         (10, 10, "/first"), (20, 11, "/first"), (30, 10, "/second"), (40, 11, "/second")]
@@ -105,7 +114,8 @@ def test_threads_from_cpu_wide_switches_context_packets_and_buffers():
     trace = Trace()
     to_worker = trace.sideband(pd.SWITCH_CPU_WIDE, trace.pack("II", 10, 11), 20, misc=SWITCH_OUT)
     context = struct.pack("<BI", 0x64, 10)
-    samples = trace.samples(to_worker, trace.aux(operation(10), operation(30), operation(40, more=context)),
+    samples = trace.samples(to_worker,
+                            trace.aux(operation(10), operation(30), operation(40, more=context)),
                             trace.aux(operation(50), cpu=-1, tid=11))
     assert [(s["pid"], s["tid"], s["cpu"]) for s in samples] == [
         (10, 10, 0), (10, 11, 0), (10, 10, 0), (10, 11, None)]
@@ -128,8 +138,10 @@ def test_records_without_timestamps_follow_the_maps_before_them():
 
 def test_kernel_addresses():
     trace = Trace()
-    sample, = trace.samples(trace.aux(operation(9, pc=1 << 61 | 0xFF800008001000, vaddr=0xF3FF000012345678)))
-    assert (sample["code"]["address"], sample["data"]["address"]) == ("0xffff800008001000", "0xffff000012345678")
+    sample, = trace.samples(trace.aux(operation(9, pc=1 << 61 | 0xFF800008001000,
+                                                vaddr=0xF3FF000012345678)))
+    assert (sample["code"]["address"], sample["data"]["address"]) == ("0xffff800008001000",
+                                                                      "0xffff000012345678")
 
 
 def test_other_packets_and_operations_are_passed_over():
@@ -137,7 +149,8 @@ def test_other_packets_and_operations_are_passed_over():
     branch = struct.pack("<BQBBBQ", 0xB0, 0x401000, 0x4A, 0, 0x71, 5)
     extended = struct.pack("<BBQBBH", 0x21, 0xB2, 0x123, 0x21, 0x98, 999)
     aligned = b"\x22\x00" + b"\xff" * 6
-    sample, = trace.samples(trace.aux(aligned, branch, bytes(5), operation(9, more=extended), operation(10)[:20]))
+    sample, = trace.samples(trace.aux(aligned, branch, bytes(5), operation(9, more=extended),
+                                      operation(10)[:20]))
     assert (sample["data"]["address"], sample["latency"]) == ("0x700000", 120)
     assert "warning" not in c2c("script").stderr
 
@@ -159,7 +172,9 @@ def test_false_sharing_is_found():
     trace = Trace()
     chunks = [trace.aux(*(operation(10 + 2 * n + cpu, n % 2, vaddr=0x700040 + 8 * cpu, source=9)
                           for n in range(2000)), cpu=cpu) for cpu in (0, 1)]
-    document = report("-i", trace.save(trace.switch_in(5, 10), trace.switch_in(5, 11, cpu=1), *chunks))
-    assert (document["engine"], document["totals"]["loads"], document["totals"]["stores"]) == ("spe", 2000, 2000)
+    document = report("-i",
+                      trace.save(trace.switch_in(5, 10), trace.switch_in(5, 11, cpu=1), *chunks))
+    assert (document["engine"], document["totals"]["loads"],
+            document["totals"]["stores"]) == ("spe", 2000, 2000)
     finding, = document["findings"]
     assert (finding["verdict"], finding["lines"][0]["address"]) == ("false-sharing", "0x700040")

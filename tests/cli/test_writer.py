@@ -17,7 +17,8 @@ def rewrite(level, ending):
     cpus = pd.contended(recording, random.Random(1), COUNT)
     recording.add_tracepoint_format("sched", "moved", 300, [("int to_cpu", 8, 4, 1)])
     moved = recording.event("sched:moved", pd.BASIC | pd.RAW, type=2, config=300)
-    cpus[0].append(recording.sample(moved, 99999, encoded=recording.raw(recording.pack("HxxIi", 300, 10, 3))))
+    cpus[0].append(recording.sample(moved, 99999,
+                                    encoded=recording.raw(recording.pack("HxxIi", 300, 10, 3))))
     records = cpus[0] + cpus[1] + [recording.record(pd.FINISHED_ROUND)] + cpus[2] + cpus[3]
     command = [BUILD / "tests/tools/rewrite_recording", save(recording.file(records), "in.data")]
     if ending == "pipe":
@@ -41,7 +42,8 @@ def test_perf_reads_it(level, ending):
     def perf(*words):
         source = "-" if ending == "pipe" else "perf.data"
         with open("perf.data", "rb") as file:
-            return subprocess.check_output(["perf", *words, "-i", source], input=file.read()).decode()
+            return subprocess.check_output(["perf", *words, "-i", source],
+                                           input=file.read()).decode()
 
     rewrite(level, ending)
     events = perf("script", "-F", "event").split()

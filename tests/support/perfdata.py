@@ -11,8 +11,10 @@ MEMORY = BASIC | ADDR | WEIGHT | DATA_SRC
 # Bits of an attr's flags.
 EXCLUDE_KERNEL, EXCLUDE_HV, PRECISE_IP, SAMPLE_ID_ALL = 5, 6, 15, 18
 
-LOST, COMM, THROTTLE, SAMPLE, MMAP2, LOST_SAMPLES, SWITCH, SWITCH_CPU_WIDE = 2, 3, 5, 9, 10, 13, 14, 15
-CALLCHAIN_DEFERRED, ATTR, TRACING_DATA, FINISHED_ROUND, AUXTRACE_INFO, AUXTRACE = 22, 64, 66, 68, 70, 71
+# Types of record.
+LOST, COMM, THROTTLE, SAMPLE, MMAP2 = 2, 3, 5, 9, 10
+LOST_SAMPLES, SWITCH, SWITCH_CPU_WIDE, CALLCHAIN_DEFERRED = 13, 14, 15, 22
+ATTR, TRACING_DATA, FINISHED_ROUND, AUXTRACE_INFO, AUXTRACE = 64, 66, 68, 70, 71
 TIME_CONV, FEATURE, COMPRESSED, COMPRESSED2 = 79, 80, 81, 83
 
 (F_TRACING_DATA, F_HOSTNAME, F_ARCH, F_NR_CPUS, F_CPU_DESCRIPTION, F_CPUID, F_EVENT_DESC, F_NUMA,
@@ -37,7 +39,7 @@ def zstd_block(content, repeat=None):
 
 
 class Recording:
-    """Its methods return records, and file(), pipe() and directory() put a list of them together."""
+    """Its methods return records, and file(), pipe() and directory() put a list together."""
 
     def __init__(self, order="<", attr_size=112):
         self.order = order
@@ -71,7 +73,8 @@ class Recording:
         if self.order == "<":
             flags = sum(1 << bit for bit in event["flags"]) | event["precise"] << PRECISE_IP
         else:
-            flags = sum(1 << 63 - bit for bit in event["flags"]) | event["precise"] << 62 - PRECISE_IP
+            flags = sum(1 << 63 - bit for bit in event["flags"])
+            flags |= event["precise"] << 62 - PRECISE_IP
         fields = self.pack("IIQQQQQ24xQQ8xQ", event["type"], self.attr_size, event["config"], 1000,
                            event["sample_type"], event["read_format"], flags, event["branch_type"],
                            event["regs"], event["regs"])
@@ -129,7 +132,8 @@ class Recording:
     def add_tracepoint_format(self, system, name, number, fields):
         """`fields` holds (declaration, offset, size, signed)."""
         def describe(rows):
-            return "".join(f"\tfield:{d};\toffset:{o};\tsize:{s};\tsigned:{n};\n" for d, o, s, n in rows)
+            return "".join(f"\tfield:{d};\toffset:{o};\tsize:{s};\tsigned:{n};\n" for d, o, s,
+                           n in rows)
 
         def sized(text):
             return self.words(len(text)) + text.encode()
@@ -137,7 +141,8 @@ class Recording:
         common = [("unsigned short common_type", 0, 2, 0), ("int common_pid", 4, 4, 1)]
         page = [("u64 timestamp", 0, 8, 0), ("local_t commit", 8, 8, 1), ("int overwrite", 8, 1, 1),
                 ("char data", 16, 4080, 1)]
-        text = f'name: {name}\nID: {number}\nformat:\n{describe(common)}\n{describe(fields)}\nprint fmt: ""\n'
+        text = (f"name: {name}\nID: {number}\nformat:\n"
+                f'{describe(common)}\n{describe(fields)}\nprint fmt: ""\n')
         self.features[F_TRACING_DATA] = (
             b"\x17\x08Dtracing0.6\0" + self.pack("BBI", self.order == ">", 8, 4096)
             + b"header_page\0" + sized(describe(page)) + b"header_event\0" + sized("")
@@ -148,7 +153,8 @@ class Recording:
         if not all(event["name"] for event in self.events):
             return dict(sorted(self.features.items()))
         names = self.pack("II", len(self.events), self.attr_size) + b"".join(
-            self.attr(event) + self.pack("I", 1) + self.string(event["name"]) + self.words(event["id"])
+            self.attr(event) + self.pack("I",
+                                         1) + self.string(event["name"]) + self.words(event["id"])
             for event in self.events)
         return dict(sorted((self.features | {F_EVENT_DESC: names}).items()))
 
@@ -166,17 +172,20 @@ class Recording:
             offset += len(body)
         bits = sum(1 << feature for feature in features)
         words = [bits >> shift & (1 << long_bits) - 1 for shift in range(0, 256, long_bits)]
-        header = self.words(MAGIC, 104, self.attr_size + 16, offset if attrs_last else 104 + len(ids),
+        header = self.words(MAGIC, 104, self.attr_size + 16,
+                            offset if attrs_last else 104 + len(ids),
                             len(attrs), 104 + len(before), 0 if killed else len(data), 0, 0)
         header += self.pack("4Q" if long_bits == 64 else "8I", *words)
         after = table + b"".join(features.values()) + (attrs if attrs_last else b"")
         return header + before + data + (b"" if killed else after)
 
     def pipe(self, records):
-        start = [self.record(ATTR, self.attr(event) + self.words(event["id"])) for event in self.events]
+        start = [self.record(ATTR, self.attr(event) + self.words(event["id"]))
+                 for event in self.events]
         for number, body in self.all_features().items():
             if number == F_TRACING_DATA:
-                start.append(self.record(TRACING_DATA, self.pack("I", len(padded(body)))) + padded(body))
+                start.append(self.record(TRACING_DATA,
+                                         self.pack("I", len(padded(body)))) + padded(body))
             else:
                 start.append(self.record(FEATURE, self.words(number) + body))
         end_of_features = self.record(FEATURE, self.words(34))
@@ -204,7 +213,8 @@ def contended(recording, rng, count, sample_type=MEMORY, remap_every=None):
         time = 1000 + 10 * number
         cpu = rng.randrange(len(cpus))
         if remap_every and number % remap_every == remap_every - 1:
-            cpus[rng.randrange(len(cpus))].append(recording.mmap(f"/data{number}", 0x700000, time - 1))
+            cpus[rng.randrange(len(cpus))].append(recording.mmap(f"/data{number}", 0x700000,
+                                                                 time - 1))
         source = rng.choice([L1_LOAD, HITM_LOAD, L1_STORE])
         cpus[cpu].append(recording.sample(
             stores if source == L1_STORE else loads, time, tid=10 + cpu, cpu=cpu,

@@ -1,5 +1,6 @@
 #include <link.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "common/session/session.h"
 #include "tests/support/recording.h"
@@ -21,7 +22,10 @@ static const char *bound_row(const struct handler *table, const char *name, uint
 	return row ? row->name : "none";
 }
 
-#define ROW(row_name) { .name = (row_name) }
+#define ROW(row_name)              \
+	{                          \
+		.name = (row_name) \
+	}
 
 TEST(an_exact_name_beats_a_base_name_which_beats_a_pattern)
 {
@@ -51,6 +55,8 @@ TEST(one_star_needs_addresses_and_a_source_and_two_take_anything)
 static int map_program(struct dl_phdr_info *info, size_t size UNUSED, void *recording)
 {
 	AUTO_FREE char *path = realpath("/proc/self/exe", NULL);
+	struct stat status;
+	require(path && stat(path, &status) == 0);
 	for (int i = 0; i < info->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
 		struct mmap_record mmap = {
@@ -59,6 +65,7 @@ static int map_program(struct dl_phdr_info *info, size_t size UNUSED, void *reco
 			.size = segment->p_filesz,
 			.file_offset = segment->p_offset,
 			.prot = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : PROT_WRITE),
+			.inode = status.st_ino,
 			.path = path,
 		};
 		if (segment->p_type == PT_LOAD)
@@ -89,16 +96,18 @@ TEST(a_new_row_gets_resolved_locations_and_its_error_stops_the_source)
 	recording__add_process(recording, PID, "app");
 	recording__add_thread(recording, PID, TID);
 	dl_iterate_phdr(map_program, recording);
-	const struct sample sample = {
-		.pid = PID, .tid = TID, .ip = (uintptr_t)map_program, .vaddr = (uintptr_t)&counters[3]
-	};
+	const struct sample sample = { .pid = PID,
+				       .tid = TID,
+				       .ip = (uintptr_t)map_program,
+				       .vaddr = (uintptr_t)&counters[3] };
 	recording__add_sample(recording, other, sample);
 	for (int i = 0; i < 3; i++)
 		recording__add_sample(recording, faults, sample);
 
 	const struct handler table[] = { { "page-faults", check_location }, { 0 } };
 	int calls = 0;
-	AUTO(machine) *machine = machine__new(&recording->evlist->env, &(struct machine_options){ 0 });
+	AUTO(machine) *machine =
+		machine__new(&recording->evlist->env, &(struct machine_options){ 0 });
 	AUTO(session) *session = session__new(recording->evlist, machine, table, &calls);
 	struct record_sink sink = session__sink(session);
 	assert_fails(recording__replay(recording, &sink), "enough");
