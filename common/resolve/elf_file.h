@@ -40,9 +40,3 @@ struct build_id build_id__from_bytes(const void *bytes, size_t size);
 /* Older perf versions pad a short ID with zeroes, so trailing zeroes do not count. */
 bool build_id__matches(const struct build_id *a, const struct build_id *b);
 void build_id__to_hex(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
-
-/* vec.h's form does not compile with gcc on a const structure. */
-#undef vec__for_each
-#define vec__for_each(item, vec)                               \
-	for (__typeof__((vec)->items[0]) *item = (vec)->items; \
-	     item && item < (vec)->items + (vec)->len; item++)

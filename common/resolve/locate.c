@@ -112,6 +112,16 @@ static bool has_recorded_layout(const struct dso *dso, const struct elf_file *fi
 	       ROUND_UP(last->p_vaddr + last->p_memsz, page) - ROUND_DOWN(first->p_vaddr, page);
 }
 
+/* Every system has its own build under such a path, often with the very same layout. */
+static bool is_installed(const char *path)
+{
+	static const char *const folders[] = { "/usr/", "/lib", "/bin/", "/sbin/", "/opt/" };
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		if (text__starts_with(path, folders[i]))
+			return true;
+	return false;
+}
+
 /* Judges a file when the recording has no build ID for it. NULL if nothing speaks against it. */
 static const char *why_not_recorded(const struct dso *dso, const struct elf_file *file, int fd)
 {
@@ -131,6 +141,8 @@ static const char *why_not_recorded(const struct dso *dso, const struct elf_file
 		return has_other_generation(dso, fd) ? CHANGED : NULL;
 	if (dso->inode && status.st_dev == dso->device)
 		return CHANGED;
+	if (is_installed(dso->file_path) && !dsos__recorded_here(dso->owner))
+		return "was recorded on another system, without a build ID";
 	return has_recorded_layout(dso, file) ? NULL : "is not the file that was recorded";
 }
 
