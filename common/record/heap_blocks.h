@@ -19,9 +19,10 @@ enum {
 };
 
 struct block_table {
-	struct hashmap tiers[BLOCK_TABLE_NR_TIERS];
+	struct hashmap tiers[BLOCK_TABLE_NR_TIERS]; /* of leaves */
 	VEC(struct heap_block) blocks;
 	VEC(uint32_t) unused;
+	VEC(struct block_leaf *) spare_leaves;
 };
 
 void block_table__exit(struct block_table *table);

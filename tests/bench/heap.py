@@ -9,9 +9,9 @@ from harness import ROOT, build, c2c
 RUNS = 5
 PATTERNS = [
     ("malloc and free at once, 4 frames", ["0", "1"]),
-    ("malloc and free at once, 24 frames", ["30", "1"]),
+    ("malloc and free at once, 16 frames", ["30", "1"]),
     ("malloc and free 100 at a time, 4 frames", ["0", "100"]),
-    ("malloc and free 100 at a time, 24 frames", ["30", "100"]),
+    ("malloc and free 100 at a time, 16 frames", ["30", "100"]),
     ("new and delete at once, 4 frames", ["0", "1", "new"]),
 ]
 # With PYTHONMALLOC=malloc, each of its objects is a call of malloc().

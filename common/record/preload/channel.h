@@ -26,7 +26,7 @@ enum {
 	CHANNEL_NR_CHUNKS = 8192, /* chunk 0 stands for none */
 	CHANNEL_CHUNK_SIZE = 16384,
 	CHANNEL_DOUBT_BITS = 18,
-	CHANNEL_MAX_FRAMES = 24,
+	CHANNEL_MAX_FRAMES = 16,
 	CHANNEL_NAME_SIZE = 16,
 	/* A thread may take back the report of a block that it frees within this time... */
 	CHANNEL_RETRACT_NS = 1000,

@@ -13,14 +13,18 @@
  */
 #include "common/record/preload/stacks.h"
 
+#include "common/base/hashmap.h"
 #include "common/record/preload/cfi.h"
 
 enum {
 	RULE_BITS = 15,
-	BUCKET_BITS = 16,
+	INDEX_BITS = 18,
+	MAX_PROBES = 64,
 	GUESS_BITS = 8,
 	GUESSES_PER_SITE = 4,
-	STORE_WORDS = 4 << 20,
+	/* Where stacks never repeat, as in a recursion, guessing only costs cache misses. */
+	MAX_WRONG_GUESSES = 2,
+	STORE_WORDS = 4 << 20, /* a power of two */
 	/* Once the store is nearly full, only short stacks are added. */
 	STORE_WORDS_FOR_DEEP_STACKS = STORE_WORDS / 4 * 3,
 	SHORT_STACK_FRAMES = 6,
@@ -37,7 +41,6 @@ struct step {
 
 /* Its number is its position in the store. */
 struct stack {
-	uint32_t next_in_bucket;
 	uint16_t nr_steps;
 	bool nested;
 	struct step steps[];
@@ -51,7 +54,8 @@ struct cached_rule {
 
 struct guess {
 	uintptr_t key;			   /* the stack pointer and the generation */
-	uintptr_t readable_end;		   /* of the stack */
+	uint32_t readable;		   /* bytes of the stack */
+	uint32_t nr_wrong;		   /* since the last walk that found one of them */
 	uint32_t stacks[GUESSES_PER_SITE]; /* the latest first */
 };
 
@@ -59,7 +63,8 @@ struct tables {
 	_Atomic uint64_t generation; /* of the loaded code, already shifted */
 	APART _Atomic uint32_t nr_words_used;
 	APART struct cached_rule rules[1 << RULE_BITS];
-	_Atomic uint32_t buckets[1 << BUCKET_BITS];
+	/* A stack's number below 42 bits of its hash. With the position, 60 bits identify it. */
+	_Atomic uint64_t index[1 << INDEX_BITS];
 	uint64_t store[STORE_WORDS];
 	struct guess guesses[CHANNEL_NR_SLOTS][1 << GUESS_BITS];
 };
@@ -178,21 +183,9 @@ static void walk_stack(struct walk *walk, const struct thread *thread, struct fr
 		if (lies_between(frame.pc, __start_thread_entry, __stop_thread_entry))
 			return;
 		walk->steps[walk->nr_steps++] = (struct step){ rule, frame.pc };
-		walk->hash = channel__hash(walk->hash ^ frame.pc, 64);
+		walk->hash = hash__pair(walk->hash + rule.bits, frame.pc);
 		walk->nested = lies_between(frame.pc, __ehdr_start, _etext);
 	}
-}
-
-static bool equals(const struct stack *stack, const struct walk *walk)
-{
-	if (stack->nr_steps != walk->nr_steps)
-		return false;
-	for (size_t i = 0; i < walk->nr_steps; i++) {
-		if (stack->steps[i].return_address != walk->steps[i].return_address ||
-		    stack->steps[i].rule.bits != walk->steps[i].rule.bits)
-			return false;
-	}
-	return true;
 }
 
 static bool report_frames(struct thread *thread, const struct walk *walk, uint32_t number)
@@ -218,7 +211,7 @@ static bool report_frames(struct thread *thread, const struct walk *walk, uint32
 	return true;
 }
 
-static uint32_t add_stack(struct thread *thread, const struct walk *walk, _Atomic uint32_t *bucket)
+static uint32_t add_stack(struct thread *thread, const struct walk *walk)
 {
 	uint32_t nr_words =
 		(sizeof(struct stack) + walk->nr_steps * sizeof(struct step)) / sizeof(uint64_t);
@@ -236,20 +229,40 @@ static uint32_t add_stack(struct thread *thread, const struct walk *walk, _Atomi
 	stack->nested = walk->nested;
 	for (size_t i = 0; i < walk->nr_steps; i++)
 		stack->steps[i] = walk->steps[i];
-	stack->next_in_bucket = *bucket;
-	while (!atomic_compare_exchange_weak(bucket, &stack->next_in_bucket, number))
-		;
 	return number;
 }
 
+/* Two threads that add one stack at once give it two numbers, which does no harm. */
 static uint32_t findnew_stack(struct thread *thread, const struct walk *walk)
 {
-	_Atomic uint32_t *bucket = &tables->buckets[channel__hash(walk->hash, BUCKET_BITS)];
-	for (uint32_t number = *bucket; number; number = stack_at(number)->next_in_bucket) {
-		if (equals(stack_at(number), walk))
+	uint64_t tag = ROUND_DOWN(walk->hash, STORE_WORDS);
+	for (size_t probe = 0; probe < MAX_PROBES; probe++) {
+		_Atomic uint64_t *place = &tables->index[(walk->hash + probe) % (1 << INDEX_BITS)];
+		uint64_t entry = *place;
+		if (!entry) {
+			uint32_t number = add_stack(thread, walk);
+			if (number != STACK_UNKNOWN)
+				*place = tag + number;
 			return number;
+		}
+		if (ROUND_DOWN(entry, STORE_WORDS) == tag)
+			return entry % STORE_WORDS;
 	}
-	return add_stack(thread, walk, bucket);
+	return STACK_UNKNOWN;
+}
+
+static void learn(struct guess *guess, uint32_t number)
+{
+	for (size_t i = 0; i < GUESSES_PER_SITE; i++) {
+		if (guess->stacks[i] == number) {
+			guess->nr_wrong = 0;
+			return;
+		}
+	}
+	guess->nr_wrong++;
+	for (size_t i = GUESSES_PER_SITE - 1; i > 0; i--)
+		guess->stacks[i] = guess->stacks[i - 1];
+	guess->stacks[0] = number;
 }
 
 static __attribute__((noinline)) uint32_t
@@ -264,10 +277,8 @@ identify_by_walking(struct thread *thread, const struct frame *wrapper, struct g
 
 	if (guess->key != key)
 		*guess = (struct guess){ .key = key };
-	guess->readable_end = walk.readable_end;
-	for (size_t i = GUESSES_PER_SITE - 1; i > 0; i--)
-		guess->stacks[i] = guess->stacks[i - 1];
-	guess->stacks[0] = number;
+	guess->readable = MIN(walk.readable_end - wrapper->sp, UINT32_MAX);
+	learn(guess, number);
 	return walk.nested ? STACK_NESTED : number;
 }
 
@@ -275,12 +286,12 @@ uint32_t stacks__identify(struct thread *thread, const struct frame *wrapper, ui
 {
 	uint64_t site = channel__hash(caller ^ wrapper->sp << 16, GUESS_BITS);
 	struct guess *guess = &tables->guesses[thread->index][site];
-	if (guess->key == (wrapper->sp ^ tables->generation)) {
-		for (size_t i = 0; i < GUESSES_PER_SITE && guess->stacks[i]; i++) {
-			const struct stack *stack = stack_at(guess->stacks[i]);
-			if (is_current(stack, *wrapper, guess->readable_end))
-				return stack->nested ? STACK_NESTED : guess->stacks[i];
-		}
+	if (guess->key != (wrapper->sp ^ tables->generation) || guess->nr_wrong > MAX_WRONG_GUESSES)
+		return identify_by_walking(thread, wrapper, guess);
+	for (size_t i = 0; i < GUESSES_PER_SITE && guess->stacks[i]; i++) {
+		const struct stack *stack = stack_at(guess->stacks[i]);
+		if (is_current(stack, *wrapper, wrapper->sp + guess->readable))
+			return stack->nested ? STACK_NESTED : guess->stacks[i];
 	}
 	return identify_by_walking(thread, wrapper, guess);
 }
