@@ -164,13 +164,20 @@ static bool is_tuple_member(const struct type *owner, const struct member *membe
 	return owner->language == LANGUAGE_RUST && text__starts_with(member->name, "__");
 }
 
+/* To its user, a Mutex is the lock and its `data`. */
+static bool is_rust_lock_state(const struct type *owner, const struct member *member)
+{
+	return owner->language == LANGUAGE_RUST &&
+	       (text__equals(member->name, "inner") || text__equals(member->name, "poison"));
+}
+
 static bool is_shown(const struct type *owner, const struct member *member)
 {
 	if (!member->name)
 		return false;
 	if (owner->members.len == 1 && (owner->library || is_tuple_member(owner, member)))
 		return false;
-	return !owner->library || !holds_users_value(member);
+	return !owner->library || !(holds_users_value(member) || is_rust_lock_state(owner, member));
 }
 
 static void report_field(struct walk *walk, uint64_t offset, uint64_t size)

@@ -48,15 +48,24 @@ static void source__read(struct source *source, const char *path)
 	}
 }
 
-/* The line as the edits so far have left it, or "". */
-static const char *line_at(struct advisor *advisor, const struct source_frame *where)
+/* The latest edit that replaces the line, or NULL. */
+static const struct edit *find_edit(const struct advisor *advisor, const struct source_frame *where)
 {
 	for (size_t i = advisor->edits.len; where->file && i-- > 0;) {
 		const struct edit *edit = &advisor->edits.items[i];
 		if (!edit->note && edit->line == where->line &&
 		    text__equals(edit->file, where->file))
-			return edit->code;
+			return edit;
 	}
+	return NULL;
+}
+
+/* The line as the edits so far have left it, or "". */
+static const char *line_at(struct advisor *advisor, const struct source_frame *where)
+{
+	const struct edit *edit = find_edit(advisor, where);
+	if (edit)
+		return edit->code;
 	AUTO_SOURCE source = { 0 };
 	source__read(&source, where->file);
 	if (!where->line || where->line > source.lines.len)
@@ -257,7 +266,7 @@ void edits__align_allocation(struct advisor *advisor, const struct subject *subj
 			      text_of(advisor,
 				      "Whatever allocates the %s must align it to %" PRIu32
 				      " bytes. Plain malloc does not: use aligned_alloc.",
-				      namer__short_name(advisor->namer, subject->object->type),
+				      namer__type_name(advisor->namer, subject->placement->type),
 				      advisor->spacing));
 		return;
 	}
@@ -270,6 +279,8 @@ void edits__align_allocation(struct advisor *advisor, const struct subject *subj
 	if (!round_up && (by_new || subject__language(subject) == LANGUAGE_RUST))
 		return;
 	const struct source_frame *where = allocation->caller;
+	if (find_edit(advisor, where) && line__find_word(line_at(advisor, where), "aligned_alloc"))
+		return;
 	if (!allocation->wrapper &&
 	    replace_line(
 		    advisor, where,

@@ -15,8 +15,9 @@ enum {
 	MAX_BOUNDARIES = 2,
 	/* A thread with no more elements than this has slots, not a share of some data. */
 	MAX_SLOTS = 2,
-	/* Per-thread arrays are often sized for more threads than ran. */
-	MAX_SLOT_ARRAY = 1024,
+	/* An index beyond this is not a thread's number. */
+	MAX_SLOT_INDEX = 1024,
+	MAX_EXPLAINED = 256,
 };
 
 struct names {
@@ -28,9 +29,23 @@ static const char *name_of(struct advisor *advisor, const struct cell *cell)
 	return advisor__field_name(advisor, cell__subject(cell)->object, cell__field(cell));
 }
 
+/* A cell's name within the struct that `step` leads out of. */
+static const char *name_in(struct advisor *advisor, const struct cell *cell,
+			   const struct step *step)
+{
+	struct field_path rest = cell->part->path;
+	size_t skipped = step - rest.steps.items;
+	rest.steps.items += skipped;
+	rest.steps.len -= skipped;
+	AUTO_BUFFER text = { 0 };
+	field_path__put(&rest, 0, &text);
+	return text.len ? arena__strdup(&advisor->namer->scratch, buffer__text(&text))
+			: name_of(advisor, cell);
+}
+
 static const char *type_name(struct advisor *advisor, const struct type *type)
 {
-	return namer__short_name(advisor->namer, type->name);
+	return namer__type_name(advisor->namer, type);
 }
 
 static const char *join(struct advisor *advisor, struct names *names)
@@ -143,39 +158,50 @@ static void separate_from_library(struct advisor *advisor, const struct clash *c
 	set_growth(advisor, value->size, ROUND_UP(value->size, advisor->spacing));
 }
 
+static bool is_written(const struct clashes *clashes, const struct member *member)
+{
+	vec__for_each(clash, &clashes->all) {
+		if (clash->kind == CLASH_MEMBERS &&
+		    ((clash->low_step->member == member && clash->low->writers.len) ||
+		     (clash->high_step->member == member && clash->high->writers.len)))
+			return true;
+	}
+	return false;
+}
+
 static void explain_members(struct advisor *advisor, const struct clashes *clashes,
 			    const struct type *owner, const char *moved, size_t nr_boundaries)
 {
 	struct names read = { 0 };
 	struct names written = { 0 };
-	vec__for_each(clash, &clashes->all) {
+	for (size_t i = 0; i < MIN(clashes->all.len, MAX_EXPLAINED); i++) {
+		const struct clash *clash = &clashes->all.items[i];
 		if (!parts_in(clash, CLASH_MEMBERS, owner))
 			continue;
-		vec__push(clash->low->writers.len ? &written.all : &read.all,
-			  name_of(advisor, clash->low));
-		vec__push(clash->high->writers.len ? &written.all : &read.all,
-			  name_of(advisor, clash->high));
+		struct names *low = is_written(clashes, clash->low_step->member) ? &written : &read;
+		struct names *high =
+			is_written(clashes, clash->high_step->member) ? &written : &read;
+		vec__push(&low->all, name_in(advisor, clash->low, clash->low_step));
+		vec__push(&high->all, name_in(advisor, clash->high, clash->high_step));
 	}
-	const char *how = arena__printf(
-		&advisor->namer->scratch,
-		nr_boundaries == 1 ? "start %s on a line of its own.%s"
-				   : "start each of %s on a new line.%s",
-		moved,
-		nr_boundaries > MAX_BOUNDARIES
-			? " It grows less if you first sort its fields by the "
-			  "thread that writes them, and align only the first of each group."
-			: "");
+	const char *change = arena__printf(
+		&advisor->namer->scratch, "In %s, start %s%s on a new line.",
+		type_name(advisor, owner), nr_boundaries > 1 ? "each of " : "", moved);
+	const char *remark = "";
+	if (nr_boundaries > MAX_BOUNDARIES)
+		remark = " It grows less if you first group its fields by the thread that writes "
+			 "them, "
+			 "and align only the first of each group.";
 	bool read_mostly = read.all.len;
 	const char *readers = join(advisor, &read);
 	const char *writers = join(advisor, &written);
 	if (read_mostly)
-		advisor__add(
-			advisor, "separate-read-mostly",
-			"Keep what is only read (%s) away from what is written (%s): in %s, %s",
-			readers, writers, type_name(advisor, owner), how);
+		advisor__add(advisor, "separate-read-mostly",
+			     "Keep what is only read (%s) away from what is written (%s). %s%s",
+			     readers, writers, change, remark);
 	else
-		advisor__add(advisor, "align-field", "Keep %s apart: in %s, %s", writers,
-			     type_name(advisor, owner), how);
+		advisor__add(advisor, "align-field", "Different threads write %s. %s%s", writers,
+			     change, remark);
 }
 
 static void separate_members(struct advisor *advisor, const struct clashes *clashes,
@@ -227,12 +253,14 @@ static enum division find_division(const struct advisor *advisor, const struct c
 	struct hashmap elements = { 0 };
 	AUTO_IDSET threads = { 0 };
 	size_t nr_changes = 0;
+	uint64_t last_index = 0;
 	const struct cell *previous = NULL;
 	vec__for_each(cell, &clashes->cells) {
 		const struct step *step = step_into(cell, array);
 		if (!step)
 			continue;
 		hashmap__findnew(&elements, step->index, 0);
+		last_index = MAX(last_index, step->index);
 		vec__for_each(tid, &cell->users)
 			idset__add(&threads, *tid);
 		nr_changes += previous && previous->part->touch->line == cell->part->touch->line &&
@@ -245,7 +273,7 @@ static enum division find_division(const struct advisor *advisor, const struct c
 	bool small = array->element->size < advisor->namer->line_size;
 	if (small && (advisor->finding->spread || nr_changes > MAX_SLOTS * threads.len))
 		return DIVISION_INTERLEAVED;
-	if (array->count <= MAX_SLOT_ARRAY && nr_elements <= MAX_SLOTS * threads.len)
+	if (last_index <= MAX_SLOT_INDEX && nr_elements <= MAX_SLOTS * threads.len)
 		return DIVISION_SLOTS;
 	return small ? DIVISION_BLOCKS : DIVISION_SLOTS;
 }
@@ -258,13 +286,13 @@ static const struct member *array_member(const struct cell *cell, const struct s
 	return field_path__own_member(&way);
 }
 
-static void pad_elements(struct advisor *advisor, const struct clash *clash, const char *array_name)
+static void pad_elements(struct advisor *advisor, const struct clash *clash, const char *array)
 {
 	const struct subject *subject = cell__subject(clash->low);
 	const struct type *element = clash->low_step->type;
 	advisor__add(advisor, "pad-element",
 		     "Threads work on neighbouring elements of %s. Give each %s a line of its own.",
-		     array_name, type_name(advisor, element));
+		     array, type_name(advisor, element));
 	if (type__is_users(element))
 		edits__align_type(advisor, subject, element);
 	else
@@ -289,6 +317,15 @@ static bool was_aligned(const struct advisor *advisor, const struct type *type)
 	return false;
 }
 
+static const char *array_name(struct advisor *advisor, const struct subject *subject)
+{
+	const struct allocation *allocation = subject->region->allocation;
+	if (subject->region->name || !allocation || !allocation->caller)
+		return subject->region->name ?: "the array";
+	return arena__printf(&advisor->namer->scratch, "the array from %s",
+			     namer__short_name(advisor->namer, allocation->caller->function));
+}
+
 static void separate_elements(struct advisor *advisor, const struct clashes *clashes,
 			      const struct clash *clash)
 {
@@ -296,8 +333,7 @@ static void separate_elements(struct advisor *advisor, const struct clashes *cla
 	if (was_aligned(advisor, array->element) || !advisor__first_time(advisor, array->plain))
 		return;
 	const struct member *member = array_member(clash->low, clash->low_step);
-	const char *name = member ? member->name : cell__subject(clash->low)->region->name;
-	name = name ?: "the array";
+	const char *name = member ? member->name : array_name(advisor, cell__subject(clash->low));
 	enum division division = find_division(advisor, clashes, array);
 	uint64_t block = elements_per_block(array->element->size, advisor->spacing);
 	if (division == DIVISION_SLOTS) {

@@ -116,6 +116,9 @@ char *rewrite__align_declaration(const char *line, const char *name, enum langua
 		return NULL;
 	const char *start = find_sole_declaration(line, at);
 	if (start) {
+		/* C compilers like the storage class first, and C++ demands the alignment first. */
+		if (language != LANGUAGE_CXX && text__starts_with(start, "static "))
+			start += strlen("static ");
 		AUTO_FREE char *specifier =
 			xasprintf("%s(%" PRIu32 ") ",
 				  language == LANGUAGE_CXX ? "alignas" : "_Alignas", alignment);

@@ -78,7 +78,9 @@ bool field__is_lock(const struct field *field, const struct object *object)
 	/* Only the function that holds the instruction: its callers may do anything under a lock.
 	 */
 	vec__for_each(access, &field->accesses) {
-		if (names_lock(access->code->frames.items->function))
+		const char *function = access->code->frames.items->function;
+		AUTO_FREE char *without_arguments = xstrndup(function, strcspn(function, "<("));
+		if (names_lock(without_arguments))
 			return true;
 	}
 	return false;
@@ -98,10 +100,10 @@ static bool is_reference_count(const struct shared_field *shared)
 static enum pattern classify(const struct finding *finding, const struct shared_field *shared)
 {
 	const struct field *field = shared->field;
-	if (field__is_lock(field, shared->subject->object))
-		return PATTERN_LOCK;
 	if (is_reference_count(shared))
 		return PATTERN_REFERENCE_COUNT;
+	if (field__is_lock(field, shared->subject->object))
+		return PATTERN_LOCK;
 	if (finding->lines.len >= BULK_LINES && shared->subject->nr_instances == 1)
 		return PATTERN_BULK;
 	if (field->writers.len <= 1)

@@ -36,6 +36,41 @@ const char *namer__short_name(struct namer *namer, const char *name)
 	return arena__strdup(namer->arena, buffer__text(&text));
 }
 
+const char *namer__type_name(struct namer *namer, const struct type *type)
+{
+	if (type->language != LANGUAGE_RUST)
+		return namer__short_name(namer, type->name);
+	AUTO_BUFFER text = { 0 };
+	size_t word_start = 0;
+	for (const char *c = type->name; *c; c++) {
+		if (text__starts_with(c, "::")) {
+			text.len = word_start;
+			c++;
+			continue;
+		}
+		buffer__put(&text, c, 1);
+		if (strchr("<[(&*, ", *c))
+			word_start = text.len;
+	}
+	return namer__short_name(namer, arena__strdup(namer->arena, buffer__text(&text)));
+}
+
+/* The block of a shared pointer is better known by the value in it. */
+static const char *friendly_name(struct namer *namer, const struct type *type)
+{
+	const char *name = namer__type_name(namer, type);
+	const char *value = strchr(name, '<');
+	if (!type->library || !value++ ||
+	    !(text__starts_with(name, "ArcInner<") || strstr(name, "::_Sp_counted_ptr_inplace<") ||
+	      strstr(name, "::__shared_ptr_emplace<")))
+		return name;
+	const char *end = value;
+	for (int depth = 0; *end && (depth || !strchr(",>", *end)); end++)
+		depth += (*end == '<') - (*end == '>');
+	return arena__printf(namer->arena, "%.*s with its reference counts", (int)(end - value),
+			     value);
+}
+
 const char *namer__position(struct namer *namer, const struct source_frame *frame)
 {
 	if (!frame->file || !frame->line)
@@ -187,8 +222,8 @@ static void put_region(struct namer *namer, const struct subject *subject, const
 static const char *describe(struct namer *namer, const struct subject *subject)
 {
 	AUTO_BUFFER text = { 0 };
-	const char *type = subject->object->type;
-	type = type ? namer__short_name(namer, type) : NULL;
+	const char *type =
+		subject->placement ? friendly_name(namer, subject->placement->type) : NULL;
 	if (subject__is_whole(subject)) {
 		put_region(namer, subject, type, &text);
 	} else {

@@ -271,7 +271,8 @@ static bool place_as_array(struct placer *placer)
 		return false;
 	const struct type *array = types__array_of(placer->namer->types, element,
 						   room % element->size ? 0 : room / element->size);
-	if (!array->element || !explains_anchors(placer, array, start))
+	if (!array->element || !explains_anchors(placer, array, start) ||
+	    (!(first->flags & ANCHOR_ALLOCATION) && !explains_touches(placer, array, start)))
 		return false;
 	place(placer->namer, placer->region, array, start);
 	return true;

@@ -165,6 +165,23 @@ static struct region *findnew_region(struct namer *namer, struct survey *survey,
 	return region;
 }
 
+static uint64_t hash_frame(const struct source_frame *frame)
+{
+	return frame ? hash__pair(hash__bytes(frame->function, strlen(frame->function)),
+				  frame->line)
+		     : 0;
+}
+
+/* Blocks from one line of source are one object, by whatever calls that line was reached. */
+static void trace_allocation(struct namer *namer, struct region *region)
+{
+	const struct allocation *allocation = namer__find_allocation(namer, region);
+	region->allocation = allocation;
+	if (!region->shared && allocation->caller && allocation->caller->line)
+		region->family =
+			hash__pair(hash_frame(allocation->caller), hash_frame(allocation->user));
+}
+
 void survey__find_regions(struct namer *namer, struct survey *survey)
 {
 	size_t nr_uses = 0;
@@ -190,6 +207,6 @@ void survey__find_regions(struct namer *namer, struct survey *survey)
 
 	vec__for_each(region, &survey->regions) {
 		if ((*region)->found.block)
-			(*region)->allocation = namer__find_allocation(namer, *region);
+			trace_allocation(namer, *region);
 	}
 }

@@ -122,8 +122,11 @@ const struct allocation *namer__find_allocation(struct namer *namer, const struc
 /* The survey behind a named finding, or NULL. */
 const struct survey *namer__find_survey(struct namer *namer, const struct finding *finding);
 
-/* A type's name with long template arguments cut short. */
+/* A name with long template arguments cut short. */
 const char *namer__short_name(struct namer *namer, const char *name);
+
+/* The same for a type, which in Rust also loses its module paths. */
+const char *namer__type_name(struct namer *namer, const struct type *type);
 
 /* "pool.c:40", or NULL. */
 const char *namer__position(struct namer *namer, const struct source_frame *frame);

@@ -1,0 +1,116 @@
+// build: c++ -std=c++17 -O2 -g -pthread
+// Two threads share a line falsely, in the layout that the argument names.
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "pin.h"
+
+namespace app
+{
+struct alignas(128) Control {
+	std::atomic<bool> stop;
+} control;
+
+template <class First, class Second> void race(First first, Second second)
+{
+	auto repeat = [](auto step) {
+		while (!control.stop.load(std::memory_order_relaxed))
+			for (int i = 0; i < 1000; i++)
+				step();
+	};
+	std::thread a(repeat, first);
+	std::thread b(repeat, second);
+	pin(a.native_handle(), 0);
+	pin(b.native_handle(), 1);
+	std::this_thread::sleep_for(std::chrono::milliseconds(500));
+	control.stop = true;
+	a.join();
+	b.join();
+}
+
+struct Worker {
+	std::atomic<int> tasks{ 0 };
+	int id = 0;
+};
+
+class Pool
+{
+      public:
+	Pool() : workers(2)
+	{
+	}
+	std::vector<Worker> workers;
+};
+
+void vector_of_structs()
+{
+	Pool pool;
+	race([&] { pool.workers[0].tasks++; }, [&] { pool.workers[1].tasks++; });
+}
+
+struct Source {
+	virtual ~Source() = default;
+	std::atomic<int> reads{ 0 };
+};
+
+struct Pipe : Source {
+	std::atomic<int> writes{ 0 };
+};
+
+void derived()
+{
+	auto *pipe = new Pipe;
+	Source *source = pipe;
+	race([source] { source->reads++; }, [pipe] { pipe->writes++; });
+	delete pipe;
+}
+
+template <class T> struct Pair {
+	std::atomic<T> left{ 0 };
+	std::atomic<T> right{ 0 };
+};
+
+void shared_value()
+{
+	auto pair = std::make_shared<Pair<int>>();
+	race([pair] { pair->left++; }, [pair] { pair->right++; });
+}
+
+struct Shard {
+	std::mutex guard;
+	std::array<std::atomic<int>, 2> counts{};
+};
+
+void mutex_and_array()
+{
+	alignas(64) static Shard shard;
+	race([] { std::lock_guard<std::mutex> lock(shard.guard); }, [] { shard.counts[1]++; });
+}
+
+void new_array()
+{
+	auto counts = std::make_unique<std::atomic<int>[]>(4);
+	race([&] { counts[0]++; }, [&] { counts[1]++; });
+}
+} // namespace app
+
+int main(int argc, char **argv)
+{
+	const std::map<std::string, void (*)()> layouts = {
+		{ "vector_of_structs", app::vector_of_structs },
+		{ "derived", app::derived },
+		{ "shared_value", app::shared_value },
+		{ "mutex_and_array", app::mutex_and_array },
+		{ "new_array", app::new_array },
+	};
+	if (argc != 2 || !layouts.count(argv[1]))
+		return 2;
+	layouts.find(argv[1])->second();
+}
