@@ -5,11 +5,6 @@
 #include "common/base/text.h"
 #include "common/event/futex.h"
 
-/* gcc keeps the const of a constant struct's member in vec.h's form. */
-#undef vec__for_each
-#define vec__for_each(item, vec) \
-	for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->len; item++)
-
 enum field_id {
 	FUTEX_WORD,
 	FUTEX_OPERATION,

@@ -43,13 +43,13 @@ void env__set_arch(struct env *env, const char *arch_name)
 	env->arch = arch_name ? arch_of(arch_name) : ARCH_OTHER;
 }
 
-static struct error *check_node(const struct env *env, struct numa_node *node)
+static struct error *check_node(const struct env *env, const struct numa_node *node)
 {
 	if (node->id < 0 || node->id >= ENV_MAX_NODES)
 		return error__new("node %d is outside the limit of %d nodes", node->id,
 				  ENV_MAX_NODES);
-	for (size_t i = 0; i < env->nodes.len; i++)
-		if (env->nodes.items[i].id == node->id)
+	vec__for_each(known, &env->nodes)
+		if (known->id == node->id)
 			return error__new("node %d is described twice", node->id);
 	vec__for_each(cpu, &node->cpus)
 		if (*cpu < 0 || *cpu >= ENV_MAX_CPUS)
@@ -139,8 +139,8 @@ int32_t env__node_of_paddr(const struct env *env, uint64_t paddr)
 
 const char *env__find_pmu_name(const struct env *env, uint32_t type)
 {
-	for (size_t i = 0; i < env->pmus.len; i++)
-		if (env->pmus.items[i].type == type)
-			return env->pmus.items[i].name;
+	vec__for_each(pmu, &env->pmus)
+		if (pmu->type == type)
+			return pmu->name;
 	return NULL;
 }

@@ -159,7 +159,7 @@ static void add_format(void *ctx, const char *system, const char *bytes, size_t 
 	hashmap__findnew(&parser->tracepoints->formats, id, 0)->pointer = format;
 }
 
-static struct format *find_format(const struct event *event)
+static const struct format *find_format(const struct event *event)
 {
 	const struct tracepoints *tracepoints = event->evlist->tracepoints;
 	if (!tracepoints || event->attr.type != PERF_TYPE_TRACEPOINT)
@@ -181,7 +181,7 @@ struct error *tracepoints__parse(struct evlist *evlist, const void *blob, size_t
 	tracepoints__free(evlist->tracepoints);
 	evlist->tracepoints = parser.tracepoints;
 	vec__for_each(event, &evlist->events) {
-		struct format *format = find_format(*event);
+		const struct format *format = find_format(*event);
 		/* A recorded name may have modifiers after the format's. */
 		if (format && !text__starts_with((*event)->name, format->name))
 			(*event)->name = format->name;
@@ -198,7 +198,7 @@ struct error *tracepoints__read_system(struct evlist *evlist)
 
 const struct tracepoint_field *tracepoint__find_field(const struct event *event, const char *name)
 {
-	struct format *format = find_format(event);
+	const struct format *format = find_format(event);
 	if (!format)
 		return NULL;
 	vec__for_each(field, &format->fields)
@@ -285,7 +285,7 @@ void tracepoint__for_each_field(const struct event *event, const struct sample *
 				void (*visit)(void *ctx, const struct field_value *value),
 				void *ctx)
 {
-	struct format *format = find_format(event);
+	const struct format *format = find_format(event);
 	if (!format)
 		return;
 	vec__for_each(field, &format->fields) {

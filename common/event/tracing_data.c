@@ -79,9 +79,9 @@ struct error *tracing_data__build(const struct evlist *evlist, const char *root,
 				  struct buffer *blob)
 {
 	AUTO_VEC(const char *) names = { 0 };
-	for (size_t i = 0; i < evlist->events.len; i++)
-		if (evlist->events.items[i]->attr.type == PERF_TYPE_TRACEPOINT)
-			vec__push(&names, evlist->events.items[i]->name);
+	vec__for_each(event, &evlist->events)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
+			vec__push(&names, (*event)->name);
 	if (!names.len)
 		return NULL;
 	AUTO_FREE char *tracefs = tracefs__find(root);

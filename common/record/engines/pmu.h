@@ -5,11 +5,6 @@
 
 #include "common/env/env.h"
 
-/* gcc keeps the const of a constant struct's member in vec.h's form. */
-#undef vec__for_each
-#define vec__for_each(item, vec) \
-	for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->len; item++)
-
 struct pmu {
 	const char *name;
 	uint32_t type;

@@ -14,7 +14,7 @@ static const struct {
 	uint64_t common;
 	int32_t delta;
 	uint16_t count;
-	uint8_t mac[sizeof(struct pair) * 1];
+	uint8_t mac[2];
 	uint64_t ptr;
 	char comm[4];
 	uint32_t path;
