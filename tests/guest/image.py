@@ -59,6 +59,7 @@ class Image:
         self.add(ROOT / "tests" / "guest" / "init", "/init")
         self.add(arch.folder / "boot" / "busybox", "/bin/busybox")
         self.add_program(arch.build / "c2c")
+        shutil.copytree("/usr/lib/locale/C.utf8", self.root / "usr/lib/locale/C.utf8")
         # Loaded at run time, to unwind.
         self.add_library("libgcc_s.so.1")
 

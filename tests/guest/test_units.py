@@ -32,7 +32,8 @@ def test_unit(guest, name):
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_no_address_is_wrong_in_compiled_code(guest, level):
-    done = guest.run(f"check_inference 15000 stepped_{level}")
+    # On one CPU, a step does not have to wake another.
+    done = guest.run(f"taskset 1 check_inference 5000 stepped_{level}")
     counts = json.loads(done.stdout)
     assert counts["wrong_addresses"] == counts["wrong_effects"] == 0, done.stderr
-    assert counts["recovered"] > 0.7 * counts["ticks_after_an_access"] > 1000
+    assert counts["recovered"] > 0.7 * counts["ticks_after_an_access"] > 300

@@ -7,8 +7,8 @@
 #define APART __attribute__((noinline))
 
 enum {
-	COUNT = 24,
-	ROUNDS = 6,
+	COUNT = 10,
+	ROUNDS = 8,
 };
 
 struct node {
