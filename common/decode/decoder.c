@@ -27,6 +27,7 @@ static void clear_caches(struct decoder *decoder)
 	hashmap__for_each(entry, &decoder->graphs)
 		flow_graph__free(entry->value.pointer);
 	hashmap__exit(&decoder->graphs);
+	hashmap__exit(&decoder->loops);
 	hashmap__exit(&decoder->insns);
 	arena__exit(&decoder->insn_arena);
 	*decoder = (struct decoder){ .backend = decoder->backend };

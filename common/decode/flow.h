@@ -30,11 +30,18 @@ struct flow_graph {
 	VEC(uint32_t) returns;
 };
 
+/* A function, or a window of code. */
+struct region {
+	struct code code;
+	const struct flow_graph *graph;
+};
+
 struct decoder {
 	const struct backend *backend;
 	struct arena insn_arena;
 	struct hashmap insns; /* by address */
 	struct hashmap graphs;
+	struct hashmap loops;
 	size_t cached_bytes;
 };
 

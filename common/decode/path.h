@@ -13,12 +13,6 @@ enum {
 	PATH_TICK = PATH_MAX_BEHIND,
 };
 
-/* A function, or a window of code. */
-struct region {
-	struct code code;
-	const struct flow_graph *graph;
-};
-
 struct step {
 	const struct insn *insn;
 	struct region region;

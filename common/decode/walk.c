@@ -3,7 +3,7 @@
  * it, from a jump, from a callee's return or from its function's caller. The flags rule some of
  * these out at once. If several are left, each is followed and replayed, and those that contradict
  * the registers are dropped. If that still leaves several, the walk ends, with two exceptions in
- * which the choice cannot change the address: a loop's back edge, for addresses that the loop
+ * which the choice cannot change the address: the way round a loop, for addresses that the loop
  * leaves alone, and the returns of a callee, for addresses on which they all agree.
  *
  * It can be wrong where code is entered unseen at an instruction that has other predecessors: from
@@ -12,13 +12,13 @@
 #include "common/decode/path.h"
 
 #include "common/base/compiler.h"
+#include "common/decode/loop.h"
 
 enum {
 	MAX_CANDIDATES = 6,
 	/* Joins further from the tick than this are not worth the time to settle. */
 	MAX_JOIN_DISTANCE = 6,
 	FOLLOWED_STEPS = 10,
-	MAX_LOOP_INSNS = 64,
 };
 
 struct candidate {
@@ -279,62 +279,42 @@ static void resolve_addresses(struct path *path, const struct memory_reader *mem
 		path->first = PATH_TICK;
 }
 
-/* The registers that a short, straight loop changes; all bits for any other backward jump. */
-static uint64_t changed_in_loop(const struct path *path, const struct region *region, uint64_t head,
-				uint64_t back_edge)
+/* The one candidate that goes round a loop, where the others enter it. */
+static const struct candidate *find_latch(const struct path *path, const struct candidates *list,
+					  uint64_t *changed)
 {
-	uint64_t changed = 0, ip = head;
-
-	for (int i = 0; i < MAX_LOOP_INSNS; i++) {
-		const struct insn *insn = decoder__insn(path->decoder, &region->code, ip);
-		if (!insn || insn->flow == FLOW_CALL)
-			break;
-		changed |= insn->changed;
-		if (ip == back_edge)
-			return changed;
-		if (!insn__falls_through(insn))
-			break;
-		ip = insn__end(insn);
-	}
-	return UINT64_MAX;
-}
-
-static const struct candidate *only_back_edge(const struct step *head,
-					      const struct candidates *list)
-{
+	const struct step *head = &path->steps[path->first];
 	const struct candidate *found = NULL;
 
 	for (size_t i = 0; i < list->len; i++) {
 		const struct candidate *candidate = &list->items[i];
+		uint64_t in_loop;
 		if (candidate->is_return || candidate->region.graph != head->region.graph ||
-		    candidate->ip < head->insn->ip)
+		    !loop__find(path->decoder, &head->region, head->insn->ip, candidate->ip,
+				&in_loop))
 			continue;
 		if (found)
 			return NULL;
 		found = candidate;
+		*changed = in_loop;
 	}
 	return found;
 }
 
-/* On a loop's first round the guess is wrong, but the loop is then about to use these addresses. */
-static void guess_back_edge(struct path *path, const struct candidate *back_edge,
-			    const struct memory_reader *memory)
+/* On a loop's first round the guess is wrong, so keeps only shareable, unchanging addresses. */
+static void keep_steady_addresses(struct path *path, int join, uint64_t changed)
 {
-	int join = path->first;
-	uint64_t head = path->steps[join].insn->ip;
-	uint64_t changed = changed_in_loop(path, &back_edge->region, head, back_edge->ip);
-
-	if (changed != UINT64_MAX)
-		follow(path, join, back_edge);
-	resolve_addresses(path, memory);
 	for (int at = join - 1; at >= path->first; at--) {
 		struct step *step = &path->steps[at];
-		if (step->insn->ip < head || step->insn->ip > back_edge->ip) {
+		const struct step *next = step + 1;
+		if (step->region.graph != next->region.graph ||
+		    (at < join - 1 && next->insn->ip == path->steps[join].insn->ip)) {
 			path->first = at + 1;
 			break;
 		}
 		for (size_t i = 0; i < step->insn->nr_operands; i++) {
-			if (expression__registers(&step->insn->operands[i].address) & changed)
+			if (step->own_frame[i] ||
+			    expression__registers(&step->insn->operands[i].address) & changed)
 				step->has_vaddr[i] = false;
 		}
 	}
@@ -391,9 +371,12 @@ static void walk(struct path *path, int count)
 		if (list.len == 1 && !list.incomplete && prepend(path, &list.items[0]))
 			continue;
 
-		const struct candidate *back_edge = only_back_edge(&path->steps[join], &list);
-		if (back_edge) {
-			guess_back_edge(path, back_edge, memory);
+		uint64_t changed = 0;
+		const struct candidate *latch = find_latch(path, &list, &changed);
+		if (latch) {
+			follow(path, join, latch);
+			resolve_addresses(path, memory);
+			keep_steady_addresses(path, join, changed);
 			return;
 		}
 		if (!list.incomplete && follow_agreeing_returns(path, &list))

@@ -496,11 +496,18 @@ static bool decode(const uint8_t *bytes, size_t size, struct insn *insn)
 
 static void format(const uint8_t *bytes, const struct insn *insn, char *text, size_t text_size)
 {
+	static const ZydisFormatterProperty paddings[] = {
+		ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+		ZYDIS_FORMATTER_PROP_DISP_PADDING,
+		ZYDIS_FORMATTER_PROP_IMM_PADDING,
+	};
 	struct decoded in;
 	ZydisFormatter formatter;
 
 	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
 	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+	for (size_t i = 0; i < ARRAY_SIZE(paddings); i++)
+		ZydisFormatterSetProperty(&formatter, paddings[i], ZYDIS_PADDING_DISABLED);
 	if (!zydis_decode(bytes, insn->length, &in) ||
 	    !zydis_format(&formatter, &in, insn->ip, text, text_size))
 		text[0] = '\0';

@@ -81,6 +81,16 @@ def test_a_loop_head_that_may_be_the_first_round_keeps_only_steady_addresses():
     assert x86(body, flags=0, rdi=P, rsi=Q).addresses == [Q]
 
 
+def test_a_rotated_loop_is_charged_to_its_body():
+    body = "jmp tick; 1: lock inc dword ptr [rdi]; tick: movzx eax, byte ptr [rsi]; "
+    assert x86(body + "test al, al; je 1b", rdi=P, rsi=Q, rax=0).charged == P
+
+
+def test_a_branch_within_a_loop_is_not_guessed():
+    body = f"1: {FILLER}; cmp eax, ecx; jp 2f; mov [rdi], eax; 2: inc edx; tick: {FILLER}; jmp 1b"
+    assert P not in x86(body, rdi=P).addresses
+
+
 def test_a_backward_jump_is_not_always_a_loop():
     body = f"nop; tick: {FILLER}; ret; mov [rdi], eax; jmp tick"
     assert P not in x86(body, rdi=P).addresses

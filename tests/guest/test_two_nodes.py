@@ -6,6 +6,7 @@ import harness
 import pytest
 from guest import Guest
 from image import ARM64, X86, Image, workload
+from scoring import false_alarm
 from verdicts import PLACED, assert_placed, assert_verdict
 
 FALSELY_SHARED = [
@@ -42,7 +43,7 @@ def test_verdict_and_names(guest, name):
 def test_a_fixed_twin_raises_no_alarm(guest, name):
     report = guest.record(f"{name}_fixed")
     assert report["totals"]["samples"] > 100
-    assert report["findings"] == []
+    assert not false_alarm(workload(name), True, report["findings"])
 
 
 def test_a_recording_reports_on_the_other_architecture(guest, tmp_path):

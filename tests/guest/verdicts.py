@@ -1,20 +1,17 @@
 """What the guests' tests expect of a report."""
 import json
 
-from harness import header
 from image import PROGRAMS
+from scoring import misnamed, missed
 
 PLACED = PROGRAMS / "placed.c"
 
 
 def assert_verdict(report, source):
-    """Checks the first finding against the `expect` and `names` lines of a program's header."""
-    facts = header(source)
-    assert report["findings"], report["totals"]
-    finding = report["findings"][0]
-    assert [finding["verdict"]] == facts["expect"]
-    objects = json.dumps(finding["objects"])
-    assert [name for name in facts["names"] if name not in objects] == [], objects
+    """Checks a report against the `expect` and `names` lines of a program's header."""
+    findings = report["findings"]
+    assert not missed(source, findings), (report["totals"], report["no_findings"])
+    assert not misnamed(source, findings, json.dumps(findings)), findings[0]["objects"]
 
 
 def assert_placed(report, memory_nodes, cpu_nodes):
