@@ -35,6 +35,9 @@ bool engine__is_present(const struct engine *engine, const struct env *env)
 
 struct error *engine__add_defaults(const struct engine *engine, struct planner *planner)
 {
+	if (engine->arch != planner->env->arch)
+		return error__new("%s does not exist on %s", engine->hardware,
+				  planner->env->arch_name);
 	size_t before = planner->plan->events.len;
 	vec__for_each(mapping, &planner->env->pmus) {
 		if (!engine__drives(engine, planner->env, mapping->name))

@@ -17,7 +17,7 @@ static struct error *add_defaults(struct planner *planner, const struct pmu *pmu
 
 const struct engine engine__power = {
 	.name = "power",
-	.hardware = "POWER marked events",
+	.hardware = "POWER memory sampling",
 	.arch = ARCH_POWER,
 	.pmu_pattern = "cpu",
 	.absence = "no PMU offers the memory events of POWER9 or later",
