@@ -1,0 +1,125 @@
+#include "mem/breakdown.h"
+
+void breakdown__exit(struct breakdown *breakdown)
+{
+	vec__for_each(group, &breakdown->groups)
+		vec__exit(&group->latencies);
+	vec__exit(&breakdown->groups);
+	hashmap__exit(&breakdown->index);
+	arena__exit(&breakdown->arena);
+}
+
+void breakdown__add(struct breakdown *breakdown, const struct profile *profile,
+		    const struct mem_access *access)
+{
+	const struct keys *keys = &breakdown->keys;
+	uint64_t rest = access->op;
+	for (size_t i = 1; i < keys->len; i++)
+		rest = hash__pair(keys->items[i]->value(profile, access), rest);
+	union hash_value *slot =
+		hashmap__findnew(&breakdown->index, keys->items[0]->value(profile, access), rest);
+	if (!slot->number) {
+		vec__append(&breakdown->groups)->first = *access;
+		slot->number = breakdown->groups.len;
+	}
+	struct group *group = &breakdown->groups.items[slot->number - 1];
+	group->samples++;
+	group->weight += access->weight;
+	if (access->latency)
+		vec__push(&group->latencies, access->latency);
+}
+
+static void absorb(struct group *group, struct group *other)
+{
+	group->samples += other->samples;
+	group->weight += other->weight;
+	vec__for_each(latency, &other->latencies)
+		vec__push(&group->latencies, *latency);
+	vec__exit(&other->latencies);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+	if (a->first.op != b->first.op)
+		return COMPARE(a->first.op, b->first.op);
+	if (a->weight != b->weight)
+		return COMPARE(b->weight, a->weight);
+	if (a->samples != b->samples)
+		return COMPARE(b->samples, a->samples);
+	return memcmp(a->cells, b->cells, MIN(a->cells_size, b->cells_size));
+}
+
+void breakdown__finish(struct breakdown *breakdown, const struct profile *profile)
+{
+	hashmap__exit(&breakdown->index);
+	AUTO_BUFFER text = { 0 };
+	size_t kept = 0;
+	vec__for_each(group, &breakdown->groups) {
+		breakdown->totals[group->first.op].samples += group->samples;
+		breakdown->totals[group->first.op].weight += group->weight;
+		text.len = 0;
+		for (size_t i = 0; i < breakdown->keys.len; i++) {
+			breakdown->keys.items[i]->put(profile, &group->first, &text);
+			buffer__put_zeroes(&text, 1);
+		}
+		union hash_value *slot = hashmap__findnew(
+			&breakdown->index, hash__bytes(text.bytes, text.len), group->first.op);
+		if (slot->number) {
+			absorb(&breakdown->groups.items[slot->number - 1], group);
+			continue;
+		}
+		group->cells = arena__copy(&breakdown->arena, text.bytes, text.len);
+		group->cells_size = text.len;
+		breakdown->groups.items[kept++] = *group;
+		slot->number = kept;
+	}
+	breakdown->groups.len = kept;
+	vec__sort(&breakdown->groups, compare_groups);
+}
+
+const char *group__cell(const struct group *group, size_t key)
+{
+	const char *cell = group->cells;
+	while (key--)
+		cell += strlen(cell) + 1;
+	return cell;
+}
+
+static int compare_cycles(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+void group__percentiles(struct group *group, uint32_t cycles[NR_PERCENTILES])
+{
+	static const size_t percents[NR_PERCENTILES] = { 50, 90, 99 };
+	/* Nearly every latency is short, so a large group counts those and sorts only the rest. */
+	enum {
+		SHORT = 4096,
+		LARGE_GROUP = 256
+	};
+	size_t len = group->latencies.len;
+	size_t nr_counts = len >= LARGE_GROUP ? SHORT : 0, nr_sorted = 0;
+	AUTO_FREE size_t *counts = xcalloc(nr_counts + 1, sizeof(*counts));
+	uint32_t *latencies = group->latencies.items;
+	for (size_t i = 0; i < len; i++) {
+		uint32_t latency = latencies[i];
+		if (latency < nr_counts) {
+			counts[latency]++;
+			continue;
+		}
+		latencies[i] = latencies[nr_sorted];
+		latencies[nr_sorted++] = latency;
+	}
+	if (nr_sorted)
+		qsort(latencies, nr_sorted, sizeof(*latencies), compare_cycles);
+
+	size_t latency = 0, below = 0;
+	for (int i = 0; i < NR_PERCENTILES; i++) {
+		size_t rank = (len * percents[i] + 99) / 100;
+		for (; latency < nr_counts && below + counts[latency] < rank; latency++)
+			below += counts[latency];
+		cycles[i] = latency < nr_counts || !len ? latency : latencies[rank - below - 1];
+	}
+}

@@ -1,0 +1,74 @@
+#include "mem/mem.h"
+
+#include <stdio.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/log.h"
+#include "common/base/status.h"
+#include "common/base/text.h"
+#include "mem/commands.h"
+
+static const char usage[] =
+	"Usage: c2c mem record [OPTION...] COMMAND [ARGUMENT...]\n"
+	"  or:  c2c mem report [OPTION...]\n"
+	"Profiles loads and stores by memory level, symbol, data object, mapping and node.\n\n"
+	"`c2c mem record --help` and `c2c mem report --help` list the options.\n";
+
+/* As in perf, three letters are enough. */
+static bool abbreviates(const char *word, const char *command)
+{
+	return strlen(word) >= 3 && text__starts_with(command, word);
+}
+
+/* perf takes flags before the subcommand too, as in `perf mem -t load record`. */
+static int find_subcommand(int argc, char **argv)
+{
+	static const char *const with_value[] = { "-t", "--type",  "-C", "--cpu",
+						  "-i", "--input", "-x", "--field-separator",
+						  "-s", "--sort",  "-e", "--event" };
+	int at = 1;
+	for (; at < argc && argv[at][0] == '-'; at++) {
+		for (size_t i = 0; i < ARRAY_SIZE(with_value); i++) {
+			if (text__equals(argv[at], with_value[i])) {
+				at++;
+				break;
+			}
+		}
+	}
+	return at;
+}
+
+int cmd_mem(int argc, char **argv)
+{
+	int at = find_subcommand(argc, argv);
+	if (at >= argc) {
+		bool help = argc > 1 &&
+			    (text__equals(argv[1], "--help") || text__equals(argv[1], "-h"));
+		fputs(usage, help ? stdout : stderr);
+		return help ? STATUS_DONE : STATUS_USAGE;
+	}
+	bool record = abbreviates(argv[at], "record");
+	if (!record && !abbreviates(argv[at], "report")) {
+		log__print(LOG_LEVEL_ERROR, "'mem %s' is not a command; use record or report",
+			   argv[at]);
+		return STATUS_USAGE;
+	}
+	memmove(argv + 2, argv + 1, (at - 1) * sizeof(*argv));
+	argv[1] = record ? "c2c mem record" : "c2c mem report";
+	return (record ? cmd_mem_record : cmd_mem_report)(argc - 1, argv + 1);
+}
+
+void mem__parse_types(struct argp_state *state, const char *text, bool *loads, bool *stores)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	*loads = *stores = false;
+	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
+		if (text__equals(word, "load"))
+			*loads = true;
+		else if (text__equals(word, "store"))
+			*stores = true;
+		else
+			argp_error(state, "-t takes load, store or load,store, not '%s'", text);
+	}
+}
