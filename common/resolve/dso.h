@@ -55,9 +55,3 @@ bool dso__find_code(struct dso *dso, uint64_t address, struct code *code);
  * is always one frame, even if nothing is known of it.
  */
 struct source_frames dso__find_source(struct dso *dso, uint64_t address);
-
-/* vec.h's form does not compile with gcc on a const structure. */
-#undef vec__for_each
-#define vec__for_each(item, vec)                               \
-	for (__typeof__((vec)->items[0]) *item = (vec)->items; \
-	     item && item < (vec)->items + (vec)->len; item++)
