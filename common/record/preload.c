@@ -159,7 +159,8 @@ static const char *why_not_loaded(const struct preload *preload)
 	if (preload->program_kind == PROGRAM_PRIVILEGED)
 		return "c2c's library cannot load into a setuid or setgid program; record a plain "
 		       "copy";
-	return "c2c's library did not load into the program, which may be static or privileged";
+	return "c2c's library did not load into the program, which may be static, privileged or "
+	       "short of address space";
 }
 
 const char *preload__trouble(const struct preload *preload)
@@ -181,8 +182,9 @@ const char *preload__trouble(const struct preload *preload)
 		  "out the rest" },
 		{ TROUBLE_REPORTS_DROPPED, "the program allocated faster than c2c could follow, so "
 					   "some heap blocks have no name" },
-		{ TROUBLE_UNFIT_PROGRAM, "c2c's library could not load into a static, setuid or "
-					 "foreign program that the command ran" },
+		{ TROUBLE_PROGRAM_LEFT_OUT,
+		  "c2c's library could not load into a program that the command ran (static, "
+		  "setuid, another user's, or without LD_PRELOAD); record that program directly" },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
 		if (preload->files.channel->troubles & messages[i].trouble)

@@ -13,8 +13,8 @@ struct signal_maps {
 void signal_maps__exit(struct signal_maps *maps);
 
 /*
- * Call before a tick of the thread `tid`. Sends the mappings that are new since the last reading,
- * unless that reading is later than the tick, or too recent for what it cost.
+ * Call before a tick or a fork of the thread `tid`. Sends the mappings that are new since the last
+ * reading, unless that reading is later than `time_ns`, or too recent for what it cost.
  */
 MUST_CHECK struct error *signal_maps__refresh(struct signal_maps *maps,
 					      const struct image_facts *image, int32_t tid,

@@ -185,9 +185,19 @@ static struct error *send_task(enum record_kind kind, const struct thread_facts 
 static struct error *send_start(struct signal_ticks *ticks, const struct thread_facts *facts,
 				const struct record_sink *sink)
 {
-	bool by_exec = is_leader(facts) && !facts->image.parent_id;
-	struct error *err = by_exec ? NULL : send_task(RECORD_FORK, facts, ticks->latest_ns, sink);
-	return err ? err : send_comm(facts, by_exec, ticks->latest_ns, sink);
+	const struct image_facts *image = &facts->image;
+	uint64_t time_ns = ticks->latest_ns;
+	if (is_leader(facts) && !image->parent_id)
+		return send_comm(facts, true, time_ns, sink);
+
+	/* A child may be gone before its maps are read, and then has only what it inherits. */
+	struct image_facts parent = { .id = image->parent_id, .pid = image->parent_pid };
+	struct error *err = NULL;
+	if (is_leader(facts))
+		err = signal_maps__refresh(&ticks->maps, &parent, parent.pid, time_ns, sink);
+	if (!err)
+		err = send_task(RECORD_FORK, facts, time_ns, sink);
+	return err ? err : send_comm(facts, false, time_ns, sink);
 }
 
 static struct error *send_end(struct signal_ticks *ticks, const struct reporter *reporter,

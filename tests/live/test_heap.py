@@ -174,3 +174,9 @@ def test_ticks_inside_the_tracker_give_no_access(tmp_path):
               and "c2c-preload" in (sample["code"]["map"] or "")]
     assert inside
     assert {sample["event"] for sample in inside} == {"timer/other/u"}
+
+
+def test_a_child_without_the_environment_is_mentioned():
+    done = record("env", "-i", "/bin/echo", "ran")
+    assert done.stdout == "ran\n"
+    assert "could not load into a program that the command ran" in done.stderr

@@ -128,7 +128,7 @@ enum channel_trouble {
 	TROUBLE_NO_MEMORY = 1 << 2,
 	TROUBLE_PID_NAMESPACE = 1 << 3,
 	TROUBLE_NO_TIMER = 1 << 4,
-	TROUBLE_UNFIT_PROGRAM = 1 << 5,
+	TROUBLE_PROGRAM_LEFT_OUT = 1 << 5,
 };
 
 /* Written by the recorder before the command starts. */
@@ -243,7 +243,7 @@ static inline void *channel_log__reserve(struct channel_log *log, struct channel
 {
 	uint64_t per_chunk = CHANNEL_CHUNK_SIZE / size;
 	uint64_t length = channel_log__length(log);
-	if (__builtin_expect(length == log->capacity, 0)) {
+	if (__builtin_expect(length >= log->capacity, 0)) {
 		uint32_t chunk = channel__take_chunk(channel);
 		if (!chunk)
 			return NULL;

@@ -155,7 +155,10 @@ static void report_tick(struct thread *thread, const mcontext_t *context)
 		process__note_drop(thread);
 		return;
 	}
-	tick->time_ns = clock__now_ns();
+	/* A sanitizer intercepts clock_gettime(), and does not know that a handler is running. */
+	struct timespec now;
+	syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+	tick->time_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 	tick->cpu = sched_getcpu();
 	syscall(SYS_prctl, PR_GET_NAME, tick->name);
 	struct frame frame = copy_registers(tick->regs, context);

@@ -72,7 +72,7 @@ static const struct heap_report *latest_allocation(const struct channel_log *log
 						   const void *address)
 {
 	uint64_t nr_in_chunk = channel_log__length(log) + REPORTS_PER_CHUNK - log->capacity;
-	if (!log->last_chunk || !nr_in_chunk)
+	if (!log->last_chunk || !nr_in_chunk || nr_in_chunk > REPORTS_PER_CHUNK)
 		return NULL;
 	const struct heap_report *reports = (const void *)process.channel->chunks[log->last_chunk];
 	const struct heap_report *latest = &reports[nr_in_chunk - 1];

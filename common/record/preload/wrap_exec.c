@@ -56,22 +56,32 @@ static void copy_without_library(char *to, const char *entry)
 	memcpy(mempcpy(to, entry, start - entry), rest, strlen(rest) + 1);
 }
 
+static void note_left_out(void)
+{
+	if (process.channel)
+		channel__note_trouble(process.channel, TROUBLE_PROGRAM_LEFT_OUT);
+}
+
 static bool can_load_library(const struct launch *launch)
 {
-	if (!process__can_reach_recorder())
+	if (!process__can_reach_recorder()) {
+		note_left_out();
 		return false;
+	}
 	if (!launch->path)
 		return true;
 	enum program_kind kind = launch->searches_path ? program__kind_of_command(launch->path)
 						       : program__kind_at(launch->path);
-	if (kind != PROGRAM_ORDINARY && process.channel)
-		channel__note_trouble(process.channel, TROUBLE_UNFIT_PROGRAM);
+	if (kind != PROGRAM_ORDINARY)
+		note_left_out();
 	return kind != PROGRAM_FOREIGN;
 }
 
 static int run_launch(const struct launch *launch, char *const *envp)
 {
 	ssize_t position = find_preload(envp);
+	if (position < 0)
+		note_left_out();
 	int saved_errno = errno;
 	bool keeps = position < 0 || can_load_library(launch);
 	errno = saved_errno;
