@@ -23,8 +23,9 @@
 enum {
 	/* A process's maps can be read only while it lives, so ticks are fetched often. */
 	WAKEUP_NS = 10 * 1000 * 1000,
-	/* A timer of exactly one scheduler tick would often fall just short, and skip one. */
-	TIMER_PARTS_PER_TICK = 4,
+	/* So short a timer has expired at every scheduler tick, even in a thread that seldom runs.
+	 */
+	TIMER_PARTS_PER_TICK = 100,
 };
 
 _Static_assert((int)PRELOAD_RED_ZONE == (int)TICK_RED_ZONE, "the red zone is passed on as it is");
