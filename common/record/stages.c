@@ -125,6 +125,8 @@ static struct error *send_access(struct stages *stages, struct snapshot *snapsho
 	loc.data = machine__find_place(scene->machine, loc.thread->process, sample.vaddr,
 				       sample.time_ns);
 	struct error *err = note_data(stages, scene->output->own[which], &sample, &loc);
+	focus__note_access(stages->focus, &sample, location__memory_key(&loc, sample.vaddr),
+			   access->what.flags & ACCESS_WRITE);
 	if (which != OWN_WATCH_HIT && !is_in_own_stack(snapshot, access, loc.data.map))
 		note_use(stages, &sample, &loc,
 			 (struct line_use){ .ip = access->what.ip,
@@ -148,6 +150,7 @@ static struct error *handle_tick(void *ctx, const struct event *event UNUSED,
 
 	struct snapshot snapshot;
 	struct inference inference = { 0 };
+	bool with_evidence = focus__wants_evidence(stages->focus, sample->ip);
 	bool decodable = snapshot__init(&snapshot, scene, &stages->steady, sample, loc->thread);
 	if (decodable && !is_in_tracker(scene, &loc->code)) {
 		snapshot__infer(&snapshot, &inference);
@@ -161,7 +164,7 @@ static struct error *handle_tick(void *ctx, const struct event *event UNUSED,
 		struct inferred_access *access = &inference.accesses[i];
 		uint8_t flags = access->what.flags;
 		charged |= (flags & ACCESS_CHARGED) != 0;
-		if (access->own_frame && !(flags & ACCESS_CHARGED))
+		if ((access->own_frame || !with_evidence) && !(flags & ACCESS_CHARGED))
 			continue;
 		struct error *err = send_access(
 			stages, &snapshot,
@@ -247,6 +250,7 @@ void stages__init(struct stages *stages, struct output *output, struct preload *
 			.preload = preload,
 		},
 		.hot = hot_lines__new(env__line_size(env)),
+.focus = focus__new(env__line_size(env)),
 	};
 }
 
@@ -262,6 +266,7 @@ void stages__exit(struct stages *stages)
 	session__free(stages->session);
 	vec__exit(&stages->nr_by_event);
 	hot_lines__free(stages->hot);
+	focus__free(stages->focus);
 	pages__exit(&stages->pages);
 	steady_words__exit(&stages->steady);
 	binaries__exit(&stages->scene.binaries);

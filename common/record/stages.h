@@ -1,6 +1,7 @@
 /* What the recorder does with each record, once the records are in time order. */
 #pragma once
 
+#include "common/record/focus.h"
 #include "common/record/hot.h"
 #include "common/record/pages.h"
 #include "common/record/snapshot.h"
@@ -12,6 +13,7 @@ struct stages {
 	struct steady_words steady;
 	struct pages pages;
 	struct hot_lines *hot;
+	struct focus *focus;
 	const struct record *current;
 	uint64_t sampling_from_ns; /* earlier ticks are dropped */
 	uint64_t nr_samples;	   /* ticks and hardware samples */

@@ -1,4 +1,5 @@
-/* What the recorder's test programs share: work measured in CPU time, whatever the machine's load. */
+/* What the recorder's test programs share: work measured in CPU time, whatever the machine's load.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -85,7 +85,8 @@ static const uint8_t generated[] = { 0xf0, 0x48, 0xff, 0x07, 0x48, 0xff, 0xce, 0
 
 static void jit(void)
 {
-	char *page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *page =
+		mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	memcpy(page, generated, sizeof(generated));
 	mprotect(page, PAGE_BYTES, PROT_READ | PROT_EXEC);
 	__builtin___clear_cache(page, page + sizeof(generated));

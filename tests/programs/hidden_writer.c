@@ -60,7 +60,8 @@ static void across_processes(void)
 	announce("written", &theirs->written);
 	pid_t child = fork();
 	if (child == 0) {
-		mmap(mine, sizeof(*mine), PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		mmap(mine, sizeof(*mine), PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		     0);
 		write_seldom(theirs);
 	}
 	read_always(mine);
