@@ -16,6 +16,7 @@ enum entry_kind {
 	ENTRY_SCOPE,
 	ENTRY_DEFINITION,
 	ENTRY_ADDRESS,
+	ENTRY_PIECE,
 	ENTRY_TLS_OFFSET,
 	ENTRY_EXTERN,
 };
@@ -93,6 +94,22 @@ static void remember(struct die_index *index, enum entry_kind kind, uint64_t key
 		value->pointer = arena__copy(&index->arena, die, sizeof(*die));
 }
 
+/* LLVM splits a static struct whose address is never taken into a symbol for each field. */
+static void add_pieces(struct die_index *index, Dwarf_Die *die, Dwarf_Attribute *location,
+		       Dwarf_Op *ops, size_t nr_ops)
+{
+	uint64_t offset = 0;
+	for (size_t i = 0; i < nr_ops; i++) {
+		uint64_t address;
+		if (ops[i].atom == DW_OP_piece) {
+			offset += ops[i].number;
+		} else if (die__op_address(location, &ops[i], &address)) {
+			remember(index, ENTRY_ADDRESS, address, die);
+			hashmap__findnew(&index->entries, ENTRY_PIECE, address)->number = offset;
+		}
+	}
+}
+
 static void add_variable(struct die_index *index, Dwarf_Die *die, const struct name_scope *scope)
 {
 	Dwarf_Attribute location;
@@ -115,6 +132,8 @@ static void add_variable(struct die_index *index, Dwarf_Die *die, const struct n
 		return;
 	if (nr_ops == 1 && die__op_address(&location, ops, &address))
 		remember(index, ENTRY_ADDRESS, address, die);
+	else if (nr_ops && ops[nr_ops - 1].atom == DW_OP_piece)
+		add_pieces(index, die, &location, ops, nr_ops);
 	else if (nr_ops == 2 && (ops[1].atom == DW_OP_form_tls_address ||
 				 ops[1].atom == DW_OP_GNU_push_tls_address))
 		remember(index, ENTRY_TLS_OFFSET, ops[0].number, die);
@@ -256,4 +275,12 @@ bool die_index__find_variable(struct die_index *index, const struct symbol *symb
 			return true;
 	} while (read_another_unit(index));
 	return recall(index, ENTRY_EXTERN, hash_name(NULL, symbol->raw_name), variable);
+}
+
+bool die_index__find_piece(const struct die_index *index, const struct symbol *symbol,
+			   uint64_t *offset)
+{
+	union hash_value *value = hashmap__find(&index->entries, ENTRY_PIECE, symbol->start);
+	*offset = value ? value->number : 0;
+	return value;
 }

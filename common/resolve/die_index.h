@@ -25,6 +25,10 @@ void die_index__prefer(struct die_index *index, uint64_t address);
 bool die_index__find_variable(struct die_index *index, const struct symbol *symbol,
 			      bool thread_local, Dwarf_Die *variable);
 
+/* Whether a symbol whose variable was found is only a piece of it, and at which offset. */
+bool die_index__find_piece(const struct die_index *index, const struct symbol *symbol,
+			   uint64_t *offset);
+
 /* Attributes of a DIE, or of the one that it completes. */
 const char *die__string(Dwarf_Die *die, unsigned attribute);
 uint64_t die__number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);

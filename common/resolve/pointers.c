@@ -190,9 +190,12 @@ static void match_global(const struct activation *act, struct pointee sought,
 	Dwarf_Die die;
 	die_index__prefer(index, act->address);
 	sought.own = true;
-	if (die_index__find_variable(index, symbol, false, &die))
-		add(found, moved(sought, -symbol->start),
-		    types__of(types, act->function->info, &die));
+	uint64_t piece_offset;
+	if (!die_index__find_variable(index, symbol, false, &die))
+		return;
+	die_index__find_piece(index, symbol, &piece_offset);
+	add(found, moved(sought, piece_offset - symbol->start),
+	    types__of(types, act->function->info, &die));
 }
 
 static void follow(const struct activation *act, uint64_t address, uint8_t reg,

@@ -276,10 +276,16 @@ void edits__align_allocation(struct advisor *advisor, const struct subject *subj
 	/* Rust's allocators, and C++'s since C++17, follow the type. */
 	enum allocator_call call = region->found.block->call;
 	bool by_new = call == ALLOCATOR_NEW || call == ALLOCATOR_NEW_ARRAY;
-	if (!round_up && (by_new || subject__language(subject) == LANGUAGE_RUST))
+	if (!round_up && by_new) {
+		struct advice *advice = vec__last(&advisor->advice);
+		advice->text = text_of(advisor, "%s Before C++17, also build with -faligned-new.",
+				       advice->text);
+		return;
+	}
+	if (!round_up && subject__language(subject) == LANGUAGE_RUST)
 		return;
 	const struct source_frame *where = allocation->caller;
-	if (find_edit(advisor, where) && line__find_word(line_at(advisor, where), "aligned_alloc"))
+	if (!advisor__first_time(advisor, where))
 		return;
 	if (!allocation->wrapper &&
 	    replace_line(

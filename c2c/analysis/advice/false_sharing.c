@@ -17,6 +17,8 @@ enum {
 	MAX_SLOTS = 2,
 	/* An index beyond this is not a thread's number. */
 	MAX_SLOT_INDEX = 1024,
+	/* So few structs are worth padding however they are dealt out. */
+	FEW_STRUCTS = 64,
 	MAX_EXPLAINED = 256,
 };
 
@@ -46,6 +48,11 @@ static const char *name_in(struct advisor *advisor, const struct cell *cell,
 static const char *type_name(struct advisor *advisor, const struct type *type)
 {
 	return namer__type_name(advisor->namer, type);
+}
+
+static bool is_anonymous(const struct type *type)
+{
+	return strstr(type->name, "{...}");
 }
 
 static const char *join(struct advisor *advisor, struct names *names)
@@ -184,9 +191,10 @@ static void explain_members(struct advisor *advisor, const struct clashes *clash
 		vec__push(&low->all, name_in(advisor, clash->low, clash->low_step));
 		vec__push(&high->all, name_in(advisor, clash->high, clash->high_step));
 	}
-	const char *change = arena__printf(
-		&advisor->namer->scratch, "In %s, start %s%s on a new line.",
-		type_name(advisor, owner), nr_boundaries > 1 ? "each of " : "", moved);
+	const char *change =
+		arena__printf(&advisor->namer->scratch, "In %s, start %s%s on a new line.",
+			      is_anonymous(owner) ? "their struct" : type_name(advisor, owner),
+			      nr_boundaries > 1 ? "each of " : "", moved);
 	const char *remark = "";
 	if (nr_boundaries > MAX_BOUNDARIES)
 		remark = " It grows less if you first group its fields by the thread that writes "
@@ -254,6 +262,7 @@ static enum division find_division(const struct advisor *advisor, const struct c
 	AUTO_IDSET threads = { 0 };
 	size_t nr_changes = 0;
 	uint64_t last_index = 0;
+	bool migrates = false;
 	const struct cell *previous = NULL;
 	vec__for_each(cell, &clashes->cells) {
 		const struct step *step = step_into(cell, array);
@@ -261,6 +270,7 @@ static enum division find_division(const struct advisor *advisor, const struct c
 			continue;
 		hashmap__findnew(&elements, step->index, 0);
 		last_index = MAX(last_index, step->index);
+		migrates |= cell->writers.len > 1 && !cell->same_bytes;
 		vec__for_each(tid, &cell->users)
 			idset__add(&threads, *tid);
 		nr_changes += previous && previous->part->touch->line == cell->part->touch->line &&
@@ -271,6 +281,9 @@ static enum division find_division(const struct advisor *advisor, const struct c
 	hashmap__exit(&elements);
 	/* Elements of a line or more can only meet at their ends, however they are dealt out. */
 	bool small = array->element->size < advisor->namer->line_size;
+	bool few = array->count && array->count <= FEW_STRUCTS;
+	if (few && (migrates || type__is_users(array->element)))
+		return DIVISION_SLOTS;
 	if (small && (advisor->finding->spread || nr_changes > MAX_SLOTS * threads.len))
 		return DIVISION_INTERLEAVED;
 	if (last_index <= MAX_SLOT_INDEX && nr_elements <= MAX_SLOTS * threads.len)
@@ -292,7 +305,7 @@ static void pad_elements(struct advisor *advisor, const struct clash *clash, con
 	const struct type *element = clash->low_step->type;
 	advisor__add(advisor, "pad-element",
 		     "Threads work on neighbouring elements of %s. Give each %s a line of its own.",
-		     array, type_name(advisor, element));
+		     array, is_anonymous(element) ? "element" : type_name(advisor, element));
 	if (type__is_users(element))
 		edits__align_type(advisor, subject, element);
 	else
@@ -338,6 +351,13 @@ static void separate_elements(struct advisor *advisor, const struct clashes *cla
 	uint64_t block = elements_per_block(array->element->size, advisor->spacing);
 	if (division == DIVISION_SLOTS) {
 		pad_elements(advisor, clash, name);
+	} else if (clash->low_step > clash->low->part->path.steps.items &&
+		   !clash->low_step[-1].member) {
+		advisor__add(advisor, "block-loop",
+			     "Threads work on neighbouring columns of %s, which share the lines of "
+			     "every row. "
+			     "Give each thread whole rows instead, or swap the two dimensions.",
+			     name);
 	} else if (division == DIVISION_BLOCKS) {
 		advisor__add(
 			advisor, "align-blocks",

@@ -6,6 +6,10 @@
 #include "common/base/cleanup.h"
 #include "common/base/text.h"
 
+enum {
+	MAX_ARGUMENTS = 3
+};
+
 static bool is_word_character(char c)
 {
 	return isalnum((unsigned char)c) || c == '_';
@@ -95,12 +99,19 @@ static const char *find_sole_declaration(const char *line, const char *name)
 	return several || start == name || (end && *end == ',') ? NULL : start;
 }
 
+/* An attribute, or a macro in capitals that may stand for one. */
+static bool is_attribute(const char *text)
+{
+	size_t capitals = strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+	return text__starts_with(text, "__") || (capitals && !is_word_character(text[capitals]));
+}
+
 /* The name where it is being declared, not where a type has the same one. */
 static const char *find_declarator(const char *line, const char *name)
 {
 	for (const char *at = line; (at = find_word_from(line, at, name));) {
 		const char *next = skip_spaces(at + strlen(name));
-		if ((*next && strchr(";,=[{()", *next)) || text__starts_with(next, "__attribute"))
+		if ((*next && strchr(";,=[{()", *next)) || is_attribute(next))
 			if (at != line__find_type(line, name))
 				return at;
 		at = next;
@@ -167,30 +178,61 @@ static char *as_factor(const char *start, const char *end)
 	return strpbrk(text, "+-/%<>?|&^") ? xasprintf("(%s)", text) : TAKE(text);
 }
 
-char *rewrite__align_allocation(const char *line, uint32_t alignment, bool round_up)
+/* Where the C library's allocators take their arguments. */
+static const struct allocator {
+	const char *name;
+	size_t nr_arguments;
+	size_t size_at;
+	bool zeroes;	  /* and has two factors for the size */
+	bool out_pointer; /* as its first argument */
+} allocators[] = {
+	{ .name = "malloc", .nr_arguments = 1 },
+	{ .name = "calloc", .nr_arguments = 2, .size_at = 1, .zeroes = true },
+	{ .name = "aligned_alloc", .nr_arguments = 2, .size_at = 1 },
+	{ .name = "memalign", .nr_arguments = 2, .size_at = 1 },
+	{ .name = "posix_memalign", .nr_arguments = 3, .size_at = 2, .out_pointer = true },
+};
+
+/* `marks` are the opening bracket, each comma, and the closing bracket. */
+static char *aligned_call(const struct allocator *allocator, const char *const *marks,
+			  uint32_t alignment, bool round_up)
 {
-	const char *start;
-	const char *open = find_call(line, "malloc", &start);
-	bool zeroed = !open;
-	if (zeroed)
-		open = find_call(line, "calloc", &start);
-	if (!open)
-		return NULL;
-	const char *close = find_outside_brackets(open + 1, "");
-	const char *comma = find_outside_brackets(open + 1, ",");
-	if (zeroed != (comma < close))
-		return NULL;
-	AUTO_FREE char *first = as_factor(open + 1, comma);
-	AUTO_FREE char *second = zeroed ? as_factor(comma + 1, close) : NULL;
-	AUTO_FREE char *size = zeroed ? xasprintf("%s * %s", first, second) : xstrdup(first);
+	AUTO_FREE char *first = as_factor(marks[0] + 1, marks[1]);
+	AUTO_FREE char *last =
+		as_factor(marks[allocator->size_at] + 1, marks[allocator->size_at + 1]);
+	AUTO_FREE char *size =
+		allocator->zeroes ? xasprintf("%s * %s", first, last) : xstrdup(last);
 	AUTO_FREE char *padded = round_up ? xasprintf("(%s + %" PRIu32 ") / %" PRIu32 " * %" PRIu32,
 						      size, alignment - 1, alignment, alignment)
 					  : xstrdup(size);
-	AUTO_FREE char *call = xasprintf("aligned_alloc(%" PRIu32 ", %s)", alignment, padded);
-	if (!zeroed)
-		return splice(line, start, close + 1, call);
-	AUTO_FREE char *cleared = xasprintf("__builtin_memset(%s, 0, %s)", call, size);
-	return splice(line, start, close + 1, cleared);
+	if (allocator->out_pointer)
+		return xasprintf("posix_memalign(%.*s, %" PRIu32 ", %s)",
+				 (int)(marks[1] - marks[0] - 1), marks[0] + 1, alignment, padded);
+	if (allocator->zeroes)
+		return xasprintf("__builtin_memset(aligned_alloc(%" PRIu32 ", %s), 0, %s)",
+				 alignment, padded, size);
+	return xasprintf("aligned_alloc(%" PRIu32 ", %s)", alignment, padded);
+}
+
+char *rewrite__align_allocation(const char *line, uint32_t alignment, bool round_up)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(allocators); i++) {
+		const char *start;
+		const char *marks[MAX_ARGUMENTS + 1] = { find_call(line, allocators[i].name,
+								   &start) };
+		if (!marks[0])
+			continue;
+		size_t count = 0;
+		while (count < MAX_ARGUMENTS && marks[count] && *marks[count] != ')') {
+			marks[count + 1] = find_outside_brackets(marks[count] + 1, ",");
+			count++;
+		}
+		if (count != allocators[i].nr_arguments || !marks[count] || *marks[count] != ')')
+			return NULL;
+		AUTO_FREE char *call = aligned_call(&allocators[i], marks, alignment, round_up);
+		return splice(line, start, marks[count] + 1, call);
+	}
+	return NULL;
 }
 
 char *rewrite__schedule_blocks(const char *line)

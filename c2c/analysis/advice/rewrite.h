@@ -23,7 +23,7 @@ char *rewrite__align_declaration(const char *line, const char *name, enum langua
 char *rewrite__align_type(const char *line, const char *tag, enum language language,
 			  uint32_t alignment);
 
-/* Turns malloc or calloc into aligned_alloc. With `round_up`, also pads the size. */
+/* Makes malloc or one of its kin align the block. With `round_up`, also pads the size. */
 char *rewrite__align_allocation(const char *line, uint32_t alignment, bool round_up);
 
 /* Makes an OpenMP loop deal out its iterations in one block for each thread. */

@@ -90,7 +90,7 @@ static void paint_touches(struct canvas *canvas, struct touches touches)
 			paint_type(canvas, touch, false);
 	}
 	vec__for_each(touch, &touches) {
-		if (!is_first_of_its_kind(touches, touch))
+		if (!is_first_of_its_kind(touches, touch) || touch->region->scattered)
 			continue;
 		const struct region *region = touch->region;
 		if (touch->placement)
@@ -99,7 +99,8 @@ static void paint_touches(struct canvas *canvas, struct touches touches)
 		canvas->origin = region_origin(touch);
 		if (!touch->placement && region->found.size)
 			paint(canvas, 0, region->found.size,
-			      region->placements.len ? NULL : region->name);
+			      region->name && !region->placements.len ? canvas->object->name
+								      : NULL);
 	}
 	vec__for_each(touch, &touches) {
 		canvas->object = touch->use->object;

@@ -31,7 +31,7 @@ static const char *name_of_symbol(struct namer *namer, const struct symbol *symb
 	size_t length = name[0] ? 1 + strcspn(name + 1, ".@") : 0;
 	if (strpbrk(name, ":(<"))
 		return name;
-	return arena__printf(namer->arena, "%.*s", (int)length, name);
+	return arena__printf(&namer->scratch, "%.*s", (int)length, name);
 }
 
 static void identify_symbol(struct namer *namer, struct region *region, const struct use *use)
@@ -43,9 +43,17 @@ static void identify_symbol(struct namer *namer, struct region *region, const st
 		return;
 	prefer_unit_of(namer, info, use);
 	Dwarf_Die variable;
-	if (die_index__find_variable(types__index(namer->types, info), symbol,
-				     region->found.kind == OBJECT_TLS, &variable))
-		declare(namer, region, info, &variable);
+	struct die_index *index = types__index(namer->types, info);
+	if (!die_index__find_variable(index, symbol, region->found.kind == OBJECT_TLS, &variable))
+		return;
+	declare(namer, region, info, &variable);
+	uint64_t offset;
+	if (region->type && die_index__find_piece(index, symbol, &offset)) {
+		region->scattered = true;
+		region->family = (uintptr_t)variable.addr;
+		region->found.vaddr -= offset;
+		region->found.size = region->type->size;
+	}
 }
 
 static bool address_in_frame(const struct namer *namer, const struct stack_frame *frame,
@@ -127,6 +135,8 @@ static struct region outline(struct namer *namer, const struct use *use)
 		region.shared = true;
 		found->size += found->vaddr - file_start;
 		found->vaddr = file_start;
+	} else if (found->place.symbol && found->origin && !found->block) {
+		identify_symbol(namer, &region, use);
 	} else if (!found->size && !map) {
 		found->vaddr = 0;
 	}
@@ -136,7 +146,7 @@ static struct region outline(struct namer *namer, const struct use *use)
 static uint64_t key_of(const struct region *region)
 {
 	const struct data_object *found = &region->found;
-	if (region->shared)
+	if (region->shared || region->scattered)
 		return 0;
 	return hash__pair(hash__pair(region->process->id, found->vaddr),
 			  found->block ? found->block->allocated_ns : 0);
@@ -151,8 +161,6 @@ static struct region *findnew_region(struct namer *namer, struct survey *survey,
 	if (!region) {
 		region = value->pointer = arena__copy(&namer->scratch, outlined, sizeof(*outlined));
 		vec__push(&survey->regions, region);
-		if (region->found.place.symbol && region->found.origin && !region->found.block)
-			identify_symbol(namer, region, use);
 	}
 	/* Of the processes that share a mapping, the one that mapped it first speaks for it. */
 	const struct block_payload *block = outlined->found.block;

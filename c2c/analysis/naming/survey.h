@@ -51,6 +51,7 @@ struct region {
 	uint64_t time_ns;
 	uint64_t family; /* equal for the regions that count as one object */
 	bool shared;	 /* offsets in it are those of the file behind it */
+	bool scattered;	 /* the compiler has split the variable, so its fields may lie anywhere */
 	const char *name;
 	const char *function; /* in whose frame it is */
 	const struct type *type;
@@ -136,6 +137,14 @@ struct ids namer__keep_ids(struct namer *namer, const struct idset *set);
 /* Whether a subject is the whole of its region, and not something that was carved out of it. */
 static inline bool subject__is_whole(const struct subject *subject)
 {
-	return !subject->placement || (subject->region->found.size && !subject->placement->offset &&
-				       subject->placement == subject->region->placements.items[0]);
+	const struct region *region = subject->region;
+	const struct placement *placement = subject->placement;
+	if (!placement)
+		return true;
+	if (!region->found.size || placement != region->placements.items[0])
+		return false;
+	/* What `new[]` puts in front of its elements does not count. */
+	return placement->offset + placement->size >= region->found.size
+		       ? !placement->offset || placement->type->kind == TYPE_ARRAY
+		       : !placement->offset && region->placements.len == 1;
 }
