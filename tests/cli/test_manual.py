@@ -6,13 +6,15 @@ import subprocess
 import pytest
 from harness import C2C, ROOT, c2c
 
-COMMANDS = ["record", "report", "run", "top", "diff", "mem record", "mem report", "script", "doctor"]
+COMMANDS = ["record", "report", "run", "top", "diff", "mem record", "mem report", "script",
+            "doctor"]
+MAN = ROOT / "docs" / "man"
 EVERY_COMMAND_HAS = {"-?", "--help", "--usage"}
 
 
 def page(name):
     """A page's text without scdoc's emphasis and escapes."""
-    return re.sub(r"[*\\]", "", (ROOT / "docs" / "man" / f"{name}.1.scd").read_text())
+    return re.sub(r"[*\\]", "", (MAN / f"{name}.1.scd").read_text())
 
 
 def options(command):
@@ -39,7 +41,7 @@ def test_every_option_is_in_the_manual(command):
     assert options(command) - set(re.findall(r"(?<![\w-])--?[A-Za-z][A-Za-z0-9-]*", text)) == set()
 
 
-@pytest.mark.parametrize("source", sorted((ROOT / "docs" / "man").glob("*.scd")), ids=lambda p: p.name)
+@pytest.mark.parametrize("source", sorted(MAN.glob("*.scd")), ids=lambda p: p.name)
 def test_every_page_builds(source):
     built = subprocess.run(["scdoc"], input=source.read_text(), capture_output=True, text=True)
     assert built.returncode == 0, built.stderr

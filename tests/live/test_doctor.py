@@ -9,7 +9,8 @@ HARDWARE = ["pebs", "ibs", "spe", "power"]
 
 def rows(*words):
     """The name, answer and explanation of each of the doctor's rows."""
-    found = re.findall(r"^  (\S.{15})(\w+) +(.*(?:\n {20,}.*)*)", c2c("doctor", *words).stdout, re.M)
+    output = c2c("doctor", *words).stdout
+    found = re.findall(r"^  (\S.{15})(\w+) +(.*(?:\n {20,}.*)*)", output, re.M)
     return {name.strip(): (answer, " ".join(text.split())) for name, answer, text in found}
 
 

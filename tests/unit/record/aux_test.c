@@ -107,6 +107,7 @@ TEST(every_packet_arrives_once_across_wraps_and_overflows)
 	struct tally tally = { .earliest_ns = clock__now_ns() };
 #ifdef __aarch64__
 	driver.control->time_mult = 0;
+	tally.earliest_ns = 0;
 #endif
 	size_t capacity = driver.size / RECORD_BYTES;
 	const size_t batches[] = { 0, capacity / 2, capacity / 2 + 7, capacity };
