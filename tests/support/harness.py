@@ -50,3 +50,9 @@ def build(source, folder, fixed=False, compiler=None, flags=()):
     command = [compiler or default_compiler, source, *words, *flags, "-o", program]
     subprocess.run(command, check=True)
     return program
+
+
+def simulate(scenario, path="perf.data", ticks=2000, threads=2, percent=80, seed=1):
+    """Writes the timer recording of one of synth_timer's simulated programs."""
+    tool("synth_timer", scenario, path, ticks, threads, percent, seed)
+    return path

@@ -11,11 +11,10 @@
 
 enum {
 	MAX_FINDINGS = 50,
-	/* Lines are described, costliest first, until they hold enough accesses to show every
-	 * field. */
+	/* Naming is the costly step, so a finding's lines are described only up to a budget. */
 	MIN_DESCRIBED_LINES = 4,
-	MAX_DESCRIBED_LINES = 64,
-	ENOUGH_DESCRIBED_ACCESSES = 512,
+	ACCESS_BUDGET = 8192, /* for a finding with all of the cost */
+	MIN_ACCESS_BUDGET = 256,
 };
 
 struct nodes {
@@ -103,13 +102,23 @@ static void summarise_lines(const struct builder *builder, const struct group *g
 
 static void describe_lines(const struct builder *builder, struct finding *finding)
 {
+	const size_t budget = MAX(ACCESS_BUDGET * finding->share, MIN_ACCESS_BUDGET);
 	size_t accesses = 0;
-	for (size_t i = 0; i < MIN(finding->lines.len, MAX_DESCRIBED_LINES); i++) {
-		if (i >= MIN_DESCRIBED_LINES && accesses >= ENOUGH_DESCRIBED_ACCESSES)
-			break;
-		uses__gather(builder, &finding->lines.items[i]);
-		accesses += finding->lines.items[i].line->accesses.len;
+	size_t described = 0;
+	double share = 0;
+	while (described < finding->lines.len &&
+	       (described < MIN_DESCRIBED_LINES || accesses < budget)) {
+		struct contended_line *line = &finding->lines.items[described++];
+		uses__gather(builder, line);
+		accesses += line->line->accesses.len;
+		share += line->share;
 	}
+	if (described < finding->lines.len)
+		notes__add(builder->arena, &finding->notes,
+			   "The figures for fields and code cover only the %zu busiest lines, "
+			   "which hold "
+			   "%.0f%% of this finding's cost.",
+			   described, 100 * share / finding->share);
 }
 
 static void build_finding(const struct builder *builder, const struct group *group,

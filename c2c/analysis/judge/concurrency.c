@@ -21,6 +21,9 @@
 /* A hit costs up to 20 microseconds. A writer much slower than that cannot hurt a reader. */
 #define BUSY_HIT_GAP_NS (60 * NS_PER_US)
 #define MIN_BUSY_HITS 6
+/* Only a thread that is sampled on the line this often shows that it was there during a burst. */
+#define MIN_VICTIM_RATE 0.04
+#define MAX_VICTIM_GAP 20 /* periods */
 
 /* Bounds the work on a line: writes examined, times the ticks around each. */
 #define PAIR_BUDGET 32768
@@ -192,9 +195,10 @@ static bool has_victim_nearby(const struct presence *presence, const struct touc
 		const struct touch *other = &touches->items[i];
 		if (other->watched || !touch__rivals(hit, other))
 			continue;
+		double rate = rate_of(presence, other->thread_id);
 		double gap =
 			(double)distance(other->time_ns, hit->time_ns) / presence->scale->period_ns;
-		return gap * rate_of(presence, other->thread_id) <= usual_gaps;
+		return rate >= MIN_VICTIM_RATE && gap <= MIN(usual_gaps / rate, MAX_VICTIM_GAP);
 	}
 	return false;
 }

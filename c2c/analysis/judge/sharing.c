@@ -20,6 +20,7 @@
 #define MAX_TURN_OVERLAP 0.15 /* of the chance overlaps, for bytes that are owned in turn */
 #define MAX_TURN_ANCHORS 1024
 #define MAX_PARTNERS 8
+#define MAX_DRAWS 8
 
 /* The bytes that one thread reads or writes in one way. */
 struct pattern {
@@ -184,6 +185,19 @@ static void overlaps__add(struct overlaps *overlaps, byte_mask common)
 	overlaps->bytes[first] |= common;
 }
 
+/* Another thread's touch from any moment, or failing that the one at `fallback`. */
+static const struct touch *random_rival(const struct touches *touches, const struct touch *touch,
+					size_t fallback)
+{
+	for (uint64_t draw = 0; draw < MAX_DRAWS; draw++) {
+		uint64_t random = hash__pair(touch - touches->items, fallback * MAX_DRAWS + draw);
+		const struct touch *other = &touches->items[random % touches->len];
+		if (other->thread_id != touch->thread_id)
+			return other;
+	}
+	return &touches->items[fallback];
+}
+
 /* Pairs each touch with rivals within `reach_ns`, and each time also with one from any moment. */
 static void count_overlaps(const struct touches *touches, uint64_t reach_ns, struct overlaps *seen,
 			   struct overlaps *chance)
@@ -198,9 +212,8 @@ static void count_overlaps(const struct touches *touches, uint64_t reach_ns, str
 			if (!touch__rivals(touch, near))
 				continue;
 			overlaps__add(seen, touch__overlap(touch, near));
-			const struct touch *far = &touches->items[hash__pair(i, j) % touches->len];
-			if (far->thread_id != touch->thread_id)
-				overlaps__add(chance, touch__overlap(touch, far));
+			overlaps__add(chance,
+				      touch__overlap(touch, random_rival(touches, touch, j)));
 		}
 	}
 }

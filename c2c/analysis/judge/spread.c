@@ -10,15 +10,16 @@
 #include "common/base/clock.h"
 
 #define MIN_CHANCE 8
+#define MIN_COLUMN_PAIRS 6
 #define MAX_FALSE_OVERLAP 0.1 /* of the chance overlaps */
 #define MIN_TRUE_OVERLAP 0.5
-#define MIN_LINES_BY_LAYOUT 8 /* for a verdict that timing can neither confirm nor refute */
+#define MIN_LINES_BY_LAYOUT 8 /* for a verdict that timing does not confirm */
 
 #define HORIZON_NS NS_PER_SECOND
 #define NEAR_PAIRS 14 /* that the near range is made wide enough to expect */
 #define MIN_NEAR_LIFT 0.5
-#define MAX_NEAR_PERIODS 8  /* to confirm simultaneous use */
-#define MAX_TURN_PERIODS 64 /* to refute it */
+#define MAX_NEAR_PERIODS 8
+#define MAX_LOOSE_PERIODS 64
 
 /* These bound the work. */
 #define MAX_LINES 4096
@@ -29,7 +30,7 @@ struct pool {
 	struct touches touches;
 	VEC(size_t) line_ends;
 	VEC(uint64_t) lags_ns; /* of each pair */
-	uint64_t horizon_ns;
+	uint64_t longest_ns;   /* that any line was in use */
 	uint32_t overlaps;
 	uint32_t chance;
 	uint32_t write_pairs;
@@ -66,17 +67,16 @@ static void gather_touches(struct pool *pool, const struct line *const *lines, s
 							     pool->touches.items[start].time_ns);
 	}
 	vec__exit(&touches);
-	/* Beyond half the time that the lines were in use, pairs thin out for lack of room. */
-	pool->horizon_ns = scale->hardware ? UINT64_MAX : MIN(HORIZON_NS, longest_ns / 2);
+	pool->longest_ns = longest_ns;
 }
 
-static void pair_up(struct pool *pool, size_t first, size_t end)
+static void pair_up(struct pool *pool, size_t first, size_t end, uint64_t horizon_ns)
 {
 	const struct touch *touches = pool->touches.items;
 	for (size_t i = first; i < end; i++) {
 		for (size_t j = i + 1; j < end; j++) {
 			uint64_t lag_ns = touches[j].time_ns - touches[i].time_ns;
-			if (lag_ns > pool->horizon_ns)
+			if (lag_ns > horizon_ns)
 				break;
 			if (!touch__rivals(&touches[i], &touches[j]))
 				continue;
@@ -89,10 +89,34 @@ static void pair_up(struct pool *pool, size_t first, size_t end)
 	}
 }
 
+/*
+ * In an array dealt out by turns, each thread has the same bytes of every line. That shows in pairs
+ * of samples from any two lines, which are plentiful where pairs on one line are scarce.
+ */
+static bool threads_keep_to_columns(const struct pool *pool)
+{
+	const struct touch *touches = pool->touches.items;
+	size_t len = MIN(pool->touches.len, MAX_TOUCHES_PER_LINE);
+	uint32_t pairs[2] = { 0 };
+	uint32_t overlaps[2] = { 0 };
+	for (size_t i = 0; i < len; i++) {
+		for (size_t j = i + 1; j < len; j++) {
+			bool rivals = touches[i].thread_id != touches[j].thread_id;
+			pairs[rivals]++;
+			overlaps[rivals] += touch__overlap(&touches[i], &touches[j]) != 0;
+		}
+	}
+	double chance = (double)overlaps[false] / MAX(pairs[false], 1) * pairs[true];
+	return chance >= MIN_CHANCE && overlaps[true] <= MAX_FALSE_OVERLAP * chance;
+}
+
 static enum verdict verdict_by_layout(const struct pool *pool)
 {
-	if (pool->chance < MIN_CHANCE)
-		return VERDICT_UNCLEAR;
+	if (pool->chance < MIN_CHANCE) {
+		bool apart = pool->lags_ns.len >= MIN_COLUMN_PAIRS && !pool->overlaps;
+		return apart && threads_keep_to_columns(pool) ? VERDICT_FALSE_SHARING
+							      : VERDICT_UNCLEAR;
+	}
 	if (pool->overlaps <= MAX_FALSE_OVERLAP * pool->chance)
 		return VERDICT_FALSE_SHARING;
 	return pool->overlaps >= MIN_TRUE_OVERLAP * pool->chance ? VERDICT_TRUE_SHARING
@@ -102,28 +126,37 @@ static enum verdict verdict_by_layout(const struct pool *pool)
 enum timing {
 	TIMING_UNKNOWN,
 	TIMING_SIMULTANEOUS,
+	TIMING_CLOSE, /* no turns of tens of milliseconds, but shorter ones would not show */
 	TIMING_IN_TURNS,
 };
 
+static size_t count_pairs_within(const struct pool *pool, double reach_ns)
+{
+	size_t pairs = 0;
+	vec__for_each(lag_ns, &pool->lags_ns)
+		pairs += *lag_ns <= reach_ns;
+	return pairs;
+}
+
 static enum timing judge_timing(const struct pool *pool, const struct scale *scale)
 {
-	double pairs_per_ns = (double)pool->lags_ns.len / MAX(pool->horizon_ns, 1);
+	/* Beyond half the time that the lines were in use, pairs thin out for lack of room. */
+	double far_ns = MAX(MIN(HORIZON_NS, pool->longest_ns / 2), 1);
+	double pairs_per_ns = MAX(count_pairs_within(pool, far_ns), 1) / far_ns;
 	double near_ns = MAX(NEAR_PAIRS / pairs_per_ns, scale->period_ns / 2.0);
-	size_t near_pairs = 0;
-	vec__for_each(lag_ns, &pool->lags_ns)
-		near_pairs += *lag_ns <= near_ns;
-
 	double periods = near_ns / scale->period_ns;
-	if (near_pairs < MIN_NEAR_LIFT * near_ns * pairs_per_ns)
-		return periods <= MAX_TURN_PERIODS ? TIMING_IN_TURNS : TIMING_UNKNOWN;
-	return periods <= MAX_NEAR_PERIODS ? TIMING_SIMULTANEOUS : TIMING_UNKNOWN;
+	if (near_ns > far_ns / 2 || periods > MAX_LOOSE_PERIODS)
+		return TIMING_UNKNOWN;
+	if (count_pairs_within(pool, near_ns) < MIN_NEAR_LIFT * near_ns * pairs_per_ns)
+		return TIMING_IN_TURNS;
+	return periods <= MAX_NEAR_PERIODS ? TIMING_SIMULTANEOUS : TIMING_CLOSE;
 }
 
 static bool timer_bears_out(const struct pool *pool, enum verdict verdict, enum timing timing)
 {
 	if (verdict == VERDICT_FALSE_SHARING)
 		return timing == TIMING_SIMULTANEOUS ||
-		       (timing == TIMING_UNKNOWN && pool->line_ends.len >= MIN_LINES_BY_LAYOUT);
+		       (timing != TIMING_IN_TURNS && pool->line_ends.len >= MIN_LINES_BY_LAYOUT);
 	/* One thread reading what another wrote is also how every queue and pipeline looks. */
 	bool several_writers = pool->write_pairs * 4 >= pool->lags_ns.len;
 	return verdict == VERDICT_TRUE_SHARING && timing == TIMING_SIMULTANEOUS && several_writers;
@@ -134,8 +167,10 @@ struct spread spread__judge(const struct line *const *lines, size_t nr_lines,
 {
 	CLEANUP(pool__exit) struct pool pool = { 0 };
 	gather_touches(&pool, lines, nr_lines, scale);
+	uint64_t horizon_ns = scale->hardware ? UINT64_MAX : HORIZON_NS;
 	for (size_t i = 0; i < pool.line_ends.len; i++)
-		pair_up(&pool, i ? pool.line_ends.items[i - 1] : 0, pool.line_ends.items[i]);
+		pair_up(&pool, i ? pool.line_ends.items[i - 1] : 0, pool.line_ends.items[i],
+			horizon_ns);
 
 	struct spread spread = {
 		.verdict = verdict_by_layout(&pool),
@@ -150,7 +185,7 @@ struct spread spread__judge(const struct line *const *lines, size_t nr_lines,
 	enum timing timing = judge_timing(&pool, scale);
 	if (!timer_bears_out(&pool, spread.verdict, timing))
 		spread.verdict = VERDICT_UNCLEAR;
-	if (timing != TIMING_SIMULTANEOUS)
+	if (timing == TIMING_UNKNOWN)
 		spread.confidence = CONFIDENCE_LOW;
 	return spread;
 }
