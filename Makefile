@@ -10,11 +10,15 @@ PYTHON ?= /usr/bin/python3
 VERSION := $(shell sed -n 's/.*C2C_VERSION "\(.*\)"/\1/p' common/base/version.h)
 PKG_LIBS := libdw libelf libtraceevent libzstd jansson ncursesw numa zlib
 
-# Library headers count as system headers, so that their warnings are not ours.
-LIB_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(PKG_LIBS) 2>/dev/null))
-LIBS := $(shell $(PKG_CONFIG) --libs $(PKG_LIBS) 2>/dev/null) -lZydis -liberty -lm -pthread
-BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -DBUILD_DIR='"$(BUILD)"' \
+# pkg-config runs on first use, which in `make setup demo` is after the libraries are installed.
+# Their headers count as system headers, so that their warnings are not ours.
+LIB_CPPFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(PKG_LIBS)))
+LIBS = $(shell $(PKG_CONFIG) --libs $(PKG_LIBS)) -lZydis -liberty -lm -pthread
+BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -DBUILD_DIR='"$(BUILD)"' \
 	-Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR) $(LIB_CPPFLAGS) $(CPPFLAGS)
+
+BUILD_PACKAGES := build-essential pkg-config libelf-dev libdw-dev libnuma-dev libtraceevent-dev \
+	libzydis-dev libzycore-dev libiberty-dev libzstd-dev zlib1g-dev libjansson-dev libncurses-dev scdoc
 
 PRELOAD_SOURCES := $(wildcard common/record/preload/*.c)
 SOURCES := $(filter-out $(PRELOAD_SOURCES),$(sort $(shell find c2c mem common -name '*.c')))
@@ -23,7 +27,7 @@ PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=$(BUILD)/obj/%.o)
 ENTRY_OBJECTS := $(filter $(BUILD)/obj/c2c/main.o $(BUILD)/obj/c2c/cmd/% $(BUILD)/obj/mem/%,$(OBJECTS))
 LIBRARY := $(BUILD)/libc2c.a
 
-.PHONY: all clean
+.PHONY: all setup demo clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -36,7 +40,15 @@ $(LIBRARY): $(filter-out $(BUILD)/obj/c2c/main.o,$(OBJECTS))
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-$(BUILD)/obj/%.o: %.c
+# Names the packages, where the compiler would only name a header.
+$(BUILD)/libraries-found:
+	@mkdir -p $(@D)
+	@$(PKG_CONFIG) --print-errors --exists $(PKG_LIBS) && \
+		echo '#include <Zydis/Zydis.h>' | $(CC) $(CPPFLAGS) -E - >/dev/null || \
+		{ echo 'Run `make setup`, which installs: $(BUILD_PACKAGES)' >&2; exit 1; }
+	@touch $@
+
+$(BUILD)/obj/%.o: %.c | $(BUILD)/libraries-found
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
@@ -50,8 +62,31 @@ $(BUILD)/libc2c-preload.so: $(PRELOAD_OBJECTS)
 $(BUILD)/obj/common/record/preload_image.o: $(BUILD)/libc2c-preload.so
 $(filter $(BUILD)/obj/c2c/view/html/%,$(OBJECTS)): $(wildcard c2c/view/html/*.css c2c/view/html/*.js)
 
+$(BUILD)/logstats: docs/examples/logstats.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -pthread -o $@ $<
+
+demo: $(BUILD)/c2c $(BUILD)/logstats ## record a falsely shared program and print its report
+	$(BUILD)/c2c record -o $(BUILD)/demo.data $(BUILD)/logstats
+	$(BUILD)/c2c report --stdio -i $(BUILD)/demo.data
+
+help: ## list these targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | sort | expand -t 14
+
 clean: ## remove everything that was built
 	rm -rf $(BUILD)
+
+# `make setup demo` needs only what builds c2c. Other uses get the tests' packages too.
+OTHER_GOALS := $(or $(filter-out setup,$(MAKECMDGOALS)),test)
+PACKAGES = $(BUILD_PACKAGES) $(if $(filter-out all demo install,$(OTHER_GOALS)),$(TEST_PACKAGES))
+
+setup: ## install the packages, on Debian or Ubuntu
+	@c2c/dist/install-packages $(PACKAGES)
+
+# So that `make -j setup demo` waits for the packages.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+$(BUILD)/libraries-found $(BUILD)/logstats test: | setup
+endif
 
 include $(wildcard c2c/dist/*.mk tests/*.mk tests/*/*.mk)
 

@@ -1,5 +1,11 @@
 # Unit tests are cmocka programs that mirror the source tree. Command and live tests use pytest.
 
+# "a|b" is the first of those that the distribution has.
+TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-timeout python3-jsonschema clang rustc \
+	libomp-dev binutils-aarch64-linux-gnu libc6-dbg libjemalloc2 git dpkg-dev tmux zsh golang-go \
+	chromium pigz xz-utils stress-ng sysbench 'linux-perf|linux-tools-generic' \
+	'libtcmalloc-minimal4|libtcmalloc-minimal4t64' 'libmimalloc2.0|libmimalloc3'
+
 UNIT_SOURCES := $(sort $(shell find tests/unit -name '*_test.c'))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
@@ -7,9 +13,10 @@ SUPPORT_LIBRARY := $(BUILD)/libsupport.a
 # Programs that write recordings for the command tests and the benchmarks.
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SCRIPT = C2C_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/support $(PYTHON)
 PYTEST = C2C_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini
 
-.PHONY: test test-unit test-cli test-live test-sanitized test-programs
+.PHONY: accuracy bench test test-unit test-cli test-live test-sanitized test-programs
 
 # One after the other even under -j, because a live test needs the CPUs to itself.
 test: ## run the unit, command and live tests, the first two also under ASan and UBSan
@@ -30,6 +37,12 @@ test-live: $(BUILD)/c2c $(TEST_TOOLS)
 
 test-sanitized:
 	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' test-unit test-cli
+
+accuracy: $(BUILD)/c2c ## count detections, false alarms and names on the workloads
+	$(SCRIPT) tests/accuracy/accuracy.py $(ACCURACY_FLAGS)
+
+bench: $(BUILD)/c2c $(TEST_TOOLS) ## measure speed and overhead, each beside a peer
+	@for script in tests/bench/*.py; do $(SCRIPT) $$script || exit; done
 
 $(SUPPORT_LIBRARY): $(SUPPORT_OBJECTS)
 	@rm -f $@
