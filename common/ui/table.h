@@ -62,7 +62,7 @@ const char *table__cell(const struct table *table, size_t row, size_t column);
 /* Aligned, in `width` columns including the indent if the columns that wrap allow it. */
 void table__print(struct table *table, FILE *out, size_t indent, size_t width);
 
-/* From now on, a cell that would wrap is cut instead and ends in "...". */
+/* From now on, a cell that would wrap has its middle replaced by "...". */
 void table__shorten_cells(struct table *table);
 
 /* The three steps of table__print(), for showing rows one by one. */

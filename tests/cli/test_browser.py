@@ -60,12 +60,12 @@ def test_tab_nodes_and_help():
 
 
 def test_s_shows_names_in_full():
-    with browse("-n", "outer::" * 20 + "innermost") as screen:
+    with browse("-n", "outer::" * 10 + "middle" + "::inner" * 10) as screen:
         screen.wait_for("link_stats")
         screen.press("Tab")
-        screen.wait_for("...", "pool_get", without=["innermost"])
+        screen.wait_for("...", "pool_get", without=["middle"])
         screen.press("s")
-        screen.wait_for("innermost", without=["..."])
+        screen.wait_for("middle", without=["..."])
 
 
 def test_sort_filter_and_search():

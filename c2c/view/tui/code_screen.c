@@ -25,7 +25,7 @@ static void write_source(struct page *page, const struct site_list *sites,
 	struct document *doc = page__document(page);
 	AUTO(source_file) *file = source_file__new(frame->file);
 	if (!frame->file) {
-		document__say(doc, "No source", "build the program with -g.");
+		document__say(doc, "No source", "the binary is missing, or was built without -g.");
 		return;
 	}
 	if (!file || !source_file__line(file, frame->line)) {
@@ -111,8 +111,9 @@ void screen__write_code(struct page *page, const struct catalogue *catalogue,
 	const struct code_location *code = row->access->code;
 	AUTO_BUFFER title = { 0 };
 	phrase__code(&title, code);
-	buffer__printf(&title, ": %s of ", phrase__access(row->access->flags));
+	buffer__printf(&title, ": ");
 	phrase__field(&title, row->object, row->field);
+	buffer__printf(&title, " (%s)", phrase__access(row->access->flags));
 	page__heading(page, buffer__text(&title));
 	write_code(page, catalogue, code->site, code->own);
 }

@@ -83,6 +83,15 @@ TEST(tables_align_and_wrap)
 						      " é?        200\n");
 }
 
+TEST(shortened_cells_keep_both_ends)
+{
+	AUTO(table) *table = example_table();
+	table__shorten_cells(table);
+	assert_prints(table__print(table, out, 0, 17), "Name            N\n"
+						       "firs...ond\"     1\n"
+						       "é?            200\n");
+}
+
 TEST(separated_values_are_quoted)
 {
 	AUTO(table) *table = example_table();
@@ -121,4 +130,5 @@ RUN_TESTS(cmocka_unit_test(numbers_are_readable),
 	  cmocka_unit_test(identifiers_are_never_split),
 	  cmocka_unit_test(paths_split_at_members_but_not_at_extensions),
 	  cmocka_unit_test(width_counts_columns), cmocka_unit_test(tables_align_and_wrap),
+	  cmocka_unit_test(shortened_cells_keep_both_ends),
 	  cmocka_unit_test(separated_values_are_quoted), cmocka_unit_test(json_streams))
