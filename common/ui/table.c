@@ -9,8 +9,6 @@ enum {
 	MIN_SHORTENED_WIDTH = 10,
 };
 
-#define ELLIPSIS "..."
-
 struct column_layout {
 	struct column column;
 	size_t widest_cell;
@@ -142,25 +140,14 @@ void table__lay_out(struct table *table, size_t indent, size_t width)
 	}
 }
 
-/* Keeps both ends, since the end of a name holds its line number or its member. */
-static char *shorten(const char *text, size_t width)
-{
-	size_t head_width = (width - strlen(ELLIPSIS)) / 2;
-	size_t tail_width = width - strlen(ELLIPSIS) - head_width;
-	/* One column more than needed, in case the cut falls within a wide character. */
-	size_t skipped = wrap__width(text, strlen(text)) - tail_width + 1;
-	return xasprintf("%.*s" ELLIPSIS "%s", (int)wrap__clip(text, head_width), text,
-			 text + wrap__clip(text, skipped));
-}
-
 /* Takes what goes on this line from the `*rest` of a cell. The caller frees it. */
 static char *take_line(const struct table *table, const char **rest, size_t width)
 {
 	const char *text = *rest;
-	if (!table->shortens || !text[wrap__clip(text, width)])
+	if (!table->shortens)
 		return xstrndup(text, wrap__take_line(rest, width));
 	*rest = "";
-	return shorten(text, width);
+	return wrap__shorten(text, width);
 }
 
 /* Prints the next line of each cell, moving `rest` on. Returns whether any text remains. */

@@ -5,7 +5,9 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "common/base/compiler.h"
+#include "common/base/alloc.h"
+
+#define ELLIPSIS "..."
 
 /* What follows a dot stays with it if it is this short, as in "server.cpp". */
 enum {
@@ -43,6 +45,19 @@ size_t wrap__clip(const char *text, size_t width)
 			break;
 	}
 	return fitting - text;
+}
+
+char *wrap__shorten(const char *text, size_t width)
+{
+	size_t full_width = wrap__width(text, strlen(text));
+	if (full_width <= width || width <= strlen(ELLIPSIS))
+		return xstrndup(text, wrap__clip(text, width));
+	size_t room = width - strlen(ELLIPSIS);
+	size_t head_width = room / 3;
+	/* One column more than needed, in case the cut falls within a wide character. */
+	size_t skipped = full_width - (room - head_width) + 1;
+	return xasprintf("%.*s" ELLIPSIS "%s", (int)wrap__clip(text, head_width), text,
+			 text + wrap__clip(text, skipped));
 }
 
 /* Whether a word may be split before `at`, which is not its first byte. */

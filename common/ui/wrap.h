@@ -17,6 +17,12 @@ size_t wrap__width(const char *text, size_t length);
 /* How many bytes of `text` fit in `width` columns, in whole characters. */
 size_t wrap__clip(const char *text, size_t width);
 
+/*
+ * Replaces the middle of a text that is too wide by "...", since the end of a name holds its line
+ * number or its member. The caller frees the result.
+ */
+char *wrap__shorten(const char *text, size_t width);
+
 /* The narrowest width at which `text` wraps without overflowing. */
 size_t wrap__min_width(const char *text);
 

@@ -71,13 +71,13 @@ static void fill(int y, attr_t attributes)
 	mvhline(y, 0, ' ' | attributes, COLS);
 }
 
-/* `right` wins where the two would overlap. */
 static void draw_bar(int y, const char *left, const char *right)
 {
+	int right_x = MAX(COLS - (int)wrap__width(right, strlen(right)), 1);
+	AUTO_FREE char *fitted = wrap__shorten(left, right_x - 1);
 	fill(y, A_REVERSE);
-	put(y, 1, A_REVERSE, left);
-	int right_x = COLS - (int)wrap__width(right, strlen(right));
-	put(y, MAX(right_x, 0), A_REVERSE | A_BOLD, right);
+	put(y, 1, A_REVERSE, fitted);
+	put(y, right_x, A_REVERSE | A_BOLD, right);
 }
 
 static void colour_bytes(int y, const struct page_line *line, size_t left)

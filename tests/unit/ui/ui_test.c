@@ -88,7 +88,7 @@ TEST(shortened_cells_keep_both_ends)
 	AUTO(table) *table = example_table();
 	table__shorten_cells(table);
 	assert_prints(table__print(table, out, 0, 17), "Name            N\n"
-						       "firs...ond\"     1\n"
+						       "fir...cond\"     1\n"
 						       "é?            200\n");
 }
 
