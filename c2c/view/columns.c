@@ -223,7 +223,7 @@ struct table *columns__accesses(const struct report *report)
 		{ .title = "Threads", .format = access_threads, .wraps = true },
 		{ .title = "Access", .format = access_kind },
 		SHARE_COLUMN(report, access_share),
-		{ .title = "Code", .format = access_code, .wraps = true },
+		{ .title = "Code", .format = access_code, .wraps = true, .spills = true },
 	};
 	return table__new(columns, ARRAY_SIZE(columns), report);
 }
@@ -332,7 +332,11 @@ struct table *columns__conflicts(const struct report *report)
 	const struct column columns[] = {
 		{ .title = "Writer", .format = party_threads, .arg = PARTY_WRITER, .wraps = true },
 		{ .title = "Writes", .format = party_access, .arg = PARTY_WRITER, .wraps = true },
-		{ .title = "Slows", .format = party_threads, .arg = PARTY_VICTIM, .wraps = true },
+		{ .title = "Slows",
+		  .format = party_threads,
+		  .arg = PARTY_VICTIM,
+		  .wraps = true,
+		  .spills = true },
 		{ .title = "Using", .format = party_access, .arg = PARTY_VICTIM, .wraps = true },
 		{ .title = "Bytes", .format = conflict_bytes },
 		SHARE_COLUMN(report, conflict_share),

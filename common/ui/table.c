@@ -7,6 +7,7 @@
 enum {
 	GUTTER = 2,
 	MIN_SHORTENED_WIDTH = 10,
+	SPILL_INDENT = 8,
 };
 
 struct column_layout {
@@ -16,12 +17,20 @@ struct column_layout {
 	size_t width;
 };
 
+/* Columns that stand side by side. */
+struct tier {
+	struct column_layout *items;
+	size_t len;
+	size_t indent;
+};
+
 struct table {
 	const void *ctx;
 	SPAN(struct column_layout) columns;
 	VEC(const char *) cells; /* row after row, starting with the titles */
 	struct arena arena;
-	size_t indent;
+	struct tier upper;
+	struct tier lower; /* the columns that spill, if any */
 	bool shortens;
 };
 
@@ -103,10 +112,10 @@ const char *table__cell(const struct table *table, size_t row, size_t column)
 	return row_cells(table, row)[column];
 }
 
-static struct column_layout *widest_that_can_shrink(struct table *table)
+static struct column_layout *widest_that_can_shrink(const struct tier *tier)
 {
 	struct column_layout *widest = NULL;
-	vec__for_each(layout, &table->columns)
+	vec__for_each(layout, tier)
 		if (layout->width > layout->min_width && (!widest || layout->width > widest->width))
 			widest = layout;
 	return widest;
@@ -120,11 +129,11 @@ void table__shorten_cells(struct table *table)
 			layout->min_width = MIN(layout->widest_cell, MIN_SHORTENED_WIDTH);
 }
 
-void table__lay_out(struct table *table, size_t indent, size_t width)
+/* Returns whether it fits. */
+static bool fit_tier(const struct tier *tier, size_t width)
 {
-	table->indent = indent;
-	size_t total = indent;
-	vec__for_each(layout, &table->columns) {
+	size_t total = tier->indent;
+	vec__for_each(layout, tier) {
 		if (!is_shown(layout))
 			continue;
 		const char *title = layout->column.title;
@@ -133,10 +142,29 @@ void table__lay_out(struct table *table, size_t indent, size_t width)
 		total += layout->width + GUTTER;
 	}
 	for (; total > width + GUTTER; total--) {
-		struct column_layout *widest = widest_that_can_shrink(table);
+		struct column_layout *widest = widest_that_can_shrink(tier);
 		if (!widest)
-			break;
+			return false;
 		widest->width--;
+	}
+	return true;
+}
+
+void table__lay_out(struct table *table, size_t indent, size_t width)
+{
+	table->upper = (struct tier){ table->columns.items, table->columns.len, indent };
+	table->lower = (struct tier){ 0 };
+	if (fit_tier(&table->upper, width))
+		return;
+	vec__for_each(layout, &table->columns) {
+		if (!layout->column.spills)
+			continue;
+		table->upper.len = layout - table->columns.items;
+		table->lower = (struct tier){ layout, table->columns.len - table->upper.len,
+					      indent + SPILL_INDENT };
+		fit_tier(&table->upper, width);
+		fit_tier(&table->lower, width);
+		return;
 	}
 }
 
@@ -151,13 +179,14 @@ static char *take_line(const struct table *table, const char **rest, size_t widt
 }
 
 /* Prints the next line of each cell, moving `rest` on. Returns whether any text remains. */
-static bool print_line(const struct table *table, const char **rest, FILE *out)
+static bool print_line(const struct table *table, const struct tier *tier, const char **rest,
+		       FILE *out)
 {
 	bool more = false;
 	/* Spaces are printed only once text follows them, so that no line ends in any. */
-	size_t spaces = table->indent;
-	for (size_t i = 0; i < table->columns.len; i++) {
-		const struct column_layout *layout = &table->columns.items[i];
+	size_t spaces = tier->indent;
+	for (size_t i = 0; i < tier->len; i++) {
+		const struct column_layout *layout = &tier->items[i];
 		if (!is_shown(layout))
 			continue;
 		AUTO_FREE char *text = take_line(table, &rest[i], layout->width);
@@ -180,7 +209,9 @@ static void print_cells(const struct table *table, const char **cells, FILE *out
 {
 	AUTO_FREE const char **rest = xcalloc(table->columns.len, sizeof(*rest));
 	memcpy(rest, cells, table->columns.len * sizeof(*rest));
-	while (print_line(table, rest, out))
+	while (print_line(table, &table->upper, rest, out))
+		continue;
+	while (table->lower.len && print_line(table, &table->lower, rest + table->upper.len, out))
 		continue;
 }
 

@@ -41,6 +41,7 @@ struct column {
 	bool numeric;  /* aligned to the right */
 	bool wraps;    /* takes several lines when the table is too wide */
 	bool optional; /* left out when all its cells are empty */
+	bool spills;   /* goes below, with those after it, if even wrapping is not enough */
 };
 
 struct table;

@@ -67,7 +67,7 @@ static bool follows_punctuation(const char *at)
 		return strcspn(at, ".:+,) \n") > MAX_EXTENSION && !isdigit((unsigned char)*at);
 	if (at[-1] == ':')
 		return *at != ':' && !isdigit((unsigned char)*at);
-	return strchr("/<,", at[-1]);
+	return strchr("/<,", at[-1]) || (at[-1] == '+' && *at == '0');
 }
 
 /* The length of the piece at `text` that cannot be split. */

@@ -137,3 +137,19 @@ def test_source_is_read_only_from_a_regular_file():
         screen.wait_for("link_stats")
         screen.press("a")
         screen.wait_for("cannot read line 8 of server.c")
+
+
+def test_perfs_tables_of_a_hardware_recording():
+    with browse("-H", width=280) as screen:
+        screen.wait_for("link_stats")
+        screen.press("Tab", "Tab")
+        screen.wait_for("Shared Data Cache Line Table")
+        screen.wait_for_selection("0x55d0c8a04040")
+        screen.press("d")
+        screen.wait_for("Code address", without=["Node{"])
+        screen.press("n")
+        screen.wait_for("Node{cpus %hitms %stores}")
+        screen.press("Down", "a")
+        screen.wait_for("0x40100b in")
+        screen.press("a", "q", "Tab")
+        screen.wait_for_selection("link_stats")

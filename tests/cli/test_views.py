@@ -3,9 +3,10 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import BUILD, DATA, tool
+from harness import BUILD, DATA, c2c, report, tool
 from schema import validate_report
 
 CROWDED = ("-f", 300, "-l", 5000, "-t", 500)
@@ -31,6 +32,12 @@ def test_crowded_text_stays_short_and_says_what_it_left_out():
     for part in ("282 more findings left out", "4,996 more lines left out", "499 more",
                  "all 302 findings"):
         assert part in text
+
+
+def test_a_name_too_long_for_its_column_goes_below():
+    text = show("-n", "x" * 70, "text")
+    assert max(map(len, text.splitlines())) <= 100
+    assert "x" * 70 in text
 
 
 def test_long_names_wrap_whole():
@@ -92,3 +99,14 @@ def test_a_file_that_cannot_be_written_is_an_error(view, path, message):
     done = subprocess.run([BUILD / "tests" / "tools" / "show_example", view, path],
                           capture_output=True, text=True)
     assert done.returncode == 1 and message in done.stderr
+
+
+def test_every_view_of_real_hardware_recordings(real_recordings):
+    recordings = sorted(real_recordings.glob("c2c-*.data"))
+    assert recordings
+    for recording in recordings:
+        document = validate_report(report("-i", recording))
+        text = c2c("report", "-i", recording, "--stdio", "--html", "page.html").stdout
+        ours = text[:text.index("\n=====")]
+        assert max(map(len, ours.splitlines())) <= 100
+        assert Path("page.html").read_text().count('class="finding ') == len(document["findings"])

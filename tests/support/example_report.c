@@ -1,5 +1,7 @@
 #include "tests/support/example_report.h"
 
+#include <linux/perf_event.h>
+
 #include "common/base/clock.h"
 
 enum {
@@ -11,6 +13,10 @@ enum {
 #define LINK_STATS UINT64_C(0x55d0c8a04040)
 #define POOL UINT64_C(0x55d0c9b012c0)
 
+#define HITM_LOAD                                                            \
+	(PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, L3) | \
+	 PERF_MEM_S(SNOOP, HITM))
+
 /* These copy their arguments into the arena of the `builder` in scope. */
 #define NEW(type, ...) ((type *)arena__copy(builder->arena, &(type){ __VA_ARGS__ }, sizeof(type)))
 #define LIST(type, ...)                                                \
@@ -19,6 +25,8 @@ enum {
 			    sizeof((type[]){ __VA_ARGS__ })),          \
 			sizeof((type[]){ __VA_ARGS__ }) / sizeof(type) \
 	}
+
+static struct process process = { .pid = RX };
 
 struct builder {
 	struct arena *arena;
@@ -42,7 +50,8 @@ static const struct code_location *new_code(struct builder *builder, const char 
 		     { .function = function, .file = builder->source, .line = line },
 		     { .function = "serve", .file = builder->source, .line = 14 },
 		     { .function = "start_thread", .system = true });
-	return NEW(struct code_location, .site = NEW(struct site, .ip = 0x401000 + line),
+	return NEW(struct code_location,
+		   .site = NEW(struct site, .process = &process, .ip = 0x401000 + line),
 		   .frames = frames, .own = frames.items, .through = through);
 }
 
@@ -62,6 +71,26 @@ static struct field new_field(struct builder *builder, const char *path, uint64_
 	};
 }
 
+/* One sample for each use. */
+static const struct line *new_samples(struct builder *builder, const struct use *uses,
+				      size_t nr_uses)
+{
+	struct access *accesses = arena__new(builder->arena, struct access, nr_uses);
+	for (size_t i = 0; i < nr_uses; i++)
+		accesses[i] = (struct access){
+			.vaddr = uses[i].vaddr,
+			.data_src = builder->options->hardware ? HITM_LOAD : 0,
+			.site = uses[i].code->site,
+			.thread = uses[i].thread,
+			.cpu = i % 2,
+			.flags = ACCESS_READ,
+			.transfer =
+				builder->options->hardware ? TRANSFER_LOCAL_HITM : TRANSFER_NONE,
+		};
+	return NEW(struct line, .key.offset = ROUND_DOWN(accesses->vaddr, LINE_SIZE),
+		   .accesses = { accesses, nr_uses });
+}
+
 /* A line that holds the object's fields, each used as its first access says. */
 static struct contended_line new_line(struct builder *builder, const struct object *object,
 				      const struct finding *finding)
@@ -73,24 +102,26 @@ static struct contended_line new_line(struct builder *builder, const struct obje
 		vec__push(&pieces, (struct line_piece){ field->offset, field->size, field->path,
 							object, field->readers, field->writers });
 		vec__for_each(tid, &access->threads)
-			vec__push(&uses, (struct use){
-						 .thread = NEW(struct thread, .tid = *tid),
-						 .code = access->code,
-						 .offset = field->offset,
-						 .size = field->size,
-						 .flags = access->flags,
-						 .samples = access->samples / access->threads.len,
-						 .share = access->share / access->threads.len,
-						 .object = object,
-						 .field = field,
-					 });
+			vec__push(&uses,
+				  (struct use){
+					  .thread = NEW(struct thread, .tid = *tid,
+							.name = "server", .process = &process),
+					  .vaddr = object->vaddr + field->offset,
+					  .code = access->code,
+					  .offset = field->offset,
+					  .size = field->size,
+					  .flags = access->flags,
+					  .samples = access->samples / access->threads.len,
+					  .share = access->share / access->threads.len,
+					  .object = object,
+					  .field = field,
+				  });
 	}
 	uint16_t end = object->fields.len * 8;
 	vec__push(&pieces, (struct line_piece){ .offset = end, .size = LINE_SIZE - end });
 
-	struct access store = { .cpu = 1, .flags = ACCESS_WRITE };
 	struct contended_line line = {
-		.line = NEW(struct line, .accesses = LIST(struct access, store)),
+		.line = new_samples(builder, uses.items, uses.len),
 		.vaddr = object->vaddr,
 		.verdict = finding->verdict,
 		.share = finding->share,
@@ -215,6 +246,9 @@ static void add_findings(struct builder *builder, struct report *report)
 			  true_sharing(builder, arena__printf(builder->arena, "struct queue%zu", i),
 				       1));
 	arena__keep(builder->arena, &report->findings, &findings);
+	if (builder->options->hardware)
+		report->lines = (__typeof__(report->lines))LIST(
+			struct line, *findings.items[0].lines.items[0].line);
 	report->thread_traffic = (__typeof__(report->thread_traffic))LIST(
 		struct thread_traffic, { RX, TX, 0.383 }, { TX, RX, 0.391 });
 }
@@ -243,6 +277,8 @@ static void make_hardware(struct builder *builder, struct report *report)
 	report->totals.throttled = 3;
 	report->node_traffic = (__typeof__(report->node_traffic))LIST(
 		struct node_traffic, { 0, 0, 1300 }, { 1, 0, 812 }, { 1, NODE_UNKNOWN, 5 });
+	report->sources = (__typeof__(report->sources))LIST(struct source_count,
+							    { HITM_LOAD, true, true, 80 });
 	report->waits_recorded = true;
 	report->lock_waits.len = 1;
 	report->lock_waits.items = NEW(struct lock_wait, POOL, "pool.lock", 1500, 250 * NS_PER_MS);

@@ -63,7 +63,7 @@ static struct table *example_table(void)
 	static const struct column columns[] = {
 		{ .title = "Name", .format = format_word, .arg = 0, .wraps = true },
 		{ .title = "Note", .format = format_word, .arg = 1, .optional = true },
-		{ .title = "N", .format = format_word, .arg = 2, .numeric = true },
+		{ .title = "N", .format = format_word, .arg = 2, .numeric = true, .spills = true },
 	};
 	struct table *table = table__new(columns, ARRAY_SIZE(columns), NULL);
 	table__add_row(table, (const char *[]){ "first, \"second\"", "", "1" });
@@ -77,10 +77,18 @@ TEST(tables_align_and_wrap)
 	assert_prints(table__print(table, out, 0, 80), "Name               N\n"
 						       "first, \"second\"    1\n"
 						       "é?               200\n");
-	assert_prints(table__print(table, out, 1, 5), " Name        N\n"
-						      " first,      1\n"
-						      " \"second\"\n"
-						      " é?        200\n");
+	assert_prints(table__print(table, out, 1, 14), " Name        N\n"
+						       " first,      1\n"
+						       " \"second\"\n"
+						       " é?        200\n");
+}
+
+TEST(columns_spill_when_wrapping_is_not_enough)
+{
+	AUTO(table) *table = example_table();
+	assert_prints(table__print(table, out, 0, 11), "Name\n          N\n"
+						       "first,\n\"second\"\n          1\n"
+						       "é?\n        200\n");
 }
 
 TEST(shortened_cells_keep_both_ends)
@@ -130,5 +138,6 @@ RUN_TESTS(cmocka_unit_test(numbers_are_readable),
 	  cmocka_unit_test(identifiers_are_never_split),
 	  cmocka_unit_test(paths_split_at_members_but_not_at_extensions),
 	  cmocka_unit_test(width_counts_columns), cmocka_unit_test(tables_align_and_wrap),
+	  cmocka_unit_test(columns_spill_when_wrapping_is_not_enough),
 	  cmocka_unit_test(shortened_cells_keep_both_ends),
 	  cmocka_unit_test(separated_values_are_quoted), cmocka_unit_test(json_streams))
