@@ -156,7 +156,7 @@ static bool holds_users_value(const struct member *member)
 	bool users = !inner->library && (inner->kind == TYPE_STRUCT || inner->kind == TYPE_UNION);
 	if (member->type->language == LANGUAGE_RUST)
 		return text__equals(member->name, "data") && (users || inner->kind == TYPE_ARRAY);
-	return member->name[0] == '_' && users;
+	return member->name[0] == '_' && (users || strstr(member->type->name, "::__aligned_"));
 }
 
 static bool is_tuple_member(const struct type *owner, const struct member *member)

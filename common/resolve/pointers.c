@@ -12,6 +12,7 @@
 
 #include <dwarf.h>
 
+#include "common/decode/calls.h"
 #include "common/decode/origin.h"
 #include "common/resolve/fields.h"
 
@@ -232,6 +233,24 @@ static void follow_load(const struct activation *act, const struct origin *opera
 	vec__exit(&holders.all);
 }
 
+/*
+ * After a tail call the return address belongs to a call of some other function, with other
+ * arguments. A call from another binary goes through a stub or a table, and so cannot be checked
+ * further than that it is not to a function of the caller's own.
+ */
+static bool calls_directly(const struct activation *caller, uint64_t call,
+			   const struct activation *callee)
+{
+	struct pointers *pointers = caller->pointers;
+	uint64_t target;
+	if (call__find_target(pointers->decoder, &caller->code, call, &target))
+		return caller->dso == callee->dso
+			       ? target == callee->code.vaddr
+			       : !function_cache__find(&pointers->functions, caller->dso, target);
+	struct origin slot = origin__of_operand(pointers->decoder, &caller->code, call);
+	return caller->dso != callee->dso && slot.kind == ORIGIN_COPY && slot.base == REGISTER_NONE;
+}
+
 static void follow_into_caller(const struct activation *act, uint8_t reg, struct pointee sought,
 			       struct pointees *found)
 {
@@ -243,7 +262,8 @@ static void follow_into_caller(const struct activation *act, uint8_t reg, struct
 	struct activation caller;
 	uint64_t call;
 	if (!activate(act->pointers, &chain, true, &caller) || !caller.has_code ||
-	    !decoder__previous(act->pointers->decoder, &caller.code, caller.address, &call))
+	    !decoder__previous(act->pointers->decoder, &caller.code, caller.address, &call) ||
+	    !calls_directly(&caller, call, act))
 		return;
 	caller.hops = act->hops;
 	follow(&caller, call, reg, sought, found);
@@ -254,6 +274,23 @@ static uint64_t next_instruction(const struct activation *act, uint64_t address)
 	char text[128];
 	return address + decoder__disassemble(act->pointers->decoder, &act->code, address, text,
 					      sizeof(text));
+}
+
+static void follow_call(const struct activation *act, uint64_t call, struct pointee sought,
+			struct pointees *found)
+{
+	struct pointers *pointers = act->pointers;
+	uint64_t target;
+	if (!call__find_target(pointers->decoder, &act->code, call, &target))
+		return;
+	const struct function *callee =
+		function_cache__find(&pointers->functions, act->dso, target);
+	if (!callee)
+		return;
+	Dwarf_Die die = callee->die;
+	const struct type *result = types__of(pointers->types, callee->info, &die);
+	if (result->kind == TYPE_POINTER)
+		add(found, sought, types__pointee(pointers->types, result));
 }
 
 /* `sought` is relative to the value of `reg` before the instruction at `address`. */
@@ -281,8 +318,72 @@ static void follow(const struct activation *act, uint64_t address, uint8_t reg,
 		follow_operand(act, &origin, sought, found);
 	else if (origin.kind == ORIGIN_LOAD)
 		follow_load(act, &origin, sought, found);
+	else if (origin.kind == ORIGIN_CALL)
+		follow_call(act, origin.ip, sought, found);
 	else if (origin.kind == ORIGIN_CONSTANT)
 		match_global(act, moved(sought, origin.offset), found);
+}
+
+/* Where a register's value began, before any copies. The register holds that value plus `offset`.
+ */
+struct root {
+	enum origin_kind kind;
+	uint64_t ip;
+	uint8_t reg;
+	uint64_t offset;
+	bool indexed;
+};
+
+static struct root find_root(const struct activation *act, uint64_t address, uint8_t reg)
+{
+	struct root root = { .kind = ORIGIN_UNKNOWN };
+	for (int copies = 0; copies < MAX_COPIES && reg < REGS_MAX; copies++) {
+		struct origin origin =
+			origin__find(act->pointers->decoder, &act->code, address, reg);
+		if (origin.kind != ORIGIN_COPY) {
+			root.kind = origin.kind;
+			root.ip = origin.ip;
+			root.reg = reg;
+			break;
+		}
+		root.offset += origin.offset;
+		root.indexed |= origin.index != REGISTER_NONE;
+		address = origin.ip;
+		reg = origin.base;
+	}
+	return root;
+}
+
+/* Matches a variable that is in another copy of the same value. `sought` is relative to the root.
+ */
+static void match_copy(const struct activation *act, const struct variable *variable,
+		       uint64_t address, const struct root *root, struct pointee sought,
+		       struct pointees *found)
+{
+	struct storages storages;
+	variable__locate(act->function, variable, address, &storages);
+	for (size_t i = 0; i < storages.len; i++) {
+		const struct storage *storage = &storages.items[i];
+		if (storage->in_memory || storage->sum.varying ||
+		    __builtin_popcountll(storage->sum.bases) != 1)
+			continue;
+		struct root own = find_root(act, address, __builtin_ctzll(storage->sum.bases));
+		if (own.kind == root->kind && own.ip == root->ip && !own.indexed &&
+		    (own.kind != ORIGIN_ENTRY || own.reg == root->reg))
+			match_storage(act, variable, storage, moved(sought, -own.offset), found);
+	}
+}
+
+static void match_copies(const struct activation *act, const struct origin *operand,
+			 struct pointees *found)
+{
+	struct root root = find_root(act, operand->ip, operand->base);
+	if (!act->function || root.kind == ORIGIN_UNKNOWN || root.kind == ORIGIN_CONSTANT)
+		return;
+	struct pointee sought = { .offset = operand->offset,
+				  .indexed = root.indexed || operand->index != REGISTER_NONE };
+	vec__for_each(variable, &act->function->variables)
+		match_copy(act, variable, operand->ip, &root, moved(sought, root.offset), found);
 }
 
 void pointers__of_access(struct pointers *pointers, const struct call_chain *chain,
@@ -303,39 +404,7 @@ void pointers__of_access(struct pointers *pointers, const struct call_chain *cha
 	}
 	operand.ip = act.address;
 	follow_operand(&act, &operand, (struct pointee){ .exact = true }, found);
-}
-
-/* Whether `reg` holds the result of the call at `call`, plus `*offset`. */
-static bool holds_result(const struct activation *act, uint64_t address, uint8_t reg, uint64_t call,
-			 uint64_t *offset)
-{
-	*offset = 0;
-	for (int copies = 0; copies < MAX_COPIES && reg < REGS_MAX; copies++) {
-		struct origin origin =
-			origin__find(act->pointers->decoder, &act->code, address, reg);
-		if (origin.kind != ORIGIN_COPY || origin.index != REGISTER_NONE)
-			return origin.kind == ORIGIN_CALL && origin.ip == call;
-		*offset += origin.offset;
-		address = origin.ip;
-		reg = origin.base;
-	}
-	return false;
-}
-
-static void match_receiver(const struct activation *act, const struct variable *variable,
-			   uint64_t address, uint64_t call, struct pointees *found)
-{
-	struct storages storages;
-	variable__locate(act->function, variable, address, &storages);
-	for (size_t i = 0; i < storages.len; i++) {
-		const struct storage *storage = &storages.items[i];
-		uint64_t offset;
-		if (!storage->in_memory && !storage->sum.varying &&
-		    __builtin_popcountll(storage->sum.bases) == 1 &&
-		    holds_result(act, address, __builtin_ctzll(storage->sum.bases), call, &offset))
-			match_storage(act, variable, storage, moved((struct pointee){ 0 }, -offset),
-				      found);
-	}
+	match_copies(&act, &operand, found);
 }
 
 void pointers__of_result(struct pointers *pointers, const struct call_chain *chain,
@@ -348,12 +417,13 @@ void pointers__of_result(struct pointers *pointers, const struct call_chain *cha
 	    !decoder__previous(pointers->decoder, &act.code, act.address, &call))
 		return;
 	act.hops = &hops;
+	struct root result = { .kind = ORIGIN_CALL, .ip = call };
 	vec__for_each(variable, &act.function->variables) {
 		uint64_t moves[MAX_MOVES];
 		size_t nr_moves = variable__moves(variable, act.address, act.address + RESULT_REACH,
 						  moves, MAX_MOVES);
 		for (size_t i = 0; i < nr_moves; i++)
-			match_receiver(&act, variable, moves[i], call, found);
+			match_copy(&act, variable, moves[i], &result, (struct pointee){ 0 }, found);
 	}
 	struct origin store = origin__find_result_store(pointers->decoder, &act.code, act.address);
 	if (store.kind == ORIGIN_LOAD)

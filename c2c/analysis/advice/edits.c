@@ -1,5 +1,6 @@
 #include "c2c/analysis/advice/edits.h"
 
+#include <dwarf.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -257,10 +258,26 @@ static bool is_aligned_already(const struct advisor *advisor, const struct regio
 	return block->call == ALLOCATOR_MMAP || block->alignment >= advisor->spacing;
 }
 
+/* Only gcc records which standard it followed. */
+static bool may_predate_aligned_new(const struct subject *subject)
+{
+	const struct type *type = subject->placement->type;
+	while (type->kind == TYPE_ARRAY)
+		type = type->element;
+	Dwarf_Die die = type->die;
+	Dwarf_Die unit;
+	const char *producer =
+		dwarf_diecu(&die, &unit, NULL, NULL) ? die__string(&unit, DW_AT_producer) : NULL;
+	return !producer || !(text__starts_with(producer, "GNU C++17") ||
+			      text__starts_with(producer, "GNU C++2"));
+}
+
 void edits__align_allocation(struct advisor *advisor, const struct subject *subject, bool round_up)
 {
 	const struct region *region = subject->region;
 	const struct allocation *allocation = region->allocation;
+	if (region->found.kind == OBJECT_STACK)
+		return;
 	if (!subject__is_whole(subject) && advisor__first_time(advisor, subject)) {
 		describe_edit(advisor, &(struct source_frame){ 0 }, NULL,
 			      text_of(advisor,
@@ -276,13 +293,13 @@ void edits__align_allocation(struct advisor *advisor, const struct subject *subj
 	/* Rust's allocators, and C++'s since C++17, follow the type. */
 	enum allocator_call call = region->found.block->call;
 	bool by_new = call == ALLOCATOR_NEW || call == ALLOCATOR_NEW_ARRAY;
-	if (!round_up && by_new) {
+	if (!round_up && by_new && may_predate_aligned_new(subject)) {
 		struct advice *advice = vec__last(&advisor->advice);
 		advice->text = text_of(advisor, "%s Before C++17, also build with -faligned-new.",
 				       advice->text);
 		return;
 	}
-	if (!round_up && subject__language(subject) == LANGUAGE_RUST)
+	if (!round_up && (by_new || subject__language(subject) == LANGUAGE_RUST))
 		return;
 	const struct source_frame *where = allocation->caller;
 	if (!advisor__first_time(advisor, where))

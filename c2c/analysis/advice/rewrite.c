@@ -135,6 +135,10 @@ char *rewrite__align_declaration(const char *line, const char *name, enum langua
 				  language == LANGUAGE_CXX ? "alignas" : "_Alignas", alignment);
 		return splice(line, start, start, specifier);
 	}
+	if (language == LANGUAGE_CXX) {
+		AUTO_FREE char *specifier = xasprintf(" alignas(%" PRIu32 ")", alignment);
+		return splice(line, at + strlen(name), at + strlen(name), specifier);
+	}
 	/* An attribute after the declarator applies to that one alone. */
 	const char *end = find_outside_brackets(at, ",;={");
 	if (!end || !strchr(",;={", *end))

@@ -8,7 +8,9 @@
 #include "common/base/text.h"
 
 enum {
+	/* Past the first a name keeps one template argument, and past the second none. */
 	SHORT_NAME_LENGTH = 40,
+	LONG_NAME_LENGTH = 72,
 	MAX_IDENTITY_OBJECTS = 4,
 };
 
@@ -33,6 +35,11 @@ const char *namer__short_name(struct namer *namer, const char *name)
 		if (!skipping)
 			buffer__put(&text, c, 1);
 	}
+	const char *arguments = strchr(name, '<');
+	const char *rest = strrchr(name, '>');
+	if (text.len > LONG_NAME_LENGTH && arguments && rest > arguments)
+		return arena__printf(namer->arena, "%.*s<...%s", (int)(arguments - name), name,
+				     rest);
 	return arena__strdup(namer->arena, buffer__text(&text));
 }
 

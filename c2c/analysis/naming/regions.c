@@ -153,8 +153,7 @@ static uint64_t key_of(const struct region *region)
 }
 
 static struct region *findnew_region(struct namer *namer, struct survey *survey,
-				     struct hashmap *known, const struct region *outlined,
-				     const struct use *use)
+				     struct hashmap *known, const struct region *outlined)
 {
 	union hash_value *value = hashmap__findnew(known, outlined->family, key_of(outlined));
 	struct region *region = value->pointer;
@@ -205,7 +204,7 @@ void survey__find_regions(struct namer *namer, struct survey *survey)
 			*touch = (struct touch){
 				.use = use,
 				.line = line,
-				.region = findnew_region(namer, survey, &known, &outlined, use),
+				.region = findnew_region(namer, survey, &known, &outlined),
 				.offset = use->vaddr - outlined.found.vaddr,
 			};
 			vec__push(&touch->region->touches, touch);
