@@ -49,19 +49,23 @@ static struct error *create_file(struct destination *dest, const char *path, off
 	return err;
 }
 
+/* Any other link to a file is replaced and never followed, but these must stay. */
+static bool names_open_file(const char *path)
+{
+	return text__starts_with(path, "/dev/std") || text__starts_with(path, "/dev/fd/") ||
+	       text__starts_with(path, "/proc/");
+}
+
 struct error *destination__init(struct destination *dest, const char *path)
 {
 	*dest = (struct destination){ .fd = -1 };
 	write_signal__disarm(SIGXFSZ);
 	struct stat status;
 	bool exists = stat(path, &status) == 0;
-	if (text__equals(path, "-") || (exists && !S_ISREG(status.st_mode)))
-		return open_stream(dest, path);
-
-	/* A link to a file is replaced and never followed, but /dev/stdout and its kin must stay.
-	 */
-	if (exists && (text__starts_with(path, "/dev/std") || text__starts_with(path, "/dev/fd/") ||
-		       text__starts_with(path, "/proc/")))
+	if (exists && S_ISDIR(status.st_mode))
+		return error__new("%s is a directory; choose another file with -o", path);
+	if (text__equals(path, "-") ||
+	    (exists && (!S_ISREG(status.st_mode) || names_open_file(path))))
 		return open_stream(dest, path);
 	return error__advise(create_file(dest, path, exists ? status.st_size : 0),
 			     "choose another file with -o");

@@ -20,8 +20,8 @@ void inflated_copy__start(struct inflated_copy *copy, size_t first_block, uint64
 
 void inflated_copy__add(struct inflated_copy *copy, const struct raw_record *record)
 {
-	uint8_t *bytes = memcpy(buffer__extend(&copy->pending, record->size), record->bytes,
-				record->size);
+	uint8_t *bytes =
+		memcpy(buffer__extend(&copy->pending, record->size), record->bytes, record->size);
 	/* The payload stays behind, so the record must not announce one. */
 	if (raw_record__has_payload(record))
 		memset(bytes + RECORD_HEADER_SIZE, 0, record->size - RECORD_HEADER_SIZE);

@@ -102,9 +102,9 @@ static struct error *read_records(struct pass *pass, struct stream *stream, size
 		if (err || is_unreadable(&record)) {
 			error__free(err);
 			if (!pass->nr_unreadable++) {
-pass->first_unreadable = stream__offset_of(stream, &raw);
-pass->unreadable_in = stream->file->name;
-}
+				pass->first_unreadable = stream__offset_of(stream, &raw);
+				pass->unreadable_in = stream->file->name;
+			}
 			continue;
 		}
 		if (record.kind == RECORD_BUILD_ID)
@@ -264,7 +264,9 @@ struct error *pass__run(struct contents *contents, const struct read_options *op
 	struct error *err = read_feeds(&pass);
 	if (err || !pass.nr_unreadable)
 		return err;
-	err = error__new("skipped %" PRIu64 " damaged record%s, the first at offset 0x%" PRIx64 " of %s",
-		pass.nr_unreadable, text__plural(pass.nr_unreadable), pass.first_unreadable, pass.unreadable_in);
+	err = error__new("skipped %" PRIu64 " damaged record%s, the first at offset 0x%" PRIx64
+			 " of %s",
+			 pass.nr_unreadable, text__plural(pass.nr_unreadable),
+			 pass.first_unreadable, pass.unreadable_in);
 	return contents__tolerate(contents, err);
 }

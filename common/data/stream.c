@@ -188,7 +188,8 @@ bool stream__next_slowly(struct stream *stream, struct raw_record *record)
 	while (!stream->failure) {
 		bool has_header = stream__peek(stream, record);
 		if (has_header && record->size < RECORD_HEADER_SIZE)
-			return fail(stream, offset_of(stream, stream->left.start), "has no valid size");
+			return fail(stream, offset_of(stream, stream->left.start),
+				    "has no valid size");
 		if (!has_header || record->size > stream->left.end - stream->left.start) {
 			if (!(stream->inflating ? inflate_more(stream) : read_more(stream)))
 				return false;

@@ -123,7 +123,8 @@ static void keep_inflated(struct source *source, const struct raw_record *raw)
 	uint64_t position = source->timeline.nr_records;
 	if (!source->tried_copy && position >= FIRST_COPIED_BLOCK * TIMELINE_BLOCK_RECORDS &&
 	    position % TIMELINE_BLOCK_RECORDS == 0) {
-		inflated_copy__start(&source->copy, position / TIMELINE_BLOCK_RECORDS, source->section.size);
+		inflated_copy__start(&source->copy, position / TIMELINE_BLOCK_RECORDS,
+				     source->section.size);
 		source->tried_copy = true;
 	}
 	if (source->copy.first_block)

@@ -10,6 +10,7 @@
 #include "common/event/sideband.h"
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
 
 #define MIDDLE_FIELDS                                                                            \
 	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | \
@@ -142,7 +143,7 @@ static const struct layout *layout_of(struct codec *codec, const struct event *e
 	return *layout;
 }
 
-/* These two are for places that are already known to lie within the record. */
+/* These are for places that are already known to lie within the record. */
 static ALWAYS_INLINE uint64_t load_u64(const uint8_t *at, bool swap)
 {
 	uint64_t value;
@@ -155,6 +156,13 @@ static ALWAYS_INLINE uint32_t load_u32(const uint8_t *at, bool swap)
 	uint32_t value;
 	memcpy(&value, at, sizeof(value));
 	return swap ? bswap_32(value) : value;
+}
+
+static ALWAYS_INLINE uint16_t load_u16(const uint8_t *at, bool swap)
+{
+	uint16_t value;
+	memcpy(&value, at, sizeof(value));
+	return swap ? bswap_16(value) : value;
 }
 
 static ALWAYS_INLINE uint64_t slot__word(const struct slot *slot, const uint8_t *bytes, bool swap)
@@ -180,36 +188,39 @@ static size_t id_offset_in_sample(uint64_t type)
 	return RECORD_HEADER_SIZE + size_of_words(type & before);
 }
 
-static const struct layout *look_up_layout(struct codec *codec, const uint8_t *bytes, size_t size)
+/* Without IDs the record's header serves as the cache's key, and leads to the first event. */
+static ALWAYS_INLINE const struct layout *
+cached_layout(const struct codec *codec, const uint8_t *bytes, size_t size, bool swap)
+{
+	if (size < codec->id_offset + WORD || load_u32(bytes, swap) != PERF_RECORD_SAMPLE)
+		return NULL;
+	uint64_t id = load_u64(bytes + codec->id_offset, swap);
+	const struct cached_id *cached = &codec->ids[id % ID_CACHE_SLOTS];
+	return cached->id == id ? cached->layout : NULL;
+}
+
+static const struct layout *find_layout(struct codec *codec, const uint8_t *bytes, size_t size)
 {
 	const struct evlist *evlist = codec->evlist;
-	if (!evlist->events.len)
-		return NULL;
+	const struct layout *layout = cached_layout(codec, bytes, size, codec->swap);
+	if (layout || !evlist->events.len)
+		return layout;
 	const struct event *first = evlist->events.items[0];
 	codec->id_offset = id_offset_in_sample(first->attr.sample_type);
-	if (!codec->id_offset || size < codec->id_offset + WORD)
+	if (size < codec->id_offset + WORD)
 		return layout_of(codec, first);
 
 	/* A record that the recording tool made up has the ID 0. */
 	uint64_t id = load_u64(bytes + codec->id_offset, codec->swap);
-	const struct event *event = evlist__find_by_id(evlist, id);
-	if (!event && id && evlist->events.len > 1)
-		return NULL;
-	const struct layout *layout = layout_of(codec, event ? event : first);
+	const struct event *event = first;
+	if (codec->id_offset && id) {
+		event = evlist__find_by_id(evlist, id);
+		if (!event && evlist->events.len > 1)
+			return NULL;
+	}
+	layout = layout_of(codec, event ? event : first);
 	codec->ids[id % ID_CACHE_SLOTS] = (struct cached_id){ .id = id, .layout = layout };
 	return layout;
-}
-
-static ALWAYS_INLINE const struct layout *find_layout(struct codec *codec, const uint8_t *bytes,
-						      size_t size, bool swap)
-{
-	if (codec->id_offset && size >= codec->id_offset + WORD) {
-		uint64_t id = load_u64(bytes + codec->id_offset, swap);
-		const struct cached_id *cached = &codec->ids[id % ID_CACHE_SLOTS];
-		if (cached->id == id && cached->layout)
-			return cached->layout;
-	}
-	return look_up_layout(codec, bytes, size);
 }
 
 /* Steps over `count` words, and returns them aligned and in this machine's byte order. */
@@ -349,36 +360,41 @@ static ALWAYS_INLINE void set_weight(struct sample *sample, uint64_t weight, boo
 	sample->pipeline_cycles = weight >> 48;
 }
 
-static ALWAYS_INLINE bool decode_sample(struct codec *codec, const struct layout *layout,
-					struct record *record, bool swap)
+static ALWAYS_INLINE void start_record(struct record *record, const uint8_t *bytes, size_t size,
+				       bool swap)
+{
+	record->type = load_u32(bytes, swap);
+	record->misc = load_u16(bytes + offsetof(struct perf_event_header, misc), swap);
+	record->bytes = bytes;
+	record->size = size;
+}
+
+static ALWAYS_INLINE void start_sample(const struct layout *layout, struct record *record,
+				       bool swap)
 {
 	struct sample *sample = &record->sample;
-	if (record->size < layout->fixed_size)
-		return false;
+	record->kind = RECORD_SAMPLE;
+	record->event = layout->event;
 	sample->present = layout->present;
 	sample->cpu_mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	sample->exact_ip = record->misc & PERF_RECORD_MISC_EXACT_IP;
 	sample->swapped = swap;
-	sample->chain = sample->regs = NULL;
-	sample->raw = sample->stack = NULL;
-	sample->counters = NULL;
-	sample->chain_len = sample->nr_counters = sample->raw_size = sample->stack_size = 0;
-	sample->regs_abi = 0;
+	/* Clearing all of the sample would cost as much as decoding it. */
+	const size_t varying = offsetof(struct sample, chain);
+	memset((char *)sample + varying, 0, sizeof(*sample) - varying);
+}
 
+static ALWAYS_INLINE void take_fixed_fields(const struct layout *layout, struct shifts shifts,
+					    struct record *record, bool swap)
+{
+	struct sample *sample = &record->sample;
 	const uint8_t *head = record->bytes;
-	const uint8_t *body = head;
-	const uint8_t *tail = head;
-	if (layout->varies) {
-		struct shifts shifts;
-		if (!take_varying_fields(codec, layout, record, &shifts))
-			return false;
-		body += shifts.body;
-		tail += shifts.tail;
-	}
+	const uint8_t *body = head + shifts.body;
+	const uint8_t *tail = head + shifts.tail;
 	sample->ip = slot__word(&layout->ip, head, swap);
 	sample->pid = slot__half(&layout->tid, head, 0, swap);
 	sample->tid = slot__half(&layout->tid, head, 1, swap);
-	sample->time_ns = slot__word(&layout->time, head, swap);
+	sample->time_ns = record->time_ns = slot__word(&layout->time, head, swap);
 	sample->vaddr = slot__word(&layout->addr, head, swap);
 	sample->cpu = slot__half(&layout->cpu, head, 0, swap);
 	sample->period = slot__word(&layout->period, head, swap) | layout->fixed_period;
@@ -386,51 +402,57 @@ static ALWAYS_INLINE bool decode_sample(struct codec *codec, const struct layout
 	sample->data_src = slot__word(&layout->data_src, body, swap);
 	sample->paddr = slot__word(&layout->paddr, tail, swap);
 	sample->data_page_size = slot__word(&layout->data_page_size, tail, swap);
+}
 
-	record->kind = RECORD_SAMPLE;
-	record->event = layout->event;
-	record->time_ns = sample->time_ns;
+static bool decode_sample(struct codec *codec, const struct layout *layout, struct record *record)
+{
+	struct shifts shifts;
+	start_sample(layout, record, codec->swap);
+	if (!take_varying_fields(codec, layout, record, &shifts))
+		return false;
+	take_fixed_fields(layout, shifts, record, codec->swap);
 	return true;
 }
 
-static ALWAYS_INLINE struct error *decode(struct codec *codec, const void *bytes, size_t size,
-					  struct record *record, bool swap)
+static NEVER_INLINE struct error *decode_any(struct codec *codec, const void *bytes, size_t size,
+					     struct record *record)
 {
 	if (size < RECORD_HEADER_SIZE)
 		return error__new("a record of %zu bytes has no header", size);
-	struct cursor header = cursor__over(bytes, RECORD_HEADER_SIZE, swap);
-	record->type = cursor__u32(&header);
-	record->misc = cursor__u16(&header);
-	record->bytes = bytes;
-	record->size = size;
-
+	start_record(record, bytes, size, codec->swap);
 	const struct layout *layout =
-		record->type == PERF_RECORD_SAMPLE ? find_layout(codec, bytes, size, swap) : NULL;
-	if (layout ? decode_sample(codec, layout, record, swap)
-		   : sideband__decode(codec->evlist, swap, record))
+		record->type == PERF_RECORD_SAMPLE ? find_layout(codec, bytes, size) : NULL;
+	if (layout ? decode_sample(codec, layout, record)
+		   : sideband__decode(codec->evlist, codec->swap, record))
 		return NULL;
 	return error__new("a record of type %u is too short for its fields", record->type);
 }
 
-static __attribute__((noinline)) struct error *
-decode_swapped(struct codec *codec, const void *bytes, size_t size, struct record *record)
+/* The layout of a sample whose ID has been seen before, in this machine's byte order. Or NULL. */
+static ALWAYS_INLINE const struct layout *usual_layout(const struct codec *codec, const void *bytes,
+						       size_t size)
 {
-	return decode(codec, bytes, size, record, true);
+	const struct layout *layout = codec->swap ? NULL : cached_layout(codec, bytes, size, false);
+	return layout && size >= layout->fixed_size ? layout : NULL;
 }
 
 struct error *codec__decode(struct codec *codec, const void *bytes, size_t size,
 			    struct record *record)
 {
-	if (codec->swap)
-		return decode_swapped(codec, bytes, size, record);
-	return decode(codec, bytes, size, record, false);
+	const struct layout *layout = usual_layout(codec, bytes, size);
+	if (!layout || layout->varies)
+		return decode_any(codec, bytes, size, record);
+	start_record(record, bytes, size, false);
+	start_sample(layout, record, false);
+	take_fixed_fields(layout, (struct shifts){ 0 }, record, false);
+	return NULL;
 }
 
-static __attribute__((noinline)) uint64_t peek_slowly(struct codec *codec, const void *bytes,
-						      size_t size, const struct event **event)
+static NEVER_INLINE uint64_t peek_any(struct codec *codec, const void *bytes, size_t size,
+				      const struct event **event)
 {
 	struct record record = { 0 };
-	AUTO(error) *err = codec__decode(codec, bytes, size, &record);
+	AUTO(error) *err = decode_any(codec, bytes, size, &record);
 	*event = err ? NULL : record.event;
 	return err ? 0 : record.time_ns;
 }
@@ -438,11 +460,9 @@ static __attribute__((noinline)) uint64_t peek_slowly(struct codec *codec, const
 uint64_t codec__peek(struct codec *codec, const void *bytes, size_t size,
 		     const struct event **event)
 {
-	if (codec->swap || load_u32(bytes, false) != PERF_RECORD_SAMPLE)
-		return peek_slowly(codec, bytes, size, event);
-	const struct layout *layout = find_layout(codec, bytes, size, false);
-	if (!layout || size < layout->fixed_size)
-		return peek_slowly(codec, bytes, size, event);
+	const struct layout *layout = usual_layout(codec, bytes, size);
+	if (!layout)
+		return peek_any(codec, bytes, size, event);
 	*event = layout->event;
 	return slot__word(&layout->time, bytes, false);
 }

@@ -56,6 +56,7 @@ struct sample {
 	uint16_t instruction_latency; /* 0 where the hardware gives none */
 	uint16_t pipeline_cycles;
 
+	/* The fields of varying size stay last. */
 	const uint64_t *chain; /* innermost first, with the kernel's context markers */
 	size_t chain_len;
 	const struct counter_value *counters;

@@ -1,5 +1,7 @@
 """Arm SPE recordings, put together from the packet formats of the architecture."""
+import shutil
 import struct
+import subprocess
 
 import perfdata as pd
 import pytest
@@ -81,7 +83,8 @@ def test_a_record_becomes_an_ordinary_sample(version, order):
     (NEOVERSE_N1, {"source": 0xC}, {"level": "L3", "transfer": "local-peer"}),
     (NEOVERSE_N1, {"source": 0xD}, {"remote": True, "transfer": "remote-peer"}),
     (NEOVERSE_N1, {"source": 0xE}, {"level": "RAM", "remote": False}),
-    (NEOVERSE_N1, {"source": 0x9, "kind": STORE}, {"op": "store", "transfer": None}),
+    (NEOVERSE_N1, {"source": 0x9, "kind": STORE, "events": 1 << 2},
+     {"op": "store", "level": None, "transfer": None}),
     (NEOVERSE_N1, {"kind": ATOMIC}, {"op": "load", "locked": True}),
     (AMPERE_ONE, {"source": 0x0}, {"transfer": "local-peer"}),
     (AMPERE_ONE, {"source": 0x9}, {"level": "L2", "transfer": None}),
@@ -97,6 +100,27 @@ def test_data_sources_by_cpu_model(midr, fields, expected):
     sample, = trace.samples(trace.aux(operation(50, **fields), cpu=1))
     assert {key: sample["data_source"][key] for key in expected} == expected
     assert ("are unknown" in c2c("script").stderr) == (midr == UNKNOWN_CPU)
+
+
+@pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
+def test_perf_decodes_the_same():
+    trace = Trace(version=1)
+    trace.features[pd.F_AUXTRACE] = trace.words(0)
+    trace.start[0] = trace.time_conv(1, 4, 1000)
+    context = struct.pack("<BI", 0x64, 11)
+    sources = [0x0, 0x8, 0x9, 0xA, 0xB, 0xD, 0xE]
+    ours = trace.samples(trace.aux(*(
+        operation(100 + source, source=source, vaddr=0x700000 + source, events=0x16, more=context)
+        for source in sources)))
+    command = ["perf", "script", "--itrace=M", "--ns", "-F", "tid,time,addr,data_src"]
+    theirs = subprocess.check_output(command, text=True, stdin=subprocess.DEVNULL).splitlines()
+    assert len(ours) == len(theirs) == len(sources)
+    level_and_snoop = 0xFFFFE0 | 0x7F << 33
+    for sample, line in zip(ours, theirs):
+        tid, time, address, word = line.split()[:4]
+        assert (sample["tid"], f"0.{sample['time_ns']:09}:") == (int(tid), time)
+        assert sample["data"]["address"] == "0x" + address
+        assert (int(sample["data_source"]["word"], 16) ^ int(word, 16)) & level_and_snoop == 0
 
 
 def test_late_data_is_merged_by_time():

@@ -19,7 +19,7 @@
 #define OTHER_CORE (HIT(L2, L2) | PEER)
 #define OTHER_CLUSTER (HIT(L3, L3) | PEER)
 #define SYSTEM_CACHE (HIT(L3, L3) | MEM(SNOOP, HIT))
-#define OTHER_SOCKET (LEVEL(NA, ANY_CACHE) | REMOTE | PEER)
+#define OTHER_SOCKET (LEVEL(NA, NA) | REMOTE | PEER)
 #define DRAM (HIT(LOC_RAM, RAM) | NO_SNOOP)
 
 enum {
@@ -156,8 +156,10 @@ uint64_t spe_record__data_src(const struct spe_record *record, const struct sour
 {
 	uint64_t events = record->events;
 	uint64_t data_src = 0;
-	/* These CPUs name no source for a store. */
-	if (table && !record->is_store && record->present & SPE_SOURCE && record->source < NR_CODES)
+	/* The CPUs in the tables tell nothing of where a store went. */
+	if (table && record->is_store)
+		data_src = LEVEL(NA, NA);
+	else if (table && record->present & SPE_SOURCE && record->source < NR_CODES)
 		data_src = table->data_src[record->source];
 	if (!data_src)
 		data_src = record->is_store ? outermost_level(events) : level_of_load(events);

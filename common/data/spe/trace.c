@@ -255,7 +255,7 @@ static bool read_more(struct spe_samples *samples)
 		note_damage(samples);
 		kept = 0;
 	}
-	if (!unread->size) {
+	if (!samples->chunk || !unread->size) {
 		if (samples->nr_chunks_begun == samples->queue->chunks.len)
 			return false;
 		samples->chunk = &samples->queue->chunks.items[samples->nr_chunks_begun++];

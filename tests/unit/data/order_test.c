@@ -37,7 +37,8 @@ TEST(records_come_out_by_time_and_then_as_they_went_in)
 	struct seen seen = { 0 };
 	for (uint64_t limit_ns = 0; limit_ns < NR_TIMES; limit_ns++) {
 		assert_int_equal(order__oldest_ns(order), limit_ns);
-		assert_ok(order__release(order, limit_ns, &(struct record_sink){ check_record, &seen }));
+		assert_ok(order__release(order, limit_ns,
+					 &(struct record_sink){ check_record, &seen }));
 		assert_int_equal(seen.time_ns, limit_ns);
 	}
 	assert_int_equal(seen.count, NR_RECORDS);
