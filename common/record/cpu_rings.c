@@ -15,7 +15,12 @@
 
 enum {
 	/* What the kernel lets every user lock for each CPU by default. */
-	DEFAULT_RING_BYTES = 512 * 1024,
+	USUAL_RING_BYTES = 512 * 1024,
+	/*
+	 * With few CPUs, more threads queue on each and the recorder waits longer for its turn. So
+	 * the rings grow while they fit in half of the usual `ulimit -l`.
+	 */
+	GENEROUS_TOTAL_BYTES = 4 * 1024 * 1024,
 	SMALLEST_DEFAULT_BYTES = 64 * 1024,
 	/* Waking at a quarter full leaves the rest for the time that the recorder takes to run. */
 	WAKEUP_FRACTION = 4,
@@ -48,7 +53,7 @@ static struct error *open_all(struct cpu_rings *rings, const struct idset *cpus,
 	struct perf_event_attr attr = attr__dummy();
 	attr.disabled = 1;
 	attr.watermark = 1;
-	attr.wakeup_watermark = bytes / WAKEUP_FRACTION;
+	attr.wakeup_watermark = MIN(bytes, (size_t)USUAL_RING_BYTES) / WAKEUP_FRACTION;
 	vec__for_each(cpu, cpus) {
 		int fd = attr__open(&attr, 0, *cpu, -1);
 		if (fd < 0)
@@ -65,14 +70,21 @@ static struct error *open_all(struct cpu_rings *rings, const struct idset *cpus,
 	return NULL;
 }
 
+static size_t default_pages(size_t nr_cpus)
+{
+	size_t bytes = USUAL_RING_BYTES;
+	while (2 * bytes * nr_cpus <= GENEROUS_TOTAL_BYTES)
+		bytes *= 2;
+	return bytes / getpagesize();
+}
+
 struct error *cpu_rings__new(const struct idset *cpus, size_t pages, struct cpu_rings **result)
 {
 	AUTO(cpu_rings) *rings = xcalloc(1, sizeof(*rings));
 	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (rings->epoll_fd < 0)
 		return refusal__of_open(errno, &(struct perf_event_attr){ 0 }, 0);
-	for (rings->pages = pages ?: (size_t)DEFAULT_RING_BYTES / getpagesize();;
-	     rings->pages /= 2) {
+	for (rings->pages = pages ?: default_pages(cpus->len);; rings->pages /= 2) {
 		bool too_large = false;
 		struct error *err = open_all(rings, cpus, &too_large);
 		if (!err)

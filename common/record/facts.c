@@ -10,6 +10,8 @@
 enum {
 	LARGER_RING_FACTOR = 4,
 	NOTEWORTHY_PERCENT = 10,
+	/* Generated code that ran in the last round is always gone with its process. */
+	NOTEWORTHY_TICKS = 100,
 };
 
 static void print_ids(struct buffer *text, const char *label, const struct idset *ids)
@@ -126,7 +128,8 @@ void recorder__sum_up(struct recorder *recorder)
 	const struct stages *stages = &recorder->pipeline.stages;
 	report_preload(recorder);
 	warn_of_losses(recorder);
-	if (stages->nr_without_code * 100 > stages->nr_samples * NOTEWORTHY_PERCENT)
+	if (stages->nr_without_code >= NOTEWORTHY_TICKS &&
+	    stages->nr_without_code * 100 > stages->nr_samples * NOTEWORTHY_PERCENT)
 		log__warn("%" PRIu64 " of %" PRIu64
 			  " ticks have no data address, because their code "
 			  "is 32-bit or could not be read",

@@ -1,5 +1,6 @@
 /* The recording loop: start, a round every few milliseconds, and the end. */
 #include <poll.h>
+#include <sys/resource.h>
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
@@ -167,7 +168,7 @@ static struct error *finish_file(struct recorder *recorder)
 }
 
 /* A command may take its time over a signal, or ignore it. Each further one is more insistent. */
-static void wait_for_command(struct recorder *recorder)
+static void wait_for_command(struct recorder *recorder, const struct error *failure)
 {
 	static const int escalation[] = { SIGTERM, SIGKILL };
 	struct workload *workload = &recorder->workload;
@@ -178,7 +179,8 @@ static void wait_for_command(struct recorder *recorder)
 	while (workload__is_running(workload)) {
 		struct pollfd pending = { .fd = signals->fd, .events = POLLIN };
 		if (poll(&pending, 1, told ? -1 : PATIENCE_MS) == 0) {
-			log__note("the recording has ended; waiting for %s to exit",
+			log__note("%s; waiting for %s to exit",
+				  failure ? failure->message : "the recording has ended",
 				  workload->argv[0]);
 			told = true;
 		}
@@ -202,7 +204,7 @@ static struct error *record(struct recorder *recorder, const struct recorder_cli
 	pipeline__end_experiments(&recorder->pipeline);
 	if (recorder->ended_command)
 		workload__signal(&recorder->workload, SIGTERM);
-	wait_for_command(recorder);
+	wait_for_command(recorder, err);
 	return err;
 }
 
@@ -215,7 +217,14 @@ struct error *recorder__run(struct recorder *recorder, const struct recorder_cli
 	struct error *err = signals__init(&recorder->signals);
 	if (err)
 		return err;
+	/*
+	 * Among hundreds of busy threads, an equal share of the CPUs is less than the recorder
+	 * needs. Without the privilege to take more, it is left to the rings to bridge its waits.
+	 */
+	int niceness = getpriority(PRIO_PROCESS, 0);
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	err = begin(recorder) ?: record(recorder, client);
+	setpriority(PRIO_PROCESS, 0, niceness);
 	signals__exit(&recorder->signals);
 	return err;
 }

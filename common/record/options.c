@@ -62,9 +62,8 @@ static void parse_ids(struct argp_state *state, const char *flag, const char *li
 		argp_error(state, "%s: %s", flag, err ? err->message : "the list is empty");
 }
 
-/* A number in `unit_ns`, unless it names its own unit. */
-static uint64_t parse_time(struct argp_state *state, const char *flag, const char *text,
-			   uint64_t unit_ns)
+uint64_t record_options__parse_time(struct argp_state *state, const char *flag, const char *text,
+				    uint64_t unit_ns)
 {
 	char *unit;
 	double count = strtod(text, &unit);
@@ -147,10 +146,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		parse_ids(state, "-C", arg, ENV_MAX_CPUS - 1, &options->target.cpus);
 		break;
 	case 'D':
-		options->delay_ns = parse_time(state, "--delay", arg, NS_PER_MS);
+		options->delay_ns = record_options__parse_time(state, "--delay", arg, NS_PER_MS);
 		break;
 	case KEY_DURATION:
-		options->duration_ns = parse_time(state, "--duration", arg, NS_PER_SECOND);
+		options->duration_ns =
+			record_options__parse_time(state, "--duration", arg, NS_PER_SECOND);
 		if (!options->duration_ns)
 			argp_error(state, "--duration must be more than 0");
 		break;

@@ -40,6 +40,10 @@ void record_options__exit(struct record_options *options);
 extern const struct argp record_options__argp;	    /* the target, and how it is sampled */
 extern const struct argp record_options__file_argp; /* -o, -z and -N */
 
+/* A time such as "2.5s", or a plain number of `unit_ns`. Anything else is a usage error. */
+uint64_t record_options__parse_time(struct argp_state *state, const char *flag, const char *text,
+				    uint64_t unit_ns);
+
 static inline bool target__is_cpus(const struct target *target)
 {
 	return target->all_cpus || target->cpus.len;

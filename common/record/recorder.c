@@ -117,6 +117,11 @@ const struct evlist *recorder__evlist(const struct recorder *recorder)
 	return recorder->output.evlist;
 }
 
+bool recorder__was_interrupted(const struct recorder *recorder)
+{
+	return recorder->signals.nr_stops != 0;
+}
+
 int recorder__command_status(const struct recorder *recorder)
 {
 	return recorder->ended_command ? STATUS_DONE : recorder->workload.status;

@@ -39,6 +39,9 @@ const struct evlist *recorder__evlist(const struct recorder *recorder);
 MUST_CHECK struct error *recorder__run(struct recorder *recorder,
 				       const struct recorder_client *client);
 
+/* Whether a signal such as Ctrl-C ended the recording. */
+bool recorder__was_interrupted(const struct recorder *recorder);
+
 /*
  * The command's exit status as a shell gives it: 128 + N for signal N, 127 if it was not found and
  * 126 if it could not be run. 0 if there is none, or the recorder ended it on request.

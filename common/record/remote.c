@@ -8,6 +8,7 @@
 enum {
 	/* The decoder needs far more of what precedes an address than of what follows it. */
 	CODE_BYTES_BEFORE = 256,
+	FEW_CODE_BYTES = 32,
 	/* The robust list lies at 0x2e0 in glibc's thread descriptor. */
 	DESCRIPTOR_SEARCH_WORDS = 128,
 };
@@ -52,6 +53,8 @@ static bool copy_code(struct remote_code *remote, const struct map *map, uint64_
 	size_t size = MIN(map->end - start, (uint64_t)REMOTE_CODE_BYTES);
 	uint8_t *window = remote->windows[remote->nr_windows++];
 	*code = (struct code){ .bytes = window, .size = size, .vaddr = start };
+	/* With so little to go on, the mapping's start is the best guess at a first instruction. */
+	code->starts_function = vaddr - map->start < FEW_CODE_BYTES;
 	return remote__read(remote->thread, start, window, size);
 }
 

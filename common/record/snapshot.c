@@ -170,15 +170,19 @@ bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct stead
 	return true;
 }
 
-void snapshot__infer(struct snapshot *snapshot, struct inference *result)
+void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct inference *result)
 {
+	struct decoder *decoder = snapshot->scene->decoder;
+	struct memory_reader memory = { read_for_inference, snapshot };
 	result->nr_accesses = 0;
 	result->address_lost = false;
-	if (remote_code__find(&snapshot->code, snapshot->regs.ip, &snapshot->function))
-		infer__accesses(snapshot->scene->decoder, &snapshot->function, &snapshot->regs,
-				&(struct memory_reader){ read_for_inference, snapshot }, result);
-	else
+	if (!remote_code__find(&snapshot->code, snapshot->regs.ip, &snapshot->function))
 		snapshot->function = (struct code){ 0 };
+	else if (with_evidence)
+		infer__accesses(decoder, &snapshot->function, &snapshot->regs, &memory, result);
+	else
+		infer__charged_access(decoder, &snapshot->function, &snapshot->regs, &memory,
+				      result);
 }
 
 static void unwind(struct snapshot *snapshot)

@@ -50,7 +50,7 @@ bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct stead
 		    const struct sample *sample, struct thread *thread);
 
 /* Leaves `result` empty where there is no code to read. */
-void snapshot__infer(struct snapshot *snapshot, struct inference *result);
+void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct inference *result);
 
 /* Fills in the callers of an access that snapshot__infer() found. */
 void snapshot__find_callers(struct snapshot *snapshot, struct access_payload *access);

@@ -1,8 +1,8 @@
 /*
  * Nothing here stops or signals a thread. For one that sleeps, /proc gives the stack and
  * instruction pointers, and its stack holds still while it is read. The other registers are unknown
- * unless a frame has saved them, so a frame pointer that unwinding needs is searched for on the
- * stack.
+ * unless a frame has saved them, so on x86-64 a frame pointer that unwinding needs is searched for
+ * on the stack.
  */
 #include "common/record/stacks.h"
 
@@ -13,16 +13,22 @@
 #include "common/resolve/unwind.h"
 
 #define UNWIND_INTERVAL_NS (900 * NS_PER_MS)
+#define X86_SUB_RSP_SHORT "\x48\x83\xec"
+#define X86_SUB_RSP_LONG "\x48\x81\xec"
 
 enum {
 	MAX_STACK_DEPTH = 64 << 20,
 	MAX_PROBES = 64,
 	STACK_ALIGNMENT = 16,
 	MAX_SEARCH_BYTES = 256 * 1024,
-	MAX_CANDIDATES = 256,
+	/* Even main() and a thread's start routine have this many. */
+	CONVINCING_CALLERS = 2,
 	CHUNK_BYTES = 4096,
 	X86_CALL_OPCODE = 0xe8,
 	X86_CALL_BYTES = 5,
+	X86_SUB_OPCODE_BYTES = 3,
+	X86_LONG_SUB_BYTES = 7,
+	X86_PROLOGUE_BYTES = 40,
 };
 
 /* Reads a live stack a chunk at a time, preferring a tick's copy where there is one. */
@@ -54,74 +60,82 @@ static bool read_stack(void *ctx, uint64_t vaddr, void *to, size_t size)
 
 static bool is_code(const struct stack_reader *reader, uint64_t vaddr)
 {
-	const struct map *map = process__find_map(reader->thread->process,
-						  regs__strip_pointer(reader->scene->arch, vaddr));
+	const struct map *map = process__find_map(reader->thread->process, vaddr);
 	return map && (map->prot & PROT_EXEC);
 }
 
-/* Keeps the frames up to the first that is not in code. */
 static void unwind(struct stack_reader *reader, const struct regs *regs,
 		   struct frames_payload *result)
 {
-	size_t count = unwind__frames(reader->scene->machine, reader->thread->process, regs,
-				      &(struct memory_reader){ read_stack, reader }, result->frames,
-				      PAYLOAD_MAX_FRAMES);
-	result->nr_frames = 0;
-	while (result->nr_frames < count && is_code(reader, result->frames[result->nr_frames].ip))
-		result->nr_frames++;
+	result->nr_frames = unwind__frames(reader->scene->machine, reader->thread->process, regs,
+					   &(struct memory_reader){ read_stack, reader },
+					   result->frames, PAYLOAD_MAX_FRAMES);
 }
 
-static uint64_t reach_of(const struct frames_payload *frames)
+/* What the prologue's first `sub rsp` reserves. The frame pointer lies at least that far up. */
+static uint64_t least_frame_size(const struct code *function)
 {
-	return frames->nr_frames ? frames->frames[frames->nr_frames - 1].sp : 0;
+	size_t reach = MIN(function->size, (size_t)X86_PROLOGUE_BYTES);
+	for (size_t at = 0; at + X86_LONG_SUB_BYTES <= reach; at++) {
+		const uint8_t *bytes = function->bytes + at;
+		int32_t size;
+		memcpy(&size, bytes + X86_SUB_OPCODE_BYTES, sizeof(size));
+		if (!memcmp(bytes, X86_SUB_RSP_SHORT, X86_SUB_OPCODE_BYTES))
+			return MAX((int8_t)size, 0);
+		if (!memcmp(bytes, X86_SUB_RSP_LONG, X86_SUB_OPCODE_BYTES))
+			return MAX(size, 0);
+	}
+	return 0;
 }
 
-/*
- * Uninitialised locals hold the return addresses of calls long over. A direct call gives them away,
- * since it names the function that it called.
- */
-static bool could_have_called(struct stack_reader *reader, uint64_t return_address, uint64_t ip)
+/* A direct call names its target, which gives away a return address left by an earlier call. */
+static bool could_have_called(const struct thread *thread, uint64_t return_address,
+			      const struct code *function)
 {
-	struct scene *scene = reader->scene;
 	uint8_t call[X86_CALL_BYTES];
-	if (scene->arch != ARCH_X86_64 ||
-	    !remote__read(reader->thread, return_address - sizeof(call), call, sizeof(call)) ||
+	if (!remote__read(thread, return_address - sizeof(call), call, sizeof(call)) ||
 	    call[0] != X86_CALL_OPCODE)
 		return true;
 	int32_t distance;
 	memcpy(&distance, call + 1, sizeof(distance));
 	uint64_t target = return_address + distance;
 	struct remote_code remote;
-	struct code running, called;
-	remote_code__init(&remote, reader->thread);
-	if (!remote_code__find(&remote, ip - 1, &running) || !running.starts_function)
-		return true;
+	struct code called;
+	remote_code__init(&remote, thread);
 	/* A target that starts no function is a stub, which could lead anywhere. */
-	return target == running.vaddr || !remote_code__find(&remote, target, &called) ||
+	return target == function->vaddr || !remote_code__find(&remote, target, &called) ||
 	       called.vaddr != target;
 }
 
-/* Takes the lowest frame pointer among those from which unwinding gets furthest. */
+/* Takes the first slot above the function's locals that unwinds as a frame link would. */
 static void search_frame_pointer(struct stack_reader *reader, struct regs *regs,
-				 struct frames_payload *best)
+				 struct frames_payload *frames)
 {
-	const struct stack_frame stuck = best->frames[best->nr_frames - 1];
-	int frame_register = regs__frame_pointer(reader->scene->arch);
+	const struct stack_frame *stuck = &frames->frames[frames->nr_frames - 1];
+	struct remote_code remote;
+	struct code function;
+	remote_code__init(&remote, reader->thread);
+	if (!remote_code__find(&remote, stuck->ip - 1, &function) || !function.starts_function)
+		return;
+
+	int frame_register = regs__frame_pointer(ARCH_X86_64);
 	regs->known |= 1U << frame_register;
+	uint64_t lowest = ROUND_UP(stuck->sp + least_frame_size(&function), STACK_ALIGNMENT);
 	uint64_t link[2]; /* the caller's frame pointer, and the return address */
-	size_t nr_tried = 0;
-	for (uint64_t at = ROUND_UP(stuck.sp, STACK_ALIGNMENT);
-	     at - stuck.sp < MAX_SEARCH_BYTES && nr_tried < MAX_CANDIDATES &&
-	     read_stack(reader, at, link, sizeof(link));
+	for (uint64_t at = lowest;
+	     at - lowest < MAX_SEARCH_BYTES && read_stack(reader, at, link, sizeof(link));
 	     at += STACK_ALIGNMENT) {
-		if (!is_code(reader, link[1]) || !could_have_called(reader, link[1], stuck.ip))
+		if (!is_code(reader, link[1]) ||
+		    !could_have_called(reader->thread, link[1], &function))
 			continue;
 		struct frames_payload attempt;
 		regs->values[frame_register] = at;
 		unwind(reader, regs, &attempt);
-		nr_tried++;
-		if (reach_of(&attempt) > reach_of(best))
-			*best = attempt;
+		if (attempt.nr_frames >=
+		    MIN(frames->nr_frames + CONVINCING_CALLERS, PAYLOAD_MAX_FRAMES)) {
+			*frames = attempt;
+			return;
+		}
 	}
 }
 
@@ -150,7 +164,8 @@ static bool unwind_sleeper(struct scene *scene, const struct task *task)
 	};
 	struct frames_payload frames;
 	unwind(&reader, &regs, &frames);
-	if (frames.nr_frames && frames.nr_frames < PAYLOAD_MAX_FRAMES)
+	if (scene->arch == ARCH_X86_64 && frames.nr_frames &&
+	    !frames.frames[frames.nr_frames - 1].cfa)
 		search_frame_pointer(&reader, &regs, &frames);
 
 	uint64_t stack_pointer, ip;

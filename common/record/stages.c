@@ -153,7 +153,7 @@ static struct error *handle_tick(void *ctx, const struct event *event UNUSED,
 	bool with_evidence = focus__wants_evidence(stages->focus, sample->ip);
 	bool decodable = snapshot__init(&snapshot, scene, &stages->steady, sample, loc->thread);
 	if (decodable && !is_in_tracker(scene, &loc->code)) {
-		snapshot__infer(&snapshot, &inference);
+		snapshot__infer(&snapshot, with_evidence, &inference);
 		stacks__note_tick(&snapshot);
 		decodable = snapshot.function.size != 0;
 	}
@@ -164,7 +164,7 @@ static struct error *handle_tick(void *ctx, const struct event *event UNUSED,
 		struct inferred_access *access = &inference.accesses[i];
 		uint8_t flags = access->what.flags;
 		charged |= (flags & ACCESS_CHARGED) != 0;
-		if ((access->own_frame || !with_evidence) && !(flags & ACCESS_CHARGED))
+		if (access->own_frame && !(flags & ACCESS_CHARGED))
 			continue;
 		struct error *err = send_access(
 			stages, &snapshot,

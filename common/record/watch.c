@@ -338,7 +338,7 @@ static uint64_t find_writing_ip(struct snapshot *hit)
 void watch__explain_hit(struct snapshot *hit, struct inferred_access *write)
 {
 	struct inference inference;
-	snapshot__infer(hit, &inference);
+	snapshot__infer(hit, true, &inference);
 	uint64_t word = ROUND_DOWN(hit->sample->vaddr, WORD_BYTES);
 	uint64_t ip = find_writing_ip(hit);
 

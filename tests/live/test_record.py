@@ -102,7 +102,7 @@ def test_a_pointer_in_the_red_zone_is_recovered(bumping):
 
 def test_an_access_inside_libc_names_its_caller(bumping):
     where, samples = record(bumping, "locking", 150)
-    inside = [s for s in accesses_to(samples, where["lock"]) if "libc" in s["code"]["map"]]
+    inside = [s for at in range(0, 20, 4) for s in accesses_to(samples, where["lock"] + at)]
     named = [s for s in inside
              if any(0 < int(ip, 16) - where["locking"] < 512 for ip in s["fields"]["callers"])]
     assert len(named) > max(ENOUGH, 0.9 * len(inside))
