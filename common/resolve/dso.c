@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/resolve/debuginfo.h"
 #include "common/resolve/demangle.h"
 #include "common/resolve/jit_map.h"
@@ -48,11 +49,18 @@ const struct build_id *dso__build_id(struct dso *dso)
 	return binary ? &binary->build_id : dso__recorded_build_id(dso);
 }
 
+/* Data files, memory files and c2c's own library are nothing that a user could supply. */
+static bool is_users_binary(const struct dso *dso)
+{
+	return dso->code.size && *dso->file_path == '/' &&
+	       !text__starts_with(dso->file_path, "/memfd:") &&
+	       !strstr(dso__name(dso), "c2c-preload");
+}
+
 static void mention_missing(struct dso *dso)
 {
 	struct dsos *dsos = dso->owner;
-	if (dso->missing_mentioned || !dso->code.size || *dso->file_path != '/' ||
-	    dsos->options->skip_symbols)
+	if (dso->missing_mentioned || !is_users_binary(dso) || dsos->options->skip_symbols)
 		return;
 	dso->missing_mentioned = true;
 	size_t earlier = dsos->nr_missing++;

@@ -130,6 +130,8 @@ static const char *function_name(struct dso *dso, Dwarf_Die *unit, Dwarf_Die *fu
 		linkage = string_attr(function, DW_AT_MIPS_linkage_name);
 	const char *name = string_attr(function, DW_AT_name);
 	AUTO_FREE char *better = linkage ? demangle(linkage) : NULL;
+	if (name && text__starts_with(name, "__GI_"))
+		name += strlen("__GI_");
 	if (!better && name && has_namespaces(unit))
 		better = qualified_name(function, name);
 	return strpool__intern_name(&dso->owner->strings, better ? better : name ? name : linkage);
@@ -168,8 +170,11 @@ static struct source_frames search_source(struct dso *dso, uint64_t address)
 		frame = (struct source_frame){ .file = file_attr(dso, scope, DW_AT_call_file),
 					       .line = number_attr(scope, DW_AT_call_line) };
 	}
-	const struct symbol *symbol = frame.function ? NULL : dso__find_symbol(dso, address);
-	if (symbol)
+	/* glibc's DWARF has internal names, such as ___pthread_mutex_lock, for its public symbols.
+	 */
+	bool internal = !frame.function || *frame.function == '_';
+	const struct symbol *symbol = internal ? dso__find_symbol(dso, address) : NULL;
+	if (symbol && (!frame.function || *symbol__name(symbol) != '_'))
 		frame.function = symbol__name(symbol);
 	vec__push(&frames, frame);
 	vec__for_each(each, &frames)

@@ -28,15 +28,10 @@ static int compare_memory(const struct perf_line *a, const struct perf_line *b)
 	return order ? order : COMPARE(a->line->key.backing, b->line->key.backing);
 }
 
-static int compare_lines(const void *left, const void *right, void *ctx)
+static int compare_lines(const void *left, const void *right)
 {
 	const struct perf_line *a = left, *b = right;
-	const struct perf_options *options = ctx;
 	int order = COMPARE(b->metric, a->metric);
-	if (!order &&
-	    (options->display == PERF_DISPLAY_LOCAL || options->display == PERF_DISPLAY_REMOTE))
-		order = COMPARE(perf_counters__sum(&b->counters, COUNTERS_HITM),
-				perf_counters__sum(&a->counters, COUNTERS_HITM));
 	if (!order)
 		order = COMPARE(b->counters.of[COUNT_STORE_TRANSFERS],
 				a->counters.of[COUNT_STORE_TRANSFERS]);
@@ -85,9 +80,7 @@ static void build_lines(struct perf_model *model)
 
 	model->lines.items = listed.items;
 	model->lines.len = listed.len;
-	if (listed.len)
-		qsort_r(listed.items, listed.len, sizeof(*listed.items), compare_lines,
-			&model->options);
+	vec__sort(&listed, compare_lines);
 	for (size_t i = 0; i < listed.len; i++)
 		listed.items[i].index = i;
 }
