@@ -26,7 +26,8 @@ static unsigned bits(uint64_t word, unsigned shift, unsigned width)
 	return word >> shift & ((1U << width) - 1);
 }
 
-struct data_src data_src__unpack(uint64_t word)
+/* Inlined here, so that classifying a sample extracts only the fields that it needs. */
+__attribute__((always_inline)) static inline struct data_src unpack(uint64_t word)
 {
 	return (struct data_src){
 		.op = bits(word, PERF_MEM_OP_SHIFT, 5),
@@ -42,7 +43,12 @@ struct data_src data_src__unpack(uint64_t word)
 	};
 }
 
-static bool is_remote(const struct data_src *src)
+struct data_src data_src__unpack(uint64_t word)
+{
+	return unpack(word);
+}
+
+static inline bool is_remote(const struct data_src *src)
 {
 	/* AMD and POWER call a neighbouring cache remote, and correct that by the hop count. */
 	if (src->hops == HOPS_SAME_NODE)
@@ -51,7 +57,7 @@ static bool is_remote(const struct data_src *src)
 						  PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2);
 }
 
-static enum transfer transfer_of(const struct data_src *src)
+static inline enum transfer transfer_of(const struct data_src *src)
 {
 	if (src->snoop & PERF_MEM_SNOOP_HITM)
 		return is_remote(src) ? TRANSFER_REMOTE_HITM : TRANSFER_LOCAL_HITM;
@@ -62,15 +68,14 @@ static enum transfer transfer_of(const struct data_src *src)
 
 struct data_class data_src__classify(uint64_t word)
 {
-	struct data_src src = data_src__unpack(word);
-	struct data_class class = { .locked = src.lock & PERF_MEM_LOCK_LOCKED };
-	if (src.op & PERF_MEM_OP_LOAD)
-		class.op = MEMORY_OP_LOAD;
-	else if (src.op & PERF_MEM_OP_STORE)
-		class.op = MEMORY_OP_STORE;
-	if (class.op != MEMORY_OP_NONE)
-		class.transfer = transfer_of(&src);
-	return class;
+	struct data_src src = unpack(word);
+	enum memory_op op = src.op & PERF_MEM_OP_LOAD	 ? MEMORY_OP_LOAD
+			    : src.op & PERF_MEM_OP_STORE ? MEMORY_OP_STORE
+							 : MEMORY_OP_NONE;
+	return (struct data_class){ .op = op,
+				    .transfer = op == MEMORY_OP_NONE ? TRANSFER_NONE
+								     : transfer_of(&src),
+				    .locked = src.lock & PERF_MEM_LOCK_LOCKED };
 }
 
 static enum memory_level level_by_flags(const struct data_src *src)
@@ -107,7 +112,7 @@ static enum memory_level level_by_number(const struct data_src *src)
 
 struct data_level data_src__level(uint64_t word)
 {
-	struct data_src src = data_src__unpack(word);
+	struct data_src src = unpack(word);
 	struct data_level level = { .level = level_by_number(&src), .remote = is_remote(&src) };
 	if (level.level == LEVEL_UNKNOWN)
 		level.level = level_by_flags(&src);

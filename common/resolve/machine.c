@@ -6,7 +6,9 @@
 
 enum {
 	/* A thread is still sampled for a moment after its exit record. */
-	LINGERING_THREADS = 256
+	LINGERING_THREADS = 256,
+	/* Tids are handed out in sequence, so their low bits seldom collide. */
+	RECENT_THREADS = 16384,
 };
 
 enum birth {
@@ -34,6 +36,7 @@ struct machine {
 	uint32_t nr_processes;
 	struct thread *lingering[LINGERING_THREADS];
 	size_t nr_exits;
+	struct thread *recent[RECENT_THREADS]; /* some of `threads`, by the low bits of the tid */
 };
 
 struct owned_thread {
@@ -50,6 +53,11 @@ static void *find_pointer(const struct hashmap *map, int32_t id)
 {
 	const union hash_value *value = hashmap__find(map, id, 0);
 	return value ? value->pointer : NULL;
+}
+
+static struct thread **recent_slot(struct machine *machine, int32_t tid)
+{
+	return &machine->recent[(uint32_t)tid % RECENT_THREADS];
 }
 
 struct machine *machine__new(const struct env *env, const struct machine_options *options)
@@ -85,6 +93,7 @@ void machine__free(struct machine *machine)
 
 void machine__rewind(struct machine *machine)
 {
+	memset(machine->recent, 0, sizeof(machine->recent));
 	hashmap__exit(&machine->threads);
 	hashmap__exit(&machine->processes);
 	hashmap__exit(&machine->store.generations);
@@ -125,6 +134,7 @@ static struct process *findnew_process(struct machine *machine, int32_t pid)
 static void forget_thread(struct machine *machine, struct thread *thread)
 {
 	struct process *process = thread->process;
+	*recent_slot(machine, thread->tid) = NULL;
 	if (find_pointer(&machine->threads, thread->tid) == thread)
 		hashmap__remove(&machine->threads, thread->tid, 0);
 	hashmap__remove(&machine->all_threads, ((struct owned_thread *)thread)->birth_key, 0);
@@ -169,6 +179,7 @@ static struct thread *start_thread(struct machine *machine, struct process *proc
 
 	struct thread *previous = find_pointer(&machine->threads, tid);
 	hashmap__findnew(&machine->threads, tid, 0)->pointer = thread;
+	*recent_slot(machine, tid) = NULL;
 	if (previous != thread)
 		end_thread(machine, previous);
 	return thread;
@@ -338,8 +349,11 @@ static inline struct place place_now(struct machine *machine, const struct sampl
 void machine__resolve(struct machine *machine, const struct sample *sample, struct location *loc)
 {
 	bool has_tid = sample__has(sample, SAMPLE_TID);
-	loc->thread = machine__findnew_thread(machine, has_tid ? sample->pid : -1,
-					      has_tid ? sample->tid : -1);
+	int32_t pid = has_tid ? sample->pid : -1, tid = has_tid ? sample->tid : -1;
+	struct thread **recent = recent_slot(machine, tid);
+	if (!*recent || (*recent)->tid != tid || (*recent)->process->pid != pid)
+		*recent = machine__findnew_thread(machine, pid, tid);
+	loc->thread = *recent;
 	struct maps *maps = &space_of(loc->thread->process)->maps;
 	uint32_t present = is_guest(sample->cpu_mode) ? 0 : sample->present;
 	loc->code = present & SAMPLE_IP ? place_now(machine, sample, maps, sample->ip, MAP_USE_CODE)

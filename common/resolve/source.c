@@ -97,6 +97,14 @@ static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *target)
 	return child.addr < target->addr;
 }
 
+static char *demangled_name(Dwarf_Die *die)
+{
+	const char *linkage = string_attr(die, DW_AT_linkage_name);
+	if (!linkage)
+		linkage = string_attr(die, DW_AT_MIPS_linkage_name);
+	return linkage ? demangle(linkage) : NULL;
+}
+
 /* g++ gives no linkage name to lambdas and to functions that are local to a file. */
 static char *qualified_name(Dwarf_Die *function, const char *name)
 {
@@ -107,8 +115,11 @@ static char *qualified_name(Dwarf_Die *function, const char *name)
 	for (int depth = 0; depth < MAX_NESTING && step_towards(&scope, &target); depth++) {
 		const char *part = string_attr(&scope, DW_AT_name);
 		int tag = dwarf_tag(&scope);
-		if (part)
-			buffer__printf(&text, "%s::", part);
+		AUTO_FREE char *whole = demangled_name(&scope);
+		if (whole)
+			text.len = 0;
+		if (whole || part)
+			buffer__printf(&text, "%s::", whole ? whole : part);
 		else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
 			buffer__printf(&text, "{lambda}::");
 	}
@@ -125,16 +136,13 @@ static bool has_namespaces(Dwarf_Die *unit)
 
 static const char *function_name(struct dso *dso, Dwarf_Die *unit, Dwarf_Die *function)
 {
-	const char *linkage = string_attr(function, DW_AT_linkage_name);
-	if (!linkage)
-		linkage = string_attr(function, DW_AT_MIPS_linkage_name);
 	const char *name = string_attr(function, DW_AT_name);
-	AUTO_FREE char *better = linkage ? demangle(linkage) : NULL;
+	AUTO_FREE char *better = demangled_name(function);
 	if (name && text__starts_with(name, "__GI_"))
 		name += strlen("__GI_");
 	if (!better && name && has_namespaces(unit))
 		better = qualified_name(function, name);
-	return strpool__intern_name(&dso->owner->strings, better ? better : name ? name : linkage);
+	return strpool__intern_name(&dso->owner->strings, better ? better : name);
 }
 
 static void find_line(struct dso *dso, Dwarf_Die *unit, uint64_t address,

@@ -49,6 +49,14 @@ def test_symbols_lines_and_inlined_calls(compiler, flags):
     assert resolve(maps, id=ID) == NAMED
 
 
+@pytest.mark.parametrize("linker", ["gold", "lld"])
+def test_segments_that_share_a_page_of_the_file(linker):
+    if not shutil.which(f"ld.{linker}"):
+        pytest.skip(f"ld.{linker} is not installed")
+    _, maps = make(f"-fuse-ld={linker}")
+    assert resolve(maps, id=ID) == NAMED
+
+
 @pytest.mark.parametrize("place", ["mapped.dbg", ".debug/mapped.dbg",
                                    f"root/usr/lib/debug/.build-id/ab/{ID[2:]}.debug"])
 def test_separate_debug_file(place):
@@ -100,7 +108,7 @@ def test_a_memory_file_is_not_a_missing_binary():
 
 
 def test_a_function_goes_by_its_public_alias():
-    _, maps = make("-Dmain=___main", "-Wl,--defsym=main=___main")
+    _, maps = make("-Dmain=___main")
     assert resolve(maps, id=ID) == NAMED
 
 
@@ -160,3 +168,30 @@ def test_kernel_symbols_follow_the_kernel_but_modules_do_not(moved):
     assert resolve(maps, kallsyms="kallsyms") == [
         ["schedule"], ["jiffies"], ["?" if moved else "translate"]]
     assert resolve(maps) == UNKNOWN
+
+
+@pytest.mark.parametrize("source, compiler, function", [
+    ("mapped_lambda.cpp", "g++", "pool::Worker::run"),
+    ("mapped_lambda.cpp", "clang++", "pool::Worker::run"),
+    ("mapped_closure.rs", "rustc", "mapped_closure::run")])
+def test_standard_library_frames_are_told_from_the_programs(source, compiler, function):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    program = build(SOURCE.with_name(source), Path.cwd(), compiler=compiler)
+    [[symbol, closure, *library, outer]] = resolve(run(program))
+    assert symbol == function and outer.startswith(f"{function} ")
+    assert closure.startswith(f"{function}") and source in closure
+    assert not closure.endswith("system") and not outer.endswith("system")
+    assert library and all(frame.endswith(" system") for frame in library)
+
+
+def test_dwz_file_must_be_of_the_same_build():
+    if not shutil.which("dwz"):
+        pytest.skip("dwz is not installed")
+    program, maps = make("-gdwarf-4")
+    shutil.copy(program, "twin")
+    run("dwz", "-m", "common.debug", "-M", "common.debug", program, "twin")
+    assert resolve(maps, id=ID) == NAMED
+    shutil.copy("twin", "common.debug")
+    assert resolve(maps, id=ID) == [["main"], ["initialised"], ["zeroed"]]
+    assert "common.debug" in resolve.stderr

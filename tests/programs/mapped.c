@@ -25,3 +25,9 @@ int main(void)
 		putchar(c);
 	return !maps;
 }
+
+/* With -Dmain=___main the function has an internal name and a public one, as in glibc. */
+#ifdef main
+#undef main
+int main(void) __attribute__((alias("___main")));
+#endif

@@ -26,7 +26,7 @@ static int set_up(void **state UNUSED)
 {
 	assert_ok(env__read_system(&env));
 	machine = machine__new(&env, &(struct machine_options){ .live = true });
-	assert_ok(procfs__send_maps(getpid(), &(struct record_sink){ .deliver = update }));
+	assert_ok(procfs__send_maps(getpid(), 0, &(struct record_sink){ .deliver = update }));
 	process = machine__findnew_thread(machine, getpid(), getpid())->process;
 	return 0;
 }
