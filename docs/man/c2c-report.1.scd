@@ -1,0 +1,111 @@
+c2c-report(1)
+
+# NAME
+
+c2c-report - show which data the cores fight over, and how to fix it
+
+# EXAMPLE
+
+	c2c record ./app++
+c2c report --stdio
+
+# SYNOPSIS
+
+*c2c report* [_OPTION_...]
+
+# DESCRIPTION
+
+Reads a recording made by *c2c-record*(1), *perf c2c record* or *perf mem record*, and ranks its findings. Each has a verdict (false sharing, true sharing, mixed or unclear), the object and fields concerned, and advice. For a hardware recording the five sections of *perf c2c report* follow.
+
+On a terminal it opens a browser, in which *?* lists the keys. Otherwise it prints text.
+
+# INPUT
+
+*-i*, *--input* _FILE_
+	Read _FILE_ rather than perf.data; *-* is standard input.
+
+*-f*, *--force*
+	Read a recording that belongs to another user.
+
+*-k*, *--vmlinux* _FILE_; *--kallsyms* _FILE_
+	Take kernel symbols from there.
+
+*--symfs* _DIR_
+	Look for the recorded binaries below _DIR_.
+
+*--debuginfod*
+	Fetch missing debug information from the servers in $DEBUGINFOD_URLS.
+
+*--pid* _LIST_, *--tid* _LIST_, *--cpu* _LIST_
+	Use only these samples. A list looks like 0-3,8.
+
+*--time* _START_,_END_
+	Use only this span, in seconds as *c2c-script*(1) prints them. Either end may be left out.
+
+*--double-cl*
+	Take each aligned pair of lines as one, for CPUs that fetch them together.
+
+*-v*, *--verbose*
+	Say more about the search for symbols.
+
+# OUTPUT
+
+*--stdio*
+	Print text, even on a terminal.
+
+*--json*
+	Print one JSON document, which report.schema.json describes.
+
+*--html* _FILE_
+	Write a self-contained web page.
+
+*--pprof* _FILE_
+	Write a gzipped profile of contention by call stack.
+
+*-D*, *--dump-raw-trace*
+	Print the file's records instead of a report.
+
+# GATE
+
+*--fail-on* _VERDICT_[,_VERDICT_]
+	Exit with 3 if a finding is *false-sharing*, *true-sharing*, *mixed* or *unclear*. The first two include *mixed*.
+
+*--min-share* _SHARE_
+	Let findings below _SHARE_ pass, as in 5% or 0.05.
+
+*--accept* _FILE_
+	Let the findings in _FILE_ pass. A failing gate prints the line to put there.
+
+# PERF'S TABLES
+
+*-d*, *--display* _METRIC_
+	Rank lines by *tot*, *lcl*, *rmt* or *peer*.
+
+*-c*, *--coalesce* _KEYS_
+	Split a line's rows by *pid*, *tid*, *iaddr* or *dso*.
+
+*-N*, *--node-info*
+	Show more about nodes; twice for CPU lists.
+
+*-g*, *--call-graph* [_STYLE_]
+	How to print call chains, in perf's notation.
+
+*--stats*
+	Print only the list of findings and the statistics.
+
+*--show-all*
+	List every line, contended or not.
+
+*--full-symbols*, *--no-source*
+	Do not shorten symbols; leave out source lines.
+
+*--function*
+	List reading functions, and the functions that write their lines.
+
+# EXIT STATUS
+
+0 when done, also for a file that was cut short; 1 on failure; 2 for wrong usage; 3 when *--fail-on* matched; 4 when it was given but the recording is too thin to judge.
+
+# SEE ALSO
+
+*c2c*(1), *c2c-record*(1), *c2c-diff*(1)

@@ -1,0 +1,105 @@
+"""Every workload with a known answer, recorded for real, and the loop of fixing one."""
+import os
+import shutil
+
+import pytest
+import scoring
+from harness import WORKLOADS, build, c2c, header, report
+
+pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="contention needs two CPUs")
+
+
+def record_in_parallel(command, output="perf.data", tries=4):
+    """Records again while the scheduler keeps the threads on one CPU, which proves nothing."""
+    for _ in range(tries):
+        c2c("record", "-o", output, *command)
+        document = report("-i", output)
+        if not document["thin"]:
+            return document
+    pytest.skip("the machine is too busy to run two threads at once")
+
+
+def two_of_three(attempt):
+    """Sampling is statistical, so one fault is forgiven if the next two attempts have none."""
+    if first := attempt():
+        assert [first, attempt(), attempt()] == [first, None, None]
+
+
+def built(source, fixed=False):
+    compiler = header(source)["build"][0]
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    return build(source, os.getcwd(), fixed)
+
+
+def is_clean(source):
+    return header(source)["expect"] == ["clean"]
+
+
+@pytest.mark.parametrize("source", [s for s in scoring.workloads() if not is_clean(s)],
+                         ids=lambda source: source.stem)
+def test_contention_is_found_and_named(source):
+    program = built(source)
+
+    def attempt():
+        findings = record_in_parallel([program])["findings"]
+        return (scoring.missed(source, findings) or scoring.false_alarm(source, False, findings)
+                or scoring.misnamed(source, findings, c2c("report").stdout))
+
+    two_of_three(attempt)
+
+
+@pytest.mark.parametrize("source", [s for s in scoring.workloads() if is_clean(s) or scoring.has_twin(s)],
+                         ids=lambda source: source.stem)
+def test_no_alarm_without_false_sharing(source):
+    fixed = not is_clean(source)
+    program = built(source, fixed)
+
+    def attempt():
+        c2c("record", program)
+        return scoring.false_alarm(source, fixed, report()["findings"])
+
+    two_of_three(attempt)
+
+
+SYSBENCH_MEMORY = ["sysbench", "memory", "--threads=2", "--time=1", "--memory-total-size=0",
+                   "--memory-block-size=16K", "--memory-scope=global"]
+
+
+@pytest.mark.parametrize("command, verdicts", [
+    ("stress-ng --cacheline 2 --cacheline-method atomicinc -t 1".split(), {"false-sharing", "mixed"}),
+    ("sysbench mutex --threads=2 --mutex-num=1 --mutex-loops=0 --mutex-locks=20000000 run".split(),
+     {"true-sharing"}),
+    ([*SYSBENCH_MEMORY, "--memory-oper=write", "run"], {"true-sharing"}),
+    ([*SYSBENCH_MEMORY, "--memory-oper=read", "run"], {None}),
+    ("sysbench cpu --threads=2 --time=1 run".split(), {None}),
+], ids=["stress-ng", "mutex", "memory write", "memory read", "cpu"])
+def test_stripped_programs_from_the_distribution(command, verdicts):
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
+
+    def attempt():
+        findings = record_in_parallel(command)["findings"]
+        first = findings[0]["verdict"] if findings else None
+        return None if first in verdicts else f"first verdict: {first}"
+
+    two_of_three(attempt)
+
+
+def test_diff_names_the_old_run_after_a_rebuild_in_place():
+    source = WORKLOADS / "fs_heap_array.c"
+    program = built(source)
+    record_in_parallel([program], "before.data")
+    os.replace(built(source, fixed=True), program)
+    c2c("record", "-o", "after.data", program)
+
+    rows = [row.split() for row in c2c("diff", "before.data", "after.data").stdout.splitlines()]
+    assert ["gone", "false", "sharing"] in [row[:3] for row in rows]
+    assert "scan_state" in c2c("diff", "--json", "before.data", "after.data").stdout
+
+
+def test_run_keeps_json_apart_from_the_program_and_fails_with_it():
+    done = c2c("run", "--json", "sh", "-c", "echo hello; exit 7", status=1)
+    assert done.stdout.lstrip().startswith("{") and "hello" in done.stderr
+    assert "failed with status 7" in done.stderr
+    assert "no-such-program" in c2c("run", "no-such-program", status=1).stderr
