@@ -240,7 +240,7 @@ struct migrations {
 	uint64_t across_nodes;
 };
 
-/* How many hardware samples had one data source word. */
+/* A number of hardware samples with one data source word. The same word may come again. */
 struct source_count {
 	uint64_t data_src;
 	bool has_address;

@@ -1,9 +1,9 @@
 """What recording costs `pigz -p2`, in CPU time, beside a control of pigz against itself."""
 import os
 import random
-import statistics
 import subprocess
 import tempfile
+from statistics import median
 
 from harness import C2C
 
@@ -44,9 +44,9 @@ def main():
             recorded.append(total / plain)
             recorder.append(own / plain)
             control.append(cpu_seconds(PIGZ)[0] / plain)
-    print(f"recording pigz -p2, median of {PAIRS} pairs: {statistics.median(recorded):.3f}x the CPU "
-          f"time (target 1.03), of which the recorder's loop {statistics.median(recorder):.1%} "
-          f"(1%); pigz against itself {statistics.median(control):.3f}x")
+    print(f"recording pigz -p2, median of {PAIRS} pairs: {median(recorded):.3f}x the CPU time "
+          f"(target 1.03), of which the recorder's loop {median(recorder):.1%} (1%); "
+          f"pigz against itself {median(control):.3f}x")
 
 
 if __name__ == "__main__":

@@ -52,7 +52,8 @@ def test_an_accepted_finding_passes_in_another_run(layout):
 def test_accepting_one_finding_does_not_accept_another():
     Path("accepted").write_text(line_to_accept())
     simulate("interleaved")
-    assert "heap" in c2c("report", "--fail-on", "false-sharing", "--accept", "accepted", status=3).stderr
+    done = c2c("report", "--fail-on", "false-sharing", "--accept", "accepted", status=3)
+    assert "heap" in done.stderr
 
 
 @pytest.mark.parametrize("contents, complaint", [

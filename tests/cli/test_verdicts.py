@@ -127,7 +127,7 @@ def test_a_page_never_overwrites_the_recording():
 
 
 def test_hardware_findings_are_ranked_by_cycles():
-    printed = tool("synth", "--samples", 50000, "--cpus", 8, "--hot-lines", 4, "--output", "perf.data")
+    printed = tool("synth", "--samples", 50000, "--cpus", 8, "--hot-lines", 4)
     truth = dict(line.split("=") for line in printed.split())
     document = report()
     validate_report(document)

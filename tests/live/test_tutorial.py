@@ -10,7 +10,8 @@ from harness import BUILD, ROOT
 
 def steps():
     """Each command of the console blocks, with the lines shown after it."""
-    blocks = re.findall(r"^```console\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S)
+    page = (ROOT / "docs/tutorial.md").read_text()
+    blocks = re.findall(r"^```console\n(.*?)^```", page, re.M | re.S)
     for step in re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]:
         command, *shown = step.splitlines()
         yield command, [line for line in shown if line.strip() not in ("", "...")]

@@ -6,7 +6,8 @@ import pytest
 import scoring
 from harness import WORKLOADS, build, c2c, header, report
 
-pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="contention needs two CPUs")
+pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2,
+                                reason="contention needs two CPUs")
 
 
 def record_in_parallel(command, output="perf.data", tries=4):
@@ -49,7 +50,8 @@ def test_contention_is_found_and_named(source):
     two_of_three(attempt)
 
 
-@pytest.mark.parametrize("source", [s for s in scoring.workloads() if is_clean(s) or scoring.has_twin(s)],
+@pytest.mark.parametrize("source",
+                         [s for s in scoring.workloads() if is_clean(s) or scoring.has_twin(s)],
                          ids=lambda source: source.stem)
 def test_no_alarm_without_false_sharing(source):
     fixed = not is_clean(source)
@@ -67,7 +69,8 @@ SYSBENCH_MEMORY = ["sysbench", "memory", "--threads=2", "--time=1", "--memory-to
 
 
 @pytest.mark.parametrize("command, verdicts", [
-    ("stress-ng --cacheline 2 --cacheline-method atomicinc -t 1".split(), {"false-sharing", "mixed"}),
+    ("stress-ng --cacheline 2 --cacheline-method atomicinc -t 1".split(),
+     {"false-sharing", "mixed"}),
     ("sysbench mutex --threads=2 --mutex-num=1 --mutex-loops=0 --mutex-locks=20000000 run".split(),
      {"true-sharing"}),
     ([*SYSBENCH_MEMORY, "--memory-oper=write", "run"], {"true-sharing"}),

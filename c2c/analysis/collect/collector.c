@@ -56,12 +56,12 @@ static int32_t memory_node_of(const struct collector *collector, const struct sa
 	return known ? (int32_t)known->number - 1 : NODE_UNKNOWN;
 }
 
-static void count_traffic(struct collector *collector, const struct sample *sample,
-			  const struct location *loc)
+static bool count_access(struct collector *collector, const struct sample *sample,
+			 const struct location *loc)
 {
-	tally__add_traffic(&collector->tally,
-			   env__node_of_cpu(&collector->evlist->env, cpu_of(sample)),
-			   memory_node_of(collector, sample, loc));
+	int32_t cpu_node = env__node_of_cpu(&collector->evlist->env, cpu_of(sample));
+	int32_t memory_node = sample->vaddr ? memory_node_of(collector, sample, loc) : NODE_UNKNOWN;
+	return tally__add_access(&collector->tally, sample, loc, cpu_node, memory_node);
 }
 
 /* Completes `access` from the sample. One that crosses into the next line is cut there. */
@@ -117,7 +117,7 @@ static struct error *on_timer_access(void *ctx, const struct event *event UNUSED
 		struct totals *totals = &collector->tally.totals;
 		++*(payload.flags & ACCESS_WRITE ? &totals->stores : &totals->loads);
 		count_tick(collector, sample, loc);
-		count_traffic(collector, sample, loc);
+		count_access(collector, sample, loc);
 	}
 	keep_inferred(collector, sample, loc, &payload, 0);
 	return NULL;
@@ -153,12 +153,7 @@ static void count_hardware(struct collector *collector, const struct sample *sam
 			   const struct location *loc)
 {
 	tally__add_sample(&collector->tally, sample, loc->thread);
-	tally__add_source(&collector->tally, sample, loc);
-	if (!sample->vaddr)
-		return;
-	count_traffic(collector, sample, loc);
-	if (collector->pass == PASS_COUNT &&
-	    data_src__classify(sample->data_src).transfer != TRANSFER_NONE) {
+	if (count_access(collector, sample, loc) && collector->pass == PASS_COUNT) {
 		hashmap__findnew(&collector->moved_lines, line_of(collector, sample->vaddr), 0);
 		collector->moved_in_shared_map |= loc->data.map && loc->data.map->shared;
 	}

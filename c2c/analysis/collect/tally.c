@@ -1,16 +1,27 @@
 #include "c2c/analysis/collect/tally.h"
 
+/* The second word of a key in `kinds`. */
+union circumstances {
+	struct {
+		int16_t cpu_node;
+		int16_t memory_node;
+		bool has_address;
+		bool mapped;
+	};
+	uint64_t word;
+};
+
+/* A value in `kinds` is twice the count, plus whether the kind is a transfer. */
 enum {
-	SOURCE_HAS_ADDRESS = 1 << 0,
-	SOURCE_MAPPED = 1 << 1,
+	KIND_IS_TRANSFER = 1,
+	KIND_ONE_SAMPLE = 2,
 };
 
 void tally__exit(struct tally *tally)
 {
 	vec__exit(&tally->threads);
 	vec__exit(&tally->cpus);
-	hashmap__exit(&tally->sources);
-	hashmap__exit(&tally->node_traffic);
+	hashmap__exit(&tally->kinds);
 }
 
 static void add_time(struct tally *tally, uint64_t time_ns)
@@ -39,17 +50,20 @@ void tally__add_sample(struct tally *tally, const struct sample *sample,
 	tally->cpus.items[sample->cpu] = true;
 }
 
-void tally__add_source(struct tally *tally, const struct sample *sample, const struct location *loc)
+bool tally__add_access(struct tally *tally, const struct sample *sample, const struct location *loc,
+		       int32_t cpu_node, int32_t memory_node)
 {
-	uint64_t qualifiers = (sample->vaddr ? SOURCE_HAS_ADDRESS : 0) |
-			      (loc->code.map && loc->data.map ? SOURCE_MAPPED : 0);
-	hashmap__findnew(&tally->sources, sample->data_src, qualifiers)->number++;
-}
+	union circumstances where = { .word = 0 };
+	where.cpu_node = cpu_node;
+	where.memory_node = memory_node;
+	where.has_address = sample->vaddr;
+	where.mapped = loc->code.map && loc->data.map;
 
-void tally__add_traffic(struct tally *tally, int32_t cpu_node, int32_t memory_node)
-{
-	if (cpu_node != NODE_UNKNOWN && memory_node != NODE_UNKNOWN)
-		hashmap__findnew(&tally->node_traffic, cpu_node, memory_node)->number++;
+	uint64_t *kind = &hashmap__findnew(&tally->kinds, sample->data_src, where.word)->number;
+	if (!*kind && where.has_address && data_src__classify(sample->data_src).transfer)
+		*kind = KIND_IS_TRANSFER;
+	*kind += KIND_ONE_SAMPLE;
+	return *kind & KIND_IS_TRANSFER;
 }
 
 static void add_source_to_totals(const struct source_count *source, struct totals *totals)
@@ -68,12 +82,13 @@ static void add_source_to_totals(const struct source_count *source, struct total
 static void summarise_sources(const struct tally *tally, struct arena *arena, struct report *report)
 {
 	AUTO_VEC(struct source_count) sources = { 0 };
-	hashmap__for_each(entry, &tally->sources) {
+	hashmap__for_each(entry, &tally->kinds) {
+		union circumstances where = { .word = entry->key[1] };
 		struct source_count source = {
 			.data_src = entry->key[0],
-			.has_address = entry->key[1] & SOURCE_HAS_ADDRESS,
-			.mapped = entry->key[1] & SOURCE_MAPPED,
-			.samples = entry->value.number,
+			.has_address = where.has_address,
+			.mapped = where.mapped,
+			.samples = entry->value.number / KIND_ONE_SAMPLE,
 		};
 		add_source_to_totals(&source, &report->totals);
 		vec__push(&sources, source);
@@ -141,13 +156,22 @@ static int compare_traffic(const void *a, const void *b)
 
 static void summarise_traffic(const struct tally *tally, struct arena *arena, struct report *report)
 {
+	struct hashmap sums = { 0 };
+	hashmap__for_each(entry, &tally->kinds) {
+		union circumstances where = { .word = entry->key[1] };
+		if (where.cpu_node != NODE_UNKNOWN && where.memory_node != NODE_UNKNOWN)
+			hashmap__findnew(&sums, where.cpu_node, where.memory_node)->number +=
+				entry->value.number / KIND_ONE_SAMPLE;
+	}
+
 	AUTO_VEC(struct node_traffic) cells = { 0 };
-	hashmap__for_each(entry, &tally->node_traffic)
+	hashmap__for_each(entry, &sums)
 		*vec__append(&cells) = (struct node_traffic){
 			.cpu_node = entry->key[0],
 			.memory_node = entry->key[1],
 			.samples = entry->value.number,
 		};
+	hashmap__exit(&sums);
 	vec__sort(&cells, compare_traffic);
 	arena__keep(arena, &report->node_traffic, &cells);
 }
@@ -159,7 +183,8 @@ void tally__summarise(const struct tally *tally, struct arena *arena, struct rep
 	report->duration_ns = tally->last_ns - tally->first_ns;
 	vec__for_each(seen, &tally->cpus)
 		report->nr_cpus += *seen;
-	summarise_sources(tally, arena, report);
+	if (report->hardware)
+		summarise_sources(tally, arena, report);
 	summarise_threads(tally, arena, report);
 	summarise_traffic(tally, arena, report);
 }

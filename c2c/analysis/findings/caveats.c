@@ -1,9 +1,13 @@
 #include "c2c/analysis/findings/caveats.h"
 
+#include "common/base/text.h"
+
 enum {
 	/* With fewer, even heavy contention may go unseen. */
 	MIN_TICKS = 100,
 	MIN_PARALLEL_TICKS = 25,
+	/* With fewer, contention that is mild or spread over many lines may. */
+	AMPLE_TICKS = 500,
 	MIN_HARDWARE_SAMPLES = 100,
 };
 
@@ -29,6 +33,11 @@ static enum silence silence_of(const struct builder *builder)
 	if (!report->hardware)
 		return silence_of_timer(builder);
 	return report->threads.len == 1 ? SILENCE_ONE_THREAD : SILENCE_NO_CONTENTION;
+}
+
+static bool is_by_signal(const struct report *report)
+{
+	return report->sampler && text__equals(report->sampler, "signal");
 }
 
 static const char *explain_silence(const struct builder *builder)
@@ -62,6 +71,10 @@ static const char *explain_silence(const struct builder *builder)
 		return "Too few samples pass the filters to judge. Widen them: `c2c script` shows "
 		       "each "
 		       "sample's process, thread, CPU and time.";
+	if (report->silence == SILENCE_TOO_FEW_SAMPLES && is_by_signal(report))
+		return "There are too few samples to judge. Record a longer run, or see `c2c "
+		       "doctor` for how "
+		       "to permit a faster sampler.";
 	if (report->silence != SILENCE_NO_CONTENTION || !report->hardware)
 		return texts[report->silence];
 	if (builder->scale->total_cost > 0)
@@ -75,6 +88,12 @@ static const char *explain_silence(const struct builder *builder)
 static void note_what_is_missing(const struct builder *builder)
 {
 	struct report *report = builder->report;
+	if (report->silence == SILENCE_NO_CONTENTION && !report->hardware &&
+	    report->totals.samples < AMPLE_TICKS)
+		notes__add(builder->arena, &report->notes,
+			   "So few samples show only heavy contention on a few lines. Record a "
+			   "longer run to "
+			   "rule out the rest.");
 	const char *no_heap = collector__info(builder->collector, INFO_NO_HEAP);
 	if (no_heap && report->findings.len)
 		notes__add(

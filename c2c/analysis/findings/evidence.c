@@ -103,7 +103,7 @@ static void weigh_spread(const struct builder *builder, const struct judged_line
 		notes__add(
 			builder->arena, &finding->notes,
 			"This is suspected from the layout: there are too few samples to show that "
-			"the threads use these lines at the same time. Record with a higher -F.");
+			"the threads use these lines at the same time. Record a longer run.");
 }
 
 void evidence__weigh(const struct builder *builder, const struct group *group,
