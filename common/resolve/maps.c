@@ -16,6 +16,10 @@
 
 #include "common/base/text.h"
 
+enum {
+	MAX_RENEWED_PIECES = 8
+};
+
 void map_store__exit(struct map_store *store)
 {
 	vec__for_each(mapping, &store->history)
@@ -283,6 +287,18 @@ static void cut_pieces(const struct mapping *mapping, const struct span_list *co
 	extend_pieces(pieces, (struct piece){ next, map->end, map->backing, covered->len, 0 });
 }
 
+static bool is_unchanged(const struct mapping *mapping, const struct piece *piece,
+			 const struct span_list *covered)
+{
+	if (piece->nr_covered != 1)
+		return false;
+	const struct span *span = &covered->items[piece->first_covered];
+	const struct map *old = &span->mapping->map;
+	return span->start == piece->start && span->end == piece->end &&
+	       old->backing == piece->backing && old->prot == mapping->map.prot &&
+	       old->name == mapping->map.name;
+}
+
 static void put_piece(struct maps *maps, struct map_store *store, const struct mapping *whole,
 		      const struct piece *piece, const struct span_list *covered)
 {
@@ -320,8 +336,10 @@ void maps__add(struct maps *maps, struct map_store *store, const struct mmap_rec
 
 	struct pieces pieces = { 0 };
 	cut_pieces(&mapping, &covered, all_new, &pieces);
+	/* A growing range of many pieces would cost quadratic memory if each were renewed. */
 	vec__for_each(piece, &pieces)
-		put_piece(maps, store, &mapping, piece, &covered);
+		if (pieces.len <= MAX_RENEWED_PIECES || !is_unchanged(&mapping, piece, &covered))
+			put_piece(maps, store, &mapping, piece, &covered);
 	vec__exit(&pieces);
 	vec__exit(&covered);
 	if (maps->recent)

@@ -171,6 +171,24 @@ TEST(memory_mapped_anew_has_a_new_key)
 			    "//anon");
 }
 
+TEST(a_range_of_many_pieces_grows_without_copying_them)
+{
+	start(NULL);
+	const struct map *first = NULL;
+	uint64_t first_key = 0;
+	for (uint64_t page = 0; page < 100; page++) {
+		map_file(1, page, "/none/input", 7 + page, MAP_PRIVATE);
+		map_anon(1, 0, page + 1, RW);
+		if (page == 0)
+			first_key = key(1, 0);
+		if (page == 50)
+			first = resolve(1, BASE, 0).data.map;
+	}
+	assert_ptr_equal(resolve(1, BASE, 0).data.map, first);
+	assert_int_equal(key(1, 0), first_key);
+	assert_string_equal(resolve(1, BASE + 99 * PAGE, 0).data.map->name, "//anon");
+}
+
 TEST(an_exec_or_a_reused_tid_starts_afresh)
 {
 	start(NULL);
@@ -251,6 +269,7 @@ RUN_TESTS(cmocka_unit_test(private_memory_belongs_to_one_process),
 	  cmocka_unit_test(the_kernel_is_global_and_may_touch_user_memory),
 	  cmocka_unit_test(growth_merging_and_mprotect_keep_the_key),
 	  cmocka_unit_test(memory_mapped_anew_has_a_new_key),
+	  cmocka_unit_test(a_range_of_many_pieces_grows_without_copying_them),
 	  cmocka_unit_test(an_exec_or_a_reused_tid_starts_afresh),
 	  cmocka_unit_test(another_pass_gives_the_same_keys_and_threads),
 	  cmocka_unit_test(overlapping_maps_agree_with_a_page_table_in_every_process),
