@@ -1,5 +1,10 @@
 #include "mem/breakdown.h"
 
+enum {
+	SLOTS_PER_GROUP = 32,
+	MAX_SPARSE_SLOTS = 1 << 14,
+};
+
 void breakdown__exit(struct breakdown *breakdown)
 {
 	vec__for_each(group, &breakdown->groups)
@@ -9,6 +14,21 @@ void breakdown__exit(struct breakdown *breakdown)
 	arena__exit(&breakdown->arena);
 }
 
+static size_t findnew_group(struct breakdown *breakdown, uint64_t first, uint64_t rest,
+			    const struct mem_access *access)
+{
+	struct hashmap *index = &breakdown->index;
+	const union hash_value *found = hashmap__find(index, first, rest);
+	if (found)
+		return found->number;
+	/* Most tables are small, and in a sparse one the first probe nearly always hits. */
+	while (index->capacity < MIN((index->len + 1) * SLOTS_PER_GROUP, MAX_SPARSE_SLOTS))
+		hashmap__grow(index);
+	hashmap__findnew(index, first, rest)->number = breakdown->groups.len;
+	vec__append(&breakdown->groups)->first = *access;
+	return breakdown->groups.len - 1;
+}
+
 void breakdown__add(struct breakdown *breakdown, const struct profile *profile,
 		    const struct mem_access *access)
 {
@@ -16,13 +36,8 @@ void breakdown__add(struct breakdown *breakdown, const struct profile *profile,
 	uint64_t rest = access->op;
 	for (size_t i = 1; i < keys->len; i++)
 		rest = hash__pair(keys->items[i]->value(profile, access), rest);
-	union hash_value *slot =
-		hashmap__findnew(&breakdown->index, keys->items[0]->value(profile, access), rest);
-	if (!slot->number) {
-		vec__append(&breakdown->groups)->first = *access;
-		slot->number = breakdown->groups.len;
-	}
-	struct group *group = &breakdown->groups.items[slot->number - 1];
+	size_t at = findnew_group(breakdown, keys->items[0]->value(profile, access), rest, access);
+	struct group *group = &breakdown->groups.items[at];
 	group->samples++;
 	group->weight += access->weight;
 	if (access->latency)
