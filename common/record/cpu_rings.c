@@ -53,7 +53,7 @@ static struct error *open_all(struct cpu_rings *rings, const struct idset *cpus,
 	struct perf_event_attr attr = attr__dummy();
 	attr.disabled = 1;
 	attr.watermark = 1;
-	attr.wakeup_watermark = MIN(bytes, (size_t)USUAL_RING_BYTES) / WAKEUP_FRACTION;
+	attr.wakeup_watermark = bytes / WAKEUP_FRACTION;
 	vec__for_each(cpu, cpus) {
 		int fd = attr__open(&attr, 0, *cpu, -1);
 		if (fd < 0)

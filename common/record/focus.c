@@ -10,7 +10,7 @@ enum {
 	NR_LINES = 8192,
 	/* After this many ticks without a shared line, one tick in SPOT_CHECK has its evidence. */
 	PRIVATE_TICKS = 16,
-	SPOT_CHECK = 8,
+	SPOT_CHECK = 16,
 };
 
 struct site {

@@ -45,7 +45,8 @@ void pages__note(struct pages *pages, struct output *output, const struct sample
 	uint64_t page = sample->vaddr & ~((uint64_t)env__page_size(&output->evlist->env) - 1);
 	const union hash_value *found = hashmap__find(&pages->known, process->id, page);
 	uint64_t entry = found ? found->number : 0;
-	if ((found && sample->time_ns < entry + RECHECK_NS) ||
+	bool settled = (entry & NODE_MASK) && output->evlist->env.nodes.len < 2;
+	if (settled || (found && sample->time_ns < entry + RECHECK_NS) ||
 	    !can_afford_query(pages, sample->time_ns))
 		return;
 

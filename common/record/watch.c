@@ -31,8 +31,8 @@ enum {
 	STACK_COPY_BYTES = 640,
 	RING_BYTES = 32 * 1024,
 	/* The budget grows by one nanosecond in this many. */
-	BUDGET_DIVISOR = 1000,
-	FRUITFUL_DISCOUNT = 8,
+	BUDGET_DIVISOR = 2000,
+	FRUITFUL_DISCOUNT = 16,
 };
 
 struct watched_thread {

@@ -94,8 +94,8 @@ def test_memory_does_not_grow_at_10_khz_among_short_lived_tasks(bumping):
                 recorder.stdin.flush()
                 assert any("done" in line for line in recorder.stdout)
             return resident_kb(recorder.pid)
-        settled = churn(3)
-        assert churn(4) < settled + 500
+        settled = churn(2)
+        assert churn(3) < settled + 500
 
 
 def test_a_descriptor_limit_is_named_with_its_remedy(bumping):

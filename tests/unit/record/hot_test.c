@@ -92,7 +92,7 @@ TEST(evidence_thins_out_until_another_thread_writes_the_line)
 	assert_int_equal(tick(focus, 16, READER, 0x1000, false), 16);
 	tick(focus, 1, WRITER, 0x1020, false);
 	tick(focus, 1, WRITER, 0x2000, true);
-	assert_int_equal(tick(focus, 80, READER, 0x1000, false), 10);
+	assert_int_equal(tick(focus, 80, READER, 0x1000, false), 5);
 
 	tick(focus, 1, WRITER, 0x1020, true);
 	assert_int_equal(tick(focus, 80, READER, 0x1000, false), 80);
