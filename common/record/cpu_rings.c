@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
 #include "common/base/log.h"
 #include "common/base/vec.h"
@@ -72,6 +73,11 @@ static struct error *open_all(struct cpu_rings *rings, const struct idset *cpus,
 
 static size_t default_pages(size_t nr_cpus)
 {
+	/* Where little else may be locked, half of the allowance is left for watchpoints. */
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur < USUAL_RING_BYTES)
+		return USUAL_RING_BYTES / 2 / getpagesize();
+
 	size_t bytes = USUAL_RING_BYTES;
 	while (2 * bytes * nr_cpus <= GENEROUS_TOTAL_BYTES)
 		bytes *= 2;

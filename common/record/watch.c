@@ -62,6 +62,7 @@ struct watch {
 	uint64_t deadline_ns;
 	uint64_t cost_ns;
 	bool fruitful;
+	bool has_gaps; /* some thread could not be armed */
 };
 
 struct watch *watch__new(struct scene *scene, struct evlist *kernel_events, ring_reader take_hit,
@@ -203,6 +204,7 @@ static bool arm_step(struct watch *watch)
 		else
 			error__free(err);
 	}
+	watch->has_gaps |= trouble != NULL;
 	if (!any && trouble)
 		give_up(watch, trouble);
 	watch->next_offset += watch->nr_slots * WORD_BYTES;
@@ -270,7 +272,7 @@ static void begin_burst(struct watch *watch, struct hot_lines *hot, uint64_t now
 	watch->next_offset = 0;
 	watch->start_ns = now_ns;
 	watch->cost_ns = 0;
-	watch->fruitful = false;
+	watch->fruitful = watch->has_gaps = false;
 	choose_threads(watch, now_ns);
 }
 
@@ -278,7 +280,7 @@ static void end_burst(struct watch *watch, uint64_t now_ns, bool whole)
 {
 	const struct line_use *target = &watch->target;
 	struct output *output = watch->scene->output;
-	if (whole) {
+	if (whole && !watch->has_gaps) {
 		time_payload__encode(&(struct time_payload){ watch->start_ns, now_ns },
 				     output__begin_payload(output));
 		output__note(output, OWN_WATCH_BURST, target->pid, target->tid,

@@ -1,9 +1,10 @@
 """Watchpoint bursts, the frames of a stack's owner, and the serial control."""
 import os
 import platform
+import subprocess
 
 import pytest
-from harness import c2c, script
+from harness import C2C, c2c, script
 from recorded import TIMER, address, info, of_event, program, record, require_timer
 
 LINE = 64
@@ -45,6 +46,14 @@ def test_a_line_that_nobody_writes_is_watched_ever_less_often():
     assert {address(s) // LINE for s in bursts} == {where["written"] // LINE}
     starts = [s["fields"]["start_ns"] for s in bursts]
     assert starts[-1] - starts[0] >= 50e6 * (2 ** (len(starts) - 1) - 1)
+
+
+def test_watchpoints_fit_when_no_memory_may_be_locked():
+    watch()
+    drop = ["setpriv", "--bounding-set", "-ipc_lock"] if os.getuid() == 0 else []
+    subprocess.run([*drop, "prlimit", "--memlock=0", C2C, "record", *TIMER, "./hidden_writer"],
+                   check=True)
+    assert of_event(script(), "c2c/watch-hit/")
 
 
 def test_no_watch_arms_nothing_and_says_so():
