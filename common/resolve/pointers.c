@@ -91,6 +91,26 @@ const struct function *pointers__find_function(struct pointers *pointers,
 	return act.function;
 }
 
+bool pointers__find_tail_call(struct pointers *pointers, const struct call_chain *chain,
+			      uint64_t inner_ip, uint64_t *ip)
+{
+	struct activation act;
+	uint64_t call, target;
+	struct code code;
+	if (!activate(pointers, chain, true, &act) || !act.has_code ||
+	    !decoder__previous(pointers->decoder, &act.code, act.address, &call) ||
+	    !call__find_target(pointers->decoder, &act.code, call, &target) ||
+	    !function_cache__find(&pointers->functions, act.dso, target) ||
+	    !dso__find_code(act.dso, target, &code) || code.vaddr != target)
+		return false;
+	uint64_t bias = chain->ip - act.address;
+	if (inner_ip - bias - target <= code.size ||
+	    !call__find_tail_call(pointers->decoder, &code, ip))
+		return false;
+	*ip += bias;
+	return true;
+}
+
 static void add(struct pointees *found, struct pointee pointee, const struct type *type)
 {
 	if (!type->size || type->empty || type->kind == TYPE_OPAQUE)

@@ -37,6 +37,13 @@ const struct function *pointers__find_function(struct pointers *pointers,
 					       const struct process *process, uint64_t ip,
 					       uint64_t time_ns, uint64_t *address);
 
+/*
+ * Recovers a frame that a tail call has removed from a stack. `chain->ip` is a return address, and
+ * `inner_ip` the one before it on the stack, or 0. Gives the run-time address of the tail call.
+ */
+bool pointers__find_tail_call(struct pointers *pointers, const struct call_chain *chain,
+			      uint64_t inner_ip, uint64_t *ip);
+
 /* The following functions append to `found`. */
 
 /* What the memory operand points into. `recorded` describes it where the code is not to be had. */

@@ -3,6 +3,8 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -99,6 +101,27 @@ void new_array()
 	auto counts = std::make_unique<std::atomic<int>[]>(4);
 	race([&] { counts[0]++; }, [&] { counts[1]++; });
 }
+struct Point {
+	float x, y, z;
+	std::atomic<int> hits;
+};
+
+__attribute__((noinline)) void sweep(Point *points, int first)
+{
+	for (int i = first; i < 64; i += 2)
+		points[i].hits++;
+}
+
+// sweep() is reached by a tail call, from a call whose first argument is a std::function.
+void after_tail_call()
+{
+	void *memory = calloc(64, sizeof(Point));
+	std::function<void(int)> step = [memory](int first) {
+		sweep(static_cast<Point *>(memory), first);
+	};
+	race([&] { step(0); }, [&] { step(1); });
+	free(memory);
+}
 } // namespace app
 
 int main(int argc, char **argv)
@@ -109,6 +132,7 @@ int main(int argc, char **argv)
 		{ "shared_value", app::shared_value },
 		{ "mutex_and_array", app::mutex_and_array },
 		{ "new_array", app::new_array },
+		{ "after_tail_call", app::after_tail_call },
 	};
 	if (argc != 2 || !layouts.count(argv[1]))
 		return 2;

@@ -96,7 +96,7 @@ static APART void heap_array(void)
 
 static APART void stack_array(void)
 {
-	_Alignas(16) struct slot on_stack[2] = { 0 };
+	struct slot on_stack[2] __attribute__((aligned(16))) = { 0 };
 	race(fill_slot, &on_stack[0], fill_slot, &on_stack[1]);
 }
 
@@ -219,11 +219,23 @@ static APART void flexible_array(void)
 	race(bump_cell, (void *)0, bump_cell, (void *)1);
 }
 
-static _Thread_local _Alignas(16) struct queue own_queue;
+static _Thread_local struct queue own_queue __attribute__((aligned(16)));
 
 static APART void thread_locals(void)
 {
 	race(bump_counter, &own_queue.head, bump_counter, &own_queue.tail);
+}
+
+static APART struct slot *make_slots(size_t count)
+{
+	return calloc(count, sizeof(struct slot));
+}
+
+static APART void tail_call(void)
+{
+	struct slot *slots = make_slots(2);
+	race(fill_slot, &slots[0], fill_slot, &slots[1]);
+	free(slots);
 }
 
 int main(int argc, char **argv)
@@ -238,6 +250,7 @@ int main(int argc, char **argv)
 		{ "small_blocks", small_blocks },     { "arena", arena },
 		{ "shared_memory", shared_memory },   { "lock_in_libc", lock_in_libc },
 		{ "flexible_array", flexible_array }, { "thread_locals", thread_locals },
+		{ "tail_call", tail_call },
 	};
 	for (size_t i = 0; argc == 2 && i < sizeof(layouts) / sizeof(*layouts); i++) {
 		if (!strcmp(argv[1], layouts[i].name)) {

@@ -197,6 +197,10 @@ void edits__align_type(struct advisor *advisor, const struct subject *subject,
 	enum language language = subject__language(subject);
 	struct source_frame where = find_definition(subject, type);
 	bool by_head = type->tag && (language == LANGUAGE_CXX || language == LANGUAGE_RUST);
+	if (by_head &&
+	    replace_line(advisor, &where,
+			 rewrite__raise_alignment(line_at(advisor, &where), advisor->spacing)))
+		return;
 	if (by_head && replace_line(advisor, &where,
 				    rewrite__align_type(line_at(advisor, &where), type->tag,
 							language, advisor->spacing)))
@@ -270,6 +274,30 @@ static bool may_predate_aligned_new(const struct subject *subject)
 		dwarf_diecu(&die, &unit, NULL, NULL) ? die__string(&unit, DW_AT_producer) : NULL;
 	return !producer || !(text__starts_with(producer, "GNU C++17") ||
 			      text__starts_with(producer, "GNU C++2"));
+}
+
+static void raise_alignment(struct advisor *advisor, const struct source_frame *where)
+{
+	if (!where->system)
+		replace_line(advisor, where,
+			     rewrite__raise_alignment(line_at(advisor, where), advisor->spacing));
+}
+
+void edits__align_holders(struct advisor *advisor, const struct part *part,
+			  const struct type *aligned)
+{
+	const struct subject *subject = part->touch->subject;
+	vec__for_each(step, &part->path.steps) {
+		if (step->owner->plain == aligned->plain)
+			break;
+		if (step->member)
+			raise_alignment(advisor, &step->member->declared);
+		/* Where a type is defined in a declaration, the specifier comes before both. */
+		raise_alignment(advisor, &step->owner->declared);
+	}
+	raise_alignment(advisor, &aligned->declared);
+	raise_alignment(advisor, &subject->region->declared);
+	edits__align_allocation(advisor, subject, false);
 }
 
 void edits__align_allocation(struct advisor *advisor, const struct subject *subject, bool round_up)

@@ -25,6 +25,10 @@ void edits__wrap_elements(struct advisor *advisor, const struct subject *subject
  */
 void edits__align_allocation(struct advisor *advisor, const struct subject *subject, bool round_up);
 
+/* Once a type on the way to `part` is aligned, makes everything that holds it follow suit. */
+void edits__align_holders(struct advisor *advisor, const struct part *part,
+			  const struct type *aligned);
+
 /* Changes the OpenMP schedule of the loop around `code`. Fails if there is none. */
 bool edits__schedule_blocks(struct advisor *advisor, const struct code_location *code);
 

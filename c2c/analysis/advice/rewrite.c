@@ -174,6 +174,24 @@ static const char *find_call(const char *line, const char *function, const char 
 	return *open == '(' && find_outside_brackets(open + 1, "") ? open : NULL;
 }
 
+char *rewrite__raise_alignment(const char *line, uint32_t alignment)
+{
+	const char *start;
+	const char *open =
+		find_call(line, "_Alignas", &start) ?: find_call(line, "alignas", &start);
+	if (!open)
+		return NULL;
+	const char *close = find_outside_brackets(open + 1, "");
+	AUTO_FREE char *argument = xstrndup(open + 1, close - open - 1);
+	/* A constant's value is not to be had, but its name tells if it stands for one line. */
+	uint64_t value;
+	if (!text__to_u64(argument, alignment - 1, &value) && !strcasestr(argument, "line") &&
+	    !strstr(argument, "interference_size"))
+		return NULL;
+	AUTO_FREE char *number = xasprintf("%" PRIu32, alignment);
+	return splice(line, open + 1, close, number);
+}
+
 /* An argument as a factor, in brackets unless it can do without them. */
 static char *as_factor(const char *start, const char *end)
 {

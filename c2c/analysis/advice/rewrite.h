@@ -23,6 +23,9 @@ char *rewrite__align_declaration(const char *line, const char *name, enum langua
 char *rewrite__align_type(const char *line, const char *tag, enum language language,
 			  uint32_t alignment);
 
+/* Raises an alignas() of less than `alignment`, which is an error once the type demands more. */
+char *rewrite__raise_alignment(const char *line, uint32_t alignment);
+
 /* Makes malloc or one of its kin align the block. With `round_up`, also pads the size. */
 char *rewrite__align_allocation(const char *line, uint32_t alignment, bool round_up);
 

@@ -48,15 +48,14 @@ static bool is_allocator(const char *function)
 	return starts_with_any(function, prefixes, ARRAY_SIZE(prefixes));
 }
 
-static void add_levels(struct namer *namer, const struct region *region, uint64_t return_ip,
-		       struct levels *levels)
+static void add_levels(struct namer *namer, const struct region *region, uint64_t ip,
+		       uint64_t return_ip, struct levels *levels)
 {
 	uint64_t time_ns = region->found.block->allocated_ns;
-	struct source_frames frames =
-		namer__find_frames(namer, region->process, return_ip - 1, time_ns);
+	struct source_frames frames = namer__find_frames(namer, region->process, ip, time_ns);
 	uint64_t address;
-	const struct function *function = pointers__find_function(namer->pointers, region->process,
-								  return_ip - 1, time_ns, &address);
+	const struct function *function =
+		pointers__find_function(namer->pointers, region->process, ip, time_ns, &address);
 	struct scopes scopes = { 0 };
 	if (function)
 		scopes = debuginfo__find_scopes(function->info, address);
@@ -224,8 +223,18 @@ const struct allocation *namer__find_allocation(struct namer *namer, const struc
 	struct allocation *allocation = arena__new(&namer->scratch, struct allocation, 1);
 	known->pointer = allocation;
 	struct levels levels = { 0 };
-	for (size_t i = 0; i < block->nr_frames; i++)
-		add_levels(namer, region, block->frames[i], &levels);
+	for (size_t i = 0; i < block->nr_frames; i++) {
+		struct call_chain chain = { .process = region->process,
+					    .time_ns = block->allocated_ns,
+					    .ip = block->frames[i] };
+		uint64_t jump;
+		/* `return malloc(size)` leaves no frame, and its result goes straight to the
+		 * caller. */
+		if (pointers__find_tail_call(namer->pointers, &chain, i ? block->frames[i - 1] : 0,
+					     &jump))
+			add_levels(namer, region, jump, chain.ip, &levels);
+		add_levels(namer, region, chain.ip - 1, chain.ip, &levels);
+	}
 	if (levels.all.len)
 		interpret(namer, region, &levels, allocation);
 	vec__exit(&levels.all);

@@ -1,0 +1,176 @@
+"""Findings are told in the program's own names, and their advice works as it is printed."""
+import os
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, build, c2c, report
+
+PROGRAMS = ROOT / "tests" / "programs"
+C, CXX, RUST = "layouts.c", "classes.cpp", "owners.rs"
+ATTEMPTS = 4
+
+pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+
+# The source, the layout, how the description of an object starts, and its fields.
+NAMES = [
+    (C, "nested_global", "traffic (struct traffic, layouts.c:", {"in.packets", "out.packets"}),
+    (C, "two_variables", "misses (atomic_long, layouts.c:", {""}),
+    (C, "heap_array", "heap struct slot[2], from heap_array (", {"[0].done", "[1].done"}),
+    (C, "stack_array", "on_stack (struct slot[2], layouts.c:", {"[0].done", "[1].done"}),
+    (C, "heap_struct", "heap struct queue, from heap_struct (", {"head", "tail"}),
+    (C, "wrapped", "heap struct queue, from wrapped (", {"head", "tail"}),
+    (C, "small_blocks", "heap struct slot, from new_slot (", {"done"}),
+    (C, "arena", "struct slot at offset 0x", {"done"}),
+    (C, "shared_memory", "struct slot[512] in shared memory", {"[1].done", "[2].done"}),
+    (C, "lock_in_libc", "heap struct journal, from lock_in_libc (", {"lock", "readers"}),
+    (C, "flexible_array", "heap struct table, from flexible_array (", {"cells[0]", "cells[1]"}),
+    (C, "thread_locals", "thread-local own_queue (struct queue", {"head", "tail"}),
+    (C, "tail_call", "heap struct slot[2], from make_slots (", {"[0].done", "[1].done"}),
+    (CXX, "vector_of_structs", "heap app::Worker[2], from app::Pool", {"[0].tasks", "[1].tasks"}),
+    (CXX, "derived", "heap app::Pipe, from app::derived (", {"reads", "writes"}),
+    (CXX, "shared_value", "heap app::Pair<int> with its reference counts", {"left", "right"}),
+    (CXX, "mutex_and_array", "app::mutex_and_array()::shard (app::Shard", {"guard", "counts[1]"}),
+    (CXX, "new_array", "heap std::atomic<int>[4], from app::new_array (", {"[0]", "[1]"}),
+    (CXX, "after_tail_call", "heap app::Point[64], from app::after_tail_call (", {"[*].hits"}),
+]
+RUST_NAMES = [
+    ("vector", "heap [Worker; 2], from owners::vector (", {"[0].tasks", "[1].tasks"}),
+    ("global", "owners::global::COUNTS ([AtomicU32; 2], owners.rs:", {"[0]", "[1]"}),
+]
+BUILDS = {
+    "gcc-O2": ("gcc", "g++", ["-O2"]),
+    "gcc-O0-dwarf4": ("gcc", "g++", ["-O0", "-gdwarf-4"]),
+    "clang-O3": ("clang", "clang++", ["-O3"]),
+}
+
+
+def require(compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    return compiler
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    programs = {}
+
+    def program(source, compiler, flags=()):
+        key = (source, require(compiler), *flags)
+        if key not in programs:
+            folder = tmp_path_factory.mktemp("build")
+            programs[key] = build(PROGRAMS / source, folder, compiler=compiler, flags=flags)
+        return programs[key]
+
+    return program
+
+
+def false_sharing(document):
+    return [f for f in document["findings"] if f["verdict"] in ("false-sharing", "mixed")]
+
+
+def record_finding(program, layout):
+    """A busy machine may not run both threads at once, so this tries a few times."""
+    for _ in range(ATTEMPTS):
+        c2c("record", "-N", program, layout)
+        if found := false_sharing(report()):
+            return found[0]
+    pytest.fail(f"no false sharing was found in {layout}")
+
+
+def assert_named(finding, description, paths):
+    named = {o["description"]: {f["path"] for f in o["fields"]} for o in finding["objects"]}
+    assert [found for text, found in named.items() if text.startswith(description)] == [paths], named
+
+
+@pytest.mark.parametrize("source, layout, description, paths", NAMES, ids=[n[1] for n in NAMES])
+@pytest.mark.parametrize("variant", BUILDS)
+def test_object_and_fields_are_named(compiled, variant, source, layout, description, paths):
+    cc, cxx, flags = BUILDS[variant]
+    program = compiled(source, cc if source == C else cxx, flags)
+    assert_named(record_finding(program, layout), description, paths)
+
+
+@pytest.mark.parametrize("layout, description, paths", RUST_NAMES, ids=[n[0] for n in RUST_NAMES])
+def test_rust_is_named(compiled, layout, description, paths):
+    assert_named(record_finding(compiled(RUST, "rustc"), layout), description, paths)
+
+
+def copy_source(name):
+    shutil.copy(PROGRAMS / "pin.h", ".")
+    return Path(shutil.copy(PROGRAMS / name, ".")).resolve()
+
+
+def apply_edits(finding):
+    for edit in (edit for advice in finding["advice"] for edit in advice["edits"]):
+        assert edit["note"] is None, edit
+        lines = Path(edit["file"]).read_text().split("\n")
+        lines[edit["line"] - 1] = edit["code"]
+        Path(edit["file"]).write_text("\n".join(lines))
+
+
+@pytest.mark.parametrize("name, layout, kind", [
+    (C, "nested_global", "align-field"),
+    (C, "two_variables", "align-variable"),
+    (C, "heap_array", "pad-element"),
+    (C, "stack_array", "pad-element"),
+    (C, "heap_struct", "align-field"),
+    (C, "small_blocks", "align-allocation"),
+    (CXX, "vector_of_structs", "pad-element"),
+    (CXX, "derived", "align-field"),
+    (RUST, "shared", "align-field"),
+])
+def test_printed_advice_ends_the_false_sharing(name, layout, kind):
+    if name == RUST:
+        require("rustc")
+    source = copy_source(name)
+    finding = record_finding(build(source, source.parent), layout)
+    assert finding["advice"][0]["kind"] == kind
+    text = c2c("report", "--stdio").stdout
+    assert all(edit["code"] in text for edit in finding["advice"][0]["edits"])
+
+    apply_edits(finding)
+    program = build(source, source.parent)
+    for _ in range(ATTEMPTS):
+        c2c("record", "-N", program, layout)
+        document = report()
+        assert not false_sharing(document)
+        if document["findings"] or document["no_findings"]["reason"] == "no-contention":
+            return
+    pytest.fail(f"the fixed program could not be judged: {document['no_findings']}")
+
+
+def test_identity_survives_a_rebuild_that_moves_lines():
+    source = copy_source(C)
+    before = record_finding(build(source, source.parent), "heap_array")["identity"]
+    first, rest = source.read_text().split("\n", 1)
+    source.write_text(first + "\n" * 9 + rest)
+    after = record_finding(build(source, source.parent, flags=["-O1"]), "heap_array")["identity"]
+    assert before == after == "heap:heap_array:struct slot"
+
+
+def test_without_debug_information_there_are_offsets_and_a_remedy(compiled):
+    finding = record_finding(compiled(C, "gcc", ["-g0"]), "heap_struct")
+    block = finding["objects"][0]
+    assert block["description"] == "heap block of 16 bytes, from heap_struct"
+    assert [(f["path"], f["offset"]) for f in block["fields"]] == [(None, 0), (None, 8)]
+    assert any("with -g" in note for note in finding["notes"])
+
+
+def test_damaged_debug_information_costs_only_names():
+    require("objcopy")
+    program = build(PROGRAMS / CXX, Path.cwd())
+    record_finding(program, "shared_value")
+    subprocess.run(["objcopy", "--dump-section", ".debug_info=info", program], check=True)
+    whole, info = program.read_bytes(), Path("info").read_bytes()
+    start = whole.index(info)
+    for seed in range(20):
+        chance = random.Random(seed)
+        damaged = bytearray(whole)
+        for _ in range(1 + 5 * seed):
+            damaged[start + chance.randrange(len(info))] = chance.randrange(256)
+        program.write_bytes(damaged)
+        assert false_sharing(report())
