@@ -5,8 +5,11 @@ ARM64_SYSROOT := $(GUEST_DIR)/arm64/sysroot
 ARM64_LIBRARY_DIRS := $(ARM64_SYSROOT)/usr/lib/aarch64-linux-gnu:$(ARM64_SYSROOT)/lib/aarch64-linux-gnu
 ARM64_PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(ARM64_SYSROOT) \
 	PKG_CONFIG_LIBDIR=$(ARM64_SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig $(PKG_CONFIG)
+# The compiler has C library headers of its own, which must not mix with the sysroot's.
+ARM64_CC := aarch64-linux-gnu-gcc --sysroot=$(ARM64_SYSROOT) \
+	-isystem $(ARM64_SYSROOT)/usr/include/aarch64-linux-gnu -isystem $(ARM64_SYSROOT)/usr/include
 ARM64_MAKE = $(MAKE) BUILD=$(BUILD)/arm64 AR=aarch64-linux-gnu-ar \
-	CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_SYSROOT)' PKG_CONFIG='$(ARM64_PKG_CONFIG)' \
+	CC='$(ARM64_CC)' PKG_CONFIG='$(ARM64_PKG_CONFIG)' \
 	LDFLAGS='-Wl,-rpath-link,$(ARM64_LIBRARY_DIRS)'
 GUEST_PACKAGES := qemu-system-x86 qemu-system-arm g++-aarch64-linux-gnu cpio
 GUEST_COMMANDS := qemu-system-x86_64 qemu-system-aarch64 aarch64-linux-gnu-g++ cpio

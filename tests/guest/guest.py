@@ -11,6 +11,8 @@ from dataclasses import dataclass
 NR_CPUS = 4
 NODE_MEGABYTES = 768
 ANSWER_SECONDS = 120
+ATTEMPTS = 3
+STARVED = {"too-few-samples", "never-concurrent"}
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,14 @@ class Guest:
 
     def record(self, words, user=None):
         """Records into a new perf.data and returns the report on it."""
-        self.run("rm -rf perf.data* .debug .cache")
-        self.run(f"c2c record {words}", user=user)
-        return self.report(user=user)
+        return self.report_on(f"c2c record {words}", user)
+
+    def report_on(self, command, user=None):
+        """Repeats a recording that is too thin to judge, as when a busy host starves a CPU."""
+        for _ in range(ATTEMPTS):
+            self.run("rm -rf perf.data* .debug .cache")
+            self.run(command, user=user)
+            report = self.report(user=user)
+            if report["findings"] or report["no_findings"]["reason"] not in STARVED:
+                break
+        return report

@@ -99,9 +99,10 @@ def test_an_ordinary_user_is_told_why_all_cpus_are_refused(guest, paranoid):
 
 def record_beside(guest, program, words):
     """Starts `program`, whose process ID `words` can name as $pid, and then a recording."""
-    guest.run(f"rm -f perf.data*; {program} & sleep 1; pid=$(pidof placed); "
-              f"c2c record {words}; status=$?; kill -KILL $pid; wait; exit $status")
-    return guest.report()
+    return guest.report_on(
+        f"{program} & until pid=$(pidof placed); do sleep 0.1; done; "
+        f"c2c record {words}; status=$?; kill -KILL $pid; wait; exit $status"
+    )
 
 
 def sampled_cpus(guest):
@@ -132,21 +133,21 @@ def test_an_offline_cpu(guest, hotplug):
 
 
 def test_a_cpu_that_goes_offline_during_the_run(guest, hotplug):
-    report = guest.record(f"sh -c 'placed 3 0 3 0 & sleep 2; echo 0 >{CPU_3_ONLINE}; wait'")
-    assert_placed(report, [0], [0, 1])
+    command = f"c2c record sh -c 'placed 3 0 3 0 & sleep 2; echo 0 >{CPU_3_ONLINE}; wait'"
+    assert_placed(guest.report_on(f"echo 1 >{CPU_3_ONLINE}; {command}"), [0], [0, 1])
 
 
 def test_a_cpu_that_comes_online_during_the_run(guest, hotplug):
-    guest.run(f"echo 0 >{CPU_3_ONLINE}")
-    assert_placed(guest.record(f"sh -c 'echo 1 >{CPU_3_ONLINE}; placed 3 0 3 0'"), [0], [0, 1])
+    command = f"c2c record sh -c 'echo 1 >{CPU_3_ONLINE}; placed 3 0 3 0'"
+    assert_placed(guest.report_on(f"echo 0 >{CPU_3_ONLINE}; {command}"), [0], [0, 1])
 
 
 def test_a_restricted_cpuset(guest):
     group = "/sys/fs/cgroup/restricted"
     guest.run(f"echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control && mkdir {group} && "
               f"echo 2-3 >{group}/cpuset.cpus && echo 1 >{group}/cpuset.mems")
-    guest.run(f"echo $$ >{group}/cgroup.procs && c2c record placed 1 2 3 1")
-    assert_placed(guest.report(), [1], [1])
+    report = guest.report_on(f"echo $$ >{group}/cgroup.procs && c2c record placed 1 2 3 1")
+    assert_placed(report, [1], [1])
 
 
 # The program exists only inside, and the process has another ID there.
@@ -158,7 +159,6 @@ CONTAINED = (
 
 @pytest.mark.parametrize("how", ["attached", "all-cpus", "launched"])
 def test_a_target_in_other_pid_and_mount_namespaces(guest, how):
-    guest.run("rm -rf .debug .cache")
     if how == "launched":
         report = guest.record(CONTAINED.format(2))
     else:
