@@ -24,6 +24,8 @@ enum {
 	MAX_ZSTD_LEVEL = 22,
 	MAX_SECONDS = 1000000000,
 	MAX_LOAD_LATENCY = 65535,
+	/* argp merges the groups of sibling parsers by number. */
+	FILE_HELP_GROUP = 10,
 };
 
 void record_options__init(struct record_options *options)
@@ -277,7 +279,7 @@ static error_t parse_file_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp_option file_flags[] = {
-	{ .doc = "The file:" },
+	{ .doc = "The file:", .group = FILE_HELP_GROUP },
 	{ "output", 'o', "FILE", .doc = "Where to write the recording; - is standard output" },
 	{ "compression-level", 'z', "LEVEL", OPTION_ARG_OPTIONAL, .doc = "Compress it with zstd" },
 	{ "no-buildid-cache", 'N', .doc = "Do not keep sampled binaries in ~/.debug" },

@@ -12,6 +12,7 @@
 #include "common/record/procfs.h"
 #include "common/resolve/unwind.h"
 
+#define PROBE_INTERVAL_NS NS_PER_SECOND
 #define UNWIND_INTERVAL_NS (900 * NS_PER_MS)
 #define X86_SUB_RSP_SHORT "\x48\x83\xec"
 #define X86_SUB_RSP_LONG "\x48\x81\xec"
@@ -192,13 +193,17 @@ static struct task *find_owner(struct scene *scene, int32_t pid, const struct ma
 	}
 	struct task *owner = NULL;
 	size_t nr_probes = 0;
+	uint64_t now_ns = scene->output->now_ns;
 	hashmap__for_each(entry, &scene->tasks.by_tid) {
 		struct task *task = entry->value.pointer;
 		uint64_t ip;
 		if (task->pid != pid)
 			continue;
-		if (!task->stack_pointer && nr_probes++ < MAX_PROBES)
+		if (!task->stack_pointer && now_ns >= task->next_probe_ns &&
+		    nr_probes++ < MAX_PROBES) {
+			task->next_probe_ns = now_ns + PROBE_INTERVAL_NS;
 			procfs__find_sleeper(task->tid, &task->stack_pointer, &ip);
+		}
 		bool in_map = task->stack_pointer >= map->start && task->stack_pointer < map->end;
 		if (in_map && distance_to(task, vaddr) < MAX_STACK_DEPTH &&
 		    (!owner || distance_to(task, vaddr) < distance_to(owner, vaddr)))

@@ -10,6 +10,7 @@ struct task {
 	uint64_t last_sample_ns; /* 0 if it was never sampled */
 	uint64_t last_watch_ns;
 	uint64_t last_unwind_ns;
+	uint64_t next_probe_ns; /* before which /proc is not asked again for its stack pointer */
 	uint64_t stack_pointer; /* as last seen, or 0 */
 	uint64_t thread_pointer;
 	bool sought_thread_pointer;
