@@ -22,7 +22,8 @@ static void add_record(struct recording *recording, uint64_t time_ns, uint64_t p
 	else if (time_ns / period % 2)
 		recording__add_sample(recording, events[1], sample);
 	else
-		recording__add(recording, (struct record){ .kind = RECORD_FORK, .time_ns = time_ns });
+		recording__add(recording,
+			       (struct record){ .kind = RECORD_FORK, .time_ns = time_ns });
 }
 
 static void write_shuffled(uint64_t seed)
@@ -38,8 +39,8 @@ static void write_shuffled(uint64_t seed)
 		next_ns[cpu] = 1 + cpu;
 	for (size_t left = NR_RECORDS; left;) {
 		uint64_t *time_ns = &next_ns[rng__below(&rng, NR_CPUS)];
-		for (size_t chunk = rng__below(&rng, LONGEST_CHUNK); chunk && *time_ns <= NR_RECORDS;
-		     chunk--, left--, *time_ns += NR_CPUS)
+		for (size_t chunk = rng__below(&rng, LONGEST_CHUNK);
+		     chunk && *time_ns <= NR_RECORDS; chunk--, left--, *time_ns += NR_CPUS)
 			add_record(recording, *time_ns, period);
 	}
 	struct writer_options options = { "perf.data", .compression_level = seed % 2 };
@@ -121,7 +122,8 @@ TEST(a_pass_can_be_stopped_and_a_file_that_shrinks_is_an_error)
 	AUTO(reader) *reader = NULL;
 	assert_ok(reader__open("perf.data", false, &reader));
 	const struct read_options options = { .order = ORDER_TIME };
-	assert_fails(reader__read(reader, &options, &(struct record_sink){ refuse, NULL }), "refused");
+	assert_fails(reader__read(reader, &options, &(struct record_sink){ refuse, NULL }),
+		     "refused");
 
 	assert_int_equal(truncate("perf.data", 1 << 20), 0);
 	struct seen seen = { .order = ORDER_TIME };

@@ -80,9 +80,15 @@ static struct record make_record(struct generator *gen)
 		record.sample = make_sample(gen, &record.event->attr);
 		record.sample.time_ns = record.time_ns;
 	} else if (record.kind == RECORD_MMAP) {
-		record.mmap = (struct mmap_record){ .pid = word[4], .tid = word[5], .start = word[6],
-			.size = word[7], .file_offset = word[8], .prot = word[9], .flags = word[10],
-			.cpu_mode = PERF_RECORD_MISC_USER, .path = gen->text };
+		record.mmap = (struct mmap_record){ .pid = word[4],
+						    .tid = word[5],
+						    .start = word[6],
+						    .size = word[7],
+						    .file_offset = word[8],
+						    .prot = word[9],
+						    .flags = word[10],
+						    .cpu_mode = PERF_RECORD_MISC_USER,
+						    .path = gen->text };
 		if (word[11] % 2)
 			record.mmap.inode = word[12];
 		else

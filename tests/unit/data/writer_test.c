@@ -57,13 +57,15 @@ static void assert_described(const struct evlist *evlist)
 static struct writer *open_writer(const struct recording *recording, const char *path, int level)
 {
 	struct writer *writer = NULL;
-	assert_ok(writer__open(&(struct writer_options){ path, level }, recording->evlist, &writer));
+	assert_ok(
+		writer__open(&(struct writer_options){ path, level }, recording->evlist, &writer));
 	return writer;
 }
 
 static struct error *write_round(struct writer *writer, const struct recording *recording)
 {
-	struct record record = { .kind = RECORD_SAMPLE, .event = recording->evlist->events.items[1] };
+	struct record record = { .kind = RECORD_SAMPLE,
+				 .event = recording->evlist->events.items[1] };
 	for (int i = 0; i < SAMPLES_PER_ROUND; i++) {
 		record.sample.vaddr = hash__pair(writer__size(writer), i);
 		assert_ok(writer__add(writer, &record));
@@ -118,7 +120,8 @@ TEST(the_file_is_whole_at_each_flush_and_at_the_end)
 		assert_int_equal(read_back(PATH, false).samples, 0);
 		assert_ok(write_round(writer, recording));
 		struct build_id_record build_id = { .id = { 16, { 0xab } }, .path = "/bin/app" };
-		assert_ok(writer__add(writer, &(struct record){ .kind = RECORD_BUILD_ID, .build_id = build_id }));
+		assert_ok(writer__add(
+			writer, &(struct record){ .kind = RECORD_BUILD_ID, .build_id = build_id }));
 		assert_ok(write_round(writer, recording));
 		struct counts killed = read_back(PATH, false);
 		assert_ok(writer__finish(writer));
@@ -183,7 +186,8 @@ TEST(no_room_for_the_header_leaves_the_previous_file_in_place)
 	write_previous(recording);
 	AUTO(writer) *writer = NULL;
 	rlim_t usual = limit_file_size(100);
-	struct error *err = writer__open(&(struct writer_options){ PATH, 0 }, recording->evlist, &writer);
+	struct error *err =
+		writer__open(&(struct writer_options){ PATH, 0 }, recording->evlist, &writer);
 	limit_file_size(usual);
 	assert_fails(err, "File too large");
 	assert_int_equal(read_back(PATH, true).samples, SAMPLES_PER_ROUND);
