@@ -51,6 +51,7 @@ struct snapshot {
 };
 
 struct snapshots {
+	const struct thread *thread;
 	VEC(struct snapshot) all;
 };
 
@@ -308,6 +309,7 @@ void object_index__add_stack_frames(struct object_index *index, const struct sam
 	if (!value->pointer)
 		value->pointer = arena__new(&index->arena, struct snapshots, 1);
 	struct snapshots *snapshots = value->pointer;
+	snapshots->thread = loc->thread;
 	struct snapshot *snapshot = vec__append(&snapshots->all);
 	snapshot->time_ns = sample->time_ns;
 	snapshot->frames.len = payload.nr_frames;
@@ -359,6 +361,25 @@ static void set_stack(struct object_index *index, const struct extent *stack, ui
 	set_extent(object, OBJECT_STACK, stack);
 	find_frame(index, vaddr, time_ns, object);
 	object->origin = hash__pair(OBJECT_STACK, stack->thread->id);
+}
+
+/* Without the heap tracker no stack's bounds are known, but an unwound frame still tells. */
+static bool set_unwound_stack(struct object_index *index, const struct process *process,
+			      uint64_t vaddr, uint64_t time_ns, struct data_object *object)
+{
+	hashmap__for_each(entry, &index->snapshots) {
+		const struct thread *thread = ((struct snapshots *)entry->value.pointer)->thread;
+		if (thread->process != process)
+			continue;
+		struct data_object candidate = *object;
+		set_stack(index, &(struct extent){ .vaddr = vaddr, .thread = thread }, vaddr,
+			  time_ns, &candidate);
+		if (candidate.frame) {
+			*object = candidate;
+			return true;
+		}
+	}
+	return false;
 }
 
 static void set_thread_local(const struct extent *locals, uint64_t vaddr,
@@ -446,7 +467,8 @@ struct data_object object_index__find(struct object_index *index, const struct p
 		set_extent(&object,
 			   block->block->call == ALLOCATOR_MMAP ? OBJECT_MAPPING : OBJECT_HEAP,
 			   block);
-	else if (map && !set_symbol(vaddr, &object))
+	else if (!set_symbol(vaddr, &object) &&
+		 !set_unwound_stack(index, process, vaddr, time_ns, &object) && map)
 		set_map(map, &object);
 
 	if (object.kind == OBJECT_MAPPING && map && map->shared)

@@ -30,6 +30,7 @@ NAMES = [
     (C, "flexible_array", "heap struct table, from flexible_array (", {"cells[0]", "cells[1]"}),
     (C, "thread_locals", "thread-local own_queue (struct queue", {"head", "tail"}),
     (C, "tail_call", "heap struct slot[2], from make_slots (", {"[0].done", "[1].done"}),
+    (C, "dynamic_array", "sized_late (struct slot[], layouts.c:", {"[0].done", "[1].done"}),
     (CXX, "vector_of_structs", "heap app::Worker[2], from app::Pool", {"[0].tasks", "[1].tasks"}),
     (CXX, "derived", "heap app::Pipe, from app::derived (", {"reads", "writes"}),
     (CXX, "shared_value", "heap app::Pair<int> with its reference counts", {"left", "right"}),

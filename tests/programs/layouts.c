@@ -100,6 +100,13 @@ static APART void stack_array(void)
 	race(fill_slot, &on_stack[0], fill_slot, &on_stack[1]);
 }
 
+static APART void dynamic_array(void)
+{
+	volatile size_t count = 2;
+	struct slot sized_late[count];
+	race(fill_slot, &sized_late[0], fill_slot, &sized_late[1]);
+}
+
 struct queue {
 	atomic_long head;
 	atomic_long tail;
@@ -250,7 +257,7 @@ int main(int argc, char **argv)
 		{ "small_blocks", small_blocks },     { "arena", arena },
 		{ "shared_memory", shared_memory },   { "lock_in_libc", lock_in_libc },
 		{ "flexible_array", flexible_array }, { "thread_locals", thread_locals },
-		{ "tail_call", tail_call },
+		{ "tail_call", tail_call },	      { "dynamic_array", dynamic_array },
 	};
 	for (size_t i = 0; argc == 2 && i < sizeof(layouts) / sizeof(*layouts); i++) {
 		if (!strcmp(argv[1], layouts[i].name)) {

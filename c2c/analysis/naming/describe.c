@@ -415,7 +415,9 @@ void survey__summarise(struct namer *namer, struct survey *survey)
 	finding->title = title_of(namer, finding);
 	finding->identity = identify_finding(namer, survey);
 
-	const char *note = missing_information(namer, survey->subjects.items[0]);
+	const char *note = NULL;
+	vec__for_each(subject, &survey->subjects)
+		note = note ?: missing_information(namer, *subject);
 	if (!note)
 		return;
 	AUTO_VEC(const char *) notes = { 0 };

@@ -245,6 +245,10 @@ static bool looks_like_array(const struct placer *placer, uint64_t start)
 		return flags & ANCHOR_INDEXED ||
 		       (flags & ANCHOR_OWN && flags & (ANCHOR_ALLOCATION | ANCHOR_NEEDS_ARRAY)) ||
 		       (flags & ANCHOR_ALLOCATION && was_allocated_by(region, ALLOCATOR_NEW_ARRAY));
+	/* A lock that only the C library's own code has typed is most likely a member of something.
+	 */
+	if (type->library && !(flags & (ANCHOR_OWN | ANCHOR_ALLOCATION)))
+		return false;
 	if (nr_places > 1 || flags & ANCHOR_INDEXED || (last > start && multiple))
 		return true;
 	/* `new Derived` may be seen only as its smaller base. */

@@ -3,6 +3,10 @@
 
 #include "c2c/analysis/naming/survey.h"
 
+enum {
+	STACK_ALIGNMENT = 16
+};
+
 static void declare(struct namer *namer, struct region *region, struct debuginfo *info,
 		    Dwarf_Die *variable)
 {
@@ -56,6 +60,17 @@ static void identify_symbol(struct namer *namer, struct region *region, const st
 	}
 }
 
+static void set_variable(struct namer *namer, struct region *region,
+			 const struct function *function, struct variable *variable, uint64_t vaddr,
+			 uint64_t size)
+{
+	declare(namer, region, function->info, &variable->die);
+	region->name = types__name(namer->types, die__string(&variable->die, DW_AT_name));
+	region->found.vaddr = vaddr;
+	region->found.size = size;
+	region->family = (uintptr_t)variable->die.addr;
+}
+
 static bool address_in_frame(const struct namer *namer, const struct stack_frame *frame,
 			     const struct storage *storage, uint64_t *vaddr)
 {
@@ -72,6 +87,42 @@ static bool address_in_frame(const struct namer *namer, const struct stack_frame
 		value = frame->frame_pointer;
 	*vaddr = value + storage->sum.constant;
 	return value;
+}
+
+/*
+ * Where an array of variable length starts is in a register that the snapshot lacks. If the
+ * function has only one, it is what lies between the stack pointer and the fixed part of the frame.
+ */
+static void narrow_to_dynamic_array(struct namer *namer, struct region *region,
+				    const struct function *function, uint64_t address,
+				    uint64_t vaddr)
+{
+	const struct stack_frame *frame = region->found.frame;
+	struct variable *array = NULL;
+	uint64_t end = frame->cfa;
+	vec__for_each(variable, &function->variables) {
+		struct storages storages;
+		uint64_t start;
+		variable__locate(function, variable, address, &storages);
+		if (storages.len == 1 && address_in_frame(namer, frame, storages.items, &start) &&
+		    start > frame->sp + STACK_ALIGNMENT)
+			end = MIN(end, start);
+		const struct type *type = types__of(namer->types, function->info, &variable->die);
+		if (type->kind != TYPE_ARRAY || !type->open ||
+		    !variable__in_scope(variable, address) ||
+		    !die__string(&variable->die, DW_AT_name))
+			continue;
+		if (array)
+			return;
+		array = variable;
+	}
+	if (!array)
+		return;
+	uint64_t align = types__of(namer->types, function->info, &array->die)->align;
+	align = MAX(die__number(&array->die, DW_AT_alignment, align), STACK_ALIGNMENT);
+	uint64_t start = ROUND_UP(frame->sp, align);
+	if (vaddr >= start && vaddr < end)
+		set_variable(namer, region, function, array, start, end - start);
 }
 
 /* Narrows a stack to the variable around `vaddr`. Variables that share a slot: the one in scope. */
@@ -103,12 +154,10 @@ static void narrow_to_variable(struct namer *namer, struct region *region, uint6
 		    (region->name &&
 		     (type->size <= region->found.size || !variable__in_scope(variable, address))))
 			continue;
-		declare(namer, region, function->info, &variable->die);
-		region->name = types__name(namer->types, name);
-		region->found.vaddr = start;
-		region->found.size = type->size;
-		region->family = (uintptr_t)variable->die.addr;
+		set_variable(namer, region, function, variable, start, type->size);
 	}
+	if (!region->name)
+		narrow_to_dynamic_array(namer, region, function, address, vaddr);
 }
 
 /* The region as far as it takes to tell it from the others. */

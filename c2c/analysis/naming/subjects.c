@@ -12,7 +12,8 @@ static const struct placement *home_of(const struct touch *touch)
 	const struct region *region = touch->region;
 	if (touch->placement || !region->found.size || region->placements.len != 1)
 		return touch->placement;
-	return region->placements.items[0]->offset ? NULL : region->placements.items[0];
+	const struct placement *only = region->placements.items[0];
+	return only->offset || only->type->library ? NULL : only;
 }
 
 static struct subject *findnew_subject(struct namer *namer, struct survey *survey,

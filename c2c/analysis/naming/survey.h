@@ -146,5 +146,6 @@ static inline bool subject__is_whole(const struct subject *subject)
 	/* What `new[]` puts in front of its elements does not count. */
 	return placement->offset + placement->size >= region->found.size
 		       ? !placement->offset || placement->type->kind == TYPE_ARRAY
-		       : !placement->offset && region->placements.len == 1;
+		       : !placement->offset && region->placements.len == 1 &&
+				 !placement->type->library;
 }

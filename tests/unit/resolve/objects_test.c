@@ -138,6 +138,13 @@ TEST(takes_a_frame_from_the_nearest_snapshot)
 	assert_null(find(STACK + 0x1200, 160).frame);
 }
 
+TEST(an_unwound_frame_is_enough_to_know_a_stack)
+{
+	snapshot(0xaa, 100);
+	assert_int_equal(find(STACK + 0x1100, 50).kind, OBJECT_STACK);
+	assert_int_equal(find(STACK + 0x1200, 50).kind, OBJECT_UNKNOWN);
+}
+
 TEST(finds_kernel_blocks_from_any_process)
 {
 	uint64_t vaddr = 0xffff888012345600;
@@ -154,4 +161,5 @@ RUN_TESTS(FRESH(finds_the_block_that_was_live),
 	  FRESH(prefers_a_block_to_the_mapping_that_it_was_cut_from),
 	  FRESH(a_child_has_the_blocks_of_the_moment_of_its_fork),
 	  FRESH(ignores_blocks_that_cannot_exist), FRESH(takes_a_frame_from_the_nearest_snapshot),
+	  FRESH(an_unwound_frame_is_enough_to_know_a_stack),
 	  FRESH(finds_kernel_blocks_from_any_process))
