@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import ROOT, build, c2c, script
+from heap_sites import check_sites, functions_of
 
 PROGRAMS = ROOT / "tests" / "programs"
 ALLOCATORS = ["glibc", "jemalloc", "tcmalloc_minimal", "mimalloc"]
@@ -31,48 +32,6 @@ def record(*command, flags=(), **options):
     return c2c("record", "-N", *flags, "--", *command, **options)
 
 
-def functions_of(program, block):
-    calls = [hex(int(frame, 16) - 1) for frame in block["frames"]]
-    lines = subprocess.check_output(["addr2line", "-f", "-i", "-e", program, *calls], text=True)
-    return [name.split(".")[0] for name in lines.splitlines()[::2]]
-
-
-def blocks_hit():
-    """The block that each access hit, or None, by (pid, address), with repeats left out."""
-    live, hits = {}, {}
-    for sample in script():
-        address = int(sample["data"]["address"], 16) if sample["data"] else 0
-        if sample["event"] == "c2c/heap-block/":
-            live[sample["pid"], address] = sample["fields"] | {"start": address}
-        elif sample["event"] == "c2c/heap-free/":
-            del live[sample["pid"], address]
-        elif sample["event"] == "timer/mem-stores/u":
-            holders = [block for (pid, start), block in live.items()
-                       if pid == sample["pid"] and start <= address < start + block["size"]]
-            block = min(holders, key=lambda block: block["size"], default=None)
-            seen = hits.setdefault((sample["pid"], address), [])
-            if not seen or seen[-1] is not block:
-                seen.append(block)
-    return hits
-
-
-def check_sites(program, printed, at_end=False):
-    """Each line that the program printed must be the next block hit at its address."""
-    hits, blocks = blocks_hit(), []
-    for line in printed.splitlines():
-        function, pid, start, size = line.split()
-        start, size = int(start, 16), int(size)
-        block = hits[int(pid), start + size - 8 if at_end else start].pop(0)
-        if function == "nameless":
-            assert block is None or "while_stopped" in functions_of(program, block)
-            continue
-        assert block and (block["start"], block["size"]) == (start, size), line
-        assert function in functions_of(program, block)[:3], line
-        blocks.append(block)
-    assert blocks
-    return blocks
-
-
 @pytest.mark.parametrize("engine", ["timer", "signal"])
 @pytest.mark.parametrize("allocator", ALLOCATORS)
 def test_blocks_keep_their_size_and_place_in_the_line(programs, allocator, engine):
@@ -89,7 +48,7 @@ def test_each_sample_maps_to_the_block_of_its_moment(programs, allocator):
     words = [] if allocator == "glibc" else ["no-exception"]
     done = record(programs["heap_sites"], *words, flags=["--engine", "timer"],
                   env=environment_with(allocator))
-    blocks = check_sites(programs["heap_sites"], done.stdout, at_end=True)
+    blocks = check_sites(programs["heap_sites"], done.stdout, script(), at_end=True)
     assert [(block["call"], block["alignment"] or 0) for block in blocks[:8]] == [
         ("malloc", 0), ("calloc", 0), ("realloc", 0), ("aligned", 64), ("new", 0), ("new[]", 0),
         ("new", 256), ("mmap", 0)]
@@ -98,7 +57,7 @@ def test_each_sample_maps_to_the_block_of_its_moment(programs, allocator):
 
 def test_only_blocks_that_were_hit_reach_the_file_after_a_storm(programs):
     done = record(programs["heap_strain"], "storm")
-    check_sites(programs["heap_strain"], done.stdout)
+    check_sites(programs["heap_strain"], done.stdout, script())
     samples = script()
     nr_blocks = sum(sample["event"] == "c2c/heap-block/" for sample in samples)
     assert nr_blocks <= sum(sample["event"].startswith("timer/mem") for sample in samples)
@@ -112,7 +71,7 @@ def test_a_c_program_loads_cxx_plugins_at_one_address_in_turn(programs, tmp_path
         folder.mkdir()
         plugins.append(build(PROGRAMS / "heap_plugin.cpp", folder, flags=[f"-DFRAME_SIZE={size}"]))
     done = record(programs["heap_strain"], "plugins", *plugins)
-    assert len(check_sites(programs["heap_strain"], done.stdout)) == 2
+    assert len(check_sites(programs["heap_strain"], done.stdout, script())) == 2
 
 
 def test_closed_descriptors_exec_and_a_path_with_spaces(programs, tmp_path):
@@ -120,13 +79,13 @@ def test_closed_descriptors_exec_and_a_path_with_spaces(programs, tmp_path):
     folder.mkdir()
     program = shutil.copy(programs["heap_strain"], folder)
     done = record(program, "close", program, env=os.environ | {"TMPDIR": "/nonexistent"})
-    check_sites(program, done.stdout)
+    check_sites(program, done.stdout, script())
 
 
 def test_dropped_reports_never_give_a_wrong_name(programs):
     done = record(programs["heap_strain"], "stop-recorder", flags=["--engine", "signal"])
     assert "some heap blocks have no name" in done.stderr
-    check_sites(programs["heap_strain"], done.stdout)
+    check_sites(programs["heap_strain"], done.stdout, script())
 
 
 @pytest.mark.parametrize("engine", ["timer", "signal"])
