@@ -2,7 +2,7 @@
 
 # "a|b" is the first of those that the distribution has.
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-timeout python3-jsonschema clang rustc \
-	libomp-dev binutils-aarch64-linux-gnu libc6-dbg libjemalloc2 git dpkg-dev tmux zsh golang-go \
+	libomp-dev dwz binutils-aarch64-linux-gnu libc6-dbg libjemalloc2 git dpkg-dev tmux zsh golang-go \
 	chromium pigz xz-utils stress-ng sysbench 'linux-perf|linux-tools-generic' \
 	'libtcmalloc-minimal4|libtcmalloc-minimal4t64' 'libmimalloc2.0|libmimalloc3'
 

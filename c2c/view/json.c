@@ -403,6 +403,7 @@ void json_view__print(const struct report *report, FILE *out)
 		print_finding(stream, report, finding);
 	json_stream__close(stream);
 	json_stream__put(stream, "no_findings", silence_json(report));
+	json_stream__put(stream, "thin", json_boolean(report->thin));
 
 	STREAM_ARRAY(stream, "notes", &report->notes, sentence);
 	STREAM_ARRAY(stream, "threads", &report->threads, thread_json);

@@ -22,7 +22,7 @@ struct worker_stats {
 };
 
 static struct entry log_entries[ENTRIES];
-static _Alignas(64) struct worker_stats stats[WORKERS];
+static struct worker_stats stats[WORKERS] __attribute__((aligned(64)));
 
 static void *scan_log(void *arg)
 {
