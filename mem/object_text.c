@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/resolve/debuginfo.h"
+#include "common/resolve/dwarf/debuginfo.h"
 
 static struct data_object find_object(const struct profile *profile,
 				      const struct mem_access *access)

@@ -7,7 +7,7 @@
 
 #include "common/base/file.h"
 #include "common/base/log.h"
-#include "common/resolve/build_id_cache.h"
+#include "common/resolve/binary/build_id_cache.h"
 
 static void *copy_binaries(void *ctx)
 {

@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/record/procfs.h"
-#include "common/resolve/kallsyms.h"
+#include "common/resolve/binary/kallsyms.h"
 
 /*
  * A record is stamped just before it is written, by the same clock as the recorder's. So anything

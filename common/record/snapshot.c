@@ -9,7 +9,7 @@
 #include "common/record/snapshot.h"
 
 #include "common/base/clock.h"
-#include "common/resolve/unwind.h"
+#include "common/resolve/dwarf/unwind.h"
 
 enum {
 	MAX_STEADY_WORDS = 1024,

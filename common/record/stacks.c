@@ -10,7 +10,7 @@
 
 #include "common/base/clock.h"
 #include "common/record/procfs.h"
-#include "common/resolve/unwind.h"
+#include "common/resolve/dwarf/unwind.h"
 
 #define PROBE_INTERVAL_NS NS_PER_SECOND
 #define UNWIND_INTERVAL_NS (900 * NS_PER_MS)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/event/evlist.h"
-#include "common/resolve/dso.h"
+#include "common/resolve/binary/dso.h"
 
 struct machine;
 
@@ -15,7 +15,7 @@ struct process {
 	uint32_t id;		      /* unique in the machine */
 	const struct process *parent; /* that it was forked from, or NULL */
 	uint64_t start_ns;
-	uint64_t backing; /* of its private memory */
+	uint64_t backing;	/* of its private memory */
 	struct dso *executable; /* the main program, or NULL */
 	struct maps *maps;
 };

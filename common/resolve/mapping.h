@@ -1,7 +1,7 @@
 /* A map, with what only the machine needs to know about it. */
 #pragma once
 
-#include "common/resolve/dsos.h"
+#include "common/resolve/binary/dsos.h"
 #include "common/resolve/machine.h"
 #include "common/resolve/spans.h"
 

@@ -9,7 +9,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/hashmap.h"
-#include "common/resolve/debuginfo.h"
+#include "common/resolve/dwarf/debuginfo.h"
 
 enum {
 	SMALLEST_CLASS = 6,

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 #include "common/base/text.h"
-#include "common/resolve/build_id_cache.h"
+#include "common/resolve/binary/build_id_cache.h"
 #include "common/resolve/machine.h"
 
 enum {

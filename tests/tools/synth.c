@@ -12,7 +12,7 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/data/writer.h"
-#include "common/resolve/elf_file.h"
+#include "common/resolve/binary/elf_file.h"
 
 #define MEM(field, value) PERF_MEM_S(field, value)
 #define LOAD_HIT (MEM(OP, LOAD) | MEM(LVL, HIT) | MEM(TLB, HIT) | MEM(TLB, L1) | MEM(TLB, L2))

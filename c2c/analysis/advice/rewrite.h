@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/resolve/types.h"
+#include "common/resolve/dwarf/types.h"
 
 /* Where `word` stands alone in `line` before any comment, or NULL. */
 const char *line__find_word(const char *line, const char *word);

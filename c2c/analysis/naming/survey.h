@@ -6,8 +6,8 @@
 #pragma once
 
 #include "c2c/analysis/naming.h"
-#include "common/resolve/fields.h"
-#include "common/resolve/pointers.h"
+#include "common/resolve/dwarf/fields.h"
+#include "common/resolve/dwarf/pointers.h"
 
 enum {
 	MAX_LINE_SIZE = 256

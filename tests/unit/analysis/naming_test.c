@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "common/record/procfs.h"
-#include "common/resolve/debuginfo.h"
+#include "common/resolve/dwarf/debuginfo.h"
 #include "tests/support/unit.h"
 
 enum {

@@ -1,0 +1,52 @@
+/*
+ * What libdw cannot look up in one binary: the namespace of a type, the definition of a type that
+ * a unit only declares, and the variable behind a symbol. Units are read as they are needed.
+ */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/resolve/dwarf/debuginfo.h"
+
+struct die_index;
+
+struct die_index *die_index__new(struct debuginfo *info);
+void die_index__free(struct die_index *index);
+
+/* Appends the namespaces and classes around a type, each followed by "::". */
+void die_index__put_scope(struct die_index *index, Dwarf_Die *type, struct buffer *out);
+
+bool die_index__find_definition(struct die_index *index, Dwarf_Die *declaration,
+				Dwarf_Die *definition);
+
+/* Reads the unit of the code at `address` ahead of the others, as the likeliest to be needed. */
+void die_index__prefer(struct die_index *index, uint64_t address);
+
+/* For a thread-local, the symbol's start is its offset in the binary's TLS block. */
+bool die_index__find_variable(struct die_index *index, const struct symbol *symbol,
+			      bool thread_local, Dwarf_Die *variable);
+
+/* Whether a symbol whose variable was found is only a piece of it, and at which offset. */
+bool die_index__find_piece(const struct die_index *index, const struct symbol *symbol,
+			   uint64_t *offset);
+
+/* Attributes of a DIE, or of the one that it completes. */
+const char *die__string(Dwarf_Die *die, unsigned attribute);
+uint64_t die__number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
+bool die__follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+
+/* The address that a DW_OP_addr or one of its indexed forms pushes. */
+bool die__op_address(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *address);
+
+#define die__for_each_child(child, parent)                                      \
+	for (Dwarf_Die child##_, *child = die__first(parent, &child##_); child; \
+	     child = die__next(child))
+
+static inline Dwarf_Die *die__first(Dwarf_Die *parent, Dwarf_Die *child)
+{
+	return dwarf_child(parent, child) == 0 ? child : NULL;
+}
+
+static inline Dwarf_Die *die__next(Dwarf_Die *die)
+{
+	return dwarf_siblingof(die, die) == 0 ? die : NULL;
+}

@@ -1,0 +1,83 @@
+/*
+ * The layout of a program's types, read from DWARF. A type lives as long as the table that read it,
+ * and its names are safe to show. Damaged or missing information gives an opaque type.
+ */
+#pragma once
+
+#include "common/resolve/dwarf/die_index.h"
+
+enum type_kind {
+	TYPE_OPAQUE, /* void, a function, or a type without a definition */
+	TYPE_SCALAR,
+	TYPE_POINTER, /* also a reference */
+	TYPE_STRUCT,
+	TYPE_UNION, /* also a Rust enum with data */
+	TYPE_ARRAY,
+};
+
+enum language {
+	LANGUAGE_OTHER,
+	LANGUAGE_C,
+	LANGUAGE_CXX,
+	LANGUAGE_RUST,
+};
+
+struct member {
+	const char *name; /* NULL for a base class and an anonymous member */
+	const struct type *type;
+	uint64_t offset;
+	uint64_t size; /* of a bit-field: the bytes that hold its bits */
+	uint64_t align;
+	bool base_class;
+	bool bit_field;
+	bool vtable;
+	struct source_frame declared;
+};
+
+struct type {
+	enum type_kind kind;
+	enum language language;
+	const char *name;	  /* as the program wrote it: "struct pool", "uint64_t[4]" */
+	const char *tag;	  /* of a struct or union, bare: "pool"; or NULL */
+	const struct type *plain; /* without typedefs */
+	uint64_t size;
+	uint64_t align;
+	bool library; /* part of a standard library, so not the user's to change */
+	bool empty;   /* a struct without data */
+	bool open;    /* an array of unknown length, or a struct that ends in one */
+	struct source_frame declared;
+	const struct type *element;
+	uint64_t count;
+	SPAN(struct member) members; /* by offset */
+	struct debuginfo *info;
+	Dwarf_Die die;
+};
+
+struct types;
+
+struct types *types__new(void);
+void types__free(struct types *types);
+
+struct die_index *types__index(struct types *types, struct debuginfo *info);
+
+/* Makes a name from DWARF safe to show. NULL gives NULL. */
+const char *types__name(struct types *types, const char *name);
+
+/* The type of a variable, a member or a function's result. Never NULL. */
+const struct type *types__of(struct types *types, struct debuginfo *info, Dwarf_Die *die);
+
+const struct type *types__pointee(struct types *types, const struct type *pointer);
+
+/* A `count` of 0 gives an open array. */
+const struct type *types__array_of(struct types *types, const struct type *element, uint64_t count);
+
+/* Whether two types, perhaps from different units or binaries, are the same. */
+bool type__equals(const struct type *a, const struct type *b);
+
+/* A char, or the like: what raw storage is made of. */
+static inline bool type__is_byte(const struct type *type)
+{
+	return type->kind == TYPE_SCALAR && type->size == 1;
+}
+
+enum language die__language(Dwarf_Die *die);
