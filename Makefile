@@ -24,7 +24,7 @@ PRELOAD_SOURCES := $(wildcard common/record/preload/*.c)
 SOURCES := $(filter-out $(PRELOAD_SOURCES),$(sort $(shell find c2c mem common -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=$(BUILD)/obj/%.o)
-ENTRY_OBJECTS := $(filter $(BUILD)/obj/c2c/main.o $(BUILD)/obj/c2c/cmd/% $(BUILD)/obj/mem/%,$(OBJECTS))
+MAIN_OBJECT := $(BUILD)/obj/c2c/main.o
 LIBRARY := $(BUILD)/libc2c.a
 
 .PHONY: all setup demo clean help
@@ -33,10 +33,10 @@ LIBRARY := $(BUILD)/libc2c.a
 
 all: $(BUILD)/c2c ## build the program
 
-$(BUILD)/c2c: $(ENTRY_OBJECTS) $(LIBRARY)
+$(BUILD)/c2c: $(MAIN_OBJECT) $(LIBRARY)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(LIBRARY): $(filter-out $(BUILD)/obj/c2c/main.o,$(OBJECTS))
+$(LIBRARY): $(filter-out $(MAIN_OBJECT),$(OBJECTS))
 	@rm -f $@
 	@$(AR) rcs $@ $^
 

@@ -41,8 +41,7 @@ static void print_usage(FILE *out)
 static const struct command *find_command(const char *word)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i].run && strlen(word) >= 3 &&
-		    text__starts_with(commands[i].name, word))
+		if (strlen(word) >= 3 && text__starts_with(commands[i].name, word))
 			return &commands[i];
 	return NULL;
 }

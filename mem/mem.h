@@ -1,4 +1,4 @@
 /* `c2c mem`: loads and stores by memory level, symbol, data object, mapping and node. */
 #pragma once
 
-__attribute__((weak)) int cmd_mem(int argc, char **argv);
+int cmd_mem(int argc, char **argv);

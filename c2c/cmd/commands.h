@@ -1,10 +1,10 @@
 /* The subcommands. Each gets "c2c NAME" as argv[0], and returns the exit status. */
 #pragma once
 
-__attribute__((weak)) int cmd_record(int argc, char **argv);
-__attribute__((weak)) int cmd_report(int argc, char **argv);
-__attribute__((weak)) int cmd_run(int argc, char **argv);
-__attribute__((weak)) int cmd_top(int argc, char **argv);
-__attribute__((weak)) int cmd_diff(int argc, char **argv);
-__attribute__((weak)) int cmd_script(int argc, char **argv);
-__attribute__((weak)) int cmd_doctor(int argc, char **argv);
+int cmd_record(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_run(int argc, char **argv);
+int cmd_top(int argc, char **argv);
+int cmd_diff(int argc, char **argv);
+int cmd_script(int argc, char **argv);
+int cmd_doctor(int argc, char **argv);

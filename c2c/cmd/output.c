@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 
 #include "c2c/cmd/gate_options.h"
+#include "c2c/view/export/json.h"
+#include "c2c/view/export/pprof.h"
 #include "c2c/view/html/html.h"
-#include "c2c/view/json.h"
-#include "c2c/view/pprof.h"
-#include "c2c/view/text.h"
+#include "c2c/view/text/text.h"
 #include "c2c/view/tui/tui.h"
 #include "common/base/log.h"
 #include "common/ui/progress.h"

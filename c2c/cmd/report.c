@@ -2,7 +2,7 @@
 
 #include "c2c/cmd/commands.h"
 #include "c2c/cmd/output.h"
-#include "c2c/view/dump.h"
+#include "c2c/view/listing/dump.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/session/input_options.h"

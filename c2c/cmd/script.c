@@ -1,6 +1,6 @@
 #include "c2c/cmd/commands.h"
-#include "c2c/view/sample_fields.h"
-#include "c2c/view/sample_line.h"
+#include "c2c/view/listing/sample_fields.h"
+#include "c2c/view/listing/sample_line.h"
 #include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/base/text.h"

@@ -1,7 +1,7 @@
 /* `c2c top`: the recorder feeds the live analysis, whose report is shown at each interval. */
 #include "c2c/analysis/live.h"
 #include "c2c/cmd/commands.h"
-#include "c2c/view/text.h"
+#include "c2c/view/text/text.h"
 #include "c2c/view/tui/tui.h"
 #include "common/base/clock.h"
 #include "common/record/recorder.h"

@@ -2,10 +2,10 @@
 #include <getopt.h>
 #include <locale.h>
 
+#include "c2c/view/export/json.h"
+#include "c2c/view/export/pprof.h"
 #include "c2c/view/html/html.h"
-#include "c2c/view/json.h"
-#include "c2c/view/pprof.h"
-#include "c2c/view/text.h"
+#include "c2c/view/text/text.h"
 #include "c2c/view/tui/tui.h"
 #include "common/base/text.h"
 #include "tests/support/example_report.h"

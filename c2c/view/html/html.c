@@ -8,9 +8,9 @@
 
 #include "c2c/view/html/html_document.h"
 #include "c2c/view/html/markup.h"
-#include "c2c/view/phrase.h"
-#include "c2c/view/sites.h"
-#include "c2c/view/source_file.h"
+#include "c2c/view/parts/phrase.h"
+#include "c2c/view/parts/sites.h"
+#include "c2c/view/parts/source_file.h"
 #include "common/base/embed.h"
 #include "common/base/text.h"
 #include "common/base/version.h"

@@ -1,7 +1,7 @@
 #include "c2c/view/html/html_document.h"
 
 #include "c2c/view/html/markup.h"
-#include "c2c/view/phrase.h"
+#include "c2c/view/parts/phrase.h"
 
 enum {
 	HTML_ROOM = 3,

@@ -1,7 +1,7 @@
 /* A document laid out as HTML. */
 #pragma once
 
-#include "c2c/view/document.h"
+#include "c2c/view/document/document.h"
 
 struct html_document {
 	struct document doc;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "c2c/view/sites.h"
+#include "c2c/view/parts/sites.h"
 
 struct catalogue {
 	const struct report *report;

@@ -1,8 +1,8 @@
 /* The source and the instructions around one code site. */
 #include <inttypes.h>
 
-#include "c2c/view/phrase.h"
-#include "c2c/view/source_file.h"
+#include "c2c/view/parts/phrase.h"
+#include "c2c/view/parts/source_file.h"
 #include "c2c/view/tui/screens.h"
 #include "common/ui/format.h"
 

@@ -1,6 +1,6 @@
 #include "c2c/view/tui/node_use.h"
 
-#include "c2c/view/phrase.h"
+#include "c2c/view/parts/phrase.h"
 #include "common/ui/format.h"
 
 enum count {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "c2c/view/text_document.h"
+#include "c2c/view/text/text_document.h"
 
 enum line_style {
 	STYLE_PLAIN,

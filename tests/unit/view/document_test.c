@@ -1,5 +1,5 @@
-#include "c2c/view/text.h"
-#include "c2c/view/text_document.h"
+#include "c2c/view/text/text.h"
+#include "c2c/view/text/text_document.h"
 #include "tests/support/capture.h"
 #include "tests/support/example_report.h"
 #include "tests/support/unit.h"

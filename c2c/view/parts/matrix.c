@@ -1,6 +1,6 @@
-#include "c2c/view/matrix.h"
+#include "c2c/view/parts/matrix.h"
 
-#include "c2c/view/phrase.h"
+#include "c2c/view/parts/phrase.h"
 #include "common/base/hashmap.h"
 #include "common/ui/format.h"
 

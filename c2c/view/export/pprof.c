@@ -2,14 +2,14 @@
  * The format is the protocol buffer of pprof's profile.proto. The fields of a message may come in
  * any order, so strings, functions and locations are written when they are first needed.
  */
-#include "c2c/view/pprof.h"
+#include "c2c/view/export/pprof.h"
 
 #include <errno.h>
 #include <math.h>
 #include <zlib.h>
 
-#include "c2c/view/phrase.h"
-#include "c2c/view/sites.h"
+#include "c2c/view/parts/phrase.h"
+#include "c2c/view/parts/sites.h"
 #include "common/base/clock.h"
 
 /* Field numbers, named after their message. */

@@ -1,4 +1,4 @@
-#include "c2c/view/sample_fields.h"
+#include "c2c/view/listing/sample_fields.h"
 
 #include "common/event/payload.h"
 #include "common/event/tracepoint.h"

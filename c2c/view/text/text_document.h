@@ -1,7 +1,7 @@
 /* A document laid out as plain text. */
 #pragma once
 
-#include "c2c/view/document.h"
+#include "c2c/view/document/document.h"
 
 struct text_document {
 	struct document doc;

@@ -1,4 +1,4 @@
-#include "c2c/view/source_file.h"
+#include "c2c/view/parts/source_file.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
-#include "c2c/view/text_document.h"
+#include "c2c/view/text/text_document.h"
 
-#include "c2c/view/phrase.h"
+#include "c2c/view/parts/phrase.h"
 
 enum {
 	CODE_INDENT = 4,

@@ -1,4 +1,4 @@
-#include "c2c/view/sites.h"
+#include "c2c/view/parts/sites.h"
 
 #include "common/base/text.h"
 

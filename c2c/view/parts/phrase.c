@@ -1,4 +1,4 @@
-#include "c2c/view/phrase.h"
+#include "c2c/view/parts/phrase.h"
 
 #include <inttypes.h>
 

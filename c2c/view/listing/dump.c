@@ -1,10 +1,10 @@
-#include "c2c/view/dump.h"
+#include "c2c/view/listing/dump.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <sys/mman.h>
 
-#include "c2c/view/dump_rates.h"
+#include "c2c/view/listing/dump_rates.h"
 #include "common/base/text.h"
 
 enum {

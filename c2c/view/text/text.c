@@ -1,6 +1,6 @@
-#include "c2c/view/text.h"
+#include "c2c/view/text/text.h"
 
-#include "c2c/view/text_document.h"
+#include "c2c/view/text/text_document.h"
 #include "common/ui/format.h"
 
 enum {

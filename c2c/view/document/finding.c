@@ -1,9 +1,9 @@
 /* What a document says about one finding. */
 #include <inttypes.h>
 
-#include "c2c/view/columns.h"
-#include "c2c/view/document.h"
-#include "c2c/view/phrase.h"
+#include "c2c/view/document/document.h"
+#include "c2c/view/parts/columns.h"
+#include "c2c/view/parts/phrase.h"
 #include "common/base/text.h"
 #include "common/ui/format.h"
 

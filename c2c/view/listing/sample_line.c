@@ -1,4 +1,4 @@
-#include "c2c/view/sample_line.h"
+#include "c2c/view/listing/sample_line.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The code behind findings, as one flat list. */
 #pragma once
 
-#include "c2c/view/columns.h"
+#include "c2c/view/parts/columns.h"
 
 struct site_list {
 	struct access_row *items;

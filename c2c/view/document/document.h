@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "c2c/view/byte_map.h"
-#include "c2c/view/matrix.h"
+#include "c2c/view/parts/byte_map.h"
+#include "c2c/view/parts/matrix.h"
 
 struct document;
 

@@ -1,8 +1,8 @@
-#include "c2c/view/columns.h"
+#include "c2c/view/parts/columns.h"
 
 #include <inttypes.h>
 
-#include "c2c/view/phrase.h"
+#include "c2c/view/parts/phrase.h"
 #include "common/ui/format.h"
 
 #define SHARE_COLUMN(report, function)                                                       \

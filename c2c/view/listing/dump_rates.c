@@ -1,4 +1,4 @@
-#include "c2c/view/dump_rates.h"
+#include "c2c/view/listing/dump_rates.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * Lists that can be long are streamed an item at a time, so memory does not grow with the report.
  * Keys are a promise: add to them, and to the schema, but never change one.
  */
-#include "c2c/view/json.h"
+#include "c2c/view/export/json.h"
 
 #include "common/ui/json.h"
 

@@ -1,10 +1,10 @@
 /* What a document says about the recording as a whole. */
-#include "c2c/view/document.h"
+#include "c2c/view/document/document.h"
 
 #include <stdarg.h>
 
-#include "c2c/view/columns.h"
-#include "c2c/view/phrase.h"
+#include "c2c/view/parts/columns.h"
+#include "c2c/view/parts/phrase.h"
 #include "common/base/text.h"
 #include "common/ui/format.h"
 
