@@ -59,7 +59,7 @@ $(BUILD)/libc2c-preload.so: $(PRELOAD_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -Wl,--as-needed -o $@ $^ -pthread
 
 # Files that EMBED() builds into the program.
-$(BUILD)/obj/common/record/preload_image.o: $(BUILD)/libc2c-preload.so
+$(BUILD)/obj/common/record/channel/files.o: $(BUILD)/libc2c-preload.so
 $(filter $(BUILD)/obj/c2c/view/html/%,$(OBJECTS)): $(wildcard c2c/view/html/*.css c2c/view/html/*.js)
 
 $(BUILD)/logstats: docs/examples/logstats.c

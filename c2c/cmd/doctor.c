@@ -6,7 +6,7 @@
 #include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "common/record/plan.h"
+#include "common/record/engines/plan.h"
 #include "common/ui/wrap.h"
 
 enum {

@@ -7,8 +7,8 @@
 #include "common/env/sysfs.h"
 #include "common/event/tracepoint.h"
 #include "common/record/engines/engine.h"
+#include "common/record/engines/timer.h"
 #include "common/record/engines/tracepoints.h"
-#include "common/record/timer.h"
 
 enum {
 	BYTES_PER_KB = 1024,

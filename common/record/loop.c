@@ -4,8 +4,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
-#include "common/record/procfs.h"
 #include "common/record/recording.h"
+#include "common/record/target/procfs.h"
 
 /* Rounds start short, so that even a brief program is still there to be looked at. */
 #define SHORTEST_ROUND_NS (5 * NS_PER_MS)

@@ -3,7 +3,7 @@
 
 #include <argp.h>
 
-#include "common/record/plan.h"
+#include "common/record/engines/plan.h"
 
 /* What to sample. A command beside any of the others only sets how long the recording lasts. */
 struct target {

@@ -7,8 +7,8 @@
 #include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/record/engines/timer.h"
 #include "common/record/recording.h"
-#include "common/record/timer.h"
 
 static struct error *prepare_preload(struct recorder *recorder)
 {

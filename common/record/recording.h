@@ -1,9 +1,9 @@
 /* The state behind recorder.h, shared by the files that set up, run and sum up a recording. */
 #pragma once
 
-#include "common/record/pipeline.h"
+#include "common/record/pipeline/pipeline.h"
 #include "common/record/recorder.h"
-#include "common/record/signals.h"
+#include "common/record/target/signals.h"
 
 struct recorder {
 	const struct record_options *options;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/record/engines/host.h"
-#include "common/record/plan.h"
+#include "common/record/engines/plan.h"
 
 struct open_call {
 	struct perf_event_attr attr;

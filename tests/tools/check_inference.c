@@ -18,7 +18,7 @@
 #include "common/decode/emulate.h"
 #include "common/decode/flow.h"
 #include "common/decode/infer.h"
-#include "common/record/procfs.h"
+#include "common/record/target/procfs.h"
 #include "common/resolve/machine.h"
 
 enum {

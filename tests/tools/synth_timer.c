@@ -8,7 +8,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/event/payload.h"
-#include "common/record/procfs.h"
+#include "common/record/target/procfs.h"
 #include "tests/support/recording.h"
 
 #define PERIOD_NS NS_PER_MS

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/record/engines/host.h"
+#include "common/record/engines/plan.h"
 #include "common/record/engines/pmu.h"
-#include "common/record/plan.h"
-#include "common/record/refusal.h"
+#include "common/record/kernel/refusal.h"
 
 struct planner {
 	struct plan *plan;

@@ -7,7 +7,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/cursor.h"
-#include "common/record/aux.h"
+#include "common/record/kernel/aux.h"
 
 enum {
 	RING_PAGES = 4,

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "common/record/procfs.h"
+#include "common/record/target/procfs.h"
 #include "common/resolve/dwarf/debuginfo.h"
 #include "tests/support/unit.h"
 

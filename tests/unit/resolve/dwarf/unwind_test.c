@@ -6,7 +6,7 @@
 #include <ucontext.h>
 
 #include "common/base/text.h"
-#include "common/record/procfs.h"
+#include "common/record/target/procfs.h"
 #include "tests/support/unit.h"
 
 static struct env env;

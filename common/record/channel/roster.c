@@ -1,0 +1,155 @@
+#include "common/record/channel/roster.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "common/base/alloc.h"
+
+void roster__init(struct roster *roster, struct channel *channel)
+{
+	*roster = (struct roster){ .channel = channel };
+	stamp_clock__init(&roster->clock, &channel->settings);
+}
+
+void roster__exit(struct roster *roster)
+{
+	vec__for_each(reporter, &roster->reporters)
+		free(*reporter);
+	vec__exit(&roster->reporters);
+	stamp_clock__exit(&roster->clock);
+}
+
+static uint32_t following_chunk(const struct log_reader *reader)
+{
+	uint32_t chunk = reader->chunk ? reader->channel->next_chunk[reader->chunk]
+				       : reader->log->first_chunk;
+	return chunk < CHANNEL_NR_CHUNKS ? chunk : 0;
+}
+
+bool log_reader__next_chunk(struct log_reader *reader)
+{
+	uint32_t chunk = following_chunk(reader);
+	if (!chunk)
+		return false;
+	if (reader->chunk)
+		channel__give_chunk(reader->channel, reader->chunk);
+	reader->chunk = chunk;
+	reader->next = reader->channel->chunks[chunk];
+	reader->chunk_end = reader->next + ROUND_DOWN(CHANNEL_CHUNK_SIZE, reader->report_size);
+	return true;
+}
+
+/* Once its writer has ended. */
+static void log_reader__close(struct log_reader *reader)
+{
+	for (size_t i = 0; i < CHANNEL_NR_CHUNKS && log_reader__next_chunk(reader); i++)
+		;
+	if (reader->chunk)
+		channel__give_chunk(reader->channel, reader->chunk);
+}
+
+static void log_reader__refresh(struct log_reader *reader)
+{
+	/* A longer log would have to be a loop of chunks. */
+	uint64_t most = (uint64_t)CHANNEL_NR_CHUNKS * (CHANNEL_CHUNK_SIZE / reader->report_size);
+	uint64_t length = atomic_load_explicit(&reader->log->length, memory_order_acquire);
+	reader->length = MIN(length, reader->position + most);
+}
+
+/* An exec ends the threads of the image before it, one of which keeps its ID. */
+static void end_replaced_threads(struct reporter *a, struct reporter *b)
+{
+	if (a->facts.image.pid != b->facts.image.pid || a->facts.image.id == b->facts.image.id)
+		return;
+	struct reporter *older = a->facts.image.id < b->facts.image.id ? a : b;
+	uint64_t replaced = (older == a ? b : a)->facts.image.stamp;
+	if (!older->end_stamp || replaced < older->end_stamp)
+		older->end_stamp = replaced;
+	older->replaced = true;
+}
+
+static void add_reporter(struct roster *roster, uint32_t index)
+{
+	struct channel *channel = roster->channel;
+	struct channel_slot *slot = &channel->slots[index];
+	struct reporter *reporter = xmalloc(sizeof(*reporter));
+	*reporter = (struct reporter){
+		.facts = slot->facts,
+		.slot = index,
+		.heap = { .channel = channel,
+			  .log = &slot->heap,
+			  .report_size = sizeof(struct heap_report) },
+		.ticks = { .channel = channel,
+			   .log = &slot->ticks,
+			   .report_size = sizeof(struct tick_report) },
+	};
+	reporter->facts.name[CHANNEL_NAME_SIZE - 1] = '\0';
+	vec__for_each(other, &roster->reporters)
+		end_replaced_threads(*other, reporter);
+	vec__push(&roster->reporters, reporter);
+	roster->holds_slot[index] = true;
+}
+
+static void find_new_threads(struct roster *roster)
+{
+	uint32_t nr_slots = roster->channel->nr_slots_used;
+	for (uint32_t index = 0; index < MIN(nr_slots, CHANNEL_NR_SLOTS); index++) {
+		if (!roster->holds_slot[index] && roster->channel->slot_states[index] == SLOT_READY)
+			add_reporter(roster, index);
+	}
+}
+
+void roster__find_ended(struct roster *roster)
+{
+	find_new_threads(roster);
+	AUTO_VEC(struct reporter *) ended = { 0 };
+	vec__for_each(reporter, &roster->reporters) {
+		const struct thread_facts *facts = &(*reporter)->facts;
+		if (!(*reporter)->end_stamp && tgkill(facts->image.pid, facts->tid, 0) &&
+		    errno != EPERM)
+			vec__push(&ended, *reporter);
+	}
+	if (!ended.len)
+		return;
+	uint64_t now = stamp_clock__read(&roster->clock).stamp;
+	vec__for_each(reporter, &ended)
+		(*reporter)->end_stamp = now;
+	/* This may be the last round, so let the horizon pass their last reports. */
+	usleep(CHANNEL_SETTLE_NS / NS_PER_US);
+}
+
+void roster__update(struct roster *roster)
+{
+	/* The clock before the lengths: a report that is withdrawn later is past the horizon. */
+	uint64_t settled_ns = stamp_clock__read(&roster->clock).time_ns - CHANNEL_SETTLE_NS;
+	roster->horizon = (struct clock_reading){ stamp_clock__to_stamp(&roster->clock, settled_ns),
+						  settled_ns };
+	find_new_threads(roster);
+	vec__for_each(reporter, &roster->reporters) {
+		log_reader__refresh(&(*reporter)->heap);
+		log_reader__refresh(&(*reporter)->ticks);
+	}
+}
+
+static void dismiss(struct roster *roster, struct reporter *reporter)
+{
+	log_reader__close(&reporter->heap);
+	log_reader__close(&reporter->ticks);
+	memset(&roster->channel->slots[reporter->slot], 0, sizeof(struct channel_slot));
+	roster->channel->slot_states[reporter->slot] = SLOT_FREE;
+	roster->holds_slot[reporter->slot] = false;
+	free(reporter);
+}
+
+void roster__dismiss_ended(struct roster *roster)
+{
+	size_t kept = 0;
+	vec__for_each(reporter, &roster->reporters) {
+		if (roster__has_ended(roster, *reporter))
+			dismiss(roster, *reporter);
+		else
+			roster->reporters.items[kept++] = *reporter;
+	}
+	roster->reporters.len = kept;
+}

@@ -1,0 +1,72 @@
+/* The threads that hold a slot in the channel, and the reading of their logs. */
+#pragma once
+
+#include "common/record/channel/clock.h"
+
+struct log_reader {
+	struct channel *channel;
+	struct channel_log *log;
+	size_t report_size;
+	uint64_t position;
+	uint64_t length; /* when the roster was last updated */
+	uint32_t chunk;
+	const uint8_t *next;
+	const uint8_t *chunk_end;
+};
+
+struct reporter {
+	struct thread_facts facts;
+	uint32_t slot;
+	uint64_t end_stamp; /* by when it had ended; 0 while it lives */
+	struct log_reader heap;
+	struct log_reader ticks;
+	bool replaced; /* it ended in an exec */
+	bool known_to_tracker;
+	bool known_to_sampler;
+};
+
+struct roster {
+	struct channel *channel;
+	struct stamp_clock clock;
+	/* Reports up to this moment are final, and may be read. */
+	struct clock_reading horizon;
+	VEC(struct reporter *) reporters;
+	bool holds_slot[CHANNEL_NR_SLOTS];
+};
+
+/* Completes the channel's settings with those of the clock. */
+void roster__init(struct roster *roster, struct channel *channel);
+void roster__exit(struct roster *roster);
+
+/* Asks the kernel which threads have ended. Call roster__update() next. */
+void roster__find_ended(struct roster *roster);
+
+/* Moves the horizon to the present, and finds the new threads and reports. */
+void roster__update(struct roster *roster);
+
+/* Frees the slots of the threads that ended before the horizon. Read their logs first. */
+void roster__dismiss_ended(struct roster *roster);
+
+static inline bool roster__has_ended(const struct roster *roster, const struct reporter *reporter)
+{
+	return reporter->end_stamp && reporter->end_stamp <= roster->horizon.stamp;
+}
+
+/* Gives back the chunk that has been read. Returns false if there is no other. */
+bool log_reader__next_chunk(struct log_reader *reader);
+
+/* The next report or NULL. It is final only if its time is not past the horizon. */
+static inline const void *log_reader__peek(struct log_reader *reader)
+{
+	if (reader->position >= reader->length)
+		return NULL;
+	if (reader->next == reader->chunk_end && !log_reader__next_chunk(reader))
+		return NULL;
+	return reader->next;
+}
+
+static inline void log_reader__advance(struct log_reader *reader)
+{
+	reader->position++;
+	reader->next += reader->report_size;
+}

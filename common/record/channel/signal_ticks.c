@@ -1,0 +1,310 @@
+#include "common/record/channel/signal_ticks.h"
+
+#include <errno.h>
+#include <sys/timerfd.h>
+#include <sys/utsname.h>
+
+#include "common/decode/regs.h"
+#include "common/record/channel/preload.h"
+#include "common/record/channel/signal_maps.h"
+
+/* The first kernel that expires CPU timers on the way to user space, and so breaks no sleep. */
+#if defined(__aarch64__)
+#define HOST_ARCH ARCH_ARM64
+#define FIRST_SAFE_KERNEL "5.16"
+#elif defined(__x86_64__)
+#define HOST_ARCH ARCH_X86_64
+#define FIRST_SAFE_KERNEL "5.10"
+#else
+#define HOST_ARCH ARCH_OTHER
+#define FIRST_SAFE_KERNEL "0"
+#endif
+
+enum {
+	/* A process's maps can be read only while it lives, so ticks are fetched often. */
+	WAKEUP_NS = 10 * 1000 * 1000,
+	/* So short a timer has expired at every scheduler tick, even in a thread that seldom runs.
+	 */
+	TIMER_PARTS_PER_TICK = 100,
+};
+
+_Static_assert((int)PRELOAD_RED_ZONE == (int)TICK_RED_ZONE, "the red zone is passed on as it is");
+
+/* At equal times, in this order. */
+enum happening_kind {
+	HAPPENING_END,
+	HAPPENING_LEADER_END,
+	HAPPENING_START,
+	HAPPENING_TICK,
+};
+
+struct happening {
+	uint64_t time_ns;
+	enum happening_kind kind;
+	struct reporter *reporter;
+	size_t tick; /* its index in the batch */
+};
+
+struct signal_ticks {
+	int timer_fd;
+	uint64_t period_ns;
+	uint64_t latest_ns; /* of what has been sent */
+	uint64_t nr_lost_sent;
+	struct signal_maps maps;
+	VEC(struct happening) happenings;
+	VEC(struct tick_report) batch;
+};
+
+static struct error *check_kernel(void)
+{
+	if (HOST_ARCH == ARCH_OTHER)
+		return error__new("sampling by signal needs x86-64 or arm64");
+	struct utsname system;
+	if (uname(&system) == 0 && strverscmp(system.release, FIRST_SAFE_KERNEL) >= 0)
+		return NULL;
+	return error__new("before Linux " FIRST_SAFE_KERNEL ", sampling by signal would interrupt "
+			  "the program's system calls; run 'c2c doctor' for how to allow "
+			  "perf_event_open");
+}
+
+/* CPU timers expire only at the scheduler's tick, which the coarse clock also moves by. */
+static uint64_t scheduler_tick_ns(void)
+{
+	struct timespec resolution;
+	clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+	return resolution.tv_nsec;
+}
+
+struct error *signal_ticks__new(uint32_t tick_hz, struct channel_settings *settings,
+				struct signal_ticks **ticks)
+{
+	struct error *err = check_kernel();
+	if (err)
+		return err;
+	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (fd < 0)
+		return error__system(errno, "creating a timer");
+	struct itimerspec repeating = { .it_interval.tv_nsec = WAKEUP_NS,
+					.it_value.tv_nsec = WAKEUP_NS };
+	timerfd_settime(fd, 0, &repeating, NULL);
+
+	uint64_t tick_ns = scheduler_tick_ns();
+	uint64_t period_ns = ROUND_UP(MAX(NS_PER_SECOND / tick_hz, 1), tick_ns);
+	settings->timer_ns = period_ns == tick_ns ? tick_ns / TIMER_PARTS_PER_TICK : period_ns;
+	*ticks = xmalloc(sizeof(**ticks));
+	**ticks = (struct signal_ticks){ .timer_fd = fd, .period_ns = period_ns };
+	return NULL;
+}
+
+void signal_ticks__free(struct signal_ticks *ticks)
+{
+	if (!ticks)
+		return;
+	close(ticks->timer_fd);
+	signal_maps__exit(&ticks->maps);
+	vec__exit(&ticks->happenings);
+	vec__exit(&ticks->batch);
+	free(ticks);
+}
+
+int signal_ticks__wakeup_fd(const struct signal_ticks *ticks)
+{
+	return ticks->timer_fd;
+}
+
+static bool is_leader(const struct thread_facts *facts)
+{
+	return facts->tid == facts->image.pid;
+}
+
+static void gather_ticks(struct signal_ticks *ticks, struct reporter *reporter, uint64_t horizon_ns)
+{
+	const struct tick_report *report;
+	while ((report = log_reader__peek(&reporter->ticks)) && report->time_ns <= horizon_ns) {
+		vec__push(&ticks->happenings, (struct happening){ report->time_ns, HAPPENING_TICK,
+								  reporter, ticks->batch.len });
+		vec__push(&ticks->batch, *report);
+		log_reader__advance(&reporter->ticks);
+	}
+}
+
+static void gather(struct signal_ticks *ticks, const struct roster *roster,
+		   struct reporter *reporter)
+{
+	const struct thread_facts *facts = &reporter->facts;
+	if (facts->stamp > roster->horizon.stamp)
+		return;
+	struct happening happening = { .reporter = reporter };
+	if (!reporter->known_to_sampler) {
+		/* Like the kernel's record of an exec, it comes before the new image's reports. */
+		uint64_t stamp = is_leader(facts) ? facts->image.stamp : facts->stamp;
+		happening.time_ns = stamp_clock__to_ns(&roster->clock, stamp) - 1;
+		happening.kind = HAPPENING_START;
+		vec__push(&ticks->happenings, happening);
+		reporter->known_to_sampler = true;
+	}
+	gather_ticks(ticks, reporter, roster->horizon.time_ns);
+	if (roster__has_ended(roster, reporter)) {
+		happening.time_ns = stamp_clock__to_ns(&roster->clock, reporter->end_stamp) - 1;
+		happening.kind = is_leader(facts) ? HAPPENING_LEADER_END : HAPPENING_END;
+		vec__push(&ticks->happenings, happening);
+	}
+}
+
+static int compare_happenings(const void *left, const void *right)
+{
+	const struct happening *a = left;
+	const struct happening *b = right;
+	return COMPARE(a->time_ns, b->time_ns)	 ?:
+	       COMPARE(a->kind, b->kind) ?:
+					   COMPARE(a->reporter->slot, b->reporter->slot);
+}
+
+static struct error *send_comm(const struct thread_facts *facts, bool exec, uint64_t time_ns,
+			       const struct record_sink *sink)
+{
+	struct record record = {
+		.kind = RECORD_COMM,
+		.time_ns = time_ns,
+		.comm = { facts->image.pid, facts->tid, exec, facts->name },
+	};
+	return record_sink__deliver(sink, &record);
+}
+
+static struct error *send_task(enum record_kind kind, const struct thread_facts *facts,
+			       uint64_t time_ns, const struct record_sink *sink)
+{
+	int32_t parent = is_leader(facts) ? facts->image.parent_pid : facts->image.pid;
+	struct record record = {
+		.kind = kind,
+		.time_ns = time_ns,
+		.task = { facts->image.pid, facts->tid, parent, parent },
+	};
+	return record_sink__deliver(sink, &record);
+}
+
+static struct error *send_start(struct signal_ticks *ticks, const struct thread_facts *facts,
+				const struct record_sink *sink)
+{
+	const struct image_facts *image = &facts->image;
+	uint64_t time_ns = ticks->latest_ns;
+	if (is_leader(facts) && !image->parent_id)
+		return send_comm(facts, true, time_ns, sink);
+
+	/* A child may be gone before its maps are read, and then has only what it inherits. */
+	struct image_facts parent = { .id = image->parent_id, .pid = image->parent_pid };
+	struct error *err = NULL;
+	if (is_leader(facts))
+		err = signal_maps__refresh(&ticks->maps, &parent, parent.pid, time_ns, sink);
+	if (!err)
+		err = send_task(RECORD_FORK, facts, time_ns, sink);
+	return err ? err : send_comm(facts, false, time_ns, sink);
+}
+
+static struct error *send_end(struct signal_ticks *ticks, const struct reporter *reporter,
+			      const struct record_sink *sink)
+{
+	const struct thread_facts *facts = &reporter->facts;
+	if (is_leader(facts))
+		signal_maps__forget(&ticks->maps, facts->image.id);
+	if (is_leader(facts) && reporter->replaced)
+		return NULL;
+	return send_task(RECORD_EXIT, facts, ticks->latest_ns, sink);
+}
+
+static struct error *send_sample(const struct signal_ticks *ticks, const struct thread_facts *facts,
+				 const struct tick_report *tick, const struct record_sink *sink)
+{
+	uint64_t values[TICK_MAX_REGS];
+	size_t nr_values = 0;
+	for (size_t i = 0; i < TICK_MAX_REGS; i++) {
+		if (regs__perf_mask(HOST_ARCH) >> i & 1)
+			values[nr_values++] = tick->regs[i];
+	}
+	struct record record = {
+		.kind = RECORD_SAMPLE,
+		.time_ns = ticks->latest_ns,
+		.sample = {
+			.present = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD |
+				   SAMPLE_REGS | SAMPLE_STACK | (tick->chain_len ? SAMPLE_CHAIN : 0),
+			.cpu_mode = PERF_RECORD_MISC_USER,
+			.pid = facts->image.pid,
+			.tid = facts->tid,
+			.cpu = tick->cpu,
+			.ip = tick->ip,
+			.time_ns = ticks->latest_ns,
+			.period = ticks->period_ns,
+			.chain = tick->chain,
+			.chain_len = MIN(tick->chain_len, TICK_MAX_CHAIN),
+			.regs_abi = PERF_SAMPLE_REGS_ABI_64,
+			.regs = values,
+			.stack = tick->stack + TICK_RED_ZONE,
+			.stack_size = MIN(tick->stack_size, TICK_MAX_STACK),
+		},
+	};
+	return record_sink__deliver(sink, &record);
+}
+
+static struct error *send_tick(struct signal_ticks *ticks, struct reporter *reporter,
+			       struct tick_report *tick, const struct record_sink *sink)
+{
+	struct thread_facts *facts = &reporter->facts;
+	struct error *err = NULL;
+	tick->name[CHANNEL_NAME_SIZE - 1] = '\0';
+	if (strcmp(tick->name, facts->name) != 0) {
+		memcpy(facts->name, tick->name, CHANNEL_NAME_SIZE);
+		err = send_comm(facts, false, ticks->latest_ns, sink);
+	}
+	if (!err && !reporter->replaced)
+		err = signal_maps__refresh(&ticks->maps, &facts->image, facts->tid,
+					   ticks->latest_ns, sink);
+	return err ? err : send_sample(ticks, facts, tick, sink);
+}
+
+static struct error *send_happening(struct signal_ticks *ticks, const struct happening *happening,
+				    const struct record_sink *sink)
+{
+	/* A thread that was preempted while it reported can be a round late. */
+	ticks->latest_ns = MAX(ticks->latest_ns, happening->time_ns);
+	switch (happening->kind) {
+	case HAPPENING_START:
+		return send_start(ticks, &happening->reporter->facts, sink);
+	case HAPPENING_TICK:
+		return send_tick(ticks, happening->reporter, &ticks->batch.items[happening->tick],
+				 sink);
+	default:
+		return send_end(ticks, happening->reporter, sink);
+	}
+}
+
+static struct error *send_losses(struct signal_ticks *ticks, uint64_t nr_lost,
+				 const struct record_sink *sink)
+{
+	if (nr_lost <= ticks->nr_lost_sent)
+		return NULL;
+	struct record record = { .kind = RECORD_LOST,
+				 .time_ns = ticks->latest_ns,
+				 .nr_lost = nr_lost - ticks->nr_lost_sent };
+	ticks->nr_lost_sent = nr_lost;
+	return record_sink__deliver(sink, &record);
+}
+
+struct error *signal_ticks__send(struct signal_ticks *ticks, struct roster *roster,
+				 const struct record_sink *sink)
+{
+	uint64_t nr_wakeups;
+	if (read(ticks->timer_fd, &nr_wakeups, sizeof(nr_wakeups)) < 0 && errno != EAGAIN)
+		return error__system(errno, "reading a timer");
+
+	ticks->happenings.len = 0;
+	ticks->batch.len = 0;
+	vec__for_each(reporter, &roster->reporters)
+		gather(ticks, roster, *reporter);
+	vec__sort(&ticks->happenings, compare_happenings);
+	vec__for_each(happening, &ticks->happenings) {
+		struct error *err = send_happening(ticks, happening, sink);
+		if (err)
+			return err;
+	}
+	return send_losses(ticks, roster->channel->nr_lost_ticks, sink);
+}

@@ -1,0 +1,226 @@
+/*
+ * A sample is handled up to a round after it was taken, and the thread has run on. Live memory
+ * therefore serves in only two cases:
+ *
+ * - The red zone, which the kernel's copy of the stack leaves out and in which a leaf function
+ *   compiled with -O0 keeps its pointers, if the words above it show the same call still running.
+ * - A global, or a slot deep in a large frame, that read the same before and after the sample.
+ */
+#include "common/record/inference/snapshot.h"
+
+#include "common/base/clock.h"
+#include "common/resolve/dwarf/unwind.h"
+
+enum {
+	MAX_STEADY_WORDS = 1024,
+	MAX_STEADY_READS_PER_ROUND = 32,
+	MAX_FRAME_BYTES = 1 << 20,
+};
+
+struct steady_word {
+	uint64_t value;
+	uint64_t since_ns; /* the first read that gave this value */
+	uint64_t read_ns;  /* the latest */
+};
+
+void steady_words__exit(struct steady_words *steady)
+{
+	hashmap__exit(&steady->index);
+	vec__exit(&steady->words);
+}
+
+void steady_words__begin_round(struct steady_words *steady, uint64_t now_ns)
+{
+	if (steady->words.len >= MAX_STEADY_WORDS)
+		steady_words__exit(steady);
+	steady->nr_reads = 0;
+	steady->round_start_ns = now_ns;
+}
+
+static const struct steady_word *refresh_word(struct steady_words *steady,
+					      const struct thread *thread, uint64_t vaddr)
+{
+	union hash_value *slot = hashmap__find(&steady->index, thread->process->id, vaddr);
+	struct steady_word *word = slot ? &steady->words.items[slot->number] : NULL;
+	if (word && word->read_ns >= steady->round_start_ns)
+		return word;
+	uint64_t value;
+	if (steady->nr_reads++ >= MAX_STEADY_READS_PER_ROUND ||
+	    !remote__read(thread, vaddr, &value, sizeof(value)))
+		return NULL;
+	if (!word) {
+		hashmap__findnew(&steady->index, thread->process->id, vaddr)->number =
+			steady->words.len;
+		word = vec__append(&steady->words);
+	}
+	word->read_ns = clock__now_ns();
+	if (!word->since_ns || word->value != value)
+		word->since_ns = word->read_ns;
+	word->value = value;
+	return word;
+}
+
+static bool read_steady(struct snapshot *snapshot, uint64_t vaddr, void *to, size_t size)
+{
+	uint64_t start = ROUND_DOWN(vaddr, sizeof(uint64_t));
+	if (vaddr - start + size > sizeof(uint64_t))
+		return false;
+	const struct map *map = process__find_map(snapshot->thread->process, vaddr);
+	if (!map)
+		return false;
+	bool in_frame = map->start <= snapshot->stack_pointer &&
+			vaddr - snapshot->stack_pointer < MAX_FRAME_BYTES;
+	if (!in_frame && (!map->dso || map->shared))
+		return false;
+	const struct steady_word *word = refresh_word(snapshot->steady, snapshot->thread, start);
+	if (!word || word->since_ns > snapshot->sample->time_ns)
+		return false;
+	memcpy(to, (const uint8_t *)&word->value + (vaddr - start), size);
+	return true;
+}
+
+static const void *find_red_zone(struct snapshot *snapshot)
+{
+	const struct sample *sample = snapshot->sample;
+	if (snapshot->scene->arch != ARCH_X86_64 || sample->stack_size < FRAME_LINK_BYTES)
+		return NULL;
+	if (snapshot->scene->ticks_by_signal)
+		return (const uint8_t *)sample->stack - RED_ZONE_BYTES;
+	if (snapshot->red_zone_state == RED_ZONE_UNREAD) {
+		bool same_call =
+			remote__read(snapshot->thread, snapshot->stack_pointer - RED_ZONE_BYTES,
+				     snapshot->red_zone, sizeof(snapshot->red_zone)) &&
+			!memcmp(snapshot->red_zone + RED_ZONE_BYTES, sample->stack,
+				FRAME_LINK_BYTES);
+		snapshot->red_zone_state = same_call ? RED_ZONE_CURRENT : RED_ZONE_STALE;
+	}
+	return snapshot->red_zone_state == RED_ZONE_CURRENT ? snapshot->red_zone : NULL;
+}
+
+static bool copy_range(uint64_t offset, const void *from, size_t from_size, void *to, size_t size)
+{
+	if (offset >= from_size || size > from_size - offset)
+		return false;
+	memcpy(to, (const uint8_t *)from + offset, size);
+	return true;
+}
+
+bool snapshot__read_stack(const struct snapshot *snapshot, uint64_t vaddr, void *to, size_t size)
+{
+	const struct sample *sample = snapshot->sample;
+	return copy_range(vaddr - snapshot->stack_pointer, sample->stack, sample->stack_size, to,
+			  size);
+}
+
+static bool read_for_inference(void *ctx, uint64_t vaddr, void *to, size_t size)
+{
+	struct snapshot *snapshot = ctx;
+	uint64_t zone_offset = vaddr - (snapshot->stack_pointer - RED_ZONE_BYTES);
+	if (zone_offset < RED_ZONE_BYTES) {
+		const void *zone = find_red_zone(snapshot);
+		return zone && copy_range(zone_offset, zone, RED_ZONE_BYTES, to, size);
+	}
+	return snapshot__read_stack(snapshot, vaddr, to, size) ||
+	       read_steady(snapshot, vaddr, to, size);
+}
+
+static bool read_for_unwinding(void *ctx, uint64_t vaddr, void *to, size_t size)
+{
+	return snapshot__read_stack(ctx, vaddr, to, size);
+}
+
+static uint64_t find_thread_pointer(struct snapshot *snapshot)
+{
+	struct scene *scene = snapshot->scene;
+	struct task *task = snapshot->task;
+	uint64_t reported = scene->preload ? preload__thread_pointer(scene->preload, task->tid,
+								     snapshot->sample->time_ns)
+					   : 0;
+	if (reported || task->sought_thread_pointer || scene->arch != ARCH_X86_64)
+		return reported ?: task->thread_pointer;
+
+	task->sought_thread_pointer = true;
+	task->thread_pointer = remote__find_thread_pointer(snapshot->thread);
+	if (task->thread_pointer) {
+		struct area_payload area = { .thread_pointer = task->thread_pointer };
+		area_payload__encode(&area, output__begin_payload(scene->output));
+		output__note(scene->output, OWN_THREAD_AREA, task->pid, task->tid, 0);
+	}
+	return task->thread_pointer;
+}
+
+bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct steady_words *steady,
+		    const struct sample *sample, struct thread *thread)
+{
+	if (!scene->decoder || !sample__has(sample, SAMPLE_REGS) ||
+	    sample->regs_abi != PERF_SAMPLE_REGS_ABI_64)
+		return false;
+	snapshot->scene = scene;
+	snapshot->steady = steady;
+	snapshot->sample = sample;
+	snapshot->thread = thread;
+	snapshot->task = tasks__findnew(&scene->tasks, sample->pid, sample->tid);
+	snapshot->red_zone_state = RED_ZONE_UNREAD;
+	snapshot->nr_frames = 0;
+	remote_code__init(&snapshot->code, thread);
+	regs__from_perf(&snapshot->regs, scene->arch, sample->regs);
+	snapshot->regs.thread_pointer = find_thread_pointer(snapshot);
+	snapshot->stack_pointer = snapshot->regs.values[regs__stack_pointer(scene->arch)];
+	snapshot->task->stack_pointer = snapshot->stack_pointer;
+	return true;
+}
+
+void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct inference *result)
+{
+	struct decoder *decoder = snapshot->scene->decoder;
+	struct memory_reader memory = { read_for_inference, snapshot };
+	result->nr_accesses = 0;
+	result->address_lost = false;
+	if (!remote_code__find(&snapshot->code, snapshot->regs.ip, &snapshot->function))
+		snapshot->function = (struct code){ 0 };
+	else if (with_evidence)
+		infer__accesses(decoder, &snapshot->function, &snapshot->regs, &memory, result);
+	else
+		infer__charged_access(decoder, &snapshot->function, &snapshot->regs, &memory,
+				      result);
+}
+
+static void unwind(struct snapshot *snapshot)
+{
+	const struct process *process = snapshot->thread->process;
+	snapshot->nr_frames =
+		unwind__frames(snapshot->scene->machine, process, &snapshot->regs,
+			       &(struct memory_reader){ read_for_unwinding, snapshot },
+			       snapshot->frames, ARRAY_SIZE(snapshot->frames));
+	for (size_t i = 1; i < snapshot->nr_frames; i++)
+		scene__note_code(snapshot->scene, process, snapshot->frames[i].ip);
+}
+
+static bool code_holds(const struct code *code, uint64_t ip)
+{
+	return ip - code->vaddr < code->size;
+}
+
+/* Inference may cross a call or a return, which puts the access a frame above or below. */
+static size_t first_caller_of(struct snapshot *snapshot, uint64_t ip)
+{
+	if (!snapshot->function.starts_function || code_holds(&snapshot->function, ip))
+		return 1;
+	struct code caller;
+	bool in_caller = snapshot->nr_frames > 1 &&
+			 remote_code__find(&snapshot->code, snapshot->frames[1].ip - 1, &caller) &&
+			 code_holds(&caller, ip);
+	return in_caller ? 2 : 0;
+}
+
+void snapshot__find_callers(struct snapshot *snapshot, struct access_payload *access)
+{
+	if (!snapshot->nr_frames)
+		unwind(snapshot);
+	size_t first = first_caller_of(snapshot, access->ip);
+	if (first != 1)
+		scene__note_code(snapshot->scene, snapshot->thread->process, access->ip);
+	access->nr_callers = 0;
+	for (size_t i = first; i < MIN(snapshot->nr_frames, first + PAYLOAD_MAX_CALLERS); i++)
+		access->callers[access->nr_callers++] = snapshot->frames[i].ip;
+}

@@ -1,0 +1,42 @@
+/* A plan's events, opened in the kernel for a target. */
+#pragma once
+
+#include "common/event/evlist.h"
+#include "common/record/kernel/aux.h"
+#include "common/record/kernel/cpu_rings.h"
+#include "common/record/options.h"
+
+struct sampler;
+
+/*
+ * Adds the plan's events to the empty `evlist` in their order, then one that carries the mmap,
+ * comm, fork and exit records, and opens them. A launched command, held as `command_pid`, is
+ * sampled from its exec on; other targets, and a command with a delay, wait for sampler__start().
+ * Borrows its arguments.
+ */
+MUST_CHECK struct error *sampler__open(const struct plan *plan,
+				       const struct record_options *options, int32_t command_pid,
+				       struct evlist *evlist, struct sampler **sampler);
+void sampler__free(struct sampler *sampler);
+DEFINE_AUTO(sampler)
+
+void sampler__start(struct sampler *sampler);
+void sampler__stop(struct sampler *sampler);
+
+/* Turns off, for good, the events whose rate the plan bounds. */
+void sampler__stop_bounded(struct sampler *sampler);
+
+/* Reopens the events of a CPU-wide target on the CPUs that have come online. */
+void sampler__follow_hotplug(struct sampler *sampler);
+
+/* Whether every attached task has exited, along with all that it started. */
+bool sampler__target_is_gone(struct sampler *sampler);
+
+/* The processes attached to. */
+const struct idset *sampler__processes(const struct sampler *sampler);
+
+struct cpu_rings *sampler__rings(const struct sampler *sampler);
+struct aux *sampler__aux(const struct sampler *sampler);
+
+/* The records that found no room so far; 0 before Linux 6.0, which added the count. */
+uint64_t sampler__count_lost(const struct sampler *sampler);

@@ -1,0 +1,16 @@
+/* Which NUMA node holds each sampled page, asked again now and then in case the page migrates. */
+#pragma once
+
+#include "common/record/pipeline/scene.h"
+
+/* All zeroes knows no page. */
+struct pages {
+	struct hashmap known;
+	uint64_t budget_spent_ns; /* queries are paid for up to this time */
+};
+
+void pages__exit(struct pages *pages);
+
+/* Sends EVENT_PAGE_NODE if the page at the sample's address is new, or has moved. */
+void pages__note(struct pages *pages, struct output *output, const struct sample *sample,
+		 const struct process *process);

@@ -1,0 +1,28 @@
+/* What the stages of a recording share: the state of the target, and where their results go. */
+#pragma once
+
+#include "common/record/channel/preload.h"
+#include "common/record/pipeline/binaries.h"
+#include "common/record/pipeline/output.h"
+#include "common/record/target/tasks.h"
+#include "common/resolve/machine.h"
+
+struct scene {
+	enum arch arch;
+	struct machine *machine;
+	struct decoder *decoder; /* NULL on an architecture that has none */
+	struct tasks tasks;
+	struct binaries binaries;
+	struct output *output;
+	struct preload *preload; /* or NULL */
+	bool ticks_by_signal;	 /* from that library, which also copies the red zone */
+};
+
+/* Call before sending a sample that holds a code address, such as a caller's. */
+static inline void scene__note_code(struct scene *scene, const struct process *process,
+				    uint64_t vaddr)
+{
+	struct place place =
+		machine__find_place(scene->machine, process, vaddr, scene->output->now_ns);
+	binaries__note(&scene->binaries, scene->output, &place);
+}

@@ -1,0 +1,30 @@
+/* What the recorder does with each record, once the records are in time order. */
+#pragma once
+
+#include "common/record/experiments/hot.h"
+#include "common/record/inference/focus.h"
+#include "common/record/inference/snapshot.h"
+#include "common/record/pipeline/pages.h"
+#include "common/session/session.h"
+
+struct stages {
+	struct scene scene;
+	struct session *session;
+	struct steady_words steady;
+	struct pages pages;
+	struct hot_lines *hot;
+	struct focus *focus;
+	const struct record *current;
+	uint64_t sampling_from_ns; /* earlier ticks are dropped */
+	uint64_t nr_samples;	   /* ticks and hardware samples */
+	uint64_t nr_without_code;  /* ticks from which nothing could be inferred */
+	VEC(uint64_t) nr_by_event; /* the samples of each other event, by its index */
+};
+
+/* Borrows its arguments. Bind the kernel's events once their list is complete. */
+void stages__init(struct stages *stages, struct output *output, struct preload *preload);
+void stages__bind(struct stages *stages, const struct evlist *kernel_events);
+void stages__exit(struct stages *stages);
+
+/* Takes the records of the kernel's events. */
+MUST_CHECK struct error *stages__process(struct stages *stages, const struct record *record);

@@ -1,0 +1,19 @@
+/* The signals that reach the recorder: which end the recording, and which go on to the command. */
+#pragma once
+
+#include <signal.h>
+
+#include "common/record/target/workload.h"
+
+struct signals {
+	int fd; /* readable while one is pending */
+	sigset_t previous_mask;
+	unsigned int nr_stops; /* requests to stop so far */
+};
+
+/* Call after the command was forked, which must not inherit the mask. */
+MUST_CHECK struct error *signals__init(struct signals *signals);
+void signals__exit(struct signals *signals);
+
+/* Acts on those that are pending. Never blocks. */
+void signals__handle(struct signals *signals, struct workload *workload);

@@ -1,0 +1,63 @@
+#include "common/record/kernel/ring.h"
+
+#include <sys/mman.h>
+
+#include "tests/support/unit.h"
+
+/* A file stands in for the event, and the test for the kernel. */
+static struct ring map_ring(void)
+{
+	struct ring ring;
+	AUTO_CLOSE int fd = memfd_create("ring", MFD_CLOEXEC);
+	require(ftruncate(fd, 2L * getpagesize()) == 0 && ring__map(&ring, fd, 1));
+	return ring;
+}
+
+static void produce(struct ring *ring, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		ring->data[ring->control->data_head++ % ring->size] = ((const uint8_t *)bytes)[i];
+}
+
+static struct error *collect(void *seen, const struct perf_event_header *header)
+{
+	buffer__put(seen, header, header->size);
+	return NULL;
+}
+
+TEST(records_arrive_whole_across_the_end_of_the_ring)
+{
+	struct ring ring = map_ring();
+	AUTO_BUFFER sent = { 0 };
+	AUTO_BUFFER seen = { 0 };
+	for (uint64_t i = 0; sent.len < 3 * ring.size; i++) {
+		struct {
+			struct perf_event_header header;
+			uint64_t words[4];
+		} record = { { .size = sizeof(record) }, { i, i + 1, i + 2, i + 3 } };
+		produce(&ring, &record, sizeof(record));
+		buffer__put(&sent, &record, sizeof(record));
+		if (i % 7 == 0)
+			assert_ok(ring__drain(&ring, collect, &seen));
+	}
+	assert_ok(ring__drain(&ring, collect, &seen));
+	assert_int_equal(seen.len, sent.len);
+	assert_memory_equal(seen.bytes, sent.bytes, sent.len);
+	assert_int_equal(ring.control->data_tail, ring.control->data_head);
+	ring__unmap(&ring);
+}
+
+TEST(an_impossible_size_is_an_error_and_no_endless_loop)
+{
+	static const uint16_t sizes[] = { 0, 4, 16, UINT16_MAX };
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		struct ring ring = map_ring();
+		struct perf_event_header header = { .size = sizes[i] };
+		produce(&ring, &header, sizeof(header));
+		assert_fails(ring__drain(&ring, collect, NULL), "impossible size");
+		ring__unmap(&ring);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(records_arrive_whole_across_the_end_of_the_ring),
+	  cmocka_unit_test(an_impossible_size_is_an_error_and_no_endless_loop))
