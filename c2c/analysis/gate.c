@@ -27,11 +27,6 @@ static bool parse_verdict(const char *word, enum verdict *verdict)
 	return false;
 }
 
-static unsigned int verdicts_covered_by(enum verdict verdict)
-{
-	return 1U << verdict | (verdict == VERDICT_UNCLEAR ? 0 : 1U << VERDICT_MIXED);
-}
-
 struct error *gate__add_verdicts(struct gate *gate, const char *list)
 {
 	AUTO_FREE char *copy = xstrdup(list);
@@ -42,7 +37,7 @@ struct error *gate__add_verdicts(struct gate *gate, const char *list)
 		if (!word || !parse_verdict(word, &verdict))
 			return error__new("'%s' is not a verdict; use " VERDICT_CHOICES,
 					  word ? word : list);
-		gate->verdicts |= verdicts_covered_by(verdict);
+		gate->verdicts |= 1U << verdict;
 	} while ((word = strtok_r(NULL, ", ", &rest)));
 	return NULL;
 }
@@ -69,10 +64,22 @@ static char *trim(char *text)
 	return text;
 }
 
+/* A # within a word belongs to a name, as in "{lambda()#1}". */
+static void cut_comment(char *line)
+{
+	for (char *mark = line; (mark = strchr(mark, '#')); mark++) {
+		if (mark == line || isspace((unsigned char)mark[-1])) {
+			*mark = '\0';
+			return;
+		}
+	}
+}
+
 static struct error *accept_line(struct gate *gate, char *line)
 {
+	cut_comment(line);
 	line = trim(line);
-	if (!*line || *line == '#')
+	if (!*line)
 		return NULL;
 	const char *word = strsep(&line, " \t");
 	enum verdict verdict;
@@ -114,16 +121,41 @@ struct error *gate__accept_file(struct gate *gate, const char *path)
 	return error__wrap(accept_text(gate, text), "%s", path);
 }
 
+/* Whether `name` is one of those that + joins in `list`. */
+static bool has_member(const char *list, const char *name)
+{
+	AUTO_FREE char *copy = xstrdup(list);
+	for (char *rest = copy, *member; (member = strsep(&rest, "+"));)
+		if (text__equals(member, name))
+			return true;
+	return false;
+}
+
+/* A lesser object of a finding may be missing from its identity in the next run. */
+static bool covers(const char *accepted, const char *identity)
+{
+	AUTO_FREE char *copy = xstrdup(identity);
+	for (char *rest = copy, *name; (name = strsep(&rest, "+"));)
+		if (!has_member(accepted, name))
+			return false;
+	return true;
+}
+
+/* The kinds of sharing that a verdict stands for, as a bit for each. */
+static unsigned int parts_of(enum verdict verdict)
+{
+	if (verdict == VERDICT_MIXED)
+		return 1U << VERDICT_FALSE_SHARING | 1U << VERDICT_TRUE_SHARING;
+	return 1U << verdict;
+}
+
 bool gate__rejects(const struct gate *gate, const struct finding *finding)
 {
-	unsigned int verdict = 1U << finding->verdict;
-	if (!(gate->verdicts & verdict) || finding->share < gate->min_share)
-		return false;
-	vec__for_each(accepted, &gate->accepted) {
-		bool covers = accepted->verdict == VERDICT_MIXED ||
-			      (verdicts_covered_by(accepted->verdict) & verdict);
-		if (covers && text__equals(accepted->identity, finding->identity))
-			return false;
-	}
-	return true;
+	unsigned int failing = parts_of(finding->verdict);
+	if (!(gate->verdicts & 1U << finding->verdict))
+		failing &= gate->verdicts;
+	vec__for_each(accepted, &gate->accepted)
+		if (covers(accepted->identity, finding->identity))
+			failing &= ~parts_of(accepted->verdict);
+	return failing && finding->share >= gate->min_share;
 }

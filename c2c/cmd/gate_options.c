@@ -12,9 +12,8 @@ enum {
 
 static const struct argp_option options[] = {
 	{ "fail-on", OPTION_FAIL_ON, "VERDICTS", 0,
-	  "Exit with 3 for a finding that is false-sharing, true-sharing, mixed or unclear, and "
-	  "with "
-	  "4 if a recording is too thin to judge",
+	  "Exit with 3 for a finding that is false-sharing, true-sharing, mixed or unclear, "
+	  "and with 4 if a recording is too thin to judge",
 	  0 },
 	{ "min-share", OPTION_MIN_SHARE, "SHARE", 0, "Let findings below this pass, as in 5%", 0 },
 	{ "accept", OPTION_ACCEPT, "FILE", 0, "Let the findings listed in FILE pass", 0 },
