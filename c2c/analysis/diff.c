@@ -11,9 +11,12 @@
 #include "common/base/text.h"
 
 #define MIN_RATIO 2.0
+#define MIN_RATIO_TO_REST 5.0
+#define MIN_REST 0.1 /* a smaller rest of the run is mostly start-up and misattribution */
 #define MIN_DEVIATIONS 3.0
 #define MIN_NOTABLE_SHARE 0.03 /* smaller findings come and go with the report's threshold */
 #define MIN_NOTABLE_SAMPLES 10
+#define MIN_FALSE_PART_SHIFT 0.4 /* near the border of "mixed", the verdict is noise */
 
 enum likeness {
 	LIKENESS_NONE,
@@ -122,16 +125,25 @@ static double false_part(const struct finding *finding)
 	return share > 0 ? false_share / share : 0;
 }
 
+static double ratio_to_rest(struct measure measure)
+{
+	return measure.per_sample / fmax(1 - measure.per_sample, MIN_REST);
+}
+
 /*
  * Both the share and the amount must grow. Fixing one finding raises the share of every other, and
- * a longer run raises every amount.
+ * a longer run raises every amount. A share above a half cannot double, so it may instead grow
+ * against the rest of the run.
  */
 static bool exceeds(struct measure high, struct measure low)
 {
 	double deviation = hypot(high.per_sample / sqrt(fmax(high.samples, 1)),
 				 low.per_sample / sqrt(fmax(low.samples, 1)));
-	return high.per_sample > MIN_RATIO * low.per_sample &&
-	       high.absolute > sqrt(MIN_RATIO) * low.absolute &&
+	bool doubled = high.per_sample > MIN_RATIO * low.per_sample &&
+		       high.absolute > sqrt(MIN_RATIO) * low.absolute;
+	bool took_over = ratio_to_rest(high) > MIN_RATIO_TO_REST * ratio_to_rest(low) &&
+			 high.absolute > MIN_RATIO_TO_REST * low.absolute;
+	return (doubled || took_over) &&
 	       high.per_sample - low.per_sample > MIN_DEVIATIONS * deviation;
 }
 
@@ -151,12 +163,11 @@ static enum change_kind compare_findings(const struct diff *diff, const struct f
 	    after->verdict == VERDICT_UNCLEAR)
 		return kind;
 
-	/* The same cost may have changed its kind. Near the border of "mixed" that is noise. */
-	const double clear_shift = 0.4;
+	/* The same cost may have changed its kind. */
 	double shift = false_part(after) - false_part(before);
 	bool to_or_from_true =
 		before->verdict == VERDICT_TRUE_SHARING || after->verdict == VERDICT_TRUE_SHARING;
-	if (!to_or_from_true || fabs(shift) < clear_shift)
+	if (!to_or_from_true || fabs(shift) < MIN_FALSE_PART_SHIFT)
 		return CHANGE_UNCHANGED;
 	return shift > 0 ? CHANGE_WORSE : CHANGE_BETTER;
 }
