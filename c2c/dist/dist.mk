@@ -9,7 +9,8 @@ ZSH_COMPLETION_DIR ?= $(DATADIR)/zsh/site-functions
 
 MAN_PAGES := $(patsubst docs/man/%.scd,$(BUILD)/man/%,$(wildcard docs/man/*.scd))
 DOCUMENTS := README.md LICENSE
-DOC_PAGES := $(wildcard docs/*.md)
+DOC_PAGES := $(wildcard docs/*.md docs/*.json)
+EXAMPLES := $(wildcard docs/examples/*.c)
 TARBALL := $(BUILD)/c2c-$(VERSION).tar.gz
 DEB_WORK := $(abspath $(BUILD))/deb
 DEB_ROOT := $(DEB_WORK)/debian/c2c
@@ -30,13 +31,15 @@ install: $(BUILD)/c2c $(MAN_PAGES) ## install below PREFIX, within DESTDIR if th
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/c2c" docs/report.schema.json
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(DOCUMENTS)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" $(DOC_PAGES)
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs/examples" $(EXAMPLES)
 
 uninstall: ## remove what `make install` installed
 	rm -f "$(DESTDIR)$(BINDIR)/c2c" "$(DESTDIR)$(BASH_COMPLETION_DIR)/c2c" \
 		"$(DESTDIR)$(ZSH_COMPLETION_DIR)/_c2c" "$(DESTDIR)$(DATADIR)/c2c/report.schema.json" \
 		$(foreach page,$(notdir $(MAN_PAGES)),"$(DESTDIR)$(MANDIR)/man1/$(page)") \
-		$(foreach page,$(DOCUMENTS) $(DOC_PAGES),"$(DESTDIR)$(DOCDIR)/$(page)")
-	for folder in "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)/c2c"; do \
+		$(foreach page,$(DOCUMENTS) $(DOC_PAGES) $(EXAMPLES),"$(DESTDIR)$(DOCDIR)/$(page)")
+	for folder in "$(DESTDIR)$(DOCDIR)/docs/examples" "$(DESTDIR)$(DOCDIR)/docs" \
+		"$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)/c2c"; do \
 		[ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; \
 	done
 

@@ -37,7 +37,8 @@ def public():
 
 def check_installation(prefix, sources, public):
     for pattern in ["man/man1/c2c.1*", "man/man1/c2c-record.1*", "bash-completion/completions/c2c",
-                    "zsh/*/_c2c", "c2c/report.schema.json", "doc/c2c/docs/engines.md"]:
+                    "zsh/*/_c2c", "c2c/report.schema.json", "doc/c2c/docs/engines.md",
+                    "doc/c2c/docs/examples/logstats.c"]:
         assert list(prefix.glob("share/" + pattern)), pattern
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("contention needs two CPUs")
