@@ -8,6 +8,7 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/base/version.h"
+#include "common/ui/usage.h"
 #include "mem/mem.h"
 
 static const struct command {
@@ -50,12 +51,14 @@ static int run_command(int argc, char **argv)
 {
 	const struct command *command = find_command(argv[0]);
 	if (!command) {
-		log__print(LOG_LEVEL_ERROR, "'%s' is not a command; try `c2c --help`", argv[0]);
+		log__print(LOG_LEVEL_ERROR, "'%s' is not a command; %s", argv[0],
+			   argv[0][0] == '-' ? "options go after the command" : "try `c2c --help`");
 		return STATUS_USAGE;
 	}
 	static char name[32];
 	snprintf(name, sizeof(name), "c2c %s", command->name);
 	argv[0] = name;
+	usage__allow_dash_h(argc, argv);
 	return command->run(argc, argv);
 }
 

@@ -3,6 +3,8 @@
 enum {
 	SLOTS_PER_GROUP = 32,
 	MAX_SPARSE_SLOTS = 1 << 14,
+	SHORT_LATENCY = 4096, /* cycles */
+	LARGE_GROUP = 256,
 };
 
 void breakdown__exit(struct breakdown *breakdown)
@@ -18,15 +20,15 @@ static size_t findnew_group(struct breakdown *breakdown, uint64_t first, uint64_
 			    const struct mem_access *access)
 {
 	struct hashmap *index = &breakdown->index;
-	const union hash_value *found = hashmap__find(index, first, rest);
-	if (found)
-		return found->number;
 	/* Most tables are small, and in a sparse one the first probe nearly always hits. */
 	while (index->capacity < MIN((index->len + 1) * SLOTS_PER_GROUP, MAX_SPARSE_SLOTS))
 		hashmap__grow(index);
-	hashmap__findnew(index, first, rest)->number = breakdown->groups.len;
-	vec__append(&breakdown->groups)->first = *access;
-	return breakdown->groups.len - 1;
+	union hash_value *slot = hashmap__findnew(index, first, rest);
+	if (!slot->number) {
+		vec__append(&breakdown->groups)->first = *access;
+		slot->number = breakdown->groups.len;
+	}
+	return slot->number - 1;
 }
 
 void breakdown__add(struct breakdown *breakdown, const struct profile *profile,
@@ -106,35 +108,46 @@ static int compare_cycles(const void *left, const void *right)
 	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-void group__percentiles(struct group *group, uint32_t cycles[NR_PERCENTILES])
+/* Counts the latencies below `nr_counts`, and sorts the others to the front. */
+static void count_or_sort(struct group *group, size_t *counts, size_t nr_counts)
 {
-	static const size_t percents[NR_PERCENTILES] = { 50, 90, 99 };
-	/* Nearly every latency is short, so a large group counts those and sorts only the rest. */
-	enum {
-		SHORT = 4096,
-		LARGE_GROUP = 256
-	};
-	size_t len = group->latencies.len;
-	size_t nr_counts = len >= LARGE_GROUP ? SHORT : 0, nr_sorted = 0;
-	AUTO_FREE size_t *counts = xcalloc(nr_counts + 1, sizeof(*counts));
 	uint32_t *latencies = group->latencies.items;
-	for (size_t i = 0; i < len; i++) {
+	size_t nr_long = 0;
+	for (size_t i = 0; i < group->latencies.len; i++) {
 		uint32_t latency = latencies[i];
 		if (latency < nr_counts) {
 			counts[latency]++;
 			continue;
 		}
-		latencies[i] = latencies[nr_sorted];
-		latencies[nr_sorted++] = latency;
+		latencies[i] = latencies[nr_long];
+		latencies[nr_long++] = latency;
 	}
-	if (nr_sorted)
-		qsort(latencies, nr_sorted, sizeof(*latencies), compare_cycles);
+	qsort(latencies, nr_long, sizeof(*latencies), compare_cycles);
+}
 
-	size_t latency = 0, below = 0;
-	for (int i = 0; i < NR_PERCENTILES; i++) {
-		size_t rank = (len * percents[i] + 99) / 100;
-		for (; latency < nr_counts && below + counts[latency] < rank; latency++)
-			below += counts[latency];
-		cycles[i] = latency < nr_counts || !len ? latency : latencies[rank - below - 1];
+/* The latency that would stand at `rank`, counted from 1, if all were sorted. */
+static uint32_t latency_at(const struct group *group, const size_t *counts, size_t nr_counts,
+			   size_t rank)
+{
+	for (size_t latency = 0; latency < nr_counts; latency++) {
+		if (rank <= counts[latency])
+			return latency;
+		rank -= counts[latency];
 	}
+	return group->latencies.items[rank - 1];
+}
+
+void group__percentiles(struct group *group, uint32_t cycles[NR_PERCENTILES])
+{
+	static const size_t percents[NR_PERCENTILES] = { 50, 90, 99 };
+	size_t len = group->latencies.len;
+	memset(cycles, 0, NR_PERCENTILES * sizeof(*cycles));
+	if (!len)
+		return;
+	/* Nearly every latency is short, so in a large group counting is faster than sorting. */
+	size_t nr_counts = len >= LARGE_GROUP ? SHORT_LATENCY : 0;
+	AUTO_FREE size_t *counts = xcalloc(nr_counts + 1, sizeof(*counts));
+	count_or_sort(group, counts, nr_counts);
+	for (int i = 0; i < NR_PERCENTILES; i++)
+		cycles[i] = latency_at(group, counts, nr_counts, (len * percents[i] + 99) / 100);
 }

@@ -3,11 +3,9 @@
 
 #include "mem/keys.h"
 
-enum percentile {
-	PERCENTILE_50,
-	PERCENTILE_90,
-	PERCENTILE_99,
-	NR_PERCENTILES,
+/* p50, p90 and p99 */
+enum {
+	NR_PERCENTILES = 3
 };
 
 struct group {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
+#include "common/ui/format.h"
 #include "mem/object_text.h"
 #include "mem/source_text.h"
 
@@ -72,18 +73,6 @@ static void put_address(uint64_t address, struct buffer *out)
 		buffer__printf(out, "N/A");
 }
 
-static void put_page_size(uint64_t size, struct buffer *out)
-{
-	static const char units[] = "BKMG";
-	size_t unit = 0;
-	for (; size >= 1024 && units[unit + 1]; size /= 1024)
-		unit++;
-	if (size)
-		buffer__printf(out, "%" PRIu64 "%c", size, units[unit]);
-	else
-		buffer__printf(out, "N/A");
-}
-
 static uint64_t line_of(const struct profile *profile, const struct mem_access *access)
 {
 	return ROUND_DOWN(access->vaddr, env__line_size(profile->env));
@@ -121,7 +110,7 @@ DEFINE_TEXT(put_data_symbol, put_symbol(&access->data, access->vaddr, true, out)
 DEFINE_TEXT(put_mapping, buffer__printf(out, "%s", place__object_name(&access->data)))
 DEFINE_TEXT(put_cacheline, put_address(line_of(profile, access), out))
 DEFINE_TEXT(put_paddr, put_address(access->paddr, out))
-DEFINE_TEXT(put_page, put_page_size(access->page_size, out))
+DEFINE_TEXT(put_page, buffer__printf(out, "%s", format__page_size(access->page_size).text))
 DEFINE_TEXT(put_latency, buffer__printf(out, "%" PRIu32, access->latency))
 DEFINE_TEXT(put_instruction_latency, buffer__printf(out, "%u", access->instruction_latency))
 DEFINE_TEXT(put_pipeline_cycles, buffer__printf(out, "%u", access->pipeline_cycles))

@@ -7,6 +7,7 @@
 #include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/ui/usage.h"
 #include "mem/commands.h"
 
 static const char usage[] =
@@ -21,21 +22,23 @@ static bool abbreviates(const char *word, const char *command)
 	return strlen(word) >= 3 && text__starts_with(command, word);
 }
 
+static bool takes_next_word(const char *flag)
+{
+	static const char *const flags[] = { "-t", "--type",  "-C", "--cpu",
+					     "-i", "--input", "-x", "--field-separator",
+					     "-s", "--sort",  "-e", "--event" };
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (text__equals(flag, flags[i]))
+			return true;
+	return false;
+}
+
 /* perf takes flags before the subcommand too, as in `perf mem -t load record`. */
 static int find_subcommand(int argc, char **argv)
 {
-	static const char *const with_value[] = { "-t", "--type",  "-C", "--cpu",
-						  "-i", "--input", "-x", "--field-separator",
-						  "-s", "--sort",  "-e", "--event" };
 	int at = 1;
-	for (; at < argc && argv[at][0] == '-'; at++) {
-		for (size_t i = 0; i < ARRAY_SIZE(with_value); i++) {
-			if (text__equals(argv[at], with_value[i])) {
-				at++;
-				break;
-			}
-		}
-	}
+	while (at < argc && argv[at][0] == '-')
+		at += takes_next_word(argv[at]) ? 2 : 1;
 	return at;
 }
 
@@ -43,8 +46,7 @@ int cmd_mem(int argc, char **argv)
 {
 	int at = find_subcommand(argc, argv);
 	if (at >= argc) {
-		bool help = argc > 1 &&
-			    (text__equals(argv[1], "--help") || text__equals(argv[1], "-h"));
+		bool help = argc > 1 && text__equals(argv[1], "--help");
 		fputs(usage, help ? stdout : stderr);
 		return help ? STATUS_DONE : STATUS_USAGE;
 	}
@@ -56,6 +58,7 @@ int cmd_mem(int argc, char **argv)
 	}
 	memmove(argv + 2, argv + 1, (at - 1) * sizeof(*argv));
 	argv[1] = record ? "c2c mem record" : "c2c mem report";
+	usage__allow_dash_h(argc - 1, argv + 1);
 	return (record ? cmd_mem_record : cmd_mem_report)(argc - 1, argv + 1);
 }
 

@@ -1,13 +1,15 @@
 #include "mem/print.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #include "common/base/text.h"
 #include "common/ui/format.h"
 #include "common/ui/table.h"
 
 enum {
-	INDENT = 2
+	INDENT = 2,
+	UNLIMITED_WIDTH = INT_MAX,
 };
 
 struct row {
@@ -70,7 +72,8 @@ static struct table *new_table(const struct profile *profile, const struct keys 
 		vec__push(&columns, (struct column){ .title = keys->items[i]->title,
 						     .format = put_key,
 						     .arg = i,
-						     .numeric = keys->items[i]->numeric });
+						     .numeric = keys->items[i]->numeric,
+						     .wraps = !keys->items[i]->numeric });
 	return table__new(columns.items, columns.len, plain);
 }
 
@@ -96,7 +99,9 @@ void print__table(const struct profile *profile, struct breakdown *breakdown, en
 	if (!nr_groups)
 		return;
 	fprintf(out, "\n%s by %s\n", op == MEMORY_OP_LOAD ? "Loads" : "Stores", subject);
-	table__print(table, out, INDENT, PAGE_WIDTH);
+	if (limit)
+		table__shorten_cells(table);
+	table__print(table, out, INDENT, limit ? wrap__page_width(out) : UNLIMITED_WIDTH);
 	size_t hidden = nr_groups - table__nr_rows(table);
 	if (!hidden)
 		return;
@@ -116,29 +121,29 @@ void print__separated(const struct profile *profile, struct breakdown *breakdown
 	table__print_separated(table, out, separator);
 }
 
+static const char *meaning_of_figures(const struct profile *profile)
+{
+	if (profile->timer)
+		return "A timer gives no memory levels or latencies. CPU time is the share of all "
+		       "ticks that waited on a row's accesses.";
+	return "Overhead is the share of the summed latency, in which a sample without one counts "
+	       "as 1 cycle. p50, p90 and p99 are percentiles of the measured latencies, in cycles.";
+}
+
 void print__preamble(const struct profile *profile, const struct breakdown *any, FILE *out)
 {
 	uint64_t loads = any->totals[MEMORY_OP_LOAD].samples;
 	uint64_t stores = any->totals[MEMORY_OP_STORE].samples;
-	fprintf(out, "%s load%s and %s store%s sampled", format__count(loads).text,
-		text__plural(loads), format__count(stores).text, text__plural(stores));
+	AUTO_BUFFER text = { 0 };
+	buffer__printf(&text, "%s load%s and %s store%s %s", format__count(loads).text,
+		       text__plural(loads), format__count(stores).text, text__plural(stores),
+		       profile->timer ? "inferred from timer ticks" : "sampled");
 	if (profile->other_samples)
-		fprintf(out, "; %s other sample%s left out",
-			format__count(profile->other_samples).text,
-			text__plural(profile->other_samples));
-	fputs(".\n", out);
-
-	const char *meaning;
-	if (!loads && !stores)
-		meaning = "Record for longer, or widen -t, -C and -U.";
-	else if (profile->timer)
-		meaning = "These accesses were inferred from timer ticks, so there are no memory "
-			  "levels "
-			  "or latencies. CPU time is the share of all ticks that waited on them.";
-	else
-		meaning = "Overhead is the share of the summed latency, in which a sample without "
-			  "one "
-			  "counts as 1 cycle. p50, p90 and p99 are percentiles of the measured "
-			  "latencies, in cycles.";
-	wrap__print(out, 0, PAGE_WIDTH, "", meaning);
+		buffer__printf(&text, "; %s other sample%s left out",
+			       format__count(profile->other_samples).text,
+			       text__plural(profile->other_samples));
+	buffer__printf(&text, ".\n%s",
+		       loads || stores ? meaning_of_figures(profile)
+				       : "Record for longer, or widen -t, -C and -U.");
+	wrap__print(out, 0, wrap__page_width(out), "", buffer__text(&text));
 }

@@ -6,7 +6,10 @@
 /* What the figures are, and what was lost. */
 void print__preamble(const struct profile *profile, const struct breakdown *any, FILE *out);
 
-/* The groups of one kind of access under "Loads by `subject`". A `limit` of 0 shows them all. */
+/*
+ * The groups of one kind of access under "Loads by `subject`", shortened to fit the page. A `limit`
+ * of 0 shows them all, with whole names.
+ */
 void print__table(const struct profile *profile, struct breakdown *breakdown, enum memory_op op,
 		  const char *subject, size_t limit, FILE *out);
 

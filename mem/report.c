@@ -2,6 +2,7 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/ui/format.h"
+#include "common/ui/usage.h"
 #include "mem/commands.h"
 #include "mem/dump.h"
 #include "mem/print.h"
@@ -10,7 +11,6 @@ enum {
 	OVERVIEW_ROWS = 10,
 	KEY_PAGE_SIZE = 0x100,
 	KEY_IMPLIED,
-	KEY_REFUSED,
 };
 
 struct options {
@@ -142,12 +142,6 @@ static struct error *run(struct options *options)
 	return err;
 }
 
-#define REFUSED(name, letter)                                        \
-	{                                                            \
-		name, (letter) ?: KEY_REFUSED + __LINE__, "VALUE",   \
-			.flags = OPTION_HIDDEN | OPTION_ARG_OPTIONAL \
-	}
-
 static const struct argp_option flags[] = {
 	{ "type", 't', "TYPES", .doc = "load, store or load,store (the default)" },
 	{ "sort", 's', "KEYS",
@@ -162,30 +156,10 @@ static const struct argp_option flags[] = {
 	{ "verbose", 'v', .doc = "Say more about what could not be found" },
 	{ "stdio", KEY_IMPLIED, .flags = OPTION_HIDDEN },
 	{ "show-nr-samples", 'n', .flags = OPTION_HIDDEN },
-	REFUSED("type-profile", 'T'),
-	REFUSED("fields", 'F'),
-	REFUSED("call-graph", 'g'),
-	REFUSED("hierarchy", 'H'),
-	REFUSED("percent-limit", 0),
-	REFUSED("tui", 0),
+	{ "type-profile", 'T', .flags = OPTION_HIDDEN },
+	{ "fields", 'F', "KEYS", .flags = OPTION_HIDDEN },
 	{ 0 },
 };
-
-static void check(struct argp_state *state, struct error *failure)
-{
-	AUTO(error) *err = failure;
-	if (err)
-		argp_error(state, "%s", err->message);
-}
-
-static error_t refuse(struct argp_state *state, int key)
-{
-	for (const struct argp_option *flag = flags; flag->name; flag++)
-		if (flag->key == key)
-			argp_error(state, "perf's --%s is not supported%s", flag->name,
-				   key == 'T' ? "; `c2c report` names types and fields" : "");
-	return ARGP_ERR_UNKNOWN;
-}
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature. */
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -199,11 +173,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		mem__parse_types(state, arg, &options->filter.loads, &options->filter.stores);
 		break;
 	case 's':
-		check(state, keys__parse(&(struct keys){ 0 }, arg));
+		usage__check(state, "-s", keys__parse(&(struct keys){ 0 }, arg));
 		options->sort = arg;
 		break;
 	case 'C':
-		check(state, idset__parse(&options->filter.cpus, arg, ENV_MAX_CPUS - 1));
+		usage__check(state, "-C",
+			     idset__parse(&options->filter.cpus, arg, ENV_MAX_CPUS - 1));
 		break;
 	case 'U':
 		options->filter.resolved_only = true;
@@ -228,8 +203,17 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'n':
 	case KEY_IMPLIED:
 		break;
+	case 'T':
+		argp_error(state, "perf's --type-profile is not supported; "
+				  "`c2c report` names types and fields");
+		break;
+	case 'F':
+		argp_error(state, "perf's --fields is not supported; choose the keys with -s");
+		break;
+	case ARGP_KEY_ARG:
+		return usage__refuse_argument(state, arg);
 	default:
-		return refuse(state, key);
+		return ARGP_ERR_UNKNOWN;
 	}
 	return 0;
 }

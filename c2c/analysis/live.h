@@ -17,7 +17,7 @@ struct record_sink live__sink(struct live *live);
 void live__forget(struct live *live);
 
 /*
- * Forgets, then reports on the rest. Totals and threads are those of the whole
- * run. A report lasts until the second call after it, so a view can compare it with the next.
+ * Forgets, then reports on the rest. Totals and threads are those of the whole run. A report lasts
+ * until the second call after it, so a view can compare it with the next.
  */
 const struct report *live__report(struct live *live);

@@ -1,7 +1,11 @@
-#include "c2c/view/diff.h"
+#include <errno.h>
+
 #include "c2c/cmd/commands.h"
 #include "c2c/cmd/gate_options.h"
 #include "c2c/cmd/output.h"
+#include "c2c/view/diff.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/session/input_options.h"
 
 enum {
@@ -19,6 +23,7 @@ struct diff_options {
 static const struct argp_option flags[] = {
 	{ "json", OPTION_JSON, NULL, 0, "Print one JSON document", 0 },
 	{ "stdio", OPTION_STDIO, NULL, 0, "Print text, which is the default", 0 },
+	{ "verbose", 'v', NULL, 0, "Say more about the search for symbols", 0 },
 	{ 0 },
 };
 
@@ -34,6 +39,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_JSON:
 	case OPTION_STDIO:
 		options->json = key == OPTION_JSON;
+		return 0;
+	case 'v':
+		log__set_level(LOG_LEVEL_DEBUG);
 		return 0;
 	case ARGP_KEY_ARG:
 		if (state->arg_num >= ARRAY_SIZE(options->paths))
@@ -76,13 +84,24 @@ static int apply_gate(const struct gate *gate, const struct diff *diff)
 	return gate__status(gate, rejected, diff->before->thin || diff->after->thin);
 }
 
+/* At once, since reading the first recording may take long. */
+static struct error *check_exists(const char *path)
+{
+	if (text__equals(path, "-") || access(path, F_OK) == 0)
+		return NULL;
+	return error__advise(error__system(errno, "%s", path),
+			     "name two recordings, as in `c2c diff before.data after.data`");
+}
+
 static int compare(const struct diff_options *options)
 {
 	struct analysis_options how = { .machine = options->input.machine,
 					.force = options->input.force };
 	AUTO(analysis) *before = NULL;
 	AUTO(analysis) *after = NULL;
-	struct error *err = output__analyse(options->paths[0], &how, &before);
+	struct error *err = check_exists(options->paths[0]) ?: check_exists(options->paths[1]);
+	if (!err)
+		err = output__analyse(options->paths[0], &how, &before);
 	if (!err)
 		err = output__analyse(options->paths[1], &how, &after);
 	if (err)

@@ -9,6 +9,7 @@
 #include "c2c/view/text/text.h"
 #include "c2c/view/tui/tui.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/ui/progress.h"
 
 enum {
@@ -37,6 +38,14 @@ void output_options__exit(struct output_options *options)
 	gate__exit(&options->gate);
 }
 
+/* When the name is forgotten, argp takes the next flag for it. */
+static const char *take_path(const struct argp_state *state, const char *flag, const char *arg)
+{
+	if (!*arg || *arg == '-')
+		argp_error(state, "%s needs the name of a file to write, not '%s'", flag, arg);
+	return arg;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature. */
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
@@ -52,10 +61,15 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		options->json = true;
 		return 0;
 	case OPTION_HTML:
-		options->html_path = arg;
+		options->html_path = take_path(state, "--html", arg);
 		return 0;
 	case OPTION_PPROF:
-		options->pprof_path = arg;
+		options->pprof_path = take_path(state, "--pprof", arg);
+		return 0;
+	case ARGP_KEY_END:
+		if (options->html_path && options->pprof_path &&
+		    text__equals(options->html_path, options->pprof_path))
+			argp_error(state, "--html and --pprof need a file each");
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

@@ -128,11 +128,18 @@ static error_t parse_table_option(int key, const char *arg, struct argp_state *s
 	case OPTION_FUNCTION:
 		tables->functions = true;
 		return 0;
-	case ARGP_KEY_END:
-		return usage__check(state, "conflicting flags", perf_options__check(tables));
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
+}
+
+/* Above all, a gate must not seem to have passed when it was never applied. */
+static void check_dump(const struct argp_state *state, const struct report_options *options)
+{
+	const struct output_options *output = &options->output;
+	if (options->dump &&
+	    (output->gate.verdicts || output->json || output->html_path || output->pprof_path))
+		argp_error(state, "-D makes no report for --fail-on, --json, --html or --pprof");
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -167,8 +174,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 			   "perf's --objdump and -M are not supported; c2c disassembles by itself");
 		return 0;
 	case ARGP_KEY_ARG:
-		argp_error(state, "unexpected '%s'; name a recording with -i", arg);
-		return 0;
+		return usage__refuse_argument(state, arg);
+	case ARGP_KEY_END:
+		check_dump(state, options);
+		return usage__check(state, "conflicting flags",
+				    perf_options__check(&options->output.tables));
 	default:
 		return parse_table_option(key, arg, state, &options->output.tables);
 	}
@@ -178,8 +188,8 @@ static const struct argp parser = {
 	.options = flags,
 	.parser = parse_option,
 	.doc = "Shows which data the cores fight over, and how to fix it. On a terminal it opens a "
-	       "browser; otherwise it prints text.\vExample: c2c record ./app && c2c report "
-	       "--stdio",
+	       "browser; otherwise it prints text.\v"
+	       "Example: c2c record ./app && c2c report --stdio",
 	.children = (const struct argp_child[]){ { .argp = &input_options__argp },
 						 { .argp = &output_options__argp },
 						 { 0 } },

@@ -8,6 +8,7 @@
 #include "common/session/input_options.h"
 #include "common/session/session.h"
 #include "common/ui/format.h"
+#include "common/ui/usage.h"
 
 enum {
 	OPTION_JSON = 0x100
@@ -89,7 +90,7 @@ static struct error *run(struct script *script)
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature. */
-static error_t parse_option(int key, char *arg UNUSED, struct argp_state *state)
+static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct script *script = state->input;
 	switch (key) {
@@ -102,6 +103,8 @@ static error_t parse_option(int key, char *arg UNUSED, struct argp_state *state)
 	case OPTION_JSON:
 		script->print = sample_line__print_json;
 		return 0;
+	case ARGP_KEY_ARG:
+		return usage__refuse_argument(state, arg);
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -118,12 +121,12 @@ int cmd_script(int argc, char **argv)
 	static const struct argp argp = {
 		.options = options,
 		.parser = parse_option,
-		.doc = "Prints every sample of a recording, in time order.",
+		.doc = "Prints every sample of a recording, in time order.\vExample: c2c script "
+		       "--json | jq .data",
 		.children = children,
 	};
 	struct script script = { .print = sample_line__print_text };
-	if (argp_parse(&argp, argc, argv, 0, NULL, &script) != 0)
-		return STATUS_USAGE;
+	argp_parse(&argp, argc, argv, 0, NULL, &script);
 
 	AUTO(error) *err = run(&script);
 	/* main() deals with output that could not be written. */

@@ -1,5 +1,7 @@
 #include "c2c/view/diff.h"
 
+#include "c2c/view/parts/phrase.h"
+#include "common/base/clock.h"
 #include "common/ui/format.h"
 #include "common/ui/json.h"
 #include "common/ui/table.h"
@@ -27,11 +29,25 @@ static void format_verdict(const struct cell *cell)
 	cell__printf(cell, "%s", verdict__text(change__latest(change)->verdict));
 }
 
+/* A share alone hides that the whole has changed too. */
+static struct formatted amount_of(const struct report *report, const struct finding *finding)
+{
+	if (!report->tick_hz)
+		return format__count(finding->samples);
+	return format__duration(finding->samples * NS_PER_SECOND / report->tick_hz);
+}
+
 static void format_share(const struct cell *cell)
 {
+	const struct diff *diff = cell->ctx;
 	const struct change *change = cell->row;
+	const struct report *report = cell->arg == SIDE_BEFORE ? diff->before : diff->after;
 	const struct finding *finding = cell->arg == SIDE_BEFORE ? change->before : change->after;
-	cell__printf(cell, "%s", finding ? format__percent(finding->share).text : "-");
+	if (finding)
+		cell__printf(cell, "%s (%s)", format__percent(finding->share).text,
+			     amount_of(report, finding).text);
+	else
+		cell__printf(cell, "-");
 }
 
 static void format_object(const struct cell *cell)
@@ -41,7 +57,7 @@ static void format_object(const struct cell *cell)
 
 static const struct column columns[] = {
 	{ .title = "Change", .format = format_kind },
-	{ .title = "Verdict", .format = format_verdict },
+	{ .title = "Verdict", .format = format_verdict, .wraps = true },
 	{ .title = "Before", .format = format_share, .arg = SIDE_BEFORE, .numeric = true },
 	{ .title = "After", .format = format_share, .arg = SIDE_AFTER, .numeric = true },
 	{ .title = "Object", .format = format_object, .wraps = true },
@@ -52,29 +68,52 @@ static void print_run(const char *label, const struct report *report, FILE *out)
 	AUTO_FREE char *text = xasprintf(
 		"%s: %s, %s %s samples", report->target, format__duration(report->duration_ns).text,
 		format__count(report->totals.samples).text, report->engine);
-	wrap__print(out, 0, PAGE_WIDTH, label, text);
+	wrap__print(out, 0, wrap__page_width(out), label, text);
+}
+
+static void describe_figures(struct buffer *text, const struct report *report)
+{
+	buffer__printf(text, "shares of %s, with the %s in brackets", phrase__metric(report),
+		       report->tick_hz ? "time" : "sampled transfers");
+}
+
+static void print_legend(const struct diff *diff, FILE *out)
+{
+	AUTO_BUFFER text = { 0 };
+	buffer__printf(&text, "Figures are ");
+	describe_figures(&text, diff->before->findings.len ? diff->before : diff->after);
+	if (diff->before->findings.len && diff->after->findings.len &&
+	    diff->before->metric != diff->after->metric) {
+		buffer__printf(&text, "; afterwards they are ");
+		describe_figures(&text, diff->after);
+	}
+	buffer__printf(&text, ".");
+	if (vec__last(&diff->changes)->kind == CHANGE_UNCHANGED)
+		buffer__printf(&text, " \"unchanged\" means within the noise between runs, in "
+				      "which slight findings come and go.");
+	fputc('\n', out);
+	wrap__print(out, 0, wrap__page_width(out), "", buffer__text(&text));
 }
 
 void diff_view__print_text(const struct diff *diff, FILE *out)
 {
 	print_run("Before: ", diff->before, out);
 	print_run("After:  ", diff->after, out);
+	if (diff->warnings.len)
+		fputs("Warning: the runs may not be comparable, because\n", out);
 	vec__for_each(warning, &diff->warnings)
-		wrap__print(out, 0, PAGE_WIDTH,
-			    "Warning, the runs may not be comparable: ", *warning);
+		wrap__print(out, 0, wrap__page_width(out), "  - ", *warning);
 	if (!diff->changes.len) {
 		fputs("\nNeither recording has a finding.\n", out);
 		return;
 	}
 
-	AUTO(table) *table = table__new(columns, ARRAY_SIZE(columns), NULL);
+	AUTO(table) *table = table__new(columns, ARRAY_SIZE(columns), diff);
 	vec__for_each(change, &diff->changes)
 		table__add_row(table, change);
 	fputc('\n', out);
-	table__print(table, out, 0, PAGE_WIDTH);
-	fprintf(out,
-		"\nFigures are shares of %s. \"unchanged\" means within the noise between runs.\n",
-		diff->after->hardware ? "all transfers between caches" : "CPU time");
+	table__print(table, out, 0, wrap__page_width(out));
+	print_legend(diff, out);
 }
 
 static json_t *run_to_json(const struct report *report)

@@ -51,3 +51,14 @@ struct formatted format__frequency(uint64_t hz)
 		snprintf(result.text, sizeof(result.text), "%" PRIu64 " Hz", hz);
 	return result;
 }
+
+struct formatted format__page_size(uint64_t bytes)
+{
+	const char *unit = "BKMG";
+	for (; bytes >= 1024 && unit[1]; bytes /= 1024)
+		unit++;
+	struct formatted result = { "N/A" };
+	if (bytes)
+		snprintf(result.text, sizeof(result.text), "%" PRIu64 "%c", bytes, *unit);
+	return result;
+}

@@ -3,6 +3,7 @@
 #include "common/base/arena.h"
 #include "common/base/text.h"
 #include "common/base/vec.h"
+#include "common/ui/csv.h"
 
 enum {
 	GUTTER = 2,
@@ -233,25 +234,10 @@ void table__print(struct table *table, FILE *out, size_t indent, size_t width)
 		table__print_row(table, row, out);
 }
 
-static void print_value(const char *text, FILE *out, const char *separator)
-{
-	if (!strchr(text, '"') && !strstr(text, separator)) {
-		fputs(text, out);
-		return;
-	}
-	fputc('"', out);
-	for (; *text; text++) {
-		if (*text == '"')
-			fputc('"', out);
-		fputc(*text, out);
-	}
-	fputc('"', out);
-}
-
 void table__print_separated(const struct table *table, FILE *out, const char *separator)
 {
 	for (size_t i = 0; i < table->cells.len; i++) {
-		print_value(table->cells.items[i], out, separator);
+		csv__print_field(table->cells.items[i], separator, out);
 		fputs((i + 1) % table->columns.len ? separator : "\n", out);
 	}
 }

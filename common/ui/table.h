@@ -71,5 +71,5 @@ void table__lay_out(struct table *table, size_t indent, size_t width);
 void table__print_titles(const struct table *table, FILE *out);
 void table__print_row(const struct table *table, size_t row, FILE *out);
 
-/* Every column, optional or not, with titles first. Cells are quoted as in CSV where needed. */
+/* Every column, optional or not, with titles first. Cells are written as in csv.h. */
 void table__print_separated(const struct table *table, FILE *out, const char *separator);

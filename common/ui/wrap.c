@@ -3,16 +3,26 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <wchar.h>
 
 #include "common/base/alloc.h"
 
 #define ELLIPSIS "..."
 
-/* What follows a dot stays with it if it is this short, as in "server.cpp". */
 enum {
-	MAX_EXTENSION = 3
+	/* What follows a dot stays with it if it is this short, as in "server.cpp". */
+	MAX_EXTENSION = 3,
+	MIN_PAGE_WIDTH = 80,
 };
+
+size_t wrap__page_width(FILE *out)
+{
+	struct winsize size;
+	if (ioctl(fileno(out), TIOCGWINSZ, &size) != 0 || !size.ws_col)
+		return PAGE_WIDTH;
+	return MIN(MAX(size.ws_col, MIN_PAGE_WIDTH), PAGE_WIDTH);
+}
 
 /* Steps over one character and returns its width. */
 static size_t take_character(const char **text)

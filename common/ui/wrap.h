@@ -12,6 +12,9 @@ enum {
 	PAGE_WIDTH = 100
 };
 
+/* PAGE_WIDTH, or less if `out` is a narrower terminal. */
+size_t wrap__page_width(FILE *out);
+
 size_t wrap__width(const char *text, size_t length);
 
 /* How many bytes of `text` fit in `width` columns, in whole characters. */

@@ -6,10 +6,12 @@ c2c-diff - compare the findings of two recordings
 
 # EXAMPLE
 
-	c2c record -o before.data ./app++
-make++
-c2c record -o after.data ./app++
+```
+c2c record -o before.data ./app
+make
+c2c record -o after.data ./app
 c2c diff before.data after.data
+```
 
 # SYNOPSIS
 
@@ -17,7 +19,10 @@ c2c diff before.data after.data
 
 # DESCRIPTION
 
-Says which findings are gone, new, better, worse or unchanged within the noise between runs. They are matched by object, field and code, not by address. Without arguments it compares perf.data.old with perf.data. It warns when the runs are not comparable.
+Says which findings are gone, new, better, worse or unchanged within the noise
+between runs. They are matched by object, field and code, not by address.
+Without arguments it compares perf.data.old with perf.data. It warns when the
+runs are not comparable.
 
 # OPTIONS
 
@@ -28,9 +33,11 @@ Says which findings are gone, new, better, worse or unchanged within the noise b
 	Print text, which is the default.
 
 *--fail-on* _VERDICT_[,_VERDICT_]
-	Exit with 3 if such a finding is new or worse, and with 4 if a recording is too thin to judge.
+	Exit with 3 if such a finding is new or worse, and with 4 if a recording is
+	too thin to judge.
 
-*--min-share*, *--accept*, *-f*, *-k*, *--kallsyms*, *--symfs* and *--debuginfod* are as in *c2c-report*(1).
+*--min-share*, *--accept*, *-f*, *-k*, *-v*, *--kallsyms*, *--symfs* and
+*--debuginfod* are as in *c2c-report*(1).
 
 # SEE ALSO
 

@@ -56,7 +56,7 @@ something else. Use *--tid* and *--pid* to attach.
 	Show only loads, or only stores.
 
 *-s*, *--sort* _KEYS_
-	Print one whole table, grouped by these keys.
+	Print one whole table, grouped by these keys. Long names are not shortened.
 
 *-C*, *--cpu* _CPUS_
 	Use only the samples of these CPUs, as in 0-3,8.

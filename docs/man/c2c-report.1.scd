@@ -6,8 +6,10 @@ c2c-report - show which data the cores fight over, and how to fix it
 
 # EXAMPLE
 
-	c2c record ./app++
+```
+c2c record ./app
 c2c report --stdio
+```
 
 # SYNOPSIS
 
@@ -15,9 +17,13 @@ c2c report --stdio
 
 # DESCRIPTION
 
-Reads a recording made by *c2c-record*(1), *perf c2c record* or *perf mem record*, and ranks its findings. Each has a verdict (false sharing, true sharing, mixed or unclear), the object and fields concerned, and advice. For a hardware recording the five sections of *perf c2c report* follow.
+Reads a recording made by *c2c-record*(1), *perf c2c record* or *perf mem
+record*, and ranks its findings. Each has a verdict (false sharing, true
+sharing, mixed or unclear), the object and fields concerned, and advice. For a
+hardware recording the five sections of *perf c2c report* follow.
 
-On a terminal it opens a browser, in which *?* lists the keys. Otherwise it prints text.
+On a terminal it opens a browser, in which *?* lists the keys. Otherwise it
+prints text.
 
 # INPUT
 
@@ -40,7 +46,8 @@ On a terminal it opens a browser, in which *?* lists the keys. Otherwise it prin
 	Use only these samples. A list looks like 0-3,8.
 
 *--time* _START_,_END_
-	Use only this span, in seconds as *c2c-script*(1) prints them. Either end may be left out.
+	Use only this span, in seconds as *c2c-script*(1) prints them. Either end
+	may be left out.
 
 *--double-cl*
 	Take each aligned pair of lines as one, for CPUs that fetch them together.
@@ -57,24 +64,29 @@ On a terminal it opens a browser, in which *?* lists the keys. Otherwise it prin
 	Print one JSON document, which report.schema.json describes.
 
 *--html* _FILE_
-	Write a self-contained web page.
+	Write a self-contained web page. It quotes source lines.
 
 *--pprof* _FILE_
 	Write a gzipped profile of contention by call stack.
 
 *-D*, *--dump-raw-trace*
-	Print the file's records instead of a report.
+	Print the file's records instead of a report. Samples that carry cycles,
+	ref-cycles, TSC, APERF or MPERF counters also get their frequency, CPU% and
+	core-busy%.
 
 # GATE
 
 *--fail-on* _VERDICT_[,_VERDICT_]
-	Exit with 3 if a finding is *false-sharing*, *true-sharing*, *mixed* or *unclear*. The first two include *mixed*.
+	Exit with 3 if a finding is *false-sharing*, *true-sharing*, *mixed* or
+	*unclear*. The first two include *mixed*.
 
 *--min-share* _SHARE_
 	Let findings below _SHARE_ pass, as in 5% or 0.05.
 
 *--accept* _FILE_
-	Let the findings in _FILE_ pass. A failing gate prints the line to put there.
+	Let the findings in _FILE_ pass. A failing gate prints the line to put
+	there. A mixed finding passes if each part that *--fail-on* names is
+	accepted.
 
 # PERF'S TABLES
 
@@ -104,7 +116,9 @@ On a terminal it opens a browser, in which *?* lists the keys. Otherwise it prin
 
 # EXIT STATUS
 
-0 when done, also for a file that was cut short; 1 on failure; 2 for wrong usage; 3 when *--fail-on* matched; 4 when it was given but the recording is too thin to judge.
+0 when done, also for a file that was cut short; 1 on failure; 2 for wrong
+usage; 3 when *--fail-on* matched; 4 when it was given but the recording is too
+thin to judge.
 
 # SEE ALSO
 

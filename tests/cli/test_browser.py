@@ -123,6 +123,14 @@ def test_a_terminal_that_cannot_be_drawn_on_is_an_error():
         assert "try --stdio" in screen.wait_for_exit(1)
 
 
+def test_text_fits_a_narrow_terminal():
+    with Screen(SHOW_EXAMPLE, "-H", "text", height=150) as screen:
+        screen.wait_for_exit(0)
+        joined = screen.tmux("capture-pane", "-p", "-J")
+    assert "link_stats" in joined
+    assert max(len(line.rstrip()) for line in joined.splitlines()) <= 80
+
+
 def test_source_is_sanitised():
     Path("server.c").write_bytes(b"\n" * 7 + b"\x1b[2Jhot\xff\tline\n")
     with browse("-s", "server.c") as screen:

@@ -35,14 +35,15 @@ def test_the_least_share(share, status):
     assert done.returncode == status
 
 
-def line_to_accept():
-    simulate("false")
+def line_to_accept(scenario="false"):
+    simulate(scenario)
     failure = c2c("report", "--fail-on", "false-sharing", status=3).stderr
     return failure.partition("--accept file: ")[2].strip()
 
 
 @pytest.mark.parametrize("layout", [
-    "{}\n", "{}", "\ufeff{}\r\n", "# known\n\n  {}  \t\n", "# known\r{}\r"])
+    "{}\n", "{}", "\ufeff{}\r\n", "# known\n\n  {}  \t\n", "# known\r{}\r",
+    "{}  # known, see ticket #12\n", "{}+global:{{lambda()#1}}::calls\n"])
 def test_an_accepted_finding_passes_in_another_run(layout):
     Path("accepted").write_bytes(layout.format(line_to_accept()).encode())
     simulate("false", seed=2)
@@ -54,6 +55,25 @@ def test_accepting_one_finding_does_not_accept_another():
     simulate("interleaved")
     done = c2c("report", "--fail-on", "false-sharing", "--accept", "accepted", status=3)
     assert "heap" in done.stderr
+
+
+@pytest.mark.parametrize("accepted, wanted, status", [
+    (["true-sharing"], "false-sharing", 3),
+    (["false-sharing"], "false-sharing", 0),
+    (["false-sharing"], "false-sharing,true-sharing", 3),
+    (["false-sharing"], "mixed", 3),
+    (["false-sharing", "true-sharing"], "mixed", 0),
+    (["mixed"], "false-sharing,true-sharing", 0),
+])
+def test_each_part_of_a_mixed_finding_is_accepted_by_itself(accepted, wanted, status):
+    identity = line_to_accept("mixed").removeprefix("mixed ")
+    Path("accepted").write_text("".join(f"{verdict} {identity}\n" for verdict in accepted))
+    c2c("report", "--fail-on", wanted, "--accept", "accepted", status=status)
+
+
+def test_a_gate_that_would_not_be_applied_is_refused():
+    simulate("false")
+    assert "-D makes no report" in c2c("report", "-D", "--fail-on", "mixed", status=2).stderr
 
 
 @pytest.mark.parametrize("contents, complaint", [
@@ -92,6 +112,30 @@ def test_diff(before, after, expected, status):
 def test_a_longer_run_is_no_worse():
     assert changes(simulate("false", "a.data"), simulate("false", "b.data", ticks=20000)) == [
         ("unchanged", "false-sharing")]
+
+
+@pytest.mark.parametrize("before, after, change", [
+    ((55, 1000), (95, 9000), "worse"),
+    ((95, 9000), (55, 1000), "better"),
+    ((55, 1000), (95, 2000), "unchanged"),
+    ((90, 1000), (100, 9000), "unchanged"),
+])
+def test_a_share_that_cannot_double_is_held_against_the_rest_of_the_run(before, after, change):
+    simulate("false", "a.data", percent=before[0], ticks=before[1])
+    simulate("false", "b.data", percent=after[0], ticks=after[1], seed=2)
+    assert changes("a.data", "b.data") == [(change, "false-sharing")]
+
+
+def test_diff_shows_amounts_beside_shares():
+    simulate("false", ticks=1000, percent=100)
+    simulate("false", ticks=3000, percent=100)
+    assert "100.0% (1.0 s)  100.0% (3.0 s)" in c2c("diff").stdout
+
+
+def test_diff_names_the_recording_that_is_missing():
+    simulate("false")
+    complaint = c2c("diff", "perf.data", "gone.data", status=1).stderr
+    assert "gone.data: No such file" in complaint and "-i" not in complaint
 
 
 def test_diff_warns_of_runs_that_are_not_comparable():

@@ -1,6 +1,8 @@
 """`c2c mem report` on generated hardware recordings."""
 import csv
 import math
+import subprocess
+from pathlib import Path
 
 import pytest
 from harness import c2c, tool
@@ -66,7 +68,18 @@ def test_overview_has_every_breakdown(truth):
     assert f"{truth['loads']:,} loads and {truth['stores']:,} stores" in text
     for subject in ("memory level", "symbol", "data object", "mapping", "node"):
         assert f"Loads by {subject}\n" in text and f"Stores by {subject}\n" in text
+    assert "  anonymous memory\n" in text
     assert "more; list them with -s sym,dso" in text
+
+
+def test_a_long_name_is_shortened_only_in_the_overview():
+    name = "long_" * 60 + "name"
+    Path("long.c").write_text(f"int {name}(int n) {{ return n * n * n; }} int main(void) {{ }}")
+    subprocess.run(["cc", "long.c", "-o", "long"], check=True)
+    tool("synth", "--samples", 2000, "--binary", Path("long").resolve())
+    overview = c2c("mem", "report").stdout
+    assert "long_name" in overview and max(map(len, overview.splitlines())) <= 100
+    assert name in c2c("mem", "report", "-s", "sym,dso").stdout
 
 
 def test_filters_and_flags_before_the_subcommand(truth):

@@ -129,6 +129,11 @@ def test_dump_derives_rates_from_the_growth_of_counters():
         "frequency: 1150 MHz", "CPU%: 100.0", "core-busy%: 50.0"]
 
 
+def test_counters_are_printed():
+    dumped_rates({CYCLES: (3000,), REF_CYCLES: (2000,)}, "Xeon")
+    assert re.search(r" cycles\S*=3000 ref-cycles\S*=2000$", c2c("script").stdout)
+
+
 def test_dump_leaves_out_rates_that_the_recording_cannot_tell():
     assert dumped_rates({CYCLES: (3000, 4000), REF_CYCLES: (2000, 4000)}, "AMD EPYC 7763") == []
     assert dumped_rates({APERF: (300, 300), MPERF: (200, 200)}, "Xeon @ 2.00GHz") == [

@@ -47,7 +47,7 @@ def test_the_last_report_outlasts_the_command():
 @needs_tmux
 def test_ctrl_c_restores_the_terminal():
     with Screen(C2C, "top", "sleep", "100") as screen:
-        screen.wait_for("[live]")
+        screen.wait_for("[live]", "Waiting for samples")
         screen.press("C-c")
         screen.wait_for_exit(128 + signal.SIGINT)
 

@@ -258,7 +258,7 @@ void document__write_line_list(struct document *doc, const struct finding *findi
 	size_t shown = document__fit(doc, finding->lines.len, MAX_LINES);
 	for (size_t i = 0; i < shown; i++)
 		table__add_row(table, &finding->lines.items[i]);
-	doc->ops->group(doc, NULL);
+	doc->ops->group(doc, "Cachelines");
 	doc->ops->table(doc, table);
 	document__say_left_out(doc, finding->lines.len - shown, "line");
 }
@@ -283,24 +283,23 @@ void document__write_conflicts(struct document *doc, const struct finding *findi
 	size_t shown = document__fit(doc, finding->conflicts.len, MAX_CONFLICTS);
 	for (size_t i = 0; i < shown; i++)
 		table__add_row(table, &finding->conflicts.items[i]);
-	doc->ops->group(doc, NULL);
+	doc->ops->group(doc, "Who slows whom");
 	doc->ops->table(doc, table);
 	document__say_left_out(doc, finding->conflicts.len - shown, "pair");
 }
 
 static void write_edit(struct document *doc, const struct edit *edit)
 {
-	AUTO_BUFFER where = { 0 };
+	AUTO_BUFFER text = { 0 };
 	if (edit->file) {
-		buffer__printf(&where, "At ");
-		phrase__position(&where, edit->file, edit->line);
+		buffer__printf(&text, "At ");
+		phrase__position(&text, edit->file, edit->line);
+		buffer__printf(&text, ":%s", edit->note ? " " : "");
 	}
 	if (edit->note)
-		buffer__printf(&where, "%s%s", where.len ? ", " : "", edit->note);
-	if (where.len && edit->code && !strchr(".:", where.bytes[where.len - 1]))
-		buffer__printf(&where, ":");
-	if (where.len)
-		doc->ops->paragraph(doc, NULL, buffer__text(&where));
+		buffer__printf(&text, "%s", edit->note);
+	if (text.len)
+		doc->ops->paragraph(doc, NULL, buffer__text(&text));
 	if (edit->code)
 		doc->ops->code(doc, edit->code);
 }

@@ -45,8 +45,8 @@ static void write_head(FILE *out, const char *title)
 
 static void write_navigation(FILE *out, const struct report *report)
 {
-	fputs("<nav aria-label=Findings>\n<div class=tools><a class=brand "
-	      "href=\"#overview\">c2c</a>"
+	fputs("<nav aria-label=Findings>\n"
+	      "<div class=tools><a class=brand href=\"#overview\">c2c</a>"
 	      "<input id=filter type=search placeholder=Filter aria-label=\"Filter findings\">"
 	      "<button id=theme type=button>Theme</button></div>\n<ol>\n",
 	      out);
@@ -60,9 +60,8 @@ static void write_navigation(FILE *out, const struct report *report)
 				"</span>");
 		markup__between(out, "<span class=object>", finding->title, "</span></a></li>\n");
 	}
-	fputs("</ol>\n<p class=keys><kbd>j</kbd> <kbd>k</kbd> next, previous &nbsp; <kbd>/</kbd> "
-	      "filter"
-	      " &nbsp; <kbd>t</kbd> theme</p>\n</nav>\n",
+	fputs("</ol>\n<p class=keys><kbd>j</kbd> <kbd>k</kbd> next, previous &nbsp; "
+	      "<kbd>/</kbd> filter &nbsp; <kbd>t</kbd> theme</p>\n</nav>\n",
 	      out);
 }
 
@@ -94,8 +93,7 @@ static void write_timeline(FILE *out, const struct report *report, const struct 
 
 	fprintf(out,
 		"<figure class=timeline><svg viewBox=\"0 0 %d %d\" preserveAspectRatio=none "
-		"role=img "
-		"aria-label=\"Samples over the run\">\n",
+		"role=img aria-label=\"Samples over the run\">\n",
 		TIMELINE_BUCKETS, CHART_HEIGHT);
 	write_bars(out, "all", report->timeline, (uint64_t[TIMELINE_BUCKETS]){ 0 }, peak);
 	uint64_t base[TIMELINE_BUCKETS] = { 0 };
@@ -198,8 +196,8 @@ static void write_finding(struct html_document *html, size_t index)
 	}
 	document__write_lines(doc, finding);
 	document__write_objects(doc, finding);
-	document__write_conflicts(doc, finding);
 	write_source(html->out, finding);
+	document__write_conflicts(doc, finding);
 	write_timeline(html->out, doc->report, finding, 1);
 	fputs("</section>\n", html->out);
 }

@@ -123,6 +123,11 @@ static void print_details(const struct sample_line *line, FILE *out)
 		fprintf(out, " physical=0x%" PRIx64, sample->paddr);
 	if (sample->period)
 		fprintf(out, " period=%" PRIu64, sample->period);
+	for (size_t i = 0; i < sample->nr_counters; i++) {
+		const struct counter_value *counter = &sample->counters[i];
+		const struct event *member = evlist__find_by_id(line->event->evlist, counter->id);
+		fprintf(out, " %s=%" PRIu64, member ? member->name : "counter", counter->value);
+	}
 	const char *key;
 	json_t *value;
 	json_object_foreach(line->fields, key, value)

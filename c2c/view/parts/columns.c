@@ -5,6 +5,10 @@
 #include "c2c/view/parts/phrase.h"
 #include "common/ui/format.h"
 
+enum {
+	MAX_THREADS_IN_BRIEF = 2
+};
+
 #define SHARE_COLUMN(report, function)                                                       \
 	{                                                                                    \
 		.title = phrase__metric_title(report), .format = (function), .numeric = true \
@@ -101,16 +105,24 @@ static void line_transfers(const struct cell *cell)
 		put_count(cell, line->transfers[cell->arg]);
 }
 
+/* With one node, the columns of nodes stay empty and so are left out. */
+static bool has_one_node(const struct report *report)
+{
+	return report->env->nodes.len == 1;
+}
+
 static void line_memory_nodes(const struct cell *cell)
 {
 	const struct contended_line *line = cell->row;
-	phrase__ids(cell->text, line->memory_nodes);
+	if (!has_one_node(cell->ctx))
+		phrase__ids(cell->text, line->memory_nodes);
 }
 
 static void line_cpu_nodes(const struct cell *cell)
 {
 	const struct contended_line *line = cell->row;
-	phrase__ids(cell->text, line->cpu_nodes);
+	if (!has_one_node(cell->ctx))
+		phrase__ids(cell->text, line->cpu_nodes);
 }
 
 #define TRANSFER_COLUMN(name, transfer)                                                        \
@@ -180,7 +192,7 @@ static void access_sharing(const struct cell *cell)
 {
 	const struct access_row *row = cell->row;
 	if (!row->continues && row->finding->verdict == VERDICT_MIXED)
-		cell__printf(cell, "%s", row->field->same_bytes ? "true" : "false");
+		cell__printf(cell, "%s", row->field->same_bytes ? "truly" : "falsely");
 }
 
 static void access_threads(const struct cell *cell)
@@ -219,7 +231,7 @@ struct table *columns__accesses(const struct report *report)
 		{ .title = "Offset", .format = access_offset },
 		{ .title = "Size", .format = access_size, .numeric = true },
 		{ .title = "Field", .format = access_field_name, .wraps = true, .optional = true },
-		{ .title = "Sharing", .format = access_sharing, .optional = true },
+		{ .title = "Shared", .format = access_sharing, .optional = true },
 		{ .title = "Threads", .format = access_threads, .wraps = true },
 		{ .title = "Access", .format = access_kind },
 		SHARE_COLUMN(report, access_share),
@@ -228,17 +240,34 @@ struct table *columns__accesses(const struct report *report)
 	return table__new(columns, ARRAY_SIZE(columns), report);
 }
 
-struct table *columns__sites(const struct report *report)
+static void access_own_code(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	phrase__frame(cell->text, row->access->code->own);
+}
+
+static void access_few_threads(const struct cell *cell)
+{
+	const struct access_row *row = cell->row;
+	if (row->access->threads.len > MAX_THREADS_IN_BRIEF)
+		phrase__count(cell->text, row->access->threads.len, "thread");
+	else
+		access_threads(cell);
+}
+
+struct table *columns__sites(const struct report *report, bool brief, bool with_rank)
 {
 	const struct column columns[] = {
 		SHARE_COLUMN(report, access_share),
-		{ .title = "Code", .format = access_code, .wraps = true },
+		{ .title = "Code", .format = brief ? access_own_code : access_code, .wraps = true },
 		{ .title = "Access", .format = access_kind },
 		{ .title = "Field", .format = access_field, .wraps = true },
-		{ .title = "Threads", .format = access_threads, .wraps = true },
+		{ .title = "Threads",
+		  .format = brief ? access_few_threads : access_threads,
+		  .wraps = true },
 		{ .title = "#", .format = access_rank, .numeric = true },
 	};
-	return table__new(columns, ARRAY_SIZE(columns), report);
+	return table__new(columns, ARRAY_SIZE(columns) - !with_rank, report);
 }
 
 /* The pieces of a line */

@@ -20,8 +20,11 @@ struct access_row {
 
 /* Rows are `struct access_row`s of one object. */
 struct table *columns__accesses(const struct report *report);
-/* Rows are `struct access_row`s of any findings. */
-struct table *columns__sites(const struct report *report);
+/*
+ * Rows are `struct access_row`s of any findings, each with an access. `brief` leaves out library
+ * functions and long lists of threads. The rank is that of the row's finding.
+ */
+struct table *columns__sites(const struct report *report, bool brief, bool with_rank);
 
 struct piece_row {
 	const struct line_piece *piece;

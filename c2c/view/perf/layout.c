@@ -12,12 +12,6 @@ enum {
 	CUT_WIDTH = 30,
 };
 
-static const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return slash ? slash + 1 : path;
-}
-
 static const char *source_of(struct perf_model *model, const struct site *site, const char *object)
 {
 	const struct place *place = &site->place;
@@ -25,7 +19,7 @@ static const char *source_of(struct perf_model *model, const struct site *site, 
 	if (place->dso && map__to_elf(place->map, site->ip, &address)) {
 		const struct source_frame *frame = dso__find_source(place->dso, address).items;
 		return frame->file ? arena__printf(&model->arena, "%s:%" PRIu32,
-						   base_name(frame->file), frame->line)
+						   basename(frame->file), frame->line)
 				   : "??:0";
 	}
 	if (!place->map)

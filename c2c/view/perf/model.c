@@ -7,20 +7,29 @@ enum {
 	LISTED_ONE_IN = 1000
 };
 
-/* Among equals perf puts the kernel first, then anonymous memory, files and unmapped addresses. */
-static int memory_rank(const struct line *line)
+/* The order in which perf lists lines with equal counts. */
+enum memory_rank {
+	RANK_KERNEL,
+	RANK_KERNEL_UNMAPPED,
+	RANK_PRIVATE,
+	RANK_FILE_OR_SHARED,
+	RANK_UNMAPPED,
+};
+
+static enum memory_rank rank_of(const struct line *line)
 {
+	const struct map *map = line->data.map;
 	if (line->key.backing == KERNEL_BACKING)
-		return line->data.map ? 0 : 1;
-	if (!line->data.map)
-		return 4;
-	return line->data.map->kind == MAP_KIND_FILE || line->data.map->shared ? 3 : 2;
+		return map ? RANK_KERNEL : RANK_KERNEL_UNMAPPED;
+	if (!map)
+		return RANK_UNMAPPED;
+	return map->kind == MAP_KIND_FILE || map->shared ? RANK_FILE_OR_SHARED : RANK_PRIVATE;
 }
 
 static int compare_memory(const struct perf_line *a, const struct perf_line *b)
 {
-	int order = COMPARE(memory_rank(a->line), memory_rank(b->line));
-	if (!order && memory_rank(a->line) == 2)
+	int order = COMPARE(rank_of(a->line), rank_of(b->line));
+	if (!order && rank_of(a->line) == RANK_PRIVATE)
 		order = COMPARE(a->line->accesses.items->thread->process->pid,
 				b->line->accesses.items->thread->process->pid);
 	if (!order)

@@ -11,25 +11,27 @@ enum {
 
 void text_view__print_summary(const struct report *report, FILE *out)
 {
-	struct text_document text = text_document__start(report, out, PAGE_WIDTH);
+	struct text_document text = text_document__start(report, out, wrap__page_width(out));
 	AUTO_FREE char *title = document__title(report);
-	wrap__print(out, 0, PAGE_WIDTH, "", title);
+	wrap__print(out, 0, text.width, "", title);
 	document__write_sampling(&text.doc);
 	document__write_findings(&text.doc, MAX_FINDINGS_LISTED);
 }
 
 static void print_finding(const struct report *report, const struct finding *finding, FILE *out)
 {
-	struct text_document text = text_document__start(report, out, PAGE_WIDTH);
+	struct text_document text = text_document__start(report, out, wrap__page_width(out));
 	AUTO_FREE char *title = document__finding_title(report, finding);
+	/* A long title hangs under its first word, not under the rank. */
+	AUTO_FREE char *rank = xstrndup(title, strcspn(title, " ") + 1);
 	fputc('\n', out);
-	wrap__print(out, 0, PAGE_WIDTH, "", title);
+	wrap__print(out, 0, text.width, rank, title + strlen(rank));
 	text.indent = FINDING_INDENT;
 	document__write_verdict(&text.doc, finding);
 	document__write_objects(&text.doc, finding);
+	document__write_advice(&text.doc, finding);
 	document__write_lines(&text.doc, finding);
 	document__write_conflicts(&text.doc, finding);
-	document__write_advice(&text.doc, finding);
 }
 
 void text_view__print(const struct report *report, FILE *out)
@@ -42,6 +44,6 @@ void text_view__print(const struct report *report, FILE *out)
 		fprintf(out, "\nThe browser and --json explain all %s findings.\n",
 			format__count(report->findings.len).text);
 
-	struct text_document text = text_document__start(report, out, PAGE_WIDTH);
+	struct text_document text = text_document__start(report, out, wrap__page_width(out));
 	document__write_appendix(&text.doc);
 }

@@ -1,4 +1,4 @@
-/* The report as text: the answer first, in 100 columns. */
+/* The report as text: the answer first, in at most 100 columns. */
 #pragma once
 
 #include <stdio.h>

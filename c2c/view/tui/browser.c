@@ -62,6 +62,7 @@ void browser__show(struct browser *browser, const struct report *report)
 	perf_model__free(TAKE(browser->perf));
 	catalogue__exit(&browser->catalogue);
 	catalogue__init(&browser->catalogue, report);
+	browser->options.more_to_come = browser->feed == FEED_LIVE;
 	rebuild(browser);
 }
 
@@ -233,22 +234,10 @@ static const struct binding {
 	{ { 'a' }, 0, annotate, "a", "Annotate: the source and the instructions" },
 	{ { '\t' }, 0, next_list, "Tab", "Next list: findings, code sites, perf's cachelines" },
 	{ { 'n' }, 0, toggle_nodes, "n", "Show or hide NUMA nodes and their CPUs" },
-	{ { 's' },
-	  0,
-	  toggle_full_names,
-	  "s",
-	  "Show symbols and source lines in full, or shortened" },
+	{ { 's' }, 0, toggle_full_names, "s", "Show symbols and threads in full, or shortened" },
 	{ { 'o' }, 0, next_order, "o", "Order by share, verdict or name" },
-	{ { 'f' },
-	  PROMPT_FILTER,
-	  start_prompt,
-	  "f",
-	  "Filter the list by any text; none shows all" },
-	{ { '/' },
-	  PROMPT_SEARCH,
-	  start_prompt,
-	  "/",
-	  "Search this screen; no text finds the next match" },
+	{ { 'f' }, PROMPT_FILTER, start_prompt, "f", "Filter the list; empty text shows all" },
+	{ { '/' }, PROMPT_SEARCH, start_prompt, "/", "Search; empty text finds the next match" },
 	{ { 'p' }, 0, toggle_pause, "p", "Pause or resume the updates of c2c top" },
 	{ { PRESS_UP, 'k' }, -1, step, "Up Down k j", "Move" },
 	{ { PRESS_DOWN, 'j' }, 1, step, NULL, NULL },

@@ -40,7 +40,6 @@ void page__heading(struct page *page, const char *text)
 void page__start_table(struct page *page, struct table *table)
 {
 	page__flush(page, STYLE_PLAIN);
-
 	table__lay_out(table, 0, page->text.width);
 	table__print_titles(table, page->text.out);
 	page__flush(page, STYLE_TITLES);

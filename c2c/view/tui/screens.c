@@ -5,7 +5,8 @@
 #include "c2c/view/tui/node_use.h"
 
 enum {
-	SUBLINE_INDENT = 6
+	SUBLINE_INDENT = 6,
+	MAX_FINDINGS_ABOVE_FIX = 6,
 };
 
 /* A finding or a site, as far as sorting and selecting go. */
@@ -122,6 +123,32 @@ static void write_call_chain(struct page *page, const struct screen_options *opt
 			    "(record with -g for the callers)");
 }
 
+static void write_finding_list(struct page *page, const struct catalogue *catalogue,
+			       const struct screen_options *options)
+{
+	const struct report *report = catalogue->report;
+	CLEANUP(vec__cleanup) struct listing listing = { 0 };
+	for (size_t i = 0; i < report->findings.len; i++) {
+		const struct finding *finding = &report->findings.items[i];
+		vec__push(&listing, (struct listed){ finding, i, catalogue->finding_keys.items[i],
+						     finding, finding->title });
+	}
+	AUTO(table) *table = columns__findings(report);
+	write_listing(page, table, &listing, options, options->filter, write_nodes);
+}
+
+/* So that the first screen has the answer. Below a long list it would be out of sight. */
+static void write_first_fix(struct page *page, const struct catalogue *catalogue)
+{
+	if (!page->entries.len || page->entries.len > MAX_FINDINGS_ABOVE_FIX)
+		return;
+	const struct finding *first = catalogue__find_finding(catalogue, page->entries.items->key);
+	AUTO_FREE char *title = document__finding_title(catalogue->report, first);
+	fputc('\n', page->text.out);
+	page__heading(page, title);
+	document__write_advice(page__document(page), first);
+}
+
 void screen__write_findings(struct page *page, const struct catalogue *catalogue,
 			    const struct screen_options *options)
 {
@@ -129,16 +156,12 @@ void screen__write_findings(struct page *page, const struct catalogue *catalogue
 	struct document *doc = page__document(page);
 	document__write_sampling(doc);
 	if (report->findings.len) {
-		CLEANUP(vec__cleanup) struct listing listing = { 0 };
-		for (size_t i = 0; i < report->findings.len; i++) {
-			const struct finding *finding = &report->findings.items[i];
-			vec__push(&listing,
-				  (struct listed){ finding, i, catalogue->finding_keys.items[i],
-						   finding, finding->title });
-		}
-		AUTO(table) *table = columns__findings(report);
 		doc->ops->group(doc, NULL);
-		write_listing(page, table, &listing, options, options->filter, write_nodes);
+		write_finding_list(page, catalogue, options);
+		write_first_fix(page, catalogue);
+	} else if (options->more_to_come && report->silence == SILENCE_TOO_FEW_SAMPLES) {
+		doc->ops->group(doc, NULL);
+		document__say(doc, NULL, "No findings yet. Waiting for samples of busy threads.");
 	} else {
 		document__write_findings(doc, 0);
 	}
@@ -157,7 +180,7 @@ static void write_sites(struct page *page, const struct catalogue *catalogue,
 							     site->finding,
 							     site->access->code->own->function });
 	}
-	AUTO(table) *table = columns__sites(catalogue->report);
+	AUTO(table) *table = columns__sites(catalogue->report, !options->full_names, !only);
 	if (!options->full_names)
 		table__shorten_cells(table);
 	write_listing(page, table, &listing, options, only ? "" : options->filter,

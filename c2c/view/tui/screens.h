@@ -16,12 +16,13 @@ enum {
 	MAX_TYPED = 128
 };
 
-/* What the user has chosen to see. */
+/* What the screens depend on besides the report: mostly the user's choices. */
 struct screen_options {
 	enum sort_order order;
 	char filter[MAX_TYPED];
 	bool nodes;
 	bool full_names;
+	bool more_to_come;	 /* later reports will follow */
 	struct hashmap unfolded; /* the keys of the sites whose call chains are shown */
 };
 

@@ -1,7 +1,6 @@
 /*
  * Takes over the terminal for curses, and gives it back on every way out, fatal signals included.
- * Meanwhile, whatever this process or a child would print to the terminal is held, and then
- * printed.
+ * What this process or a child prints to the terminal meanwhile is held until then.
  */
 #pragma once
 

@@ -96,8 +96,7 @@ void tui__run(struct tui *tui)
 	nodelay(stdscr, false);
 	while (!tui->browser.done) {
 		errno = 0;
-		/* A wait that ends with neither a key nor a signal means that the terminal is gone.
-		 */
+		/* With neither a key nor a signal, the terminal is gone. */
 		if (!handle_key(tui) && errno != EINTR)
 			return;
 	}

@@ -1,5 +1,6 @@
 #include <locale.h>
 
+#include "common/ui/csv.h"
 #include "common/ui/format.h"
 #include "common/ui/json.h"
 #include "common/ui/table.h"
@@ -107,6 +108,20 @@ TEST(separated_values_are_quoted)
 		      "Name,Note,N\n\"first, \"\"second\"\"\",,1\né?,,200\n");
 }
 
+TEST(a_name_never_becomes_a_formula)
+{
+	assert_prints(csv__print_field("=SUM(1,2)", ",", out), "\"'=SUM(1,2)\"");
+	assert_prints(csv__print_field("@name", ",", out), "'@name");
+	assert_prints(csv__print_field("-", ",", out), "-");
+}
+
+TEST(page_sizes_are_written_as_in_perf)
+{
+	assert_string_equal(format__page_size(4096).text, "4K");
+	assert_string_equal(format__page_size(2 << 20).text, "2M");
+	assert_string_equal(format__page_size(0).text, "N/A");
+}
+
 static void stream_example(FILE *out)
 {
 	struct json_stream stream = { .out = out };
@@ -140,4 +155,6 @@ RUN_TESTS(cmocka_unit_test(numbers_are_readable),
 	  cmocka_unit_test(width_counts_columns), cmocka_unit_test(tables_align_and_wrap),
 	  cmocka_unit_test(columns_spill_when_wrapping_is_not_enough),
 	  cmocka_unit_test(shortened_cells_keep_both_ends),
-	  cmocka_unit_test(separated_values_are_quoted), cmocka_unit_test(json_streams))
+	  cmocka_unit_test(separated_values_are_quoted),
+	  cmocka_unit_test(a_name_never_becomes_a_formula),
+	  cmocka_unit_test(page_sizes_are_written_as_in_perf), cmocka_unit_test(json_streams))

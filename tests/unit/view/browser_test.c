@@ -57,30 +57,27 @@ TEST(every_finding_can_be_reached_and_stays_in_sight)
 	assert_int_equal(atoi(selected_text(&browser)), 32);
 }
 
+TEST(a_brief_list_of_sites_keeps_the_programs_own_line)
+{
+	AUTO(example_report) *example = example_report__new(&(struct example_options){ 0 });
+	struct field *field = example->report.findings.items[0].objects.items[0].fields.items;
+	struct code_location code = *field->accesses.items[0].code;
+	code.through = "std::shared_ptr<a_long_name_that_would_push_out_the_line>::~shared_ptr";
+	field->accesses.items[0].code = &code;
+
+	AUTO_BROWSER browser = { 0 };
+	start(&browser, example);
+	browser__resize(&browser, 78, 22);
+	browser__press(&browser, '\t');
+	assert_contains(selected_text(&browser), "rx_loop server.c:8  ");
+}
+
 /* Mostly for the sanitizers. */
 TEST(no_sequence_of_keys_and_sizes_leaves_the_page)
 {
-	static const int keys[] = { 'd',
-				    'a',
-				    'n',
-				    's',
-				    'o',
-				    'f',
-				    '/',
-				    '?',
-				    '\t',
-				    '\n',
-				    '\n',
-				    033,
-				    0xc3,
-				    PRESS_UP,
-				    PRESS_DOWN,
-				    PRESS_LEFT,
-				    PRESS_RIGHT,
-				    PRESS_PAGE_UP,
-				    PRESS_PAGE_DOWN,
-				    PRESS_END,
-				    PRESS_BACKSPACE };
+	static const char characters[] = "dansof/?\t\n\n\033\xc3";
+	const size_t nr_characters = strlen(characters);
+	const size_t nr_keys = nr_characters + PRESS_BACKSPACE - PRESS_UP + 1;
 	AUTO(example_report) *busy = example_report__new(&(struct example_options){
 		.hardware = true, .extra_findings = 5, .extra_threads = 9, .extra_lines = 3 });
 	AUTO(example_report) *silent =
@@ -89,16 +86,20 @@ TEST(no_sequence_of_keys_and_sizes_leaves_the_page)
 	start(&browser, busy);
 	for (uint64_t step = 0; step < 5000; step++) {
 		uint64_t chance = hash__pair(step, 1);
+		size_t key = chance % nr_keys;
 		if (step % 50 == 0)
 			browser__resize(&browser, 20 + chance % 100, 1 + chance / 100 % 30);
 		else if (step % 70 == 0)
 			browser__show(&browser, chance % 4 ? &busy->report : &silent->report);
+		else if (key < nr_characters)
+			browser__press(&browser, (unsigned char)characters[key]);
 		else
-			browser__press(&browser, keys[chance % ARRAY_SIZE(keys)]);
+			browser__press(&browser, PRESS_UP + key - nr_characters);
 		assert_true(browser__viewport(&browser)->top < browser.page->lines.len);
 	}
 }
 
 RUN_TESTS(cmocka_unit_test(the_selection_follows_its_finding_into_a_later_report),
 	  cmocka_unit_test(every_finding_can_be_reached_and_stays_in_sight),
+	  cmocka_unit_test(a_brief_list_of_sites_keeps_the_programs_own_line),
 	  cmocka_unit_test(no_sequence_of_keys_and_sizes_leaves_the_page))

@@ -61,6 +61,14 @@ TEST(fields_past_the_table_are_still_named)
 	assert_contains(text, "Other fields in use: field0, field1\n");
 }
 
+TEST(the_note_of_an_edit_stays_a_sentence)
+{
+	AUTO(example_report) *example = new_example(0);
+	example->report.findings.items[0].advice.items[0].edits.items[0].note = "Add this type.";
+	AUTO_FREE char *text = CAPTURE(text_view__print(&example->report, out));
+	assert_contains(text, ": Add this type.\n");
+}
+
 TEST(nameless_data_and_threads_are_put_briefly)
 {
 	AUTO(example_report) *example = new_example(6);
@@ -93,4 +101,5 @@ RUN_TESTS(cmocka_unit_test(a_wide_line_is_drawn_in_bands_without_the_idle_ones),
 	  cmocka_unit_test(a_cheap_writer_is_shown_after_any_number_of_readers),
 	  cmocka_unit_test(fields_past_the_table_are_still_named),
 	  cmocka_unit_test(nameless_data_and_threads_are_put_briefly),
+	  cmocka_unit_test(the_note_of_an_edit_stays_a_sentence),
 	  cmocka_unit_test(a_matrix_keeps_the_busiest))
