@@ -154,12 +154,17 @@ static enum change_kind compare_measures(struct measure before, struct measure a
 	return exceeds(before, after) ? CHANGE_BETTER : CHANGE_UNCHANGED;
 }
 
+static bool is_notable(const struct finding *finding)
+{
+	return finding->share >= MIN_NOTABLE_SHARE && finding->samples >= MIN_NOTABLE_SAMPLES;
+}
+
 static enum change_kind compare_findings(const struct diff *diff, const struct finding *before,
 					 const struct finding *after)
 {
 	enum change_kind kind = compare_measures(measure_of(diff->before, before, 1),
 						 measure_of(diff->after, after, 1));
-	if (kind != CHANGE_UNCHANGED || before->verdict == VERDICT_UNCLEAR ||
+	if (kind != CHANGE_UNCHANGED || !is_notable(after) || before->verdict == VERDICT_UNCLEAR ||
 	    after->verdict == VERDICT_UNCLEAR)
 		return kind;
 
@@ -170,11 +175,6 @@ static enum change_kind compare_findings(const struct diff *diff, const struct f
 	if (!to_or_from_true || fabs(shift) < MIN_FALSE_PART_SHIFT)
 		return CHANGE_UNCHANGED;
 	return shift > 0 ? CHANGE_WORSE : CHANGE_BETTER;
-}
-
-static bool is_notable(const struct finding *finding)
-{
-	return finding->share >= MIN_NOTABLE_SHARE && finding->samples >= MIN_NOTABLE_SAMPLES;
 }
 
 /* Pairs off the findings that are this alike, costliest first. */

@@ -126,6 +126,12 @@ def test_a_share_that_cannot_double_is_held_against_the_rest_of_the_run(before, 
     assert changes("a.data", "b.data") == [(change, "false-sharing")]
 
 
+def test_the_verdict_of_a_slight_finding_may_waver():
+    simulate("true", "a.data", percent=2, ticks=200000)
+    simulate("mixed", "b.data", percent=2, ticks=200000)
+    assert changes("a.data", "b.data") == [("unchanged", "mixed")]
+
+
 def test_diff_shows_amounts_beside_shares():
     simulate("false", ticks=1000, percent=100)
     simulate("false", ticks=3000, percent=100)
