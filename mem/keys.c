@@ -182,6 +182,14 @@ static const struct key *find_key(const char *name)
 	return NULL;
 }
 
+char *keys__format(const struct keys *keys)
+{
+	AUTO_BUFFER names = { 0 };
+	for (size_t i = 0; i < keys->len; i++)
+		buffer__printf(&names, "%s%s", i ? "," : "", keys->items[i]->name);
+	return xstrdup(buffer__text(&names));
+}
+
 static struct error *refuse_key(const char *name)
 {
 	AUTO_BUFFER names = { 0 };

@@ -26,3 +26,6 @@ struct keys {
 
 /* Adds those of a list such as "mem,sym" that are not there yet. */
 MUST_CHECK struct error *keys__parse(struct keys *keys, const char *list);
+
+/* As keys__parse() reads them. The caller frees it. */
+char *keys__format(const struct keys *keys);

@@ -98,17 +98,15 @@ void print__table(const struct profile *profile, struct breakdown *breakdown, en
 			add_row(table, profile, breakdown, group);
 	if (!nr_groups)
 		return;
-	fprintf(out, "\n%s by %s\n", op == MEMORY_OP_LOAD ? "Loads" : "Stores", subject);
+	AUTO_FREE char *keys = keys__format(&breakdown->keys);
+	fprintf(out, "\n%s by %s\n", op == MEMORY_OP_LOAD ? "Loads" : "Stores", subject ?: keys);
 	if (limit)
 		table__shorten_cells(table);
 	table__print(table, out, INDENT, limit ? wrap__page_width(out) : UNLIMITED_WIDTH);
 	size_t hidden = nr_groups - table__nr_rows(table);
-	if (!hidden)
-		return;
-	fprintf(out, "%*sand %s more; list them with -s ", INDENT, "", format__count(hidden).text);
-	for (size_t i = 0; i < breakdown->keys.len; i++)
-		fprintf(out, "%s%s", i ? "," : "", breakdown->keys.items[i]->name);
-	fputc('\n', out);
+	if (hidden)
+		fprintf(out, "%*sand %s more; list them with -s %s\n", INDENT, "",
+			format__count(hidden).text, keys);
 }
 
 void print__separated(const struct profile *profile, struct breakdown *breakdown,

@@ -7,8 +7,8 @@
 void print__preamble(const struct profile *profile, const struct breakdown *any, FILE *out);
 
 /*
- * The groups of one kind of access under "Loads by `subject`", shortened to fit the page. A `limit`
- * of 0 shows them all, with whole names.
+ * The groups of one kind of access under "Loads by `subject`", or by the keys if that is NULL,
+ * shortened to fit the page. A `limit` of 0 shows them all, with whole names.
  */
 void print__table(const struct profile *profile, struct breakdown *breakdown, enum memory_op op,
 		  const char *subject, size_t limit, FILE *out);

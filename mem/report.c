@@ -7,6 +7,8 @@
 #include "mem/dump.h"
 #include "mem/print.h"
 
+#define DEFAULT_KEYS "sym,dso,object,dso_daddr,node"
+
 enum {
 	OVERVIEW_ROWS = 10,
 	KEY_PAGE_SIZE = 0x100,
@@ -22,7 +24,7 @@ struct options {
 };
 
 struct section {
-	const char *subject;
+	const char *subject; /* NULL if the keys name it */
 	struct breakdown breakdown;
 };
 
@@ -45,25 +47,36 @@ static struct error *add_section(struct sections *sections, const char *subject,
 	return keys__parse(&section->breakdown.keys, list);
 }
 
+/* So that a script written for hardware samples still gets what a timer recording knows. */
+static struct error *drop_hardware_keys(struct keys *keys, const char *path)
+{
+	struct keys kept = { 0 };
+	for (size_t i = 0; i < keys->len; i++) {
+		if (keys->items[i]->needs_hardware)
+			log__note("'%s' needs hardware samples, so it is left out",
+				  keys->items[i]->name);
+		else
+			kept.items[kept.len++] = keys->items[i];
+	}
+	if (!kept.len)
+		return error__new("%s has timer samples; sort by sym, object or node instead",
+				  path);
+	*keys = kept;
+	return NULL;
+}
+
 /* The one table of -s or -x. As in perf, -p and --data-page-size add their keys to it. */
 static struct error *choose_table(struct sections *sections, const struct options *options)
 {
 	bool timer = sections->profile->timer;
-	const char *list =
-		timer ? "sym,dso,object,dso_daddr,node" : "mem,sym,dso,object,dso_daddr,node";
-	if (options->sort)
-		list = options->sort;
-	AUTO_FREE char *all = xasprintf("%s%s%s", list, options->dump.paddr ? ",phys_daddr" : "",
-					options->dump.page_size ? ",data_page_size" : "");
-	struct error *err = add_section(sections, list, all);
-	const struct keys *keys = &sections->list.items->breakdown.keys;
-	for (size_t i = 0; i < keys->len && timer && !err; i++)
-		if (keys->items[i]->needs_hardware)
-			err = error__new(
-				"'%s' needs hardware samples, and %s has timer samples; sort by "
-				"sym, object or node instead",
-				keys->items[i]->name, options->input.path);
-	return err;
+	const char *list = timer ? DEFAULT_KEYS : "mem," DEFAULT_KEYS;
+	AUTO_FREE char *all =
+		xasprintf("%s%s%s", options->sort ?: list, options->dump.paddr ? ",phys_daddr" : "",
+			  options->dump.page_size ? ",data_page_size" : "");
+	struct error *err = add_section(sections, NULL, all);
+	if (err || !timer)
+		return err;
+	return drop_hardware_keys(&sections->list.items->breakdown.keys, options->input.path);
 }
 
 static struct error *choose_overview(struct sections *sections, const struct options *options)

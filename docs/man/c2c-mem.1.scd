@@ -30,7 +30,9 @@ percentiles of the measured latencies, in cycles. Intel CPUs sample only loads
 that take at least *--ldlat* cycles, so these describe the slow loads.
 
 With timer samples there are no levels and no latencies. _CPU time_ is the share
-of all ticks that were inferred to wait on the row's accesses.
+of all ticks that were inferred to wait on the row's accesses. _Samples_ counts
+accesses, of which one tick may give several. *-s* leaves out the keys that need
+hardware samples.
 
 # OPTIONS OF RECORD
 

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import c2c, tool
+from harness import c2c, simulate, tool
 
 
 @pytest.fixture
@@ -96,6 +96,14 @@ def test_filters_and_flags_before_the_subcommand(truth):
     ("annotate", "annotate"), ("", "Usage")])
 def test_what_is_not_supported_is_named(words, cause):
     assert cause in c2c("mem", *words.split(), status=2).stderr
+
+
+def test_a_timer_recording_shows_what_is_known():
+    simulate("false")
+    done = c2c("mem", "report", "-s", "mem,object")
+    assert "'mem' needs hardware samples" in done.stderr
+    assert "Stores by object\n" in done.stdout and "global board" in done.stdout
+    assert "sort by sym" in c2c("mem", "report", "-s", "mem", status=1).stderr
 
 
 def test_missing_file():
