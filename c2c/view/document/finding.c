@@ -233,11 +233,20 @@ static void write_pieces(struct document *doc, const struct contended_line *line
 	document__say_left_out(doc, nr_left_out, "piece");
 }
 
+static bool has_guessed_width(const struct contended_line *line)
+{
+	vec__for_each(use, &line->uses)
+		if (use->flags & ACCESS_SIZE_UNKNOWN)
+			return true;
+	return false;
+}
+
 void document__write_line(struct document *doc, const struct contended_line *line)
 {
 	AUTO(byte_map) *map = byte_map__new(doc->report, line);
 	AUTO_FREE char *title =
-		xasprintf("Line 0x%" PRIx64 ", byte by byte (W written, R read)", line->vaddr);
+		xasprintf("Line 0x%" PRIx64 ", byte by byte (W written, R read%s)", line->vaddr,
+			  has_guessed_width(line) ? "; widths guessed" : "");
 	doc->ops->group(doc, title);
 
 	size_t shown = document__fit(doc, map->rows.len, MAX_MAP_ROWS);

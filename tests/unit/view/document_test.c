@@ -30,14 +30,15 @@ TEST(a_cheap_writer_is_shown_after_any_number_of_readers)
 {
 	AUTO(example_report) *example = new_example(0);
 	struct field *field = example->report.findings.items[0].objects.items[0].fields.items;
-	struct field_access accesses[10];
-	for (size_t i = 0; i < ARRAY_SIZE(accesses); i++) {
+	const size_t count = 10;
+	struct field_access *accesses = arena__new(&example->arena, struct field_access, count);
+	for (size_t i = 0; i < count; i++) {
 		accesses[i] = field->accesses.items[0];
 		accesses[i].flags = ACCESS_READ;
 	}
-	accesses[9].flags = ACCESS_WRITE | ACCESS_WATCHED;
+	accesses[count - 1].flags = ACCESS_WRITE | ACCESS_WATCHED;
 	field->accesses.items = accesses;
-	field->accesses.len = ARRAY_SIZE(accesses);
+	field->accesses.len = count;
 
 	AUTO_FREE char *text = CAPTURE(text_view__print(&example->report, out));
 	assert_contains(text, "write    watched");
@@ -67,6 +68,18 @@ TEST(the_note_of_an_edit_stays_a_sentence)
 	example->report.findings.items[0].advice.items[0].edits.items[0].note = "Add this type.";
 	AUTO_FREE char *text = CAPTURE(text_view__print(&example->report, out));
 	assert_contains(text, ": Add this type.\n");
+}
+
+TEST(a_guessed_width_is_not_drawn_as_a_fact)
+{
+	AUTO(example_report) *example = new_example(0);
+	AUTO_FREE char *known = CAPTURE(text_view__print(&example->report, out));
+	assert_null(strstr(known, "guessed"));
+
+	struct contended_line *line = example->report.findings.items[0].lines.items;
+	line->uses.items[1].flags |= ACCESS_SIZE_UNKNOWN;
+	AUTO_FREE char *guessed = CAPTURE(text_view__print(&example->report, out));
+	assert_contains(guessed, "widths guessed");
 }
 
 TEST(nameless_data_and_threads_are_put_briefly)
@@ -102,4 +115,5 @@ RUN_TESTS(cmocka_unit_test(a_wide_line_is_drawn_in_bands_without_the_idle_ones),
 	  cmocka_unit_test(fields_past_the_table_are_still_named),
 	  cmocka_unit_test(nameless_data_and_threads_are_put_briefly),
 	  cmocka_unit_test(the_note_of_an_edit_stays_a_sentence),
+	  cmocka_unit_test(a_guessed_width_is_not_drawn_as_a_fact),
 	  cmocka_unit_test(a_matrix_keeps_the_busiest))
