@@ -6,6 +6,7 @@
 enum {
 	DEFAULT_LATENCY = 30,
 	EVENT_AND_UMASK = 0xffff,
+	HIGHEST_LEADER_LEVEL = 2,
 };
 
 /* On Golden Cove and Raptor Cove, a load's data source is right only beside a second event. */
@@ -18,6 +19,17 @@ static bool needs_leader(const struct pmu *pmu, const struct perf_event_attr *at
 	return !err && (attr->config & EVENT_AND_UMASK) == loads.config;
 }
 
+/* Level 3 would take counter 0, the only one that stores can use, so the two would take turns. */
+static struct error *add_leader(struct planner *planner, const struct event_spec *loads)
+{
+	AUTO_DRAFT draft = { 0 };
+	struct event_spec spec = { loads->pmu, LEADER_TERMS, loads->modifiers };
+	struct error *err = planner__draft(planner, &spec, &draft);
+	if (draft.event.attr.precise_ip > HIGHEST_LEADER_LEVEL)
+		draft.event.attr.precise_ip = HIGHEST_LEADER_LEVEL;
+	return err ? err : planner__admit(planner, &draft);
+}
+
 static struct error *add_event(struct planner *planner, const struct event_spec *given)
 {
 	/* Without a precise level the samples would have no address. */
@@ -28,8 +40,7 @@ static struct error *add_event(struct planner *planner, const struct event_spec 
 	AUTO_DRAFT draft = { 0 };
 	struct error *err = planner__draft(planner, &spec, &draft);
 	if (!err && needs_leader(spec.pmu, &draft.event.attr)) {
-		err = planner__add(planner,
-				   &(struct event_spec){ spec.pmu, LEADER_TERMS, modifiers });
+		err = add_leader(planner, &spec);
 		draft.event.joins_group = true;
 	}
 	return err ? err : planner__admit(planner, &draft);

@@ -123,18 +123,18 @@ static int golden_cove(const struct open_call *call)
 	return 0;
 }
 
-TEST(sapphire_rapids_leads_loads_and_steps_down_for_them_alone)
+TEST(sapphire_rapids_leads_loads_and_leaves_counter_0_to_stores)
 {
 	AUTO(fake_host) *host = new_intel(GOLDEN_COVE_PMU);
 	host->rule = golden_cove;
 	expect_plan(host, "pebs", 3);
-	expect_event(host, 0, "cpu/mem-loads-aux/P", PEBS(0x8203, 3), .sample_type = ALL_FIELDS);
+	expect_event(host, 0, "cpu/mem-loads-aux/P", PEBS(0x8203, 2), .sample_type = ALL_FIELDS);
 	expect_event(host, 1, "cpu/mem-loads,ldlat=30/P", PEBS(0x1cd, 2), .config1 = 30,
 		     .sample_type = ALL_FIELDS);
 	expect_event(host, 2, "cpu/mem-stores/P", PEBS(0x2cd, 3), .sample_type = ALL_FIELDS);
 	for (size_t i = 0; i < 3; i++)
 		assert_int_equal(host->plan.events.items[i].joins_group, i == 1);
-	expect_last_calls(host, 6, "8203/3 8203/3 1cd/3! 8203/3 1cd/2 2cd/3");
+	expect_last_calls(host, 6, "8203/2 8203/2 1cd/3! 8203/2 1cd/2 2cd/3");
 }
 
 TEST(a_spelled_out_load_event_also_gets_its_leader)
@@ -184,7 +184,7 @@ RUN_TESTS(cmocka_unit_test(skylake_samples_loads_and_stores),
 	  cmocka_unit_test(the_frequency_keeps_to_the_kernels_limit),
 	  cmocka_unit_test(sandy_bridge_on_an_old_kernel_retries_with_a_plain_weight),
 	  cmocka_unit_test(nehalem_samples_loads_alone),
-	  cmocka_unit_test(sapphire_rapids_leads_loads_and_steps_down_for_them_alone),
+	  cmocka_unit_test(sapphire_rapids_leads_loads_and_leaves_counter_0_to_stores),
 	  cmocka_unit_test(a_spelled_out_load_event_also_gets_its_leader),
 	  cmocka_unit_test(granite_rapids_needs_no_leader),
 	  cmocka_unit_test(hybrids_open_each_kind_of_core_on_its_own_cpus))
