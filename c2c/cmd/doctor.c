@@ -52,10 +52,17 @@ static void print_row(const char *name, const char *answer, const char *text)
 static void print_checks(const char *title, const struct check *checks, const struct env *env)
 {
 	printf("\n%s\n", title);
+	AUTO(error) *previous = NULL;
 	for (const struct check *check = checks; check->name; check++) {
-		AUTO(error) *obstacle = check->run(check, env);
-		print_row(check->name, obstacle ? "no" : "yes",
-			  obstacle ? obstacle->message : check->purpose);
+		struct error *obstacle = check->run(check, env);
+		if (!obstacle)
+			print_row(check->name, "yes", check->purpose);
+		else if (previous && text__equals(obstacle->message, previous->message))
+			print_row(check->name, "no", "for the same reason");
+		else
+			print_row(check->name, "no", obstacle->message);
+		error__free(previous);
+		previous = obstacle;
 	}
 }
 
@@ -74,7 +81,8 @@ static struct error *examine(const struct env *env)
 	if (err)
 		return error__wrap(err, "no engine works here");
 	putchar('\n');
-	wrap__print(stdout, 0, PAGE_WIDTH, "`c2c record` uses the ", plan.reason);
+	AUTO_FREE char *choice = xasprintf("`c2c record` uses the %s", plan.reason);
+	wrap__print(stdout, 0, PAGE_WIDTH, "", choice);
 	return NULL;
 }
 

@@ -9,6 +9,7 @@
 #include "common/record/engines/engine.h"
 #include "common/record/engines/timer.h"
 #include "common/record/engines/tracepoints.h"
+#include "common/record/kernel/attr.h"
 
 enum {
 	BYTES_PER_KB = 1024,
@@ -65,12 +66,8 @@ const struct check engine_checks[] = {
 /* Whether this process may sample itself, in user code or in the kernel too. */
 static struct error *try_idle_event(const struct env *env, bool kernel)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.exclude_kernel = !kernel,
-	};
+	struct perf_event_attr attr = attr__dummy();
+	attr.exclude_kernel = !kernel;
 	return try_open(env, &attr);
 }
 
@@ -79,9 +76,10 @@ static struct error *check_whole_cpus(const struct check *check UNUSED, const st
 {
 	struct planner planner = new_planner(env);
 	planner.options.cpu_wide = true;
-	if (!privileges__allow(&planner.privileges, PARANOID_CPUS))
+	struct error *err = try_idle_event(env, false);
+	if (!err && !privileges__allow(&planner.privileges, PARANOID_CPUS))
 		return planner__refusal(&planner, EACCES, &(struct perf_event_attr){ 0 });
-	return try_idle_event(env, false);
+	return err;
 }
 
 static struct error *check_kernel_code(const struct check *check UNUSED, const struct env *env)

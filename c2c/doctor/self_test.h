@@ -11,6 +11,5 @@ MUST_CHECK struct error *self_test__contend(const struct env *env);
 /* Fails if this process has no two cores to run the loop on. */
 MUST_CHECK struct error *self_test__check_cores(const struct env *env);
 
-/* Fails unless the first finding is false sharing on the loop's line. The caller frees `summary`.
- */
+/* Fails unless the first finding is false sharing on the loop's line. Free `summary`. */
 MUST_CHECK struct error *self_test__run(const char *engine, char **summary);

@@ -4,8 +4,11 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/record/recording.h"
+#include "common/record/target/procfs.h"
 
 #define FORMAT_VERSION "1"
+/* A recorder that waits for this much of the time is not helped by larger buffers. */
+#define STARVED_SHARE 0.98
 
 enum {
 	LARGER_RING_FACTOR = 4,
@@ -52,6 +55,28 @@ static void explain_missing_heap(struct recorder *recorder)
 		output__send_info(&recorder->output, INFO_NO_HEAP, why);
 }
 
+/* Said before the command runs, which may be for hours. The programs that it starts may differ. */
+static void explain_obstacle(const struct recorder *recorder)
+{
+	const char *obstacle = recorder->preload ? preload__obstacle(recorder->preload) : NULL;
+	if (obstacle && recorder->plan.by_signal)
+		log__warn("%s will not be sampled: %s", recorder->workload.argv[0], obstacle);
+	else if (obstacle)
+		log__note("heap blocks will be named by type only: %s", obstacle);
+}
+
+/* NULL if there are watchpoints. */
+static const char *why_no_watchpoints(const struct recorder *recorder)
+{
+	if (recorder->options->no_watch)
+		return "--no-watch was given";
+	if (recorder->plan.by_signal)
+		return "they need perf_event_open";
+	if (recorder->plan.undecoded)
+		return UNDECODED_REASON;
+	return recorder->pipeline.watch ? NULL : "this architecture's are not supported";
+}
+
 void recorder__write_preamble(struct recorder *recorder)
 {
 	struct output *output = &recorder->output;
@@ -68,12 +93,10 @@ void recorder__write_preamble(struct recorder *recorder)
 	send_number(output, INFO_LINE_SIZE, env__line_size(&output->evlist->env));
 	send_number(output, INFO_PAGE_SIZE, env__page_size(&output->evlist->env));
 	explain_missing_heap(recorder);
-	if (recorder->options->no_watch)
-		output__send_info(output, INFO_NO_WATCH, "--no-watch was given");
-	else if (plan->by_signal)
-		output__send_info(output, INFO_NO_WATCH, "they need perf_event_open");
-	else if (!recorder->pipeline.watch)
-		output__send_info(output, INFO_NO_WATCH, "this architecture's are not supported");
+	explain_obstacle(recorder);
+	const char *no_watch = why_no_watchpoints(recorder);
+	if (no_watch)
+		output__send_info(output, INFO_NO_WATCH, no_watch);
 }
 
 /* The kernel reports a loss with the next record that fits, and at the end there may be none. */
@@ -96,7 +119,12 @@ static void warn_of_losses(struct recorder *recorder)
 {
 	const struct sampler *sampler = recorder->sampler;
 	uint64_t lost = settle_losses(recorder);
-	if (lost && sampler)
+	if (lost && procfs__own_waiting_share() > STARVED_SHARE)
+		log__warn("lost %" PRIu64
+			  " record%s while c2c waited for a CPU; use sudo, a lower -F, "
+			  "or put `nice -n 19` before the program",
+			  lost, text__plural(lost));
+	else if (lost && sampler)
 		log__warn("lost %" PRIu64 " record%s to full buffers; try -m %zu, or a lower -F",
 			  lost, text__plural(lost),
 			  LARGER_RING_FACTOR * cpu_rings__pages(sampler__rings(sampler)));
@@ -115,23 +143,57 @@ static void warn_of_losses(struct recorder *recorder)
 
 static void report_preload(struct recorder *recorder)
 {
-	const char *trouble = recorder->preload ? preload__trouble(recorder->preload) : NULL;
-	if (!trouble)
+	const struct preload *preload = recorder->preload;
+	const char *trouble = preload__trouble(preload);
+	if (trouble)
+		log__print(recorder->plan.by_signal ? LOG_LEVEL_WARNING : LOG_LEVEL_NOTE, "%s",
+			   trouble);
+	if (!preload__is_loaded(preload))
+		output__send_info(&recorder->output, INFO_NO_HEAP,
+				  trouble ?: preload__obstacle(preload));
+}
+
+/* A daemon's work is done after its command has exited. */
+static void mention_survivors(const struct recorder *recorder)
+{
+	AUTO_IDSET pids = { 0 };
+	hashmap__for_each(entry, &recorder->pipeline.stages.scene.tasks.by_tid) {
+		const struct task *task = entry->value.pointer;
+		if (task->pid != recorder->workload.pid &&
+		    procfs__process_of(task->tid) == task->pid)
+			idset__add(&pids, task->pid);
+	}
+	if (!pids.len)
 		return;
-	log__note("%s", trouble);
-	if (!preload__is_loaded(recorder->preload))
-		output__send_info(&recorder->output, INFO_NO_HEAP, trouble);
+	AUTO_FREE char *list = idset__format(pids.items, pids.len);
+	log__note("the recording ended with %s, which left PID %s running; keep the work in the "
+		  "foreground, or attach with -p",
+		  recorder->workload.argv[0], list);
+}
+
+/* The shell would have said that the command was killed, but it sees only c2c. */
+static void report_command(const struct recorder *recorder)
+{
+	const struct workload *workload = &recorder->workload;
+	if (!workload->exited || recorder->signals.nr_stops)
+		return;
+	if (workload->fatal_signal && workload->fatal_signal != SIGPIPE)
+		log__note("%s was killed by signal %d (%s)", workload->argv[0],
+			  workload->fatal_signal, strsignal(workload->fatal_signal));
+	if (target__is_command(&recorder->options->target))
+		mention_survivors(recorder);
 }
 
 void recorder__sum_up(struct recorder *recorder)
 {
 	const struct stages *stages = &recorder->pipeline.stages;
-	report_preload(recorder);
+	report_command(recorder);
+	if (recorder->preload)
+		report_preload(recorder);
 	warn_of_losses(recorder);
 	if (stages->nr_without_code >= NOTEWORTHY_TICKS &&
 	    stages->nr_without_code * 100 > stages->nr_samples * NOTEWORTHY_PERCENT)
-		log__warn("%" PRIu64 " of %" PRIu64
-			  " ticks have no data address, because their code "
-			  "is 32-bit or could not be read",
+		log__warn("%" PRIu64 " of %" PRIu64 " ticks have no data address, because their "
+			  "code is 32-bit or could not be read",
 			  stages->nr_without_code, stages->nr_samples);
 }

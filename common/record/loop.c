@@ -39,38 +39,38 @@ static struct error *describe_running_tasks(struct recorder *recorder)
 	return err;
 }
 
+/* Signals still act as usual here, since opening a FIFO waits for its reader. */
 static struct error *open_file(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
-	struct output *output = &recorder->output;
-	if (!options->output)
-		return NULL;
+	struct error *err = recorder->workload.held ? workload__check(&recorder->workload) : NULL;
+	if (err || !options->output)
+		return err;
 	struct writer_options file = { options->output, options->compression_level };
-	struct error *err = writer__open(&file, output->evlist, &output->writer);
-	if (!err && recorder->sampler)
-		err = aux__drain(sampler__aux(recorder->sampler), output->writer, true);
-	if (!err && !options->no_cache)
+	return writer__open(&file, recorder->output.evlist, &recorder->output.writer);
+}
+
+static struct error *begin_file(struct recorder *recorder)
+{
+	struct error *err = NULL;
+	if (recorder->sampler)
+		err = aux__drain(sampler__aux(recorder->sampler), recorder->output.writer, true);
+	if (!err && !recorder->options->no_cache)
 		err = binaries__start_caching(&recorder->pipeline.stages.scene.binaries);
 	return err;
 }
 
-/* Whatever can fail does so before the command runs, and leaves the previous recording in place. */
 static struct error *begin(struct recorder *recorder)
 {
-	struct workload *workload = &recorder->workload;
 	struct output *output = &recorder->output;
 	output->now_ns = clock__now_ns();
-	struct error *err = workload->held ? workload__check(workload) : NULL;
-	if (!err)
-		err = open_file(recorder);
+	struct error *err = output->writer ? begin_file(recorder) : NULL;
 	if (!err) {
 		recorder__write_preamble(recorder);
 		err = describe_running_tasks(recorder) ?: output__flush(output);
 	}
-	if (!err && workload->held)
-		err = workload__release(workload);
-	if (err && output->writer)
-		writer__discard(output->writer);
+	if (!err && recorder->workload.held)
+		err = workload__release(&recorder->workload);
 	return err;
 }
 
@@ -121,6 +121,17 @@ static void start_sampling(struct recorder *recorder, uint64_t now_ns)
 		sampler__start(recorder->sampler);
 }
 
+static uint64_t round_length_ns(const struct recorder *recorder, uint64_t now_ns)
+{
+	if (!recorder->start_ns)
+		return LONGEST_ROUND_NS;
+	/* An AUX area wakes nobody, and an ordinary user's fills within the longest round. */
+	if (recorder->plan.undecoded)
+		return SHORTEST_ROUND_NS;
+	uint64_t length_ns = (now_ns - recorder->start_ns) / ROUND_FRACTION;
+	return MIN(MAX(length_ns, SHORTEST_ROUND_NS), LONGEST_ROUND_NS);
+}
+
 static struct error *run_rounds(struct recorder *recorder, const struct recorder_client *client)
 {
 	const struct record_options *options = recorder->options;
@@ -147,12 +158,8 @@ static struct error *run_rounds(struct recorder *recorder, const struct recorder
 		if (err || stop)
 			return err;
 
-		uint64_t round_ns = recorder->start_ns
-					    ? (now_ns - recorder->start_ns) / ROUND_FRACTION
-					    : LONGEST_ROUND_NS;
-		round_ns = MIN(MAX(round_ns, SHORTEST_ROUND_NS), LONGEST_ROUND_NS);
 		deadline_ns = MIN(deadline_ns, recorder->start_ns ? until_ns : from_ns);
-		wait_until(recorder, MIN(deadline_ns, now_ns + round_ns));
+		wait_until(recorder, MIN(deadline_ns, now_ns + round_length_ns(recorder, now_ns)));
 	}
 }
 
@@ -202,9 +209,19 @@ static struct error *record(struct recorder *recorder, const struct recorder_cli
 	if (!err)
 		err = finish_file(recorder);
 	pipeline__end_experiments(&recorder->pipeline);
+	if (recorder->preload)
+		preload__close(recorder->preload);
 	if (recorder->ended_command)
 		workload__signal(&recorder->workload, SIGTERM);
 	wait_for_command(recorder, err);
+	return err;
+}
+
+/* Whatever can fail does so before the command runs, and leaves the previous recording in place. */
+static struct error *abandon(struct recorder *recorder, struct error *err)
+{
+	if (recorder->output.writer)
+		writer__discard(recorder->output.writer);
 	return err;
 }
 
@@ -214,16 +231,17 @@ struct error *recorder__run(struct recorder *recorder, const struct recorder_cli
 	if (!client)
 		client = &nobody;
 	recorder->output.client = client->sink;
-	struct error *err = signals__init(&recorder->signals);
+	struct error *err = open_file(recorder) ?: signals__init(&recorder->signals);
 	if (err)
-		return err;
+		return abandon(recorder, err);
 	/*
 	 * Among hundreds of busy threads, an equal share of the CPUs is less than the recorder
 	 * needs. Without the privilege to take more, it is left to the rings to bridge its waits.
 	 */
 	int niceness = getpriority(PRIO_PROCESS, 0);
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
-	err = begin(recorder) ?: record(recorder, client);
+	err = begin(recorder);
+	err = err ? abandon(recorder, err) : record(recorder, client);
 	setpriority(PRIO_PROCESS, 0, niceness);
 	signals__exit(&recorder->signals);
 	return err;

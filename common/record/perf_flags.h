@@ -1,5 +1,4 @@
-/* The flags of `perf record` that c2c has no use for: some restate a default, the rest are refused.
- */
+/* The flags of `perf record` that c2c has no use for: each restates a default or is refused. */
 #pragma once
 
 #include <argp.h>

@@ -1,6 +1,7 @@
 /* Setting a recording up and taking it down. loop.c runs it. */
 #include "common/record/recorder.h"
 
+#include <inttypes.h>
 #include <sys/resource.h>
 
 #include "common/base/clock.h"
@@ -16,6 +17,10 @@ static struct error *prepare_preload(struct recorder *recorder)
 	bool by_signal = recorder->plan.by_signal;
 	if (!target__is_command(&options->target) || (options->no_heap && !by_signal))
 		return NULL;
+	if (recorder->plan.undecoded) {
+		recorder->no_preload = xstrdup(UNDECODED_REASON);
+		return NULL;
+	}
 	struct preload_options wanted = {
 		.track_heap = !options->no_heap,
 		.tick_hz = by_signal ? MAX(NS_PER_SECOND / timer__period_ns(&options->sampling), 1U)
@@ -92,7 +97,8 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 	recorder->pipeline.sampler = recorder->sampler;
 	recorder->pipeline.preload = recorder->preload;
 	pipeline__init(&recorder->pipeline, recorder->kernel_events, &recorder->output,
-		       recorder->sampler && !options->no_watch);
+		       recorder->sampler && !options->no_watch && !recorder->plan.undecoded);
+	recorder->pipeline.stages.notes_all_code = recorder->plan.undecoded;
 	*result = TAKE(recorder);
 	return NULL;
 }
@@ -137,25 +143,35 @@ static int list_events(void)
 	return error__report(err);
 }
 
+/* As it must be typed at a shell. */
+static void print_quoted(struct buffer *text, const char *word)
+{
+	const char *quote = strpbrk(word, " \t\n!\"#$&'()*;<>?[\\]`{|}~") ? "'" : "";
+	buffer__printf(text, "%s", quote);
+	for (; *word; word++)
+		buffer__printf(text, *word == '\'' ? "'\\%c'" : "%c", *word);
+	buffer__printf(text, "%s", quote);
+}
+
 static void say_what_was_written(const struct recorder *recorder, const char *next_command)
 {
 	const char *path = recorder->options->output;
 	uint64_t nr_samples = recorder->pipeline.stages.nr_samples;
-	const char *quote = strchr(path, ' ') ? "'" : "";
 	double megabytes = (double)writer__size(recorder->output.writer) / 1e6;
-	/* SPE's samples are counted only once they are decoded. */
-	AUTO_FREE char *what =
-		nr_samples || text__equals(recorder->plan.engine, "timer")
-			? xasprintf("%llu sample%s (%.2f MB)", (unsigned long long)nr_samples,
-				    text__plural(nr_samples), megabytes)
-			: xasprintf("%.2f MB", megabytes);
-	if (writes_to_stdout(recorder->options))
+	AUTO_FREE char *what = recorder->plan.undecoded
+				       ? xasprintf("%.2f MB", megabytes)
+				       : xasprintf("%" PRIu64 " sample%s (%.2f MB)", nr_samples,
+						   text__plural(nr_samples), megabytes);
+	if (writes_to_stdout(recorder->options)) {
 		log__note("wrote %s to standard output", what);
-	else if (text__equals(path, "perf.data"))
-		log__note("wrote %s to %s; now run `%s`", what, path, next_command);
-	else
-		log__note("wrote %s to %s; now run `%s -i %s%s%s`", what, path, next_command, quote,
-			  path, quote);
+		return;
+	}
+	AUTO_BUFFER input = { 0 };
+	if (!text__equals(path, "perf.data")) {
+		buffer__printf(&input, " -i ");
+		print_quoted(&input, path);
+	}
+	log__note("wrote %s to %s; now run `%s%s`", what, path, next_command, buffer__text(&input));
 }
 
 int recorder__main(const struct record_options *options, const char *next_command)

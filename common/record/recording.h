@@ -5,6 +5,8 @@
 #include "common/record/recorder.h"
 #include "common/record/target/signals.h"
 
+#define UNDECODED_REASON "SPE's samples are decoded only when the file is read"
+
 struct recorder {
 	const struct record_options *options;
 	struct plan plan;

@@ -16,6 +16,7 @@ def guest(tmp_path_factory):
     for name in ["heap_offsets.cpp", "heap_sites.cpp", "signal_manners.c"]:
         image.compile(PROGRAMS / name)
     with Guest(image) as booted:
+        booted.run("echo 2 >/proc/sys/kernel/perf_event_paranoid")
         yield booted
 
 

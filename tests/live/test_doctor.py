@@ -22,7 +22,7 @@ def test_the_doctor_agrees_with_the_recorder(engine):
         assert done.returncode == 0, done.stderr
     else:
         assert text[:40] in done.stderr
-        assert done.returncode == (0 if engine == "timer" else 1)
+        assert done.returncode == 1
 
 
 def test_the_self_test_passes_with_each_usable_engine(tmp_path, monkeypatch):

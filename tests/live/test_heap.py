@@ -1,12 +1,14 @@
 """The heap tracker: the right block for each sample, and no change to the program."""
 import ctypes.util
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
-from harness import ROOT, build, c2c, script
+from harness import C2C, ROOT, build, c2c, script
 from heap_sites import check_sites, functions_of
+from recorded import require_timer
 
 PROGRAMS = ROOT / "tests" / "programs"
 ALLOCATORS = ["glibc", "jemalloc", "tcmalloc_minimal", "mimalloc"]
@@ -29,6 +31,8 @@ def environment_with(allocator):
 
 
 def record(*command, flags=(), **options):
+    if "timer" in flags:
+        require_timer()
     return c2c("record", "-N", *flags, "--", *command, **options)
 
 
@@ -139,3 +143,45 @@ def test_a_child_without_the_environment_is_mentioned():
     done = record("env", "-i", "/bin/echo", "ran")
     assert done.stdout == "ran\n"
     assert "could not load into a program that the command ran" in done.stderr
+
+
+def test_a_daemon_that_starts_as_the_recorder_ends_gets_no_loader_error():
+    for _ in range(20):
+        done = record("sh", "-c", "(for i in 1 2 3 4 5 6 7 8; do env true; done) &")
+        assert "ld.so" not in done.stderr
+
+
+def test_a_program_with_another_loader_runs_without_the_library(tmp_path):
+    headers = subprocess.check_output(["readelf", "-l", "/bin/sh"], text=True)
+    loader = shutil.copy(re.search(r"interpreter: (.*)]", headers)[1], tmp_path)
+    program = build(PROGRAMS / "limited_memory.c", tmp_path,
+                    flags=[f"-Wl,--dynamic-linker={loader}"])
+    script_path = tmp_path / "script"
+    script_path.write_text(f"#! {program} preload\n")
+    script_path.chmod(0o755)
+    for command in ([program, "preload"], [script_path], ["env", script_path]):
+        done = record(*command)
+        assert done.stdout == "preload: \n"
+        assert done.stderr.count("not load into") == 1
+
+
+@pytest.mark.parametrize("engine", ["timer", "signal"])
+@pytest.mark.parametrize("way", ["address-space", "data", "lock"])
+def test_the_library_leaves_when_a_program_needs_its_memory(tmp_path, way, engine):
+    command = [build(PROGRAMS / "limited_memory.c", tmp_path), way]
+    if os.getuid() == 0:
+        command = ["setpriv", "--bounding-set", "-ipc_lock", *command]
+    if subprocess.run(command).returncode:
+        pytest.skip("this user's limits do not allow it even without c2c")
+    assert "raise ulimit" in record(*command, flags=["--engine", engine]).stderr
+
+
+def test_a_recorder_inside_a_recording_preloads_only_its_own_library():
+    done = record(C2C, "record", "-N", "-o", "inner", "printenv", "LD_PRELOAD")
+    assert done.stdout.count("/proc/") == 1
+
+
+def test_no_command_misses_the_library_after_the_recording(tmp_path):
+    record(build(PROGRAMS / "heap_pairs.cpp", tmp_path), 0, 1, flags=["-g"])
+    for words in (["report", "--stdio"], ["mem", "report"], ["script"]):
+        assert "c2c-preload" not in c2c(*words).stderr

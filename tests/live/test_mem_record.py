@@ -2,9 +2,11 @@
 import csv
 
 from harness import ROOT, build, c2c
+from recorded import require_timer
 
 
 def test_timer_recording_shows_objects_but_no_levels(tmp_path):
+    require_timer()
     program = build(ROOT / "tests" / "programs" / "two_counters.c", tmp_path)
     c2c("mem", "record", "--engine", "timer", program)
     text = c2c("mem", "report").stdout

@@ -1,8 +1,10 @@
 """The recorded command runs as it would have alone."""
 import os
 import pty
+import shlex
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -21,13 +23,31 @@ def test_streams_and_status_pass_through():
 
 
 def test_death_by_a_signal_is_128_plus_its_number():
-    c2c("record", "sh", "-c", "kill -USR1 $$", status=128 + signal.SIGUSR1)
+    done = c2c("record", "sh", "-c", "kill -USR1 $$", status=128 + signal.SIGUSR1)
+    assert f"sh was killed by signal {signal.SIGUSR1:d} (" in done.stderr
+
+
+def test_a_process_that_is_left_running_is_named():
+    done = c2c("record", "sh", "-c", "sleep 60 >&- 2>&- & echo $!")
+    os.kill(int(done.stdout), signal.SIGKILL)
+    assert f"left PID {int(done.stdout)} running" in done.stderr
+    assert "left PID" not in c2c("record", "sh", "-c", "true | cat").stderr
+
+
+def test_waiting_for_the_reader_of_a_fifo_can_be_interrupted():
+    os.mkfifo("fifo")
+    with recording("-o", "fifo", "touch", "ran") as recorder:
+        # Too short a wait can only make this pass.
+        time.sleep(0.3)
+        recorder.terminate()
+        assert recorder.wait(timeout=60) == -signal.SIGTERM
+    assert not Path("ran").exists()
 
 
 def test_one_line_names_the_engine_and_one_the_file():
-    lines = c2c("record", *TIMER, "-o", "my file", "true").stderr.splitlines()
+    lines = c2c("record", *TIMER, "-o", "it's $x", "true").stderr.splitlines()
     assert len(lines) == 2 and "timer" in lines[0]
-    assert "`c2c report -i 'my file'`" in lines[1]
+    assert shlex.split(lines[1].split("`")[1]) == ["c2c", "report", "-i", "it's $x"]
 
 
 @pytest.mark.parametrize("command, status", [("./missing", 127), ("not-on-the-path", 127),

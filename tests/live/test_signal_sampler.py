@@ -68,7 +68,8 @@ def test_ticks_have_names_and_the_schedulers_period(folder, manners):
 def test_a_static_program_runs_unharmed_with_a_message(folder, tmp_path):
     program = shutil.copy(build(MANNERS, tmp_path, flags=["-static"]), folder / "static")
     done, _ = record(folder, program, "masks")
-    assert done.stdout and "cannot load into a static program" in done.stderr
+    assert done.stdout and f"warning: {program} will not be sampled" in done.stderr
+    assert done.stderr.count("cannot load into a static program") == 1
 
 
 @pytest.mark.parametrize("name", ["fs_global_struct.c", "fs_heap_array.c", "fs_dlopen_plugin.c",

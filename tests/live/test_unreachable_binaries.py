@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 from harness import ROOT, build, c2c
+from recorded import require_timer
 
 DELETED = ["sh", "-c", "exec 3<two_counters; rm two_counters; exec /proc/self/fd/3"]
 NAMESPACE = ["unshare", "-rm", "sh", "-c",
@@ -13,6 +14,7 @@ NAMESPACE = ["unshare", "-rm", "sh", "-c",
 def test_names_survive(tmp_path, command):
     if command is NAMESPACE and subprocess.run(["unshare", "-rm", "true"]).returncode:
         pytest.skip("this user may not create a mount namespace")
+    require_timer()
     program = build(ROOT / "tests" / "programs" / "two_counters.c", tmp_path)
     c2c("record", "--engine", "timer", *command)
     assert not program.exists()

@@ -1,5 +1,4 @@
-/* What the recorder's test programs share: work measured in CPU time, whatever the machine's load.
- */
+/* What the recorder's test programs share: work measured in CPU time, whatever the load. */
 #pragma once
 
 #include <stdint.h>

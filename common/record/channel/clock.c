@@ -7,7 +7,9 @@
 enum {
 	READING_ATTEMPTS = 3,
 	CALIBRATION_US = 200,
-	READING_INTERVAL_NS = 40 * 1000 * 1000,
+	MIN_INTERVAL_NS = 40 * 1000 * 1000,
+	/* The intervals grow, so that even a year needs only a few thousand readings. */
+	INTERVALS_PER_AGE = 256,
 };
 
 /* The kernel keeps time by the counter only if it runs evenly and agrees between CPUs. */
@@ -56,8 +58,9 @@ struct clock_reading stamp_clock__read(struct stamp_clock *clock)
 {
 	struct clock_reading now = read_both(&clock->settings);
 	/* The last reading is always the latest, and the ones before it are spaced out. */
-	if (vec__last(&clock->readings)->time_ns - vec__last(&clock->readings)[-1].time_ns <
-	    READING_INTERVAL_NS)
+	const struct clock_reading *last = vec__last(&clock->readings);
+	uint64_t age_ns = last->time_ns - clock->readings.items[0].time_ns;
+	if (last->time_ns - last[-1].time_ns < MAX(age_ns / INTERVALS_PER_AGE, MIN_INTERVAL_NS))
 		clock->readings.len--;
 	vec__push(&clock->readings, now);
 	return now;

@@ -5,10 +5,9 @@
  */
 #pragma once
 
-#include "common/base/error.h"
+#include <stdbool.h>
 
-/* How the mappings of both are named. */
-#define PRELOAD_FILE_NAME "c2c-preload"
+#include "common/base/error.h"
 
 struct preload_files {
 	int library_fd;
@@ -24,3 +23,6 @@ void preload_files__exit(struct preload_files *files);
 
 /* Edits this process's environment, so that the programs it executes load the library. */
 void preload_files__export(const struct preload_files *files);
+
+/* Whether a mapping of this path is one of the two files. */
+bool preload_files__own_path(const char *path);

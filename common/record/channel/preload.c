@@ -2,13 +2,15 @@
 
 #include <sys/stat.h>
 
-#include "common/base/text.h"
 #include "common/record/channel/files.h"
 #include "common/record/channel/signal_ticks.h"
 #include "common/record/heap/notes.h"
 #include "common/record/preload/program.h"
 
+#define LAUNCH_PATIENCE_NS NS_PER_SECOND
+
 enum {
+	LAUNCH_POLL_US = 1000,
 	/* About a gigabyte of the recorder's memory. */
 	MAX_LIVE_BLOCKS = 8 << 20,
 };
@@ -58,12 +60,27 @@ struct error *preload__new(const struct preload_options *options, struct preload
 	return error__wrap(err, "preloading c2c's library");
 }
 
+void preload__close(struct preload *preload)
+{
+	preload->files.channel->closed = true;
+}
+
+/* A loader that found the library gone would print an error. */
+static void wait_for_launches(const struct channel *channel)
+{
+	uint64_t deadline_ns = MIN(channel->latest_launch_ns, clock__now_ns()) + LAUNCH_PATIENCE_NS;
+	while (channel->nr_launches && clock__now_ns() < deadline_ns)
+		usleep(LAUNCH_POLL_US);
+}
+
 void preload__free(struct preload *preload)
 {
 	if (!preload)
 		return;
-	if (preload->files.channel)
-		preload->files.channel->closed = true;
+	if (preload->files.channel) {
+		preload__close(preload);
+		wait_for_launches(preload->files.channel);
+	}
 	signal_ticks__free(preload->ticks);
 	timeline__free(preload->timeline);
 	vec__exit(&preload->ledger.releases);
@@ -140,58 +157,55 @@ uint64_t preload__thread_pointer(struct preload *preload, int32_t tid, uint64_t 
 	return thread ? thread->facts.thread_pointer : 0;
 }
 
-bool preload__owns_path(const char *path)
-{
-	return text__starts_with(path, "/memfd:" PRELOAD_FILE_NAME);
-}
-
 bool preload__is_loaded(const struct preload *preload)
 {
 	return preload->files.channel->nr_images;
 }
 
-static const char *why_not_loaded(const struct preload *preload)
+const char *preload__obstacle(const struct preload *preload)
 {
-	if (preload->program_kind == PROGRAM_FOREIGN)
+	switch (preload->program_kind) {
+	case PROGRAM_FOREIGN:
 		return "c2c's library cannot load into a program for another architecture or libc";
-	if (preload->program_kind == PROGRAM_STATIC)
+	case PROGRAM_STATIC:
 		return "c2c's library cannot load into a static program; link it dynamically";
-	if (preload->program_kind == PROGRAM_PRIVILEGED)
-		return "c2c's library cannot load into a setuid or setgid program; record a plain "
-		       "copy";
-	return "c2c's library did not load into the program, which may be static, privileged or "
-	       "short of address space";
+	case PROGRAM_PRIVILEGED:
+		return "c2c's library cannot load into a set-ID program; record a plain copy";
+	default:
+		return NULL;
+	}
 }
+
+static const struct {
+	enum channel_trouble trouble;
+	const char *text;
+} trouble_texts[] = {
+	{ TROUBLE_NO_MEMORY, "c2c's library stayed idle in a process with too little address space "
+			     "for it; raise ulimit -v and -d to 4 GiB" },
+	{ TROUBLE_LOCKED_MEMORY, "c2c's library stayed idle in a process that could not lock its "
+				 "memory beside the library's; raise ulimit -l by 256 MiB" },
+	{ TROUBLE_PID_NAMESPACE,
+	  "c2c's library stayed idle in another PID namespace; run c2c inside it" },
+	{ TROUBLE_NO_TIMER,
+	  "some threads were not sampled, because they could not create a timer; raise ulimit -i" },
+	{ TROUBLE_TOO_MANY_THREADS,
+	  "c2c's library follows 4096 threads at a time, and left out the rest" },
+	{ TROUBLE_REPORTS_DROPPED,
+	  "the program allocated faster than c2c could follow, so some heap blocks have no name" },
+	{ TROUBLE_PROGRAM_LEFT_OUT,
+	  "c2c's library could not load into a program that the command ran (static, setuid, "
+	  "another user's, or without LD_PRELOAD); record that program directly" },
+};
 
 const char *preload__trouble(const struct preload *preload)
 {
-	static const struct {
-		enum channel_trouble trouble;
-		const char *text;
-	} messages[] = {
-		{ TROUBLE_NO_MEMORY,
-		  "c2c's library stayed idle in a process with too little address "
-		  "space for it; raise ulimit -v and -d to 4 GiB" },
-		{ TROUBLE_PID_NAMESPACE, "c2c's library stayed idle in another PID namespace; "
-					 "run c2c inside it" },
-		{ TROUBLE_NO_TIMER,
-		  "some threads were not sampled, because they could not create a "
-		  "timer; raise ulimit -i" },
-		{ TROUBLE_TOO_MANY_THREADS,
-		  "c2c's library follows 4096 threads at a time, and left "
-		  "out the rest" },
-		{ TROUBLE_REPORTS_DROPPED, "the program allocated faster than c2c could follow, so "
-					   "some heap blocks have no name" },
-		{ TROUBLE_PROGRAM_LEFT_OUT,
-		  "c2c's library could not load into a program that the command ran (static, "
-		  "setuid, another user's, or without LD_PRELOAD); record that program directly" },
-	};
-	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
-		if (preload->files.channel->troubles & messages[i].trouble)
-			return messages[i].text;
+	for (size_t i = 0; i < ARRAY_SIZE(trouble_texts); i++) {
+		if (preload->files.channel->troubles & trouble_texts[i].trouble)
+			return trouble_texts[i].text;
 	}
-	if (!preload__is_loaded(preload))
-		return why_not_loaded(preload);
+	if (!preload__is_loaded(preload) && !preload__obstacle(preload))
+		return "c2c's library did not load into the program, which may be privileged, "
+		       "short of address space, or have died as it started";
 	if (preload->ledger.overflowed)
 		return "c2c follows 8 million live heap blocks, and gave the rest no name";
 	return NULL;

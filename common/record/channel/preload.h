@@ -22,6 +22,9 @@ MUST_CHECK struct error *preload__new(const struct preload_options *options,
 void preload__free(struct preload *preload);
 DEFINE_AUTO(preload)
 
+/* Tells the library to stop work, in processes that run on. */
+void preload__close(struct preload *preload);
+
 /* Call in the child, between fork and exec. */
 void preload__enter_child(const struct preload *preload);
 
@@ -48,11 +51,11 @@ MUST_CHECK struct error *preload__annotate(struct preload *preload, const struct
 /* The thread's thread pointer at the time of a sample, or 0 if it is unknown. */
 uint64_t preload__thread_pointer(struct preload *preload, int32_t tid, uint64_t time_ns);
 
-/* Whether a mapping of this path is the library's code or the memory that it reports through. */
-bool preload__owns_path(const char *path);
-
 /* Whether any process has reported. */
 bool preload__is_loaded(const struct preload *preload);
 
-/* Why the library is not at work in the command, or lost some of its reports; else NULL. */
+/* Why the command's own file will not take the library; else NULL. */
+const char *preload__obstacle(const struct preload *preload);
+
+/* Any other reason why the library was not at work, or lost some of its reports; else NULL. */
 const char *preload__trouble(const struct preload *preload);

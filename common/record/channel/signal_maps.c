@@ -1,5 +1,6 @@
 #include "common/record/channel/signal_maps.h"
 
+#include "common/record/cpu_time.h"
 #include "common/record/target/procfs.h"
 
 enum {
@@ -54,13 +55,6 @@ static struct error *pass_if_new(void *ctx, const struct record *record)
 	return record_sink__deliver(reading->sink, &of_process);
 }
 
-static uint64_t cpu_time_ns(void)
-{
-	struct timespec used;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
-}
-
 struct error *signal_maps__refresh(struct signal_maps *maps, const struct image_facts *image,
 				   int32_t tid, uint64_t time_ns, const struct record_sink *sink)
 {
@@ -71,7 +65,7 @@ struct error *signal_maps__refresh(struct signal_maps *maps, const struct image_
 	if (time_ns < known->fresh_until_ns)
 		return NULL;
 
-	uint64_t started_ns = cpu_time_ns();
+	uint64_t started_ns = cpu_time__of_thread_ns();
 	struct reading reading = { .old = &known->mappings, .pid = image->pid, .sink = sink };
 	struct record_sink filter = { pass_if_new, &reading };
 	struct error *err = procfs__send_maps(image->pid, time_ns, &filter);
@@ -82,6 +76,7 @@ struct error *signal_maps__refresh(struct signal_maps *maps, const struct image_
 		hashmap__exit(&known->mappings);
 		known->mappings = reading.current;
 	}
-	known->fresh_until_ns = clock__now_ns() + (cpu_time_ns() - started_ns) * READING_DUTY;
+	known->fresh_until_ns =
+		clock__now_ns() + (cpu_time__of_thread_ns() - started_ns) * READING_DUTY;
 	return err;
 }

@@ -23,8 +23,7 @@
 enum {
 	/* A process's maps can be read only while it lives, so ticks are fetched often. */
 	WAKEUP_NS = 10 * 1000 * 1000,
-	/* So short a timer has expired at every scheduler tick, even in a thread that seldom runs.
-	 */
+	/* So short a timer expires at every scheduler tick, even in a thread that seldom runs. */
 	TIMER_PARTS_PER_TICK = 100,
 };
 
@@ -155,9 +154,9 @@ static int compare_happenings(const void *left, const void *right)
 {
 	const struct happening *a = left;
 	const struct happening *b = right;
-	return COMPARE(a->time_ns, b->time_ns)	 ?:
-	       COMPARE(a->kind, b->kind) ?:
-					   COMPARE(a->reporter->slot, b->reporter->slot);
+	if (a->time_ns != b->time_ns)
+		return COMPARE(a->time_ns, b->time_ns);
+	return COMPARE(a->kind, b->kind) ?: COMPARE(a->reporter->slot, b->reporter->slot);
 }
 
 static struct error *send_comm(const struct thread_facts *facts, bool exec, uint64_t time_ns,

@@ -53,7 +53,11 @@ static struct error *plan_timer(struct planner *planner, const char *why, bool b
 	AUTO_CLOSE int fd = planner__open(planner, attr, planner->env->online_cpus.items[0], -1);
 	if (fd < 0) {
 		AUTO(error) *refusal = planner__refusal(planner, -fd, attr);
-		return plan_signals(planner, refusal);
+		if (why)
+			return plan_signals(planner, refusal);
+		return error__new("the timer engine is unavailable: %s; `--engine signal` needs no "
+				  "permission",
+				  refusal->message);
 	}
 	vec__push(&planner->plan->events, draft.event);
 	draft = (struct draft){ 0 };
@@ -72,6 +76,7 @@ static struct error *plan_hardware(struct planner *planner, const struct engine 
 	bool limited = !privileges__allow(&planner->privileges, PARANOID_KERNEL);
 	const char *blind_spot = engine->blind_spot ? engine->blind_spot(planner->env) : NULL;
 	planner->plan->engine = engine->name;
+	planner->plan->undecoded = engine->uses_aux;
 	planner->plan->reason = xasprintf(
 		"%s engine: %s yields data addresses%s%s%s", engine->name, engine->hardware,
 		limited ? "; kernel code and physical addresses are left out, as they need sudo"
@@ -157,9 +162,6 @@ static struct error *plan_tracepoints(struct planner *planner, const struct requ
 struct error *plan__choose_on(struct plan *plan, const struct sampling_options *options,
 			      const struct env *env, const struct host *host)
 {
-	if (options->user_only && options->kernel_only)
-		return error__new(
-			"-u and -k exclude each other; leave out both to sample all code");
 	CLEANUP(request__exit) struct request request = { 0 };
 	vec__for_each(list, &options->events) {
 		struct error *err = request__parse(&request, *list, env);

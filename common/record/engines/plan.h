@@ -40,6 +40,7 @@ struct planned_event {
 struct plan {
 	const char *engine; /* timer, pebs, ibs, spe or power */
 	bool by_signal;	    /* the timer engine's ticks come from the preloaded library */
+	bool undecoded;	    /* samples go to the file as packets, unseen by the recorder */
 	char *reason;	    /* why this engine, as one line */
 	VEC(struct planned_event) events;
 };

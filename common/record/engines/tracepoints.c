@@ -129,8 +129,7 @@ struct error *planner__add_tracepoints(struct planner *planner, const char *patt
 	return err;
 }
 
-/* The filter language cannot compare masked values, so every combination of flags is spelled out.
- */
+/* A filter cannot compare masked values, so every combination of flags is spelled out. */
 static char *wait_filter(void)
 {
 	AUTO_BUFFER filter = { 0 };

@@ -104,8 +104,7 @@ static const struct held_thread *find_process(const struct ledger *ledger, int32
 	return NULL;
 }
 
-/* Returns whether the thread was held. /proc does not say which thread made it, only which process.
- */
+/* Returns whether the thread was held. /proc names the process that made it, not the thread. */
 static bool adopt(struct ledger *ledger, int32_t tid)
 {
 	int32_t pid = find_thread(ledger, tid) ? -1 : procfs__process_of(tid);

@@ -14,6 +14,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
+#include "common/record/cpu_time.h"
 #include "common/record/kernel/attr.h"
 #include "common/record/kernel/refusal.h"
 
@@ -149,8 +150,6 @@ static struct error *arm_word(struct watch *watch, struct watched_thread *thread
 	struct perf_event_attr attr = watch->event->attr;
 	attr.bp_addr = vaddr;
 	int fd = attr__open(&attr, thread->tid, -1, -1);
-	if (fd < 0 && (errno == ENOSPC || errno == ENOENT))
-		return error__system(errno, "this machine has no free hardware watchpoint");
 	if (fd < 0)
 		return refusal__of_open(errno, &attr, thread->tid);
 
@@ -212,6 +211,11 @@ static bool arm_step(struct watch *watch)
 	return any;
 }
 
+static uint64_t line_of(const struct watch *watch, uint64_t vaddr)
+{
+	return vaddr & ~((uint64_t)watch->line_size - 1);
+}
+
 static bool find_line(const struct watch *watch, const struct task *task, uint64_t *line)
 {
 	const struct line_use *target = &watch->target;
@@ -224,7 +228,7 @@ static bool find_line(const struct watch *watch, const struct task *task, uint64
 		if (!process__find_vaddr(thread->process, target->key, &vaddr))
 			return false;
 	}
-	*line = ROUND_DOWN(vaddr, watch->line_size);
+	*line = line_of(watch, vaddr);
 	return true;
 }
 
@@ -284,7 +288,7 @@ static void end_burst(struct watch *watch, uint64_t now_ns, bool whole)
 		time_payload__encode(&(struct time_payload){ watch->start_ns, now_ns },
 				     output__begin_payload(output));
 		output__note(output, OWN_WATCH_BURST, target->pid, target->tid,
-			     ROUND_DOWN(target->vaddr, watch->line_size));
+			     line_of(watch, target->vaddr));
 	}
 	log__debug("watched %#llx in %zu threads for %llu us of CPU time: %s",
 		   (unsigned long long)target->vaddr, watch->threads.len,
@@ -296,13 +300,6 @@ static void end_burst(struct watch *watch, uint64_t now_ns, bool whole)
 	watch->threads.len = 0;
 }
 
-static uint64_t own_cpu_time_ns(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
-
 struct error *watch__advance(struct watch *watch, struct hot_lines *hot, uint64_t now_ns)
 {
 	if (!watch->threads.len)
@@ -312,12 +309,12 @@ struct error *watch__advance(struct watch *watch, struct hot_lines *hot, uint64_
 	if (!watch->threads.len)
 		return NULL;
 
-	uint64_t cpu_before_ns = own_cpu_time_ns();
+	uint64_t cpu_before_ns = cpu_time__of_thread_ns();
 	struct error *err = watch__drain(watch);
 	disarm(watch);
 	bool whole = watch->next_offset >= watch->line_size;
 	bool armed = !whole && arm_step(watch);
-	watch->cost_ns += own_cpu_time_ns() - cpu_before_ns;
+	watch->cost_ns += cpu_time__of_thread_ns() - cpu_before_ns;
 	if (!armed)
 		end_burst(watch, now_ns, whole);
 	return err;

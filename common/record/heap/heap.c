@@ -14,9 +14,10 @@ struct heap {
 	struct block_table blocks;
 	/* From the highest address down, the order in which the kernel hands them out. */
 	VEC(struct heap_block) mappings;
-	struct hashmap marked; /* by address and stamp */
+	struct hashmap marked; /* the time of allocation, by address and stamp */
 	struct hashmap stacks; /* by number */
 	struct arena arena;
+	bool withdrawn; /* the process runs on, but reports no more */
 
 	struct heap *parent;
 	uint64_t fork_stamp;
@@ -73,16 +74,37 @@ void heap__inherit(struct heap *heap, struct heap *parent, uint64_t stamp)
 	}
 }
 
-bool heap__mark(struct heap *heap, const struct heap_block *block)
+bool heap__mark(struct heap *heap, const struct heap_block *block, uint64_t allocated_ns)
 {
-	return !hashmap__findnew(&heap->marked, block->address, block->stamp)->number++;
+	union hash_value *mark = hashmap__findnew(&heap->marked, block->address, block->stamp);
+	if (mark->number)
+		return false;
+	mark->number = allocated_ns;
+	return true;
+}
+
+static void tell_release(struct heap *heap, uint64_t address, uint64_t allocated_ns, uint64_t stamp)
+{
+	vec__push(&heap->ledger->releases,
+		  (struct heap_release){ heap->pid, address, allocated_ns, stamp });
 }
 
 static void note_end(struct heap *heap, const struct heap_block *block, uint64_t stamp)
 {
-	if (heap->marked.len && hashmap__remove(&heap->marked, block->address, block->stamp))
-		vec__push(&heap->ledger->releases,
-			  (struct heap_release){ heap->pid, *block, stamp });
+	const union hash_value *mark = hashmap__find(&heap->marked, block->address, block->stamp);
+	if (!mark)
+		return;
+	tell_release(heap, block->address, mark->number, stamp);
+	hashmap__remove(&heap->marked, block->address, block->stamp);
+}
+
+/* The blocks stay, for the children that were forked before. */
+static void withdraw(struct heap *heap, uint64_t stamp)
+{
+	hashmap__for_each(mark, &heap->marked)
+		tell_release(heap, mark->key[0], mark->value.number, stamp);
+	hashmap__exit(&heap->marked);
+	heap->withdrawn = true;
 }
 
 static void add_block(struct heap *heap, const struct heap_block *block);
@@ -241,6 +263,9 @@ void heap__apply(struct heap *heap, const struct heap_report *report, int32_t ti
 	case REPORT_FRAMES:
 		add_frames(heap, report);
 		break;
+	case REPORT_WITHDRAWN:
+		withdraw(heap, report->stamp);
+		break;
 	default:
 		break;
 	}
@@ -248,6 +273,8 @@ void heap__apply(struct heap *heap, const struct heap_report *report, int32_t ti
 
 const struct heap_block *heap__find(const struct heap *heap, uint64_t address, uint64_t stamp)
 {
+	if (heap->withdrawn)
+		return NULL;
 	const struct heap_block *block = find_block(heap, address, stamp);
 	size_t at = seek_mapping(heap, address);
 	if (block || at == heap->mappings.len)

@@ -14,7 +14,8 @@ struct call_stack {
 /* The end of a block that heap__mark() was called on. */
 struct heap_release {
 	int32_t pid;
-	struct heap_block block;
+	uint64_t address;
+	uint64_t allocated_ns; /* as given to heap__mark() */
 	uint64_t stamp;
 };
 
@@ -41,7 +42,7 @@ const struct heap_block *heap__find(const struct heap *heap, uint64_t address, u
 const struct call_stack *heap__stack_of(const struct heap *heap, const struct heap_block *block);
 
 /* Asks to hear of the block's end. Returns false if that was asked before. */
-bool heap__mark(struct heap *heap, const struct heap_block *block);
+bool heap__mark(struct heap *heap, const struct heap_block *block, uint64_t allocated_ns);
 
 /* Ends a block or a mapping whose release may have gone unreported. */
 void heap__discard(struct heap *heap, struct heap_block block, uint64_t stamp);

@@ -41,23 +41,27 @@ static struct error *send_releases(const struct heap_notes *notes, uint64_t time
 	struct error *err = NULL;
 	for (size_t i = 0; i < notes->ledger->releases.len && !err; i++) {
 		const struct heap_release *release = &notes->ledger->releases.items[i];
-		struct time_payload life = { to_ns(notes, release->block.stamp),
-					     to_ns(notes, release->stamp) };
+		struct time_payload life = { release->allocated_ns, to_ns(notes, release->stamp) };
 		time_payload__encode(&life, notes->payload);
 		err = send_note(notes, EVENT_HEAP_FREE, time_ns, release->pid, release->pid,
-				release->block.address);
+				release->address);
 	}
 	notes->ledger->releases.len = 0;
 	return err;
 }
 
-static struct error *send_block(const struct heap_notes *notes, const struct traced_image *image,
-				const struct heap_block *block, uint64_t time_ns)
+static struct error *send_if_new(const struct heap_notes *notes, const struct traced_image *image,
+				 const struct heap_block *block, uint64_t time_ns)
 {
+	/* Readers find the block to end by this time, and a later conversion may differ a little.
+	 */
+	uint64_t allocated_ns = to_ns(notes, block->stamp);
+	if (!heap__mark(image->heap, block, allocated_ns))
+		return NULL;
 	bool has_alignment = block->alignment_log2 && block->alignment_log2 < 32;
 	struct block_payload payload = {
 		.size = block->size,
-		.allocated_ns = to_ns(notes, block->stamp),
+		.allocated_ns = allocated_ns,
 		.alignment = has_alignment ? UINT32_C(1) << block->alignment_log2 : 0,
 		.call = block->call,
 	};
@@ -91,8 +95,7 @@ static struct error *note_block(const struct heap_notes *notes, const struct tra
 		heap__discard(image->heap, *block, MAX(before, block->stamp));
 		return send_releases(notes, sample->time_ns);
 	}
-	return heap__mark(image->heap, block) ? send_block(notes, image, block, sample->time_ns)
-					      : NULL;
+	return send_if_new(notes, image, block, sample->time_ns);
 }
 
 static bool concerns(const struct thread_facts *thread, const struct sample *sample)

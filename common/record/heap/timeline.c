@@ -104,8 +104,7 @@ static void add_thread(struct timeline *timeline, const struct reporter *reporte
 	thread->image = findnew_image(timeline, &reporter->facts.image);
 	vec__push(&thread->image->threads, thread);
 	timeline->by_slot[reporter->slot] = thread;
-	/* A fork's child has its parent's heap as it was at the fork, not when the child first ran.
-	 */
+	/* A child has its parent's heap as it was at the fork, not when the child first ran. */
 	bool is_first = thread->facts.tid == thread->facts.image.pid;
 	uint64_t stamp = is_first ? thread->facts.image.stamp : thread->facts.stamp;
 	vec__push(&timeline->milestones, (struct milestone){ stamp, false, thread });

@@ -33,5 +33,7 @@ static inline struct perf_event_attr attr__dummy(void)
 
 static inline int attr__open(const struct perf_event_attr *attr, int pid, int cpu, int group_fd)
 {
-	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	/* The kernel may write to `size`. */
+	struct perf_event_attr copy = *attr;
+	return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
 }

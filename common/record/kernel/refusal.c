@@ -24,12 +24,14 @@ struct privileges privileges__read(const char *root)
 	AUTO_FREE char *status = file__read_text("%s/proc/self/status", root);
 	AUTO_FREE char *effective = sysfs__find_value(status, "CapEff");
 	AUTO_FREE char *seccomp = sysfs__find_value(status, "Seccomp");
-	uint64_t capabilities = effective ? strtoull(effective, NULL, 16) : 0;
-	uint64_t sufficient = 1ULL << CAP_PERFMON | 1ULL << CAP_SYS_ADMIN;
+	uint64_t capabilities =
+		effective && !in_user_namespace(root) ? strtoull(effective, NULL, 16) : 0;
+	bool admin = capabilities & 1ULL << CAP_SYS_ADMIN;
 	return (struct privileges){
 		.paranoid = sysfs__number(PARANOID_USER, "%s/proc/sys/kernel/perf_event_paranoid",
 					  root),
-		.perfmon = (capabilities & sufficient) && !in_user_namespace(root),
+		.perfmon = admin || (capabilities & 1ULL << CAP_PERFMON),
+		.admin = admin,
 		.seccomp = seccomp && strtol(seccomp, NULL, 10) == SECCOMP_MODE_FILTER,
 	};
 }
@@ -70,6 +72,12 @@ static struct error *explain_denial(const struct privileges *privileges, int cod
 		return error__new("kernel.perf_event_paranoid is %d, which forbids %s; use sudo, "
 				  "or run `sudo sysctl kernel.perf_event_paranoid=%d`",
 				  privileges->paranoid, need.what, need.level);
+	/* The levels above 2 are Debian's and Ubuntu's, and older than CAP_PERFMON. */
+	if (privileges->paranoid > PARANOID_USER && !privileges->admin)
+		return error__new(
+			"kernel.perf_event_paranoid is %d, at which CAP_PERFMON is not "
+			"enough; run `sudo sysctl kernel.perf_event_paranoid=%d` on the host",
+			privileges->paranoid, PARANOID_USER);
 	if (!privileges->perfmon && pid > 0)
 		return error__new("process %d belongs to another user or forbids tracing; use sudo",
 				  pid);
@@ -94,6 +102,9 @@ static struct error *explain_descriptors(void)
 static struct error *explain(const struct privileges *privileges, int code,
 			     const struct perf_event_attr *attr, int pid)
 {
+	if (attr->type == PERF_TYPE_BREAKPOINT && (code == ENOSPC || code == ENOENT))
+		return error__new("the machine has no debug registers, or a debugger or profiler "
+				  "holds them all");
 	switch (code) {
 	case EACCES:
 	case EPERM:
@@ -109,11 +120,6 @@ static struct error *explain(const struct privileges *privileges, int code,
 		return error__new("there is no process or thread %d", pid);
 	case EBUSY:
 		return error__new("another profiler has the PMU to itself; stop it first");
-	case ENOSPC:
-		if (attr->type == PERF_TYPE_BREAKPOINT)
-			return error__new("the debug registers are all in use; "
-					  "stop the debugger or profiler that holds them");
-		break;
 	case ENOENT:
 	case ENODEV:
 	case EOPNOTSUPP:

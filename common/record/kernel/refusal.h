@@ -19,6 +19,7 @@ enum paranoid_level {
 struct privileges {
 	int paranoid;
 	bool perfmon; /* CAP_PERFMON or CAP_SYS_ADMIN, outside any user namespace */
+	bool admin;   /* the second of those */
 	bool seccomp; /* a filter is installed, as in most containers */
 };
 

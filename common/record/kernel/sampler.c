@@ -229,7 +229,7 @@ static struct error *attach(struct sampler *sampler)
 		vec__for_each(tid, &tids) {
 			err = open_task(sampler, *tid);
 			if (err && err->code != ESRCH)
-				return error__wrap(err, "thread %d", *tid);
+				return err;
 			error__free(TAKE(err));
 		}
 		if (!sampler->descriptors.len)

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "common/event/data_src.h"
+#include "common/record/channel/files.h"
 #include "common/record/engines/timer.h"
 #include "common/record/experiments/watch.h"
 #include "common/record/inference/stacks.h"
@@ -40,7 +41,7 @@ static struct error *annotate(struct scene *scene, const struct record *record)
 /* What the heap tracker does inside the program must never become a finding. */
 static bool is_in_tracker(const struct scene *scene, const struct place *place)
 {
-	return scene->preload && place->dso && preload__owns_path(dso__path(place->dso));
+	return scene->preload && place->dso && preload_files__own_path(dso__path(place->dso));
 }
 
 static void note_code(struct scene *scene, const struct sample *sample, const struct location *loc)
@@ -250,7 +251,7 @@ void stages__init(struct stages *stages, struct output *output, struct preload *
 			.preload = preload,
 		},
 		.hot = hot_lines__new(env__line_size(env)),
-.focus = focus__new(env__line_size(env)),
+		.focus = focus__new(env__line_size(env)),
 	};
 }
 
@@ -275,6 +276,14 @@ void stages__exit(struct stages *stages)
 	machine__free(stages->scene.machine);
 }
 
+static void note_mapped_code(struct scene *scene, const struct mmap_record *map)
+{
+	if (!(map->prot & PROT_EXEC) || map->cpu_mode == PERF_RECORD_MISC_KERNEL)
+		return;
+	const struct thread *thread = machine__findnew_thread(scene->machine, map->pid, map->tid);
+	scene__note_code(scene, thread->process, map->start);
+}
+
 struct error *stages__process(struct stages *stages, const struct record *record)
 {
 	struct scene *scene = &stages->scene;
@@ -290,5 +299,8 @@ struct error *stages__process(struct stages *stages, const struct record *record
 	}
 	stages->current = record;
 	struct record_sink session = session__sink(stages->session);
-	return record_sink__deliver(&session, record);
+	struct error *err = record_sink__deliver(&session, record);
+	if (stages->notes_all_code && record->kind == RECORD_MMAP)
+		note_mapped_code(scene, &record->mmap);
+	return err;
 }

@@ -15,6 +15,7 @@ struct stages {
 	struct hot_lines *hot;
 	struct focus *focus;
 	const struct record *current;
+	bool notes_all_code;	   /* no sample will show which binaries need their build IDs */
 	uint64_t sampling_from_ns; /* earlier ticks are dropped */
 	uint64_t nr_samples;	   /* ticks and hardware samples */
 	uint64_t nr_without_code;  /* ticks from which nothing could be inferred */

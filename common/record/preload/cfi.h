@@ -5,8 +5,7 @@
 
 enum {
 	RULE_KNOWN = 1 << 0,
-	/* The canonical frame address is an offset from the frame pointer, not the stack pointer.
-	 */
+	/* The canonical frame address counts from the frame pointer, not the stack pointer. */
 	RULE_FROM_FP = 1 << 1,
 	RULE_FLAGS = 7,
 };

@@ -41,6 +41,8 @@ enum report_kind {
 	REPORT_UNMAPPED,
 	/* Two frames of a new call stack, which come before the stack's first use. */
 	REPORT_FRAMES,
+	/* The library has stopped work in a process that runs on. */
+	REPORT_WITHDRAWN,
 };
 
 struct heap_report {
@@ -129,6 +131,7 @@ enum channel_trouble {
 	TROUBLE_PID_NAMESPACE = 1 << 3,
 	TROUBLE_NO_TIMER = 1 << 4,
 	TROUBLE_PROGRAM_LEFT_OUT = 1 << 5,
+	TROUBLE_LOCKED_MEMORY = 1 << 6,
 };
 
 /* Written by the recorder before the command starts. */
@@ -143,12 +146,16 @@ struct channel_settings {
 	bool call_chains;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps writers apart. */
 struct channel {
 	struct channel_settings settings;
 	_Atomic bool closed;
 
 	APART _Atomic uint64_t nr_images;
 	_Atomic uint64_t nr_lost_ticks;
+	_Atomic uint64_t latest_launch_ns;
+	/* Programs that are being executed, and whose loaders have yet to open the library. */
+	_Atomic uint32_t nr_launches;
 	_Atomic uint32_t troubles;
 	_Atomic uint32_t nr_slots_used; /* no slot above has ever been claimed */
 	_Atomic uint8_t slot_states[CHANNEL_NR_SLOTS];
@@ -198,6 +205,21 @@ static inline void channel__note_trouble(struct channel *channel, enum channel_t
 {
 	if (!(channel->troubles & trouble))
 		channel->troubles |= trouble;
+}
+
+/* Call before looking at `closed`, which the recorder sets before it looks at the count. */
+static inline void channel__begin_launch(struct channel *channel)
+{
+	channel->latest_launch_ns = clock__now_ns();
+	channel->nr_launches++;
+}
+
+/* A program that was executed by a raw system call was never counted. */
+static inline void channel__end_launch(struct channel *channel)
+{
+	uint32_t count = channel->nr_launches;
+	while (count && !atomic_compare_exchange_weak(&channel->nr_launches, &count, count - 1))
+		;
 }
 
 static inline uint64_t channel__new_top(uint64_t old_top, uint32_t chunk)

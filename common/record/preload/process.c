@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "common/record/preload/sampler.h"
-#include "common/record/preload/stacks.h"
+#include "common/record/preload/tracker.h"
 
 enum {
 	DROPS_PER_LIFE_CHECK = 1024,
@@ -119,26 +119,66 @@ static struct channel *open_channel(void)
 	return channel && channel->settings.magic == CHANNEL_MAGIC ? channel : NULL;
 }
 
+bool process__has_room(void)
+{
+	return resource_limit(RLIMIT_AS) >= MIN_ADDRESS_SPACE &&
+	       resource_limit(RLIMIT_DATA) >= MIN_ADDRESS_SPACE;
+}
+
+/* The channel's first page stays, for the wrappers of exec. */
+static void give_memory_back(struct thread_table *table, enum channel_trouble why)
+{
+	size_t page_size = getauxval(AT_PAGESZ);
+	channel__note_trouble(process.channel, why);
+	syscall(SYS_munmap, (char *)process.channel + page_size,
+		sizeof(struct channel) - page_size);
+	if (table)
+		syscall(SYS_munmap, table, sizeof(*table));
+	stacks__exit();
+}
+
 static bool attach(void)
 {
 	struct channel *channel = open_channel();
 	if (!channel)
 		return false;
+	channel__end_launch(channel);
 	process.channel = channel;
 	process.settings = channel->settings;
 
-	bool has_room = resource_limit(RLIMIT_AS) >= MIN_ADDRESS_SPACE &&
-			resource_limit(RLIMIT_DATA) >= MIN_ADDRESS_SPACE;
-	struct thread_table *table = has_room ? process__map_private(sizeof(*table)) : NULL;
+	struct thread_table *table =
+		process__has_room() ? process__map_private(sizeof(*table)) : NULL;
 	if (!table || syscall(SYS_madvise, table, sizeof(*table), MADV_WIPEONFORK) ||
 	    (process.settings.track_heap && !stacks__init())) {
-		channel__note_trouble(channel, TROUBLE_NO_MEMORY);
-		syscall(SYS_munmap, channel, sizeof(*channel));
-		process.channel = NULL;
+		give_memory_back(table, TROUBLE_NO_MEMORY);
 		return false;
 	}
 	process.table = table;
 	return true;
+}
+
+/* The folder has two links, and one for each thread. */
+static bool is_only_thread(void)
+{
+	return status_of("/proc/self/task").st_nlink == 2 + 1;
+}
+
+bool process__withdraw(enum channel_trouble why)
+{
+	int saved_errno = errno;
+	struct thread *thread = thread__findnew();
+	/* After vfork() the memory is the parent's. */
+	bool can_leave = thread && !thread->reporting && syscall(SYS_getpid) == process.image.pid &&
+			 is_only_thread();
+	if (can_leave) {
+		sampler__stop(thread);
+		tracker__withdrawn();
+		struct thread_table *table = process.table;
+		process.table = NULL;
+		give_memory_back(table, why);
+	}
+	errno = saved_errno;
+	return can_leave;
 }
 
 bool process__can_reach_recorder(void)

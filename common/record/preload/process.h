@@ -53,6 +53,12 @@ extern struct process process;
 /* Whether the channel could still be opened by a program that this process executes. */
 bool process__can_reach_recorder(void);
 
+/* Whether the limits on memory leave room for the library beside the program. */
+bool process__has_room(void);
+
+/* Stops all work for good and unmaps the library's memory. Fails if there are other threads. */
+bool process__withdraw(enum channel_trouble why);
+
 /* Call when the thread finds no room for a report. Stops all work if the recorder has gone. */
 void process__note_drop(struct thread *thread);
 

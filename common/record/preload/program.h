@@ -15,17 +15,53 @@
 
 #include "common/base/cleanup.h"
 
+#define OWN_PROGRAM "/proc/thread-self/exe"
+
+enum {
+	/* What the kernel reads of a script's first line. */
+	PROGRAM_PATH_SIZE = 256,
+	MAX_NESTED_SCRIPTS = 4,
+};
+
 enum program_kind {
-	PROGRAM_ORDINARY, /* or a script, or not known */
+	PROGRAM_ORDINARY, /* or not known */
 	PROGRAM_STATIC,
 	PROGRAM_PRIVILEGED,
 	/* For another architecture or C library. Its loader would complain, or even give up. */
 	PROGRAM_FOREIGN,
 };
 
+/* Leaves `loader` alone if the ELF file names none. */
+static inline void program__read_loader(int fd, char loader[PROGRAM_PATH_SIZE])
+{
+	ElfW(Ehdr) header;
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header))
+		return;
+	for (size_t i = 0; i < header.e_phnum; i++) {
+		ElfW(Phdr) segment;
+		off_t offset = (off_t)(header.e_phoff + i * sizeof(segment));
+		if (pread(fd, &segment, sizeof(segment), offset) != sizeof(segment))
+			return;
+		if (segment.p_type == PT_INTERP &&
+		    pread(fd, loader, PROGRAM_PATH_SIZE - 1, (off_t)segment.p_offset) > 0)
+			return;
+	}
+}
+
+/* Another loader brings another C library: musl, or a glibc that may be too old. */
+static inline bool program__is_own_loader(const char *path)
+{
+	char own_path[PROGRAM_PATH_SIZE] = OWN_PROGRAM;
+	AUTO_CLOSE int fd = open(OWN_PROGRAM, O_RDONLY | O_CLOEXEC);
+	program__read_loader(fd, own_path);
+	struct stat own, other;
+	return stat(own_path, &own) == 0 && stat(path, &other) == 0 && own.st_dev == other.st_dev &&
+	       own.st_ino == other.st_ino;
+}
+
 extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 
-static inline enum program_kind program__kind_of_elf(int fd)
+static inline enum program_kind program__kind_of_elf(const char *path, int fd)
 {
 	ElfW(Ehdr) header;
 	if (pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
@@ -34,31 +70,48 @@ static inline enum program_kind program__kind_of_elf(int fd)
 	if (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
 	    header.e_machine != __ehdr_start.e_machine)
 		return PROGRAM_FOREIGN;
-	for (size_t i = 0; i < header.e_phnum; i++) {
-		ElfW(Phdr) segment;
-		off_t offset = (off_t)(header.e_phoff + i * sizeof(segment));
-		if (pread(fd, &segment, sizeof(segment), offset) != sizeof(segment))
-			return PROGRAM_ORDINARY;
-		if (segment.p_type != PT_INTERP)
-			continue;
-		char loader[NAME_MAX + 1] = "";
-		bool is_musl = pread(fd, loader, NAME_MAX, (off_t)segment.p_offset) > 0 &&
-			       strstr(loader, "ld-musl");
-		return is_musl ? PROGRAM_FOREIGN : PROGRAM_ORDINARY;
-	}
-	return PROGRAM_STATIC;
+	char loader[PROGRAM_PATH_SIZE] = "";
+	program__read_loader(fd, loader);
+	if (*loader)
+		return program__is_own_loader(loader) ? PROGRAM_ORDINARY : PROGRAM_FOREIGN;
+	return program__is_own_loader(path) ? PROGRAM_ORDINARY : PROGRAM_STATIC;
 }
 
+/* The interpreter that a script names, inside `line`; or NULL, with `line` left alone. */
+static inline const char *program__read_interpreter(int fd, char line[PROGRAM_PATH_SIZE])
+{
+	char magic[2];
+	if (pread(fd, magic, sizeof(magic), 0) != sizeof(magic) || memcmp(magic, "#!", 2) != 0)
+		return NULL;
+	ssize_t length = pread(fd, line, PROGRAM_PATH_SIZE - 1, sizeof(magic));
+	line[length > 0 ? length : 0] = '\0';
+	char *interpreter = line + strspn(line, " \t");
+	interpreter[strcspn(interpreter, " \t\n")] = '\0';
+	return interpreter;
+}
+
+static inline bool program__changes_identity(const struct stat *status)
+{
+	return ((status->st_mode & S_ISUID) && status->st_uid != getuid()) ||
+	       ((status->st_mode & S_ISGID) && status->st_gid != getgid());
+}
+
+/* A script is of its interpreter's kind. */
 static inline enum program_kind program__kind_at(const char *path)
 {
-	struct stat status;
-	if (stat(path, &status) || !S_ISREG(status.st_mode))
-		return PROGRAM_ORDINARY;
-	if (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
-	    ((status.st_mode & S_ISGID) && status.st_gid != getgid()))
-		return PROGRAM_PRIVILEGED;
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	return fd < 0 ? PROGRAM_ORDINARY : program__kind_of_elf(fd);
+	char line[PROGRAM_PATH_SIZE];
+	for (int depth = 0; depth <= MAX_NESTED_SCRIPTS; depth++) {
+		struct stat status;
+		if (stat(path, &status) || !S_ISREG(status.st_mode))
+			break;
+		AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+		const char *interpreter = program__read_interpreter(fd, line);
+		if (!interpreter)
+			return program__changes_identity(&status) ? PROGRAM_PRIVILEGED
+								  : program__kind_of_elf(path, fd);
+		path = interpreter;
+	}
+	return PROGRAM_ORDINARY;
 }
 
 /* Looks for `name` as execvp() does. */

@@ -209,16 +209,20 @@ static bool install_handler(void)
 	return syscall(SYS_rt_sigaction, TICK_SIGNAL, &action, NULL, sizeof(action.mask)) == 0;
 }
 
-static void stop_timer(void *data UNUSED)
+void sampler__stop(struct thread *thread)
 {
-	struct thread *thread = thread__find();
 	if (thread && thread->has_timer)
 		syscall(SYS_timer_delete, thread->timer);
 }
 
+static void on_thread_exit(void *data UNUSED)
+{
+	sampler__stop(thread__find());
+}
+
 static void set_up(void)
 {
-	is_sampling = pthread_key_create(&exit_key, stop_timer) == 0 && install_handler();
+	is_sampling = pthread_key_create(&exit_key, on_thread_exit) == 0 && install_handler();
 }
 
 static bool start_timer(struct thread *thread)
@@ -247,8 +251,7 @@ void sampler__start(struct thread *thread)
 	pthread_once(&setup_once, set_up);
 	if (!is_sampling || !start_timer(thread))
 		channel__note_trouble(process.channel, TROUBLE_NO_TIMER);
-	/* A program that was executed from a handler on an alternate stack has the signal blocked.
-	 */
+	/* An exec from a handler on an alternate stack leaves the signal blocked. */
 	unsigned long mask = TICK_SIGNAL_BIT;
 	syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof(mask));
 	errno = saved_errno;

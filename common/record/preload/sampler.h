@@ -5,3 +5,4 @@
 
 /* Starts the timer of the calling thread if the recorder wants ticks. `thread` may be NULL. */
 void sampler__start(struct thread *thread);
+void sampler__stop(struct thread *thread);

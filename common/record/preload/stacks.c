@@ -13,6 +13,9 @@
  */
 #include "common/record/preload/stacks.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "common/base/hashmap.h"
 #include "common/record/preload/cfi.h"
 
@@ -59,6 +62,7 @@ struct guess {
 	uint32_t stacks[GUESSES_PER_SITE]; /* the latest first */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps writers apart. */
 struct tables {
 	_Atomic uint64_t generation; /* of the loaded code, already shifted */
 	APART _Atomic uint32_t nr_words_used;
@@ -91,6 +95,13 @@ bool stacks__init(void)
 	if (tables)
 		tables->nr_words_used = FIRST_STACK;
 	return tables;
+}
+
+void stacks__exit(void)
+{
+	if (tables)
+		syscall(SYS_munmap, tables, sizeof(*tables));
+	tables = NULL;
 }
 
 void stacks__forget_code(void)

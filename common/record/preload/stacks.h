@@ -43,6 +43,7 @@ static inline uintptr_t frame__code_address(uintptr_t return_address)
 }
 
 bool stacks__init(void);
+void stacks__exit(void);
 
 /*
  * The number of the stack above `wrapper`, whose return address is `caller`. A new stack's frames

@@ -159,3 +159,8 @@ void tracker__unmapped(const void *address, size_t size)
 	if (!send_report(report) && is_tracking())
 		cast_doubt(&process.channel->mapping_doubt);
 }
+
+void tracker__withdrawn(void)
+{
+	send_report((struct heap_report){ .kind = REPORT_WITHDRAWN });
+}

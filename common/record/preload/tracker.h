@@ -50,3 +50,6 @@ void tracker__released_since(const void *address, uint64_t stamp);
 
 /* Call before the range is unmapped. */
 void tracker__unmapped(const void *address, size_t size);
+
+/* Call last of all, so that no block keeps a name whose end will go unreported. */
+void tracker__withdrawn(void);

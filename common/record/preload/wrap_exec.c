@@ -62,38 +62,61 @@ static void note_left_out(void)
 		channel__note_trouble(process.channel, TROUBLE_PROGRAM_LEFT_OUT);
 }
 
-static bool can_load_library(const struct launch *launch)
+static void begin_launch(void)
 {
-	if (!process__can_reach_recorder()) {
-		note_left_out();
-		return false;
-	}
-	if (!launch->path)
-		return true;
-	enum program_kind kind = launch->searches_path ? program__kind_of_command(launch->path)
-						       : program__kind_at(launch->path);
-	if (kind != PROGRAM_ORDINARY)
-		note_left_out();
-	return kind != PROGRAM_FOREIGN;
+	if (process.channel)
+		channel__begin_launch(process.channel);
 }
 
-static int run_launch(const struct launch *launch, char *const *envp)
+/* For a launch that will not reach the library, which would otherwise end it. */
+static void cancel_launch(void)
 {
-	ssize_t position = find_preload(envp);
-	if (position < 0)
-		note_left_out();
-	int saved_errno = errno;
-	bool keeps = position < 0 || can_load_library(launch);
-	errno = saved_errno;
-	if (keeps)
-		return launch->run(launch, envp);
+	if (process.channel)
+		channel__end_launch(process.channel);
+}
 
+static enum program_kind kind_of(const struct launch *launch)
+{
+	if (!process__can_reach_recorder())
+		return PROGRAM_FOREIGN;
+	if (!launch->path)
+		return PROGRAM_ORDINARY;
+	return launch->searches_path ? program__kind_of_command(launch->path)
+				     : program__kind_at(launch->path);
+}
+
+static int run_without_library(const struct launch *launch, char *const *envp, ssize_t position)
+{
 	char entry[strlen(envp[position]) + 1];
 	char *edited[count_entries(envp) + 1];
 	copy_without_library(entry, envp[position]);
 	memcpy(edited, envp, sizeof(edited));
 	edited[position] = entry;
 	return launch->run(launch, edited);
+}
+
+static int run_launch(const struct launch *launch, char *const *envp)
+{
+	ssize_t position = find_preload(envp);
+	if (position < 0) {
+		note_left_out();
+		return launch->run(launch, envp);
+	}
+	int saved_errno = errno;
+	begin_launch();
+	enum program_kind kind = kind_of(launch);
+	errno = saved_errno;
+	if (kind == PROGRAM_ORDINARY) {
+		int result = launch->run(launch, envp);
+		if (result != 0)
+			cancel_launch();
+		return result;
+	}
+	cancel_launch();
+	note_left_out();
+	/* A static program passes the library on to the programs that it runs. */
+	return kind == PROGRAM_FOREIGN ? run_without_library(launch, envp, position)
+				       : launch->run(launch, envp);
 }
 
 static int run_exec(const struct launch *launch, char *const *envp)
@@ -192,15 +215,21 @@ EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
 		return run_launch(&launch, envp);                                                  \
 	}
 
+/* NOLINTBEGIN(readability-non-const-parameter): POSIX fixes the signatures. */
 DEFINE_SPAWN(posix_spawn, false)
 DEFINE_SPAWN(posix_spawnp, true)
+/* NOLINTEND(readability-non-const-parameter) */
 
 /* system() and popen() pass on the process's own environment, so that one is edited, for good. */
 static void prepare_shell(void)
 {
 	ssize_t position = find_preload(environ);
-	if (position < 0 || process__can_reach_recorder())
+	if (position < 0)
 		return;
+	begin_launch();
+	if (process__can_reach_recorder())
+		return;
+	cancel_launch();
 	char *entry = process__map_private(strlen(environ[position]) + 1);
 	if (!entry)
 		return;

@@ -49,6 +49,17 @@ int32_t procfs__parent_of(int32_t tid)
 	return read_status(tid, "PPid");
 }
 
+double procfs__own_waiting_share(void)
+{
+	AUTO_FREE char *text = file__read_text("/proc/self/schedstat");
+	if (!text)
+		return 0;
+	char *rest;
+	double running_ns = strtod(text, &rest);
+	double waiting_ns = strtod(rest, NULL);
+	return waiting_ns / (running_ns + waiting_ns + 1);
+}
+
 /* The file says "running", or ends in the two addresses. */
 bool procfs__find_sleeper(int32_t tid, uint64_t *stack_pointer, uint64_t *ip)
 {
@@ -154,7 +165,7 @@ struct error *procfs__send_kernel_map(const struct record_sink *sink)
 	struct record record = {
 		.kind = RECORD_MMAP,
 		.mmap = {
-.pid = -1,
+			.pid = -1,
 			.start = text,
 			.size = UINT64_MAX - text,
 			.file_offset = text,

@@ -16,6 +16,9 @@ int32_t procfs__process_of(int32_t tid);
 /* The parent of that process, or -1. */
 int32_t procfs__parent_of(int32_t tid);
 
+/* The share of its runnable time that this process has spent waiting for a CPU; 0 if unknown. */
+double procfs__own_waiting_share(void);
+
 /* Where a thread that is asleep left off. Fails while it runs, or without the right to trace it. */
 bool procfs__find_sleeper(int32_t tid, uint64_t *stack_pointer, uint64_t *ip);
 

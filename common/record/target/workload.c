@@ -128,8 +128,9 @@ bool workload__is_running(struct workload *workload)
 	if (waitpid(workload->pid, &status, WNOHANG) == 0)
 		return true;
 	workload->exited = true;
-	workload->status =
-		WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+	workload->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	workload->status = workload->fatal_signal ? STATUS_SIGNAL_BASE + workload->fatal_signal
+						  : WEXITSTATUS(status);
 	return false;
 }
 

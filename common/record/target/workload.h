@@ -13,7 +13,8 @@ struct workload {
 	int gate_fd; /* while it is held */
 	bool held;
 	bool exited;
-	int status; /* as a shell gives it */
+	int status;	  /* as a shell gives it */
+	int fatal_signal; /* or 0 */
 };
 
 /*

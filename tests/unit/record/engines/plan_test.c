@@ -66,6 +66,10 @@ TEST(a_refusal_ends_on_signals_unless_the_target_is_already_running)
 	assert_contains(host->plan.reason, "no attaching, no static programs and no watchpoints");
 	assert_contains(host->plan.reason, "sudo sysctl kernel.perf_event_paranoid=2");
 
+	host->options.engine = "timer";
+	assert_fails(fake_host__plan(host), "the timer engine is unavailable");
+
+	host->options.engine = NULL;
 	host->options.attached = true;
 	assert_fails(fake_host__plan(host), "perf_event_paranoid=2");
 	host->options.cpu_wide = true;

@@ -28,6 +28,7 @@ TEST(root_gets_physical_addresses_and_context_switches)
 		     SPE(0x600000003, 32768),
 		     .sample_type = BASIC_FIELDS | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_PHYS_ADDR);
 	expect_cpus(host, 0, "0-4095");
+	assert_true(host->plan.undecoded);
 	assert_int_equal(host->plan.events.items[0].aux_bytes, 4 << 20);
 	expect_event(host, 1, "dummy:u", .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
 		     .sample_period = 1, USER_ONLY, .context_switch = 1,

@@ -75,15 +75,32 @@ TEST(only_the_ends_of_marked_blocks_are_told)
 	struct heap *heap = heap__new(&ledger, 7);
 	allocate(heap, 1, BASE, 32);
 	allocate(heap, 2, BASE + 32, 32);
-	assert_true(heap__mark(heap, heap__find(heap, BASE, LATER)));
-	assert_false(heap__mark(heap, heap__find(heap, BASE, LATER)));
+	assert_true(heap__mark(heap, heap__find(heap, BASE, LATER), 1234));
+	assert_false(heap__mark(heap, heap__find(heap, BASE, LATER), 1233));
 	release(heap, 3, BASE + 32);
 	release(heap, 4, BASE);
 	require(ledger.releases.len == 1);
 	assert_int_equal(ledger.releases.items[0].pid, 7);
-	assert_int_equal(ledger.releases.items[0].block.address, BASE);
+	assert_int_equal(ledger.releases.items[0].address, BASE);
+	assert_int_equal(ledger.releases.items[0].allocated_ns, 1234);
 	assert_int_equal(ledger.releases.items[0].stamp, 4);
 	vec__exit(&ledger.releases);
+	heap__free(heap);
+}
+
+TEST(a_process_that_reports_no_more_has_no_blocks)
+{
+	struct heap *heap = heap__new(&ledger, 1);
+	allocate(heap, 1, BASE, 32);
+	struct heap *child = forked(heap, 2);
+	heap__mark(heap, heap__find(heap, BASE, LATER), 1234);
+	apply(heap, REPORT_WITHDRAWN, 3, 0, 0);
+	assert_int_equal(birth(heap, BASE), 0);
+	assert_int_equal(birth(child, BASE), 1);
+	require(ledger.releases.len == 1);
+	assert_int_equal(ledger.releases.items[0].stamp, 3);
+	vec__exit(&ledger.releases);
+	heap__free(child);
 	heap__free(heap);
 }
 
@@ -145,6 +162,7 @@ TEST(blocks_past_the_limit_have_no_name)
 RUN_TESTS(cmocka_unit_test(finds_a_block_of_any_size_by_its_first_and_last_byte),
 	  cmocka_unit_test(a_late_release_spares_the_next_block_at_that_address),
 	  cmocka_unit_test(only_the_ends_of_marked_blocks_are_told),
+	  cmocka_unit_test(a_process_that_reports_no_more_has_no_blocks),
 	  cmocka_unit_test(forks_part_ways),
 	  cmocka_unit_test(mappings_are_split_and_yield_to_the_blocks_inside_them),
 	  cmocka_unit_test(blocks_past_the_limit_have_no_name))

@@ -23,6 +23,11 @@ TEST(each_refusal_names_its_remedy)
 		{ { .paranoid = 2 }, ENOSYS, false, 0, "CONFIG_PERF_EVENTS" },
 		{ { .paranoid = 2 }, EACCES, false, 77, "process 77 belongs to another user" },
 		{ { .paranoid = 2, .perfmon = true }, EACCES, true, 0, "security module" },
+		{ { .paranoid = 4, .perfmon = true, .seccomp = true },
+		  EACCES,
+		  false,
+		  0,
+		  "not enough" },
 		{ { .paranoid = 2 }, EMFILE, false, 0, "ulimit -n" },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

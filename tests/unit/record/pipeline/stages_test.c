@@ -91,4 +91,22 @@ TEST(hardware_samples_pass_unchanged_and_can_start_a_burst)
 	output__exit(&output);
 }
 
-RUN_TESTS(cmocka_unit_test(hardware_samples_pass_unchanged_and_can_start_a_burst))
+TEST(without_samples_every_mapped_binary_can_get_its_build_id)
+{
+	AUTO(evlist) *kernel = evlist__new();
+	struct seen seen = { 0 };
+	struct output output = { .client = { count, &seen } };
+	struct stages stages;
+	assert_ok(output__init(&output, kernel));
+	stages__init(&stages, &output, NULL);
+	stages__bind(&stages, kernel);
+	stages.notes_all_code = true;
+	assert_ok(procfs__send_maps(getpid(), 0, &(struct record_sink){ process, &stages }));
+	/* This program, the loader and libc, at the least. */
+	assert_true(seen.nr_build_ids >= 3);
+	stages__exit(&stages);
+	output__exit(&output);
+}
+
+RUN_TESTS(cmocka_unit_test(hardware_samples_pass_unchanged_and_can_start_a_burst),
+	  cmocka_unit_test(without_samples_every_mapped_binary_can_get_its_build_id))
