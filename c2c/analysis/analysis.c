@@ -3,79 +3,108 @@
 #include "c2c/analysis/conclusion.h"
 #include "c2c/analysis/findings/builder.h"
 
-struct analysis {
-	const struct analysis_options *options;
-	struct reader *reader;
+/* A collector with the machine and the session that feed it. */
+struct lane {
 	struct machine *machine;
 	struct collector collector;
+	struct session *session;
+};
+
+struct analysis {
+	const struct analysis_options *options;
+	const char *path;
+	struct reader *reader;
+	struct lane keeper;
+	struct lane counter; /* only where the keeper does not count too */
 	struct conclusion conclusion;
 };
 
-/* Two passes show as one stretch of progress. */
-static void on_progress(void *ctx, double fraction)
+static struct error *lane__init(struct lane *lane, const struct analysis *analysis,
+				enum collect_pass pass)
 {
-	const struct analysis *analysis = ctx;
-	enum collect_pass pass = analysis->collector.pass;
-	if (pass != PASS_ONLY)
-		fraction = (fraction + (pass == PASS_KEEP)) / 2;
-	analysis->options->progress(analysis->options->progress_ctx, fraction);
+	const struct evlist *evlist = reader__evlist(analysis->reader);
+	struct machine_options options = analysis->options->machine;
+	options.recording = analysis->path;
+	options.skip_symbols = pass == PASS_COUNT;
+	lane->machine = machine__new(&evlist->env, &options);
+	lane->session = session__new(evlist, lane->machine, collector__handlers, &lane->collector);
+	struct error *err =
+		collector__init(&lane->collector, evlist, lane->machine, analysis->options);
+	lane->collector.pass = pass;
+	return error__wrap(err, "%s", analysis->path);
 }
 
-static struct error *read_pass(struct analysis *analysis, enum collect_pass pass,
-			       struct session_counts *counts)
+static void lane__exit(struct lane *lane)
 {
-	struct collector *collector = &analysis->collector;
-	collector->pass = pass;
-	struct read_options options = {
-		.order = pass == PASS_COUNT ? ORDER_SIDEBAND : ORDER_TIME,
-		.select = pass == PASS_KEEP ? collector__wants : NULL,
-		.select_ctx = collector,
-		.progress = analysis->options->progress ? on_progress : NULL,
-		.progress_ctx = analysis,
+	session__free(lane->session);
+	collector__exit(&lane->collector);
+	machine__free(lane->machine);
+	*lane = (struct lane){ 0 };
+}
+
+static struct reading reading_for(const struct analysis *analysis, struct lane *lane,
+				  enum read_order order)
+{
+	return (struct reading){
+		.options = { .order = order,
+			     .progress = analysis->options->progress,
+			     .progress_ctx = analysis->options->progress_ctx },
+		.sink = session__sink(lane->session),
 	};
-	AUTO(session) *session =
-		session__new(collector->evlist, analysis->machine, collector__handlers, collector);
-	struct record_sink sink = session__sink(session);
-	struct error *err = reader__read(analysis->reader, &options, &sink);
-	if (pass & PASS_COUNT)
-		*counts = *session__counts(session);
+}
+
+static struct error *keep_everything(struct analysis *analysis)
+{
+	struct reading reading = reading_for(analysis, &analysis->keeper, ORDER_TIME);
+	return reader__read(analysis->reader, &reading.options, &reading.sink);
+}
+
+static struct error *count_and_keep_moved(struct analysis *analysis)
+{
+	struct error *err = lane__init(&analysis->counter, analysis, PASS_COUNT);
+	if (err)
+		return err;
+	analysis->keeper.collector.pass = PASS_KEEP;
+	struct reading keeping = reading_for(analysis, &analysis->keeper, ORDER_TIME);
+	keeping.options.moved_only = true;
+	struct reading counting = reading_for(analysis, &analysis->counter, ORDER_SIDEBAND);
+	counting.options.progress = NULL;
+	err = reader__read_both(analysis->reader, &keeping, &counting);
+
+	analysis->keeper.collector.tally = analysis->counter.collector.tally;
+	analysis->counter.collector.tally = (struct tally){ 0 };
 	return err;
 }
 
-static struct error *collect(struct analysis *analysis, struct session_counts *counts)
+static struct error *collect(struct analysis *analysis)
 {
-	if (!analysis->collector.hardware || analysis->options->keep_all_lines)
-		return read_pass(analysis, PASS_ONLY, counts);
-
-	struct error *err = read_pass(analysis, PASS_COUNT, counts);
+	struct error *err = lane__init(&analysis->keeper, analysis, PASS_ONLY);
 	if (err)
 		return err;
-	machine__rewind(analysis->machine);
-	hashmap__exit(&analysis->collector.page_nodes);
-	return read_pass(analysis, PASS_KEEP, counts);
+	if (!analysis->keeper.collector.hardware || analysis->options->keep_all_lines)
+		return keep_everything(analysis);
+	err = count_and_keep_moved(analysis);
+	if (err || !analysis->keeper.collector.moved_in_shared_map)
+		return err;
+
+	/* Another process may have used the line at an address at which it was not seen to move. */
+	lane__exit(&analysis->keeper);
+	err = lane__init(&analysis->keeper, analysis, PASS_ONLY);
+	return err ? err : keep_everything(analysis);
 }
 
-static struct error *analyse(struct analysis *analysis, const char *path)
+static struct error *analyse(struct analysis *analysis)
 {
-	const struct analysis_options *options = analysis->options;
-	struct error *err = reader__open(path, options->force, &analysis->reader);
-	if (err)
-		return err;
-	const struct evlist *evlist = reader__evlist(analysis->reader);
-	struct machine_options machine_options = options->machine;
-	machine_options.recording = path;
-	analysis->machine = machine__new(&evlist->env, &machine_options);
-
-	err = collector__init(&analysis->collector, evlist, analysis->machine, options);
-	if (err)
-		return error__wrap(err, "%s", path);
-	struct session_counts counts = { 0 };
-	err = collect(analysis, &counts);
+	struct error *err =
+		reader__open(analysis->path, analysis->options->force, &analysis->reader);
+	if (!err)
+		err = collect(analysis);
 	if (err)
 		return err;
 
 	struct conclusion *conclusion = &analysis->conclusion;
-	conclusion__draw(conclusion, &analysis->collector, &counts);
+	conclusion__draw(conclusion, &analysis->keeper.collector,
+			 session__counts(analysis->keeper.session));
 	const char *damage = reader__damage(analysis->reader);
 	if (damage)
 		notes__add(&conclusion->arena, &conclusion->report.notes,
@@ -88,7 +117,8 @@ struct error *analysis__from_file(const char *path, const struct analysis_option
 {
 	AUTO(analysis) *analysis = xcalloc(1, sizeof(*analysis));
 	analysis->options = options;
-	struct error *err = analyse(analysis, path);
+	analysis->path = path;
+	struct error *err = analyse(analysis);
 	if (!err)
 		*result = TAKE(analysis);
 	return err;
@@ -99,8 +129,8 @@ void analysis__free(struct analysis *analysis)
 	if (!analysis)
 		return;
 	conclusion__exit(&analysis->conclusion);
-	collector__exit(&analysis->collector);
-	machine__free(analysis->machine);
+	lane__exit(&analysis->keeper);
+	lane__exit(&analysis->counter);
 	reader__free(analysis->reader);
 	free(analysis);
 }

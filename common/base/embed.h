@@ -4,9 +4,13 @@
  */
 #pragma once
 
-/* Defines `name`, followed by a NUL, and `name_end`, which points at that NUL. */
+/*
+ * Defines `name`, followed by a NUL, and `name_end`, which points at that NUL. Both are global,
+ * because link-time optimisation may put their users in another object.
+ */
 #define EMBED(name, path)                                               \
 	__asm__(".pushsection .rodata\n"                                \
+		".globl " #name ", " #name "_end\n"                     \
 		".balign 16\n" #name ":\n"                              \
 		".incbin \"" path "\"\n" #name "_end:\n"                \
 		".byte 0\n"                                             \

@@ -6,7 +6,9 @@
 #include "common/base/alloc.h"
 
 enum {
-	FIRST_CAPACITY = 16
+	FIRST_CAPACITY = 16,
+	SPARSE_SLOTS_PER_ENTRY = 32,
+	MAX_SPARSE_SLOTS = 1 << 15,
 };
 
 void hashmap__exit(struct hashmap *map)
@@ -32,6 +34,12 @@ void hashmap__grow(struct hashmap *map)
 	}
 	hashmap__exit(map);
 	*map = grown;
+}
+
+void hashmap__keep_sparse(struct hashmap *map)
+{
+	while (map->capacity < MIN((map->len + 1) * SPARSE_SLOTS_PER_ENTRY, MAX_SPARSE_SLOTS))
+		hashmap__grow(map);
 }
 
 bool hashmap__remove(struct hashmap *map, uint64_t key0, uint64_t key1)

@@ -30,6 +30,9 @@ struct hashmap {
 void hashmap__exit(struct hashmap *map);
 
 void hashmap__grow(struct hashmap *map);
+
+/* For a map that every sample consults: while it is small, makes the first probe decisive. */
+void hashmap__keep_sparse(struct hashmap *map);
 bool hashmap__remove(struct hashmap *map, uint64_t key0, uint64_t key1);
 
 /* The first entry after `entry` (NULL to start) in no particular order, or NULL. */
@@ -74,6 +77,16 @@ static inline union hash_value *hashmap__find(const struct hashmap *map, uint64_
 		return NULL;
 	size_t slot = hashmap__probe(map, key0, key1);
 	return map->tags[slot] ? &map->entries[slot].value : NULL;
+}
+
+/* Starts to fetch what a lookup of the key will need. */
+static inline void hashmap__prefetch(const struct hashmap *map, uint64_t key0, uint64_t key1)
+{
+	if (!map->len)
+		return;
+	size_t slot = hash__pair(key0, key1) & (map->capacity - 1);
+	__builtin_prefetch(&map->tags[slot]);
+	__builtin_prefetch(&map->entries[slot]);
 }
 
 /* A new entry's value is zero. */

@@ -13,16 +13,13 @@ void idset__exit(struct idset *set)
 /* The position of the first member that is at least `id`. */
 static size_t position_of(const struct idset *set, int32_t id)
 {
-	size_t low = 0;
-	size_t high = set->len;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (set->items[middle] < id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	if (!set->len)
+		return 0;
+	/* Without a branch on the ID, since sets are filled from samples in random order. */
+	size_t first = 0;
+	for (size_t len = set->len; len > 1; len -= len / 2)
+		first += len / 2 * (set->items[first + len / 2] < id);
+	return first + (set->items[first] < id);
 }
 
 void idset__add(struct idset *set, int32_t id)

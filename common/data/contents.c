@@ -16,6 +16,7 @@ void contents__exit(struct contents *contents)
 	hashmap__exit(&contents->known_build_ids);
 	strpool__exit(&contents->paths);
 	deferred_chains__exit(&contents->deferred);
+	moved__exit(&contents->moved);
 	spe_trace__free(contents->spe);
 	codec__free(contents->codec);
 	evlist__free(contents->evlist);

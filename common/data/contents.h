@@ -4,6 +4,7 @@
 #include "common/base/cursor.h"
 #include "common/data/deferred.h"
 #include "common/data/inflated.h"
+#include "common/data/moved.h"
 #include "common/data/spe/trace.h"
 #include "common/data/timeline.h"
 #include "common/event/codec.h"
@@ -24,7 +25,7 @@ struct contents {
 	struct input input;
 	bool swap;
 	struct evlist *evlist;
-	struct codec *codec;
+	struct codec *codec; /* of the survey */
 	VEC(struct source) sources;
 	uint64_t features_read; /* a bit for each, since a file may have one twice */
 	bool lacks_features;	/* though it is a file that has room for them */
@@ -32,6 +33,7 @@ struct contents {
 	struct hashmap known_build_ids;
 	struct strpool paths;
 	struct deferred_chains deferred;
+	struct moved moved;
 	struct spe_trace *spe;
 	char *damage; /* the first that was found, or NULL */
 };

@@ -11,7 +11,6 @@ void deferred_chains__exit(struct deferred_chains *chains)
 {
 	arena__exit(&chains->arena);
 	hashmap__exit(&chains->by_cookie);
-	vec__exit(&chains->joined);
 }
 
 void deferred_chains__add(struct deferred_chains *chains, const struct record *record, bool swap)
@@ -29,7 +28,8 @@ void deferred_chains__add(struct deferred_chains *chains, const struct record *r
 	hashmap__findnew(&chains->by_cookie, cookie, record->sample.tid)->pointer = chain;
 }
 
-void deferred_chains__complete(struct deferred_chains *chains, struct sample *sample)
+void deferred_chains__complete(const struct deferred_chains *chains, struct sample *sample,
+			       struct buffer *joined)
 {
 	uint64_t cookie = sample->chain[sample->chain_len - 1];
 	sample->chain_len -= 2;
@@ -38,12 +38,12 @@ void deferred_chains__complete(struct deferred_chains *chains, struct sample *sa
 		return;
 
 	const struct user_chain *user = found->pointer;
-	chains->joined.len = 0;
-	for (size_t i = 0; i < sample->chain_len; i++)
-		vec__push(&chains->joined, sample->chain[i]);
-	vec__push(&chains->joined, PERF_CONTEXT_USER);
-	for (size_t i = 0; i < user->len; i++)
-		vec__push(&chains->joined, user->entries[i]);
-	sample->chain = chains->joined.items;
-	sample->chain_len = MIN(chains->joined.len, SAMPLE_MAX_CHAIN);
+	size_t len = sample->chain_len + 1 + user->len;
+	joined->len = 0;
+	uint64_t *chain = buffer__extend(joined, len * sizeof(*chain));
+	memcpy(chain, sample->chain, sample->chain_len * sizeof(*chain));
+	chain[sample->chain_len] = PERF_CONTEXT_USER;
+	memcpy(chain + sample->chain_len + 1, user->entries, user->len * sizeof(*chain));
+	sample->chain = chain;
+	sample->chain_len = MIN(len, SAMPLE_MAX_CHAIN);
 }

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "common/base/arena.h"
+#include "common/base/buffer.h"
 #include "common/base/hashmap.h"
-#include "common/base/vec.h"
 #include "common/event/abi.h"
 #include "common/event/record.h"
 
@@ -14,7 +14,6 @@
 struct deferred_chains {
 	struct arena arena;
 	struct hashmap by_cookie;
-	VEC(uint64_t) joined;
 };
 
 void deferred_chains__exit(struct deferred_chains *chains);
@@ -26,6 +25,6 @@ static inline bool sample__has_deferred_chain(const struct sample *sample)
 	       sample->chain[sample->chain_len - 2] == CONTEXT_USER_DEFERRED;
 }
 
-/* Puts the user part, if it arrived, in place of the cookie. The chain lasts until the next call.
- */
-void deferred_chains__complete(struct deferred_chains *chains, struct sample *sample);
+/* Puts the user part, if it arrived, in place of the cookie. The chain is then in `joined`. */
+void deferred_chains__complete(const struct deferred_chains *chains, struct sample *sample,
+			       struct buffer *joined);

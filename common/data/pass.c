@@ -32,9 +32,12 @@ struct feed {
 };
 
 struct pass {
-	struct contents *contents;
+	const struct contents *contents;
 	struct read_options options;
 	struct record_sink sink;
+	bool read_ahead;
+	struct codec *codec;
+	struct buffer joined_chain;
 	VEC(struct feed) feeds;
 	struct order *order;
 	/* Records from this time on must be held. */
@@ -56,7 +59,7 @@ static struct error *deliver(void *ctx, const struct record *record)
 	if (record->kind != RECORD_SAMPLE || !sample__has_deferred_chain(&record->sample))
 		return record_sink__deliver(&pass->sink, record);
 	struct record whole = *record;
-	deferred_chains__complete(&pass->contents->deferred, &whole.sample);
+	deferred_chains__complete(&pass->contents->deferred, &whole.sample, &pass->joined_chain);
 	return record_sink__deliver(&pass->sink, &whole);
 }
 
@@ -74,10 +77,6 @@ static void hold(struct pass *pass, const struct record *record)
 
 static inline struct error *route(struct pass *pass, const struct record *record)
 {
-	const struct read_options *options = &pass->options;
-	if (record->kind == RECORD_SAMPLE && options->select &&
-	    !options->select(options->select_ctx, record->event, &record->sample))
-		return NULL;
 	if (record->time_ns < pass->barrier_ns || !is_timed(record->time_ns))
 		return deliver(pass, record);
 	hold(pass, record);
@@ -90,15 +89,25 @@ static bool is_unreadable(const struct record *record)
 						!record->type || record->type >= IMPLAUSIBLE_TYPE);
 }
 
+static bool is_unwanted(const struct pass *pass, const struct raw_record *raw)
+{
+	if (!pass->options.moved_only || raw->type != PERF_RECORD_SAMPLE)
+		return false;
+	struct glimpse glimpse = codec__peek(pass->codec, raw->bytes, raw->size);
+	return !moved__is_near(&pass->contents->moved, glimpse.vaddr) &&
+	       !is_sideband(raw->type, glimpse.event);
+}
+
 static struct error *read_records(struct pass *pass, struct stream *stream, size_t count)
 {
-	struct codec *codec = pass->contents->codec;
 	struct raw_record raw;
 	struct record record;
 	for (; count; count--) {
 		if (!stream__next(stream, &raw))
 			return error__new("%s changed while it was being read", stream->file->name);
-		struct error *err = codec__decode(codec, raw.bytes, raw.size, &record);
+		if (is_unwanted(pass, &raw))
+			continue;
+		struct error *err = codec__decode(pass->codec, raw.bytes, raw.size, &record);
 		if (err || is_unreadable(&record)) {
 			error__free(err);
 			if (!pass->nr_unreadable++) {
@@ -123,14 +132,16 @@ static struct error *read_spe_samples(struct pass *pass, struct spe_samples *sam
 	struct record record;
 	struct error *err = NULL;
 	for (; count && !err && spe_samples__next(samples, &record); count--)
-		err = route(pass, &record);
+		if (!pass->options.moved_only ||
+		    moved__is_near(&pass->contents->moved, record.sample.vaddr))
+			err = route(pass, &record);
 	return err;
 }
 
 static void open_stream(const struct pass *pass, struct feed *feed, const struct input_file *file,
 			struct section section)
 {
-	bool read_ahead = pass->contents->input.files.len == 1;
+	bool read_ahead = pass->read_ahead && pass->contents->input.files.len == 1;
 	stream__exit(&feed->stream);
 	stream__init(&feed->stream, file, section, pass->contents->swap, read_ahead);
 }
@@ -240,33 +251,57 @@ static void pass__exit(struct pass *pass)
 	}
 	vec__exit(&pass->feeds);
 	order__free(pass->order);
+	codec__free(pass->codec);
+	buffer__exit(&pass->joined_chain);
 }
 
-struct error *pass__run(struct contents *contents, const struct read_options *options,
-			const struct record_sink *sink, uint64_t *offset)
+static struct error *send_build_ids(const struct pass *pass)
 {
+	vec__for_each(build_id, &pass->contents->build_ids) {
+		struct record record = { .kind = RECORD_BUILD_ID, .build_id = *build_id };
+		struct error *err = record_sink__deliver(&pass->sink, &record);
+		if (err)
+			return err;
+	}
+	return NULL;
+}
+
+static struct error *describe_damage(const struct pass *pass)
+{
+	if (!pass->nr_unreadable)
+		return NULL;
+	return error__new("skipped %" PRIu64 " damaged record%s, the first at offset 0x%" PRIx64
+			  " of %s",
+			  pass->nr_unreadable, text__plural(pass->nr_unreadable),
+			  pass->first_unreadable, pass->unreadable_in);
+}
+
+struct error *pass__run(struct pass_job *job)
+{
+	const struct contents *contents = job->contents;
 	CLEANUP(pass__exit)
 	struct pass pass = {
 		.contents = contents,
-		.options = *options,
-		.sink = *sink,
-		.order = order__new(contents->codec),
+		.options = job->reading.options,
+		.sink = job->reading.sink,
+		.read_ahead = job->read_ahead,
+		.codec = codec__new(contents->evlist, contents->swap),
 		.first_held_ns = UINT64_MAX,
 	};
-	if (options->order == ORDER_FILE)
-		pass.offset = offset;
+	pass.order = order__new(pass.codec);
+	if (pass.options.order == ORDER_FILE)
+		pass.offset = job->offset;
 	if (!needs_ordering(contents))
 		pass.options.order = ORDER_FILE;
 	pass.barrier_ns = pass.options.order == ORDER_FILE ? UINT64_MAX : 0;
 	vec__for_each(source, &contents->sources)
 		add_feed(&pass, source);
 
-	struct error *err = read_feeds(&pass);
-	if (err || !pass.nr_unreadable)
-		return err;
-	err = error__new("skipped %" PRIu64 " damaged record%s, the first at offset 0x%" PRIx64
-			 " of %s",
-			 pass.nr_unreadable, text__plural(pass.nr_unreadable),
-			 pass.first_unreadable, pass.unreadable_in);
-	return contents__tolerate(contents, err);
+	struct error *err = send_build_ids(&pass);
+	if (!err)
+		err = read_feeds(&pass);
+	/* A choosy pass has not looked at every record, so its count would be too low. */
+	if (!err && !pass.options.moved_only)
+		job->damage = describe_damage(&pass);
+	return err;
 }

@@ -1,5 +1,7 @@
 #include "common/data/reader.h"
 
+#include <pthread.h>
+
 #include "common/base/log.h"
 #include "common/data/contents.h"
 #include "common/data/pass.h"
@@ -48,22 +50,54 @@ struct evlist *reader__evlist(const struct reader *reader)
 	return reader->contents.evlist;
 }
 
+static struct error *settle(struct reader *reader, struct pass_job *job, struct error *err)
+{
+	struct contents *contents = &reader->contents;
+	error__free(contents__tolerate(contents, job->damage));
+	if (contents->damage && !reader->warned) {
+		log__warn("%s: %s; using what could be read", name_of(reader), contents->damage);
+		reader->warned = true;
+	}
+	return err;
+}
+
 struct error *reader__read(struct reader *reader, const struct read_options *options,
 			   const struct record_sink *sink)
 {
 	reader->offset = 0;
-	vec__for_each(build_id, &reader->contents.build_ids) {
-		struct record record = { .kind = RECORD_BUILD_ID, .build_id = *build_id };
-		struct error *err = record_sink__deliver(sink, &record);
-		if (err)
-			return err;
-	}
-	struct error *err = pass__run(&reader->contents, options, sink, &reader->offset);
-	if (reader->contents.damage && !reader->warned) {
-		log__warn("%s: %s; using what could be read", name_of(reader),
-			  reader->contents.damage);
-		reader->warned = true;
-	}
+	struct pass_job job = {
+		.contents = &reader->contents,
+		.reading = { *options, *sink },
+		.read_ahead = true,
+		.offset = &reader->offset,
+	};
+	return settle(reader, &job, pass__run(&job));
+}
+
+static void *run_job(void *job)
+{
+	return pass__run(job);
+}
+
+struct error *reader__read_both(struct reader *reader, const struct reading *first,
+				const struct reading *second)
+{
+	struct pass_job ours = { .contents = &reader->contents, .reading = *first };
+	struct pass_job theirs = { .contents = &reader->contents, .reading = *second };
+	pthread_t thread;
+	bool started = pthread_create(&thread, NULL, run_job, &theirs) == 0;
+	struct error *err = pass__run(&ours);
+	void *their_err = NULL;
+	if (started)
+		pthread_join(thread, &their_err);
+	else
+		their_err = run_job(&theirs);
+
+	err = settle(reader, &ours, err);
+	their_err = settle(reader, &theirs, their_err);
+	if (!err)
+		return their_err;
+	error__free(their_err);
 	return err;
 }
 

@@ -17,9 +17,8 @@ enum read_order {
 
 struct read_options {
 	enum read_order order;
-	/* If set, samples that it rejects are dropped before they are ordered. */
-	bool (*select)(void *ctx, const struct event *event, const struct sample *sample);
-	void *select_ctx;
+	/* Drop the samples that are far from any line that hardware saw move between caches. */
+	bool moved_only;
 	/* If set, called now and then with the fraction that has been read. */
 	void (*progress)(void *ctx, double fraction);
 	void *progress_ctx;
@@ -41,6 +40,15 @@ struct evlist *reader__evlist(const struct reader *reader);
  */
 MUST_CHECK struct error *reader__read(struct reader *reader, const struct read_options *options,
 				      const struct record_sink *sink);
+
+struct reading {
+	struct read_options options;
+	struct record_sink sink;
+};
+
+/* Two reads at the same time, the second on a thread of its own. Neither is in ORDER_FILE. */
+MUST_CHECK struct error *reader__read_both(struct reader *reader, const struct reading *first,
+					   const struct reading *second);
 
 /* During a read in ORDER_FILE: where the record, or the compressed one around it, starts. */
 uint64_t reader__offset(const struct reader *reader);

@@ -137,9 +137,10 @@ static struct error *walk(struct contents *contents, struct source *source, stru
 	while (stream__next(stream, &raw)) {
 		if (stream->inflater)
 			keep_inflated(source, &raw);
-		const struct event *event;
-		uint64_t time_ns = codec__peek(contents->codec, raw.bytes, raw.size, &event);
-		timeline__add(&source->timeline, time_ns, is_sideband(raw.type, event));
+		struct glimpse glimpse = codec__peek(contents->codec, raw.bytes, raw.size);
+		const struct event *event = glimpse.event;
+		timeline__add(&source->timeline, glimpse.time_ns, is_sideband(raw.type, event));
+		moved__note(&contents->moved, glimpse.vaddr, glimpse.data_src);
 
 		struct error *err = NULL;
 		if (raw.type == PERF_RECORD_SAMPLE) {
@@ -178,8 +179,10 @@ static struct error *survey_spe(struct contents *contents, size_t queue)
 	source->spe_queue = queue;
 	AUTO(spe_samples) *samples = spe_samples__new(contents->spe, queue);
 	struct record record;
-	while (spe_samples__next(samples, &record))
+	while (spe_samples__next(samples, &record)) {
 		timeline__add(&source->timeline, record.time_ns, false);
+		moved__note(&contents->moved, record.sample.vaddr, record.sample.data_src);
+	}
 	timeline__finish(&source->timeline);
 	return contents__tolerate(contents, spe_samples__damage(samples));
 }

@@ -75,24 +75,9 @@ struct error *env__add_node(struct env *env, struct numa_node *node)
 	return NULL;
 }
 
-/* How many ranges start at or below `paddr`. */
-static size_t ranges_up_to(const struct env *env, uint64_t paddr)
-{
-	size_t low = 0;
-	size_t high = env->memory.len;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (env->memory.items[middle].paddr <= paddr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 void env__add_memory(struct env *env, const struct memory_range *range)
 {
-	size_t at = ranges_up_to(env, range->paddr);
+	size_t at = env__ranges_up_to(env, range->paddr);
 	struct memory_range *before = at ? &env->memory.items[at - 1] : NULL;
 	if (before && before->node == range->node && range->paddr - before->paddr == before->size) {
 		before->size += range->size;
@@ -119,22 +104,6 @@ uint32_t env__page_size(const struct env *env)
 	if (env->page_size)
 		return env->page_size;
 	return env->arch == ARCH_POWER ? POWER_PAGE_SIZE : USUAL_PAGE_SIZE;
-}
-
-int32_t env__node_of_cpu(const struct env *env, int32_t cpu)
-{
-	if (cpu < 0 || (size_t)cpu >= env->cpu_nodes.len)
-		return NODE_UNKNOWN;
-	return env->cpu_nodes.items[cpu];
-}
-
-int32_t env__node_of_paddr(const struct env *env, uint64_t paddr)
-{
-	size_t at = ranges_up_to(env, paddr);
-	if (!at)
-		return NODE_UNKNOWN;
-	const struct memory_range *range = &env->memory.items[at - 1];
-	return paddr - range->paddr < range->size ? range->node : NODE_UNKNOWN;
 }
 
 const char *env__find_pmu_name(const struct env *env, uint32_t type)

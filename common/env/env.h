@@ -92,8 +92,31 @@ void env__add_memory(struct env *env, const struct memory_range *range);
 uint32_t env__line_size(const struct env *env);
 uint32_t env__page_size(const struct env *env);
 
-/* These two return NODE_UNKNOWN where the topology does not say. */
-int32_t env__node_of_cpu(const struct env *env, int32_t cpu);
-int32_t env__node_of_paddr(const struct env *env, uint64_t paddr);
-
 const char *env__find_pmu_name(const struct env *env, uint32_t type);
+
+/* How many memory ranges start at or below `paddr`. */
+static inline size_t env__ranges_up_to(const struct env *env, uint64_t paddr)
+{
+	if (!env->memory.len)
+		return 0;
+	/* Without a branch on the address, which no predictor could learn. */
+	size_t first = 0;
+	for (size_t len = env->memory.len; len > 1; len -= len / 2)
+		first += len / 2 * (env->memory.items[first + len / 2].paddr <= paddr);
+	return first + (env->memory.items[first].paddr <= paddr);
+}
+
+/* These two return NODE_UNKNOWN where the topology does not say. */
+static inline int32_t env__node_of_cpu(const struct env *env, int32_t cpu)
+{
+	return (uint32_t)cpu < env->cpu_nodes.len ? env->cpu_nodes.items[cpu] : NODE_UNKNOWN;
+}
+
+static inline int32_t env__node_of_paddr(const struct env *env, uint64_t paddr)
+{
+	size_t at = env__ranges_up_to(env, paddr);
+	if (!at)
+		return NODE_UNKNOWN;
+	const struct memory_range *range = &env->memory.items[at - 1];
+	return paddr - range->paddr < range->size ? range->node : NODE_UNKNOWN;
+}

@@ -12,9 +12,9 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
 
-#define MIDDLE_FIELDS                                                                            \
-	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | \
-	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+#define RARE_FIELDS                                                            \
+	(PERF_SAMPLE_READ | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | \
+	 PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR)
 
 enum {
 	WORD = sizeof(uint64_t),
@@ -32,7 +32,9 @@ struct slot {
 struct layout {
 	const struct event *event;
 	uint32_t present;
-	bool varies;
+	bool has_chain;
+	bool has_raw;
+	bool has_rare_fields; /* of varying size, besides those two */
 	bool split_weight;
 	size_t head_size; /* up to the first field of varying size */
 	size_t body_size; /* up to the interrupt registers */
@@ -102,8 +104,12 @@ static struct layout *layout__new(const struct event *event)
 	const struct perf_event_attr *attr = &event->attr;
 	struct layout *layout = xcalloc(1, sizeof(*layout));
 	layout->event = event;
-	layout->varies = attr->sample_type & (MIDDLE_FIELDS | PERF_SAMPLE_REGS_INTR);
+	layout->has_chain = attr->sample_type & PERF_SAMPLE_CALLCHAIN;
+	layout->has_raw = attr->sample_type & PERF_SAMPLE_RAW;
+	layout->has_rare_fields = attr->sample_type & RARE_FIELDS;
 	layout->split_weight = attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
+	layout->present =
+		(layout->has_chain ? SAMPLE_CHAIN : 0) | (layout->has_raw ? SAMPLE_RAW : 0);
 	layout->fixed_size = RECORD_HEADER_SIZE;
 
 	place(layout, PERF_SAMPLE_IDENTIFIER, 0);
@@ -310,12 +316,10 @@ static void take_middle_fields(struct codec *codec, struct cursor *cur,
 		uint64_t length = cursor__u64(cur);
 		sample->chain = take_words(cur, length, &codec->chain);
 		sample->chain_len = length;
-		sample->present |= SAMPLE_CHAIN;
 	}
 	if (type & PERF_SAMPLE_RAW) {
 		sample->raw_size = cursor__u32(cur);
 		sample->raw = cursor__take(cur, sample->raw_size);
-		sample->present |= SAMPLE_RAW;
 	}
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(cur, attr->branch_sample_type);
@@ -428,41 +432,87 @@ static NEVER_INLINE struct error *decode_any(struct codec *codec, const void *by
 	return error__new("a record of type %u is too short for its fields", record->type);
 }
 
-/* The layout of a sample whose ID has been seen before, in this machine's byte order. Or NULL. */
-static ALWAYS_INLINE const struct layout *usual_layout(const struct codec *codec, const void *bytes,
-						       size_t size)
+/* A sample of a known ID, aligned, in this machine's byte order and without rare fields. */
+struct usual {
+	const struct layout *layout;
+	size_t chain_len;
+	size_t raw_size;
+	size_t shift; /* the room that the chain and the raw data take */
+};
+
+static ALWAYS_INLINE bool measure_usual(const struct codec *codec, const uint8_t *bytes,
+					size_t size, struct usual *usual)
 {
 	const struct layout *layout = codec->swap ? NULL : cached_layout(codec, bytes, size, false);
-	return layout && size >= layout->fixed_size ? layout : NULL;
+	if (!layout || layout->has_rare_fields || size < layout->fixed_size)
+		return false;
+	*usual = (struct usual){ .layout = layout };
+	const uint8_t *middle = bytes + layout->head_size;
+	size_t room = size - layout->fixed_size;
+	if (layout->has_chain) {
+		if (room < WORD || (uintptr_t)bytes % WORD ||
+		    load_u64(middle, false) >= room / WORD)
+			return false;
+		usual->chain_len = load_u64(middle, false);
+		usual->shift = (1 + usual->chain_len) * WORD;
+	}
+	if (layout->has_raw) {
+		if (room - usual->shift < sizeof(uint32_t))
+			return false;
+		usual->raw_size = load_u32(middle + usual->shift, false);
+		usual->shift += sizeof(uint32_t) + usual->raw_size;
+	}
+	return usual->shift <= room;
 }
 
 struct error *codec__decode(struct codec *codec, const void *bytes, size_t size,
 			    struct record *record)
 {
-	const struct layout *layout = usual_layout(codec, bytes, size);
-	if (!layout || layout->varies)
+	struct usual usual;
+	if (!measure_usual(codec, bytes, size, &usual))
 		return decode_any(codec, bytes, size, record);
+	const struct layout *layout = usual.layout;
 	start_record(record, bytes, size, false);
 	start_sample(layout, record, false);
-	take_fixed_fields(layout, (struct shifts){ 0 }, record, false);
+	take_fixed_fields(layout, (struct shifts){ usual.shift, usual.shift }, record, false);
+
+	const uint8_t *middle = (const uint8_t *)bytes + layout->head_size;
+	if (layout->has_chain) {
+		record->sample.chain = (const void *)(middle + WORD);
+		record->sample.chain_len = usual.chain_len;
+	}
+	if (layout->has_raw) {
+		record->sample.raw = middle + usual.shift - usual.raw_size;
+		record->sample.raw_size = usual.raw_size;
+	}
 	return NULL;
 }
 
-static NEVER_INLINE uint64_t peek_any(struct codec *codec, const void *bytes, size_t size,
-				      const struct event **event)
+static NEVER_INLINE struct glimpse peek_any(struct codec *codec, const void *bytes, size_t size)
 {
 	struct record record = { 0 };
 	AUTO(error) *err = decode_any(codec, bytes, size, &record);
-	*event = err ? NULL : record.event;
-	return err ? 0 : record.time_ns;
+	if (err)
+		return (struct glimpse){ 0 };
+	struct glimpse glimpse = { .event = record.event, .time_ns = record.time_ns };
+	if (record.kind == RECORD_SAMPLE) {
+		glimpse.vaddr = record.sample.vaddr;
+		glimpse.data_src = record.sample.data_src;
+	}
+	return glimpse;
 }
 
-uint64_t codec__peek(struct codec *codec, const void *bytes, size_t size,
-		     const struct event **event)
+struct glimpse codec__peek(struct codec *codec, const void *bytes, size_t size)
 {
-	const struct layout *layout = usual_layout(codec, bytes, size);
-	if (!layout)
-		return peek_any(codec, bytes, size, event);
-	*event = layout->event;
-	return slot__word(&layout->time, bytes, false);
+	struct usual usual;
+	if (!measure_usual(codec, bytes, size, &usual))
+		return peek_any(codec, bytes, size);
+	const struct layout *layout = usual.layout;
+	return (struct glimpse){
+		.event = layout->event,
+		.time_ns = slot__word(&layout->time, bytes, false),
+		.vaddr = slot__word(&layout->addr, bytes, false),
+		.data_src =
+			slot__word(&layout->data_src, (const uint8_t *)bytes + usual.shift, false),
+	};
 }

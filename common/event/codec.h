@@ -19,12 +19,16 @@ DEFINE_AUTO(codec)
 MUST_CHECK struct error *codec__decode(struct codec *codec, const void *bytes, size_t size,
 				       struct record *record);
 
-/*
- * Finds only the time (0 if there is none) and the event (NULL if unknown) of a whole record. Much
- * cheaper than decoding it.
- */
-uint64_t codec__peek(struct codec *codec, const void *bytes, size_t size,
-		     const struct event **event);
+/* Enough of a record to order it and to choose it. What it lacks is 0 or NULL. */
+struct glimpse {
+	const struct event *event;
+	uint64_t time_ns;
+	uint64_t vaddr;
+	uint64_t data_src;
+};
+
+/* Takes a whole record. Much cheaper than decoding it. */
+struct glimpse codec__peek(struct codec *codec, const void *bytes, size_t size);
 
 /* Decodes a build ID record, or an entry of the feature section, which has no type. */
 bool codec__decode_build_id(const void *bytes, size_t size, bool swap,

@@ -21,6 +21,10 @@ enum {
 	HOPS_SAME_NODE = 1,
 };
 
+_Static_assert(DATA_SRC_TRANSFER_BITS == ((uint64_t)PERF_MEM_SNOOP_HITM << PERF_MEM_SNOOP_SHIFT |
+					  (uint64_t)SNOOPX_PEER << SNOOPX_SHIFT),
+	       "the header's copy of these bits");
+
 static unsigned bits(uint64_t word, unsigned shift, unsigned width)
 {
 	return word >> shift & ((1U << width) - 1);

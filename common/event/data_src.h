@@ -28,6 +28,9 @@ struct data_class {
 
 struct data_class data_src__classify(uint64_t word);
 
+/* The snoop bits that say HITM or peer. A word without them is no transfer. */
+#define DATA_SRC_TRANSFER_BITS (UINT64_C(1) << 23 | UINT64_C(1) << 39)
+
 enum memory_level {
 	LEVEL_UNKNOWN,
 	LEVEL_L0,

@@ -29,7 +29,7 @@ struct machine {
 	struct maps kernel;
 	struct hashmap threads;	  /* the latest with each tid */
 	struct hashmap processes; /* the latest with each pid */
-	/* The owners, keyed by birth so that another pass finds the same objects again. */
+	/* The owners, keyed by birth. */
 	struct hashmap all_threads;
 	struct hashmap all_processes;
 	uint32_t nr_threads;
@@ -80,7 +80,9 @@ void machine__free(struct machine *machine)
 {
 	if (!machine)
 		return;
-	machine__rewind(machine);
+	hashmap__exit(&machine->threads);
+	hashmap__exit(&machine->processes);
+	maps__exit(&machine->kernel);
 	hashmap__for_each(entry, &machine->all_threads)
 		free(entry->value.pointer);
 	hashmap__for_each(entry, &machine->all_processes)
@@ -89,15 +91,6 @@ void machine__free(struct machine *machine)
 	hashmap__exit(&machine->all_processes);
 	map_store__exit(&machine->store);
 	free(machine);
-}
-
-void machine__rewind(struct machine *machine)
-{
-	memset(machine->recent, 0, sizeof(machine->recent));
-	hashmap__exit(&machine->threads);
-	hashmap__exit(&machine->processes);
-	hashmap__exit(&machine->store.generations);
-	maps__exit(&machine->kernel);
 }
 
 const struct env *machine__env(const struct machine *machine)

@@ -96,9 +96,6 @@ DEFINE_AUTO(machine)
 /* Applies an mmap, comm, fork, exit or build ID record, and ignores the others. */
 void machine__update(struct machine *machine, const struct record *record);
 
-/* Starts another pass over a file, which gives the same threads, processes and memory keys. */
-void machine__rewind(struct machine *machine);
-
 const struct env *machine__env(const struct machine *machine);
 
 void machine__resolve(struct machine *machine, const struct sample *sample, struct location *loc);

@@ -1,4 +1,5 @@
 """The analysis, on simulated timer recordings and generated hardware ones."""
+import perfdata as pd
 import pytest
 from harness import c2c, report, script, simulate, tool
 from schema import validate_report
@@ -138,6 +139,22 @@ def test_hardware_findings_are_ranked_by_cycles():
     assert line["address"] == truth["top1_address"]
     assert line["remote_hitm"] == int(truth["top1_remote_hitm"])
     assert line["cpu_nodes"] == [0, 1]
+
+
+def test_a_shared_line_keeps_the_writer_that_maps_it_elsewhere():
+    recording = pd.Recording()
+    event = recording.event("mem")
+    records = [recording.mmap("/dev/shm/ring", start, 1, pid=pid, shared_inode=7)
+               for pid, start in [(10, 0x700000), (20, 0x900000)]]
+    for time in range(10, 400, 2):
+        records.append(recording.sample(event, time, 10, 10, 0, addr=0x700040, weight=90,
+                                        data_src=pd.HITM_LOAD))
+        records.append(recording.sample(event, time + 1, 20, 20, 1, addr=0x900048,
+                                        data_src=pd.L1_STORE))
+    pd.save(recording.file(records))
+    document = report()
+    assert verdicts(document) == ["false-sharing"]
+    assert document["totals"]["samples"] == 390
 
 
 def test_a_real_program_with_both_kinds_is_mixed(real_recordings):

@@ -116,8 +116,9 @@ class Recording:
         body = self.pack("II", pid, tid) + padded(name + b"\0")
         return self.sideband(COMM, body, time, pid, tid)
 
-    def mmap(self, path, start, time, size=0x10000, pid=10, prot=3):
-        body = self.pack("IIQQQ24xII", pid, pid, start, size, 0, prot, 2)
+    def mmap(self, path, start, time, size=0x10000, pid=10, prot=3, shared_inode=0):
+        flags = 1 if shared_inode else 2
+        body = self.pack("IIQQQ8xQ8xII", pid, pid, start, size, 0, shared_inode, prot, flags)
         return self.sideband(MMAP2, body + padded(path.encode() + b"\0"), time, pid, pid, misc=2)
 
     def compress(self, records, kind=COMPRESSED, piece=1001):

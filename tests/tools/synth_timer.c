@@ -234,14 +234,25 @@ static bool in_serial_window(const struct simulation *sim, uint64_t ms)
 	return sim->scenario->serial_windows && ms % 100 >= 80;
 }
 
+/* Each CPU's timer drifts against the others', as the recorder's do. */
+static uint64_t offset_ns(uint64_t thread, uint64_t round)
+{
+	return (round * thread * 13700 + thread * 7919) % PERIOD_NS;
+}
+
+static int compare_offsets(const void *a, const void *b, void *round)
+{
+	uint64_t x = offset_ns(*(const unsigned int *)a, *(uint64_t *)round);
+	uint64_t y = offset_ns(*(const unsigned int *)b, *(uint64_t *)round);
+	return COMPARE(x, y);
+}
+
 static void add_tick(struct simulation *sim, unsigned int thread, uint64_t round)
 {
-	/* Each CPU's timer drifts against the others', as the recorder's do. */
-	uint64_t offset_ns = (round * thread * 13700 + thread * 7919) % PERIOD_NS;
 	struct sample sample = {
 		.tid = PID + thread,
 		.cpu = sim->scenario->one_cpu || in_serial_window(sim, round) ? 0 : thread,
-		.time_ns = START_NS + round * PERIOD_NS + offset_ns,
+		.time_ns = START_NS + round * PERIOD_NS + offset_ns(thread, round),
 		.period = PERIOD_NS,
 	};
 	uint64_t random = hash__pair(round * sim->threads + thread, sim->seed);
@@ -278,10 +289,16 @@ static void add_recorder_events(struct simulation *sim, uint64_t round)
 static struct error *simulate(struct simulation *sim, const char *path)
 {
 	struct error *err = start_process(sim);
+	AUTO_VEC(unsigned int) threads = { 0 };
+	while (threads.len < sim->threads)
+		vec__push(&threads, threads.len);
 	for (uint64_t round = 0; !err && round < sim->ticks / sim->threads; round++) {
 		add_recorder_events(sim, round);
-		for (unsigned int thread = 0; thread < sim->threads; thread++)
-			add_tick(sim, thread, round);
+		/* The recorder writes its ticks in time order. */
+		qsort_r(threads.items, threads.len, sizeof(*threads.items), compare_offsets,
+			&round);
+		vec__for_each(thread, &threads)
+			add_tick(sim, *thread, round);
 	}
 	return err ? err
 		   : recording__save(sim->recording, &(struct writer_options){ .path = path });

@@ -56,12 +56,12 @@ static int32_t memory_node_of(const struct collector *collector, const struct sa
 	return known ? (int32_t)known->number - 1 : NODE_UNKNOWN;
 }
 
-static bool count_access(struct collector *collector, const struct sample *sample,
+static void count_access(struct collector *collector, const struct sample *sample,
 			 const struct location *loc)
 {
 	int32_t cpu_node = env__node_of_cpu(&collector->evlist->env, cpu_of(sample));
 	int32_t memory_node = sample->vaddr ? memory_node_of(collector, sample, loc) : NODE_UNKNOWN;
-	return tally__add_access(&collector->tally, sample, loc, cpu_node, memory_node);
+	tally__add_access(&collector->tally, sample, loc, cpu_node, memory_node);
 }
 
 /* Completes `access` from the sample. One that crosses into the next line is cut there. */
@@ -149,16 +149,6 @@ static struct error *on_watch_hit(void *ctx, const struct event *event UNUSED,
 	return NULL;
 }
 
-static void count_hardware(struct collector *collector, const struct sample *sample,
-			   const struct location *loc)
-{
-	tally__add_sample(&collector->tally, sample, loc->thread);
-	if (count_access(collector, sample, loc) && collector->pass == PASS_COUNT) {
-		hashmap__findnew(&collector->moved_lines, line_of(collector, sample->vaddr), 0);
-		collector->moved_in_shared_map |= loc->data.map && loc->data.map->shared;
-	}
-}
-
 static uint8_t hardware_flags(struct data_class class, const struct decoded_site *decoded)
 {
 	uint8_t flags = class.op == MEMORY_OP_STORE ? ACCESS_WRITE : ACCESS_READ;
@@ -176,6 +166,8 @@ static void keep_hardware(struct collector *collector, const struct event *event
 	struct data_class class = data_src__classify(sample->data_src);
 	if (!sample->vaddr)
 		return;
+	if (class.transfer && loc->data.map && loc->data.map->shared)
+		collector->moved_in_shared_map = true;
 	const struct decoded_site *decoded = site_table__findnew_sampled(
 		&collector->sites, collector->evlist->env.arch, sample, loc);
 	struct access access = {
@@ -203,8 +195,10 @@ static struct error *on_hardware_access(void *ctx, const struct event *event,
 	struct collector *collector = ctx;
 	if (!collector->hardware || !passes_filter(collector, sample))
 		return NULL;
-	if (collector->pass & PASS_COUNT)
-		count_hardware(collector, sample, loc);
+	if (collector->pass & PASS_COUNT) {
+		tally__add_sample(&collector->tally, sample, loc->thread);
+		count_access(collector, sample, loc);
+	}
 	if (collector->pass & PASS_KEEP)
 		keep_hardware(collector, event, sample, loc);
 	return NULL;
@@ -288,29 +282,19 @@ const struct handler collector__handlers[] = {
 	{ 0 },
 };
 
-bool collector__wants(void *ctx, const struct event *event, const struct sample *sample)
-{
-	const struct collector *collector = ctx;
-	if (!collector->is_hardware_event[event->index] || collector->moved_in_shared_map)
-		return true;
-	return hashmap__find(&collector->moved_lines, line_of(collector, sample->vaddr), 0);
-}
-
 /* Tells the engine's kind from the rows that the events bind to. */
 static struct error *classify_events(struct collector *collector)
 {
 	const struct evlist *evlist = collector->evlist;
-	collector->is_hardware_event = xcalloc(evlist->events.len, sizeof(bool));
 	collector->has_ibs_registers = xcalloc(evlist->events.len, sizeof(bool));
 	bool timer = false;
 	bool hardware = false;
 	for (size_t i = 0; i < evlist->events.len; i++) {
 		const struct event *event = evlist->events.items[i];
 		const struct handler *row = handler__bind(collector__handlers, event);
-		collector->is_hardware_event[i] = row && row->handle == on_hardware_access;
 		collector->has_ibs_registers[i] = ibs__has_registers(event);
 		timer |= row && row->handle == on_timer_access;
-		hardware |= collector->is_hardware_event[i];
+		hardware |= row && row->handle == on_hardware_access;
 	}
 	collector->hardware = !timer;
 	if (timer || hardware)
@@ -344,10 +328,8 @@ struct error *collector__init(struct collector *collector, const struct evlist *
 
 void collector__exit(struct collector *collector)
 {
-	free(collector->is_hardware_event);
 	free(collector->has_ibs_registers);
 	tally__exit(&collector->tally);
-	hashmap__exit(&collector->moved_lines);
 	site_table__exit(&collector->sites);
 	line_store__exit(&collector->store);
 	vec__exit(&collector->ticks);

@@ -16,8 +16,8 @@ struct tick {
 };
 
 /*
- * Nine hardware samples in ten fall on lines that never move between caches. So such a file is
- * read twice: once to count, and once to keep the accesses of the lines that did move.
+ * Nine hardware samples in ten fall on lines that never move between caches. So such a file has
+ * two collectors: one counts every sample, and one keeps the accesses of the lines that did move.
  */
 enum collect_pass {
 	PASS_COUNT = 1 << 0,
@@ -33,12 +33,10 @@ struct collector {
 	uint32_t line_size;
 	bool hardware;
 	bool filtering;
-	bool *is_hardware_event; /* by event index */
-	bool *has_ibs_registers; /* likewise */
+	bool *has_ibs_registers; /* by event index */
 
 	struct tally tally;
-	struct hashmap moved_lines; /* addresses at which the counting pass saw a transfer */
-	bool moved_in_shared_map;   /* then other addresses may lead to the same lines */
+	bool moved_in_shared_map; /* then other addresses may lead to the same lines */
 
 	struct site_table sites;
 	struct line_store store;
@@ -60,9 +58,6 @@ MUST_CHECK struct error *collector__init(struct collector *collector, const stru
 					 struct machine *machine,
 					 const struct analysis_options *options);
 void collector__exit(struct collector *collector);
-
-/* The reader's `select` for PASS_KEEP. */
-bool collector__wants(void *ctx, const struct event *event, const struct sample *sample);
 
 /* The value of an INFO_* key, or NULL. */
 const char *collector__info(struct collector *collector, const char *key);

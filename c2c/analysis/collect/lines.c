@@ -7,22 +7,39 @@ void line_store__exit(struct line_store *store)
 	hashmap__exit(&store->index);
 }
 
+/* Gives the waiting accesses their lines. */
+static void settle(struct line_store *store)
+{
+	if (!store->nr_waiting)
+		return;
+	struct access *access = store->accesses.items + store->accesses.len - store->nr_waiting;
+	for (size_t i = 0; i < store->nr_waiting; i++) {
+		const struct line *line = &store->waiting[i];
+		union hash_value *number =
+			hashmap__findnew(&store->index, line->key.offset, line->key.backing);
+		if (!number->number) {
+			vec__push(&store->lines, *line);
+			number->number = store->lines.len;
+		}
+		access[i].line = number->number - 1;
+	}
+	store->nr_waiting = 0;
+}
+
 void line_store__add(struct line_store *store, struct memory_key key, const struct place *data,
 		     const struct access *access)
 {
-	union hash_value *number = hashmap__findnew(&store->index, key.offset, key.backing);
-	if (!number->number) {
-		vec__push(&store->lines, (struct line){ .key = key, .data = *data });
-		number->number = store->lines.len;
-	}
+	if (store->nr_waiting == ARRAY_SIZE(store->waiting))
+		settle(store);
+	hashmap__prefetch(&store->index, key.offset, key.backing);
+	store->waiting[store->nr_waiting++] = (struct line){ .key = key, .data = *data };
 	vec__push(&store->accesses, *access);
-	vec__last(&store->accesses)->line = number->number - 1;
-	store->lines.items[number->number - 1].accesses.len++;
 }
 
 void line_store__prune(struct line_store *store, bool (*keep)(void *ctx, uint64_t time_ns),
 		       void *ctx)
 {
+	settle(store);
 	struct line_store kept = { 0 };
 	vec__for_each(access, &store->accesses) {
 		const struct line *line = &store->lines.items[access->line];
@@ -68,20 +85,25 @@ static void sort_by_time(struct line *line)
 	}
 }
 
-/* For each line of the store, whether the set takes it. The caller frees the result. */
-static bool *choose_lines(const struct line_store *store, bool moved_only)
+/* How many accesses the set takes from each line of the store. The caller frees the result. */
+static size_t *count_accesses(const struct line_store *store, bool moved_only)
 {
-	bool *chosen = xmalloc(store->lines.len);
-	memset(chosen, !moved_only, store->lines.len);
-	if (moved_only)
-		vec__for_each(access, &store->accesses)
-			chosen[access->line] |= access->transfer != TRANSFER_NONE;
-	return chosen;
+	size_t *counts = xcalloc(store->lines.len, sizeof(*counts));
+	AUTO_FREE bool *moved = xcalloc(store->lines.len, sizeof(*moved));
+	vec__for_each(access, &store->accesses) {
+		counts[access->line]++;
+		moved[access->line] |= access->transfer != TRANSFER_NONE;
+	}
+	for (size_t i = 0; moved_only && i < store->lines.len; i++)
+		if (!moved[i])
+			counts[i] = 0;
+	return counts;
 }
 
-void line_set__init(struct line_set *set, const struct line_store *store, bool moved_only)
+void line_set__init(struct line_set *set, struct line_store *store, bool moved_only)
 {
-	AUTO_FREE bool *chosen = choose_lines(store, moved_only);
+	settle(store);
+	AUTO_FREE size_t *counts = count_accesses(store, moved_only);
 	AUTO_FREE struct access **next = xcalloc(store->lines.len, sizeof(*next));
 	*set = (struct line_set){
 		.lines.items = xreallocarray(NULL, store->lines.len, sizeof(struct line)),
@@ -90,12 +112,13 @@ void line_set__init(struct line_set *set, const struct line_store *store, bool m
 
 	struct access *room = set->accesses;
 	for (size_t i = 0; i < store->lines.len; i++) {
-		if (!chosen[i])
+		if (!counts[i])
 			continue;
 		struct line *line = &set->lines.items[set->lines.len++];
 		*line = store->lines.items[i];
 		line->accesses.items = next[i] = room;
-		room += line->accesses.len;
+		line->accesses.len = counts[i];
+		room += counts[i];
 	}
 	vec__for_each(access, &store->accesses)
 		if (next[access->line])

@@ -6,8 +6,12 @@
 /* All zeroes is an empty store. */
 struct line_store {
 	VEC(struct access) accesses;
-	VEC(struct line) lines; /* `accesses.len` counts; `accesses.items` is unset */
+	VEC(struct line) lines; /* without their accesses */
 	struct hashmap index;
+	/* The latest accesses get their lines in one go, so that the index's cache misses overlap.
+	 */
+	struct line waiting[32];
+	size_t nr_waiting;
 };
 
 /* The lines of a store at one moment. Owns their accesses. */
@@ -27,5 +31,5 @@ void line_store__prune(struct line_store *store, bool (*keep)(void *ctx, uint64_
 		       void *ctx);
 
 /* With `moved_only`, leaves out the lines on which hardware saw no transfer. */
-void line_set__init(struct line_set *set, const struct line_store *store, bool moved_only);
+void line_set__init(struct line_set *set, struct line_store *store, bool moved_only);
 void line_set__exit(struct line_set *set);

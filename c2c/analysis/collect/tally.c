@@ -1,21 +1,28 @@
 #include "c2c/analysis/collect/tally.h"
 
 /* The second word of a key in `kinds`. */
-union circumstances {
-	struct {
-		int16_t cpu_node;
-		int16_t memory_node;
-		bool has_address;
-		bool mapped;
-	};
-	uint64_t word;
+struct circumstances {
+	int16_t cpu_node;
+	int16_t memory_node;
+	bool has_address;
+	bool mapped;
 };
 
-/* A value in `kinds` is twice the count, plus whether the kind is a transfer. */
-enum {
-	KIND_IS_TRANSFER = 1,
-	KIND_ONE_SAMPLE = 2,
-};
+static uint64_t circumstances__pack(struct circumstances where)
+{
+	return (uint16_t)where.cpu_node | (uint64_t)(uint16_t)where.memory_node << 16 |
+	       (uint64_t)where.has_address << 32 | (uint64_t)where.mapped << 33;
+}
+
+static struct circumstances circumstances__unpack(uint64_t word)
+{
+	return (struct circumstances){
+		.cpu_node = (int16_t)word,
+		.memory_node = (int16_t)(word >> 16),
+		.has_address = word >> 32 & 1,
+		.mapped = word >> 33 & 1,
+	};
+}
 
 void tally__exit(struct tally *tally)
 {
@@ -50,20 +57,17 @@ void tally__add_sample(struct tally *tally, const struct sample *sample,
 	tally->cpus.items[sample->cpu] = true;
 }
 
-bool tally__add_access(struct tally *tally, const struct sample *sample, const struct location *loc,
+void tally__add_access(struct tally *tally, const struct sample *sample, const struct location *loc,
 		       int32_t cpu_node, int32_t memory_node)
 {
-	union circumstances where = { .word = 0 };
-	where.cpu_node = cpu_node;
-	where.memory_node = memory_node;
-	where.has_address = sample->vaddr;
-	where.mapped = loc->code.map && loc->data.map;
-
-	uint64_t *kind = &hashmap__findnew(&tally->kinds, sample->data_src, where.word)->number;
-	if (!*kind && where.has_address && data_src__classify(sample->data_src).transfer)
-		*kind = KIND_IS_TRANSFER;
-	*kind += KIND_ONE_SAMPLE;
-	return *kind & KIND_IS_TRANSFER;
+	uint64_t where = circumstances__pack((struct circumstances){
+		.cpu_node = cpu_node,
+		.memory_node = memory_node,
+		.has_address = sample->vaddr,
+		.mapped = loc->code.map && loc->data.map,
+	});
+	if (!hashmap__findnew(&tally->kinds, sample->data_src, where)->number++)
+		hashmap__keep_sparse(&tally->kinds);
 }
 
 static void add_source_to_totals(const struct source_count *source, struct totals *totals)
@@ -83,12 +87,12 @@ static void summarise_sources(const struct tally *tally, struct arena *arena, st
 {
 	AUTO_VEC(struct source_count) sources = { 0 };
 	hashmap__for_each(entry, &tally->kinds) {
-		union circumstances where = { .word = entry->key[1] };
+		struct circumstances where = circumstances__unpack(entry->key[1]);
 		struct source_count source = {
 			.data_src = entry->key[0],
 			.has_address = where.has_address,
 			.mapped = where.mapped,
-			.samples = entry->value.number / KIND_ONE_SAMPLE,
+			.samples = entry->value.number,
 		};
 		add_source_to_totals(&source, &report->totals);
 		vec__push(&sources, source);
@@ -158,10 +162,10 @@ static void summarise_traffic(const struct tally *tally, struct arena *arena, st
 {
 	struct hashmap sums = { 0 };
 	hashmap__for_each(entry, &tally->kinds) {
-		union circumstances where = { .word = entry->key[1] };
+		struct circumstances where = circumstances__unpack(entry->key[1]);
 		if (where.cpu_node != NODE_UNKNOWN && where.memory_node != NODE_UNKNOWN)
 			hashmap__findnew(&sums, where.cpu_node, where.memory_node)->number +=
-				entry->value.number / KIND_ONE_SAMPLE;
+				entry->value.number;
 	}
 
 	AUTO_VEC(struct node_traffic) cells = { 0 };

@@ -15,8 +15,7 @@ struct tally {
 	uint64_t last_ns;
 	VEC(struct thread_tally) threads; /* by thread ID */
 	VEC(bool) cpus;			  /* by number: whether it was seen */
-	/* Accesses by data source, mapping and nodes. There are few kinds, so one lookup counts
-	 * all. */
+	/* Accesses by data source, mapping and nodes: few kinds, so one lookup counts all. */
 	struct hashmap kinds;
 };
 
@@ -25,9 +24,8 @@ void tally__exit(struct tally *tally);
 void tally__add_sample(struct tally *tally, const struct sample *sample,
 		       const struct thread *thread);
 
-/* Counts a memory access. Returns whether hardware saw it move a line between caches. */
-bool tally__add_access(struct tally *tally, const struct sample *sample, const struct location *loc,
+void tally__add_access(struct tally *tally, const struct sample *sample, const struct location *loc,
 		       int32_t cpu_node, int32_t memory_node);
 
-/* Copies everything to the report, while the threads are still those of the counting pass. */
+/* Copies everything to the report. The threads that were counted must still exist. */
 void tally__summarise(const struct tally *tally, struct arena *arena, struct report *report);

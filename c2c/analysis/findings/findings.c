@@ -30,7 +30,7 @@ static void nodes__exit(struct nodes *nodes)
 
 static void add_node(struct idset *set, int32_t node)
 {
-	if (node != NODE_UNKNOWN && !(set->len && set->items[0] == node))
+	if (node != NODE_UNKNOWN)
 		idset__add(set, node);
 }
 

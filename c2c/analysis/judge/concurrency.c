@@ -246,23 +246,35 @@ struct concurrency concurrency__measure(struct presence *presence, const struct 
 				     .pairs = hits };
 }
 
-static bool rival_was_running(const struct presence *presence, const struct touch *touch)
+static bool is_rival(const struct presence *presence, const struct touch *touch, uint32_t thread_id,
+		     int16_t cpu)
+{
+	if (thread_id == touch->thread_id || cpu == touch->cpu)
+		return false;
+	const struct thread_presence *self = find_thread(presence, touch->thread_id);
+	const struct thread_presence *other = &presence->threads[thread_id];
+	bool self_writes = self && (self->writes || is_busy_writer(self));
+	return other->writes || is_busy_writer(other) || (self_writes && other->samples);
+}
+
+/* `before` is the line's previous touch, which on a busy line spares the search of the ticks. */
+static bool rival_was_running(const struct presence *presence, const struct touch *touch,
+			      const struct touch *before)
 {
 	/* Wider than a period, because a rival that is in a system call gives no tick. */
 	uint64_t reach_ns = 2 * presence->scale->period_ns;
+	if (!before->watched && touch->time_ns - before->time_ns <= reach_ns &&
+	    find_thread(presence, before->thread_id) &&
+	    is_rival(presence, touch, before->thread_id, before->cpu))
+		return true;
+
 	const struct activity *activity = presence->activity;
 	size_t first = activity__seek(activity, touch->time_ns - MIN(touch->time_ns, reach_ns));
-	const struct thread_presence *self = find_thread(presence, touch->thread_id);
-	bool self_writes = self && (self->writes || is_busy_writer(self));
-
 	for (size_t i = first; i < activity->nr_ticks; i++) {
 		const struct tick *tick = &activity->ticks[i];
 		if (distance(tick->time_ns, touch->time_ns) > reach_ns)
 			break;
-		if (tick->thread_id == touch->thread_id || tick->cpu == touch->cpu)
-			continue;
-		const struct thread_presence *other = &presence->threads[tick->thread_id];
-		if (other->writes || is_busy_writer(other) || (self_writes && other->samples))
+		if (is_rival(presence, touch, tick->thread_id, tick->cpu))
 			return true;
 	}
 	return false;
@@ -271,9 +283,10 @@ static bool rival_was_running(const struct presence *presence, const struct touc
 void concurrency__mark(const struct presence *presence, const struct touches *touches)
 {
 	vec__for_each(touch, touches) {
+		const struct touch *before = touch == touches->items ? touch : touch - 1;
 		uint8_t marks = 0;
 		if (!touch->watched)
-			marks = rival_was_running(presence, touch) ? MARK_CONTENDED : 0;
+			marks = rival_was_running(presence, touch, before) ? MARK_CONTENDED : 0;
 		else if (!is_busy_writer(find_thread(presence, touch->thread_id)))
 			marks = MARK_INCIDENTAL;
 		for (size_t i = 0; i < touch->nr_accesses; i++)

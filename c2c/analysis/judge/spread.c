@@ -24,7 +24,7 @@
 /* These bound the work. */
 #define MAX_LINES 4096
 #define MAX_TOUCHES_PER_LINE 256
-#define MAX_PAIRS 200000
+#define MAX_PAIRS 60000
 
 struct pool {
 	struct touches touches;

@@ -14,8 +14,7 @@
 static struct error *take_encoded(void *ctx, const struct perf_event_header *header)
 {
 	struct pipeline *pipeline = ctx;
-	const struct event *event;
-	uint64_t time_ns = codec__peek(pipeline->codec, header, header->size, &event);
+	uint64_t time_ns = codec__peek(pipeline->codec, header, header->size).time_ns;
 	order__add(pipeline->order, time_ns, header, header->size);
 	return NULL;
 }

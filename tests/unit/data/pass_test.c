@@ -1,5 +1,6 @@
 /* What each order promises, on files large enough to be read ahead and to keep an inflated copy. */
 #include "common/data/reader.h"
+#include "common/event/data_src.h"
 #include "common/event/payload.h"
 #include "tests/support/random.h"
 #include "tests/support/recording.h"
@@ -12,11 +13,21 @@ enum {
 	LONGEST_CHUNK = 3000,
 };
 
-/* A sample's address is the number of sideband records that are earlier than it. */
+/*
+ * A sample's latency is the number of sideband records that are earlier than it. Those at odd times
+ * are on a line that is seen to move only near time 1000.
+ */
 static void add_record(struct recording *recording, uint64_t time_ns, uint64_t period)
 {
 	struct event *const *events = recording->evlist->events.items;
-	struct sample sample = { .time_ns = time_ns, .vaddr = (time_ns - 1) / period };
+	struct sample sample = {
+		.time_ns = time_ns,
+		.latency = (time_ns - 1) / period,
+		.vaddr = time_ns % 2 ? 0x1000 : 0x2000,
+		.data_src = time_ns >= 1001 && time_ns <= 1003 && time_ns % 2
+				    ? DATA_SRC_TRANSFER_BITS
+				    : 0,
+	};
 	if (time_ns % period)
 		recording__add_sample(recording, events[0], sample);
 	else if (time_ns / period % 2)
@@ -32,7 +43,7 @@ static void write_shuffled(uint64_t seed)
 	uint64_t period = 2 + rng__below(&rng, seed % 3 ? NR_RECORDS / 4 : 50);
 	AUTO(recording) *recording = recording__new();
 	recording__add_event(recording, "loads", MEMORY_SAMPLE);
-	recording__add_event(recording, EVENT_HEAP_BLOCK, PAYLOAD_SAMPLE);
+	recording__add_event(recording, EVENT_HEAP_BLOCK, PAYLOAD_SAMPLE | PERF_SAMPLE_WEIGHT);
 
 	uint64_t next_ns[NR_CPUS];
 	for (int cpu = 0; cpu < NR_CPUS; cpu++)
@@ -64,7 +75,7 @@ static struct error *check_record(void *ctx, const struct record *record)
 	if (seen->order == ORDER_TIME)
 		assert_int_equal(record->time_ns, seen->nr_records);
 	if (record->kind == RECORD_SAMPLE)
-		assert_int_equal(record->sample.vaddr, seen->nr_sideband);
+		assert_int_equal(record->sample.latency, seen->nr_sideband);
 	if (record->kind == RECORD_FORK || record->event->is_recorder_note)
 		seen->nr_sideband++;
 	else
@@ -77,11 +88,6 @@ static void check_progress(void *ctx, double fraction)
 	struct seen *seen = ctx;
 	assert_true(fraction > seen->progress && fraction <= 1);
 	seen->progress = fraction;
-}
-
-static bool select_odd(void *ctx UNUSED, const struct event *event, const struct sample *sample)
-{
-	return event->is_recorder_note || sample->time_ns % 2;
 }
 
 static struct seen read_checked(struct reader *reader, struct read_options options)
@@ -105,10 +111,30 @@ TEST(every_pass_puts_samples_between_the_right_sideband_records)
 		options.order = ORDER_SIDEBAND;
 		struct seen all = read_checked(reader, options);
 		assert_int_equal(all.nr_records, NR_RECORDS);
-		options.select = select_odd;
+		options.moved_only = true;
 		assert_int_equal(read_checked(reader, options).nr_records,
 				 all.nr_sideband + all.nr_at_odd_times);
 	}
+}
+
+static struct error *count_record(void *ctx, const struct record *record)
+{
+	*(uint64_t *)ctx += record->event != NULL;
+	return NULL;
+}
+
+TEST(two_reads_at_once_each_get_every_record)
+{
+	write_shuffled(1);
+	AUTO(reader) *reader = NULL;
+	assert_ok(reader__open("perf.data", false, &reader));
+	struct seen seen = { .order = ORDER_TIME };
+	uint64_t count = 0;
+	struct reading first = { { .order = ORDER_TIME }, { check_record, &seen } };
+	struct reading second = { { .order = ORDER_SIDEBAND }, { count_record, &count } };
+	assert_ok(reader__read_both(reader, &first, &second));
+	assert_int_equal(seen.nr_records, NR_RECORDS);
+	assert_int_equal(count, NR_RECORDS);
 }
 
 static struct error *refuse(void *ctx UNUSED, const struct record *record)
@@ -132,4 +158,5 @@ TEST(a_pass_can_be_stopped_and_a_file_that_shrinks_is_an_error)
 }
 
 RUN_TESTS(scratch_test(every_pass_puts_samples_between_the_right_sideband_records),
+	  scratch_test(two_reads_at_once_each_get_every_record),
 	  scratch_test(a_pass_can_be_stopped_and_a_file_that_shrinks_is_an_error))

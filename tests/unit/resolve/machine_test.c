@@ -205,26 +205,6 @@ TEST(an_exec_or_a_reused_tid_starts_afresh)
 	assert_non_null(machine__find_place(machine, first->process, BASE, now_ns).map);
 }
 
-TEST(another_pass_gives_the_same_keys_and_threads)
-{
-	uint64_t keys[2];
-	const struct thread *threads[2];
-	start(NULL);
-	for (int pass = 0; pass < 2; pass++) {
-		machine__rewind(machine);
-		now_ns = 0;
-		if (pass == 0)
-			key(9, 0); /* the second pass skips this sample */
-		exec(1);
-		map_anon(1, 0, 1, RW);
-		map_anon(1, 0, 1, RW);
-		keys[pass] = key(1, 0);
-		threads[pass] = machine__find_thread(machine, 1);
-	}
-	assert_int_equal(keys[0], keys[1]);
-	assert_ptr_equal(threads[0], threads[1]);
-}
-
 TEST(overlapping_maps_agree_with_a_page_table_in_every_process)
 {
 	enum {
@@ -271,6 +251,5 @@ RUN_TESTS(cmocka_unit_test(private_memory_belongs_to_one_process),
 	  cmocka_unit_test(memory_mapped_anew_has_a_new_key),
 	  cmocka_unit_test(a_range_of_many_pieces_grows_without_copying_them),
 	  cmocka_unit_test(an_exec_or_a_reused_tid_starts_afresh),
-	  cmocka_unit_test(another_pass_gives_the_same_keys_and_threads),
 	  cmocka_unit_test(overlapping_maps_agree_with_a_page_table_in_every_process),
 	  cmocka_unit_test(a_forgetful_machine_drops_threads_that_have_ended))
