@@ -1,5 +1,10 @@
 #include "common/session/input_options.h"
 
+#include <errno.h>
+#include <unistd.h>
+
+#include "common/base/status.h"
+
 enum {
 	OPTION_KALLSYMS = 0x1000,
 	OPTION_SYMFS,
@@ -9,12 +14,21 @@ enum {
 static const struct argp_option lookup_options[] = {
 	{ "force", 'f', NULL, 0, "Read a recording that belongs to another user", 0 },
 	{ "vmlinux", 'k', "FILE", 0, "Take kernel symbols from this vmlinux", 0 },
-	{ "kallsyms", OPTION_KALLSYMS, "FILE", 0, "Take them from this copy of /proc/kallsyms", 0 },
+	{ "kallsyms", OPTION_KALLSYMS, "FILE", 0,
+	  "Take kernel symbols from this copy of /proc/kallsyms", 0 },
 	{ "symfs", OPTION_SYMFS, "DIR", 0, "Look for the recorded binaries below DIR", 0 },
 	{ "debuginfod", OPTION_DEBUGINFOD, NULL, 0,
 	  "Fetch missing debug information from the servers in $DEBUGINFOD_URLS", 0 },
 	{ 0 },
 };
+
+/* A mistyped path would otherwise only cost the names, without a word about why. */
+static const char *readable(const char *option, const char *path, const struct argp_state *state)
+{
+	if (access(path, R_OK) != 0)
+		argp_failure(state, STATUS_FAILED, errno, "%s: cannot read %s", option, path);
+	return path;
+}
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature. */
 static error_t parse_lookup_option(int key, char *arg, struct argp_state *state)
@@ -25,13 +39,13 @@ static error_t parse_lookup_option(int key, char *arg, struct argp_state *state)
 		options->force = true;
 		return 0;
 	case 'k':
-		options->machine.vmlinux = arg;
+		options->machine.vmlinux = readable("--vmlinux", arg, state);
 		return 0;
 	case OPTION_KALLSYMS:
-		options->machine.kallsyms = arg;
+		options->machine.kallsyms = readable("--kallsyms", arg, state);
 		return 0;
 	case OPTION_SYMFS:
-		options->machine.symfs = arg;
+		options->machine.symfs = readable("--symfs", arg, state);
 		return 0;
 	case OPTION_DEBUGINFOD:
 		options->machine.debuginfod = true;

@@ -19,6 +19,7 @@ def fields(finding):
     ("true", ["true-sharing"]),
     ("lock", ["true-sharing"]),
     ("mixed", ["mixed"]),
+    ("stop-flag", ["false-sharing"]),
     ("moving-tasks", ["false-sharing"]),
     ("interleaved", ["false-sharing"]),
     ("whole-block", ["true-sharing"]),
@@ -119,6 +120,12 @@ def test_filters_select_samples():
 ])
 def test_wrong_usage_is_explained(words, complaint):
     assert complaint in c2c("report", *words, status=2).stderr
+
+
+@pytest.mark.parametrize("option", ["--vmlinux", "--kallsyms", "--symfs"])
+def test_a_mistyped_path_for_symbols_is_an_error(option):
+    simulate("false")
+    assert f"{option}: cannot read nowhere" in c2c("report", option, "nowhere", status=1).stderr
 
 
 def test_a_page_never_overwrites_the_recording():

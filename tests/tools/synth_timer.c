@@ -136,6 +136,7 @@ static const struct scenario {
 	const char *name;
 	struct action (*act)(struct moment now);
 	uint64_t hit_gap_ns; /* between watchpoint hits of thread 1 on board.total */
+	bool sets_flag;	     /* thread 1 is once caught writing board.limit */
 	bool one_cpu;
 	bool loses_addresses;
 	bool serial_windows;
@@ -152,6 +153,7 @@ static const struct scenario {
 	{ .name = "whole-block", .act = whole_block },
 	{ .name = "swapped-blocks", .act = swapped_blocks },
 	{ .name = "hidden-writer", .act = reader, .hit_gap_ns = 15 * NS_PER_US },
+	{ .name = "stop-flag", .act = reader, .hit_gap_ns = 15 * NS_PER_US, .sets_flag = true },
 	{ .name = "rare-writer", .act = reader, .hit_gap_ns = 2 * NS_PER_MS },
 	{ .name = "one-cpu", .act = false_sharing, .one_cpu = true },
 	{ .name = "lost-addresses", .act = padded, .loses_addresses = true },
@@ -276,6 +278,8 @@ static void add_recorder_events(struct simulation *sim, uint64_t round)
 		struct sample sample = { .tid = PID + 1,
 					 .cpu = 1,
 					 .vaddr = (uintptr_t)&board.total };
+		if (sim->scenario->sets_flag && round == 100 && hit == 7)
+			sample.vaddr = (uintptr_t)&board.limit;
 		sample.time_ns = now_ns + hit * sim->scenario->hit_gap_ns;
 		emit_access(sim, EVENT_WATCH_HIT, sample, ACCESS_WRITE);
 	}

@@ -12,6 +12,8 @@
 #define MIN_THREAD_SHARE 0.01  /* of the busiest thread's accesses */
 #define MIN_THREAD_ACCESSES 3  /* enough whatever the share */
 #define FEW_ACCESSES 50	       /* up to which a pattern that was seen once counts */
+#define MIN_HIT_SHARE 0.15     /* of the most hits that a watchpoint had on any bytes */
+#define ENOUGH_HITS 6	       /* whatever the share */
 #define MIN_LINE_ACCESSES 8
 #define MAX_SINGLETON_SHARE 0.25
 #define MIXED_SHARE 0.2 /* from which the lesser kind of sharing matters */
@@ -143,6 +145,19 @@ static void drop_incidental(struct usage *usage)
 			(pattern->count == 1 && accesses > FEW_ACCESSES);
 		pattern->incidental = rare_thread || rare_pattern;
 	}
+}
+
+/* A burst takes as many hits from each busy word, so a word with far fewer was written in passing.
+ */
+static void drop_stray_hits(struct usage *usage)
+{
+	uint32_t most = 0;
+	vec__for_each(pattern, &usage->patterns)
+		if (pattern->watched)
+			most = MAX(most, pattern->count);
+	vec__for_each(pattern, &usage->patterns)
+		if (pattern->watched && pattern->count < MIN(MIN_HIT_SHARE * most, ENOUGH_HITS))
+			pattern->incidental = true;
 }
 
 static void coverage__add(struct coverage *coverage, byte_mask bytes)
@@ -330,6 +345,7 @@ struct sharing sharing__judge(const struct line *line, const struct touches *tou
 	if (is_thin(&usage, line))
 		return thin;
 	drop_incidental(&usage);
+	drop_stray_hits(&usage);
 	gather_masks(&usage);
 
 	byte_mask contested = usage.written.twice | (usage.written.once & usage.read.once);
