@@ -19,6 +19,7 @@ def fields(finding):
     ("true", ["true-sharing"]),
     ("lock", ["true-sharing"]),
     ("mixed", ["mixed"]),
+    ("relay", []),
     ("stop-flag", ["false-sharing"]),
     ("moving-tasks", ["false-sharing"]),
     ("interleaved", ["false-sharing"]),

@@ -137,6 +137,7 @@ static const struct scenario {
 	struct action (*act)(struct moment now);
 	uint64_t hit_gap_ns; /* between watchpoint hits of thread 1 on board.total */
 	bool sets_flag;	     /* thread 1 is once caught writing board.limit */
+	bool relay;	     /* two threads run in turns of about 3 ms */
 	bool one_cpu;
 	bool loses_addresses;
 	bool serial_windows;
@@ -155,6 +156,7 @@ static const struct scenario {
 	{ .name = "hidden-writer", .act = reader, .hit_gap_ns = 15 * NS_PER_US },
 	{ .name = "stop-flag", .act = reader, .hit_gap_ns = 15 * NS_PER_US, .sets_flag = true },
 	{ .name = "rare-writer", .act = reader, .hit_gap_ns = 2 * NS_PER_MS },
+	{ .name = "relay", .act = false_sharing, .relay = true },
 	{ .name = "one-cpu", .act = false_sharing, .one_cpu = true },
 	{ .name = "lost-addresses", .act = padded, .loses_addresses = true },
 	{ .name = "estimate", .act = false_sharing, .serial_windows = true },
@@ -257,6 +259,8 @@ static void add_tick(struct simulation *sim, unsigned int thread, uint64_t round
 		.time_ns = START_NS + round * PERIOD_NS + offset_ns(thread, round),
 		.period = PERIOD_NS,
 	};
+	if (sim->scenario->relay && sample.time_ns / (3 * PERIOD_NS + PERIOD_NS / 7) % 2 != thread)
+		return;
 	uint64_t random = hash__pair(round * sim->threads + thread, sim->seed);
 	uint64_t percent = in_serial_window(sim, round) ? sim->percent / 4 : sim->percent;
 	struct action action = sim->scenario->act((struct moment){ thread, round, random / 100 });

@@ -18,6 +18,11 @@ struct tick_range {
 	size_t len;
 };
 
+static inline uint64_t time__distance(uint64_t a_ns, uint64_t b_ns)
+{
+	return a_ns > b_ns ? a_ns - b_ns : b_ns - a_ns;
+}
+
 /* Sorts the collector's ticks and borrows them. */
 void activity__init(struct activity *activity, struct collector *collector, uint64_t period_ns);
 void activity__exit(struct activity *activity);

@@ -97,6 +97,12 @@ void presence__add(struct presence *presence, const struct touches *touches)
 	}
 }
 
+bool presence__has(const struct presence *presence, uint32_t thread_id)
+{
+	const struct thread_presence *thread = find_thread(presence, thread_id);
+	return thread && (thread->samples || thread->hits);
+}
+
 static bool is_busy_writer(const struct thread_presence *thread)
 {
 	return thread && thread->busy_hits >= MIN_BUSY_HITS &&
@@ -113,16 +119,11 @@ static double rate_of(const struct presence *presence, uint32_t id)
 	       MAX(presence->activity->ticks_by_thread[id], thread->samples);
 }
 
-static uint64_t distance(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : b - a;
-}
-
 static enum lag lag_between(uint64_t a, uint64_t b)
 {
-	if (distance(a, b) <= INTERRUPT_NS)
+	if (time__distance(a, b) <= INTERRUPT_NS)
 		return LAG_INTERRUPT;
-	return distance(a, b) <= SHORT_TURN_NS ? LAG_SHORT : LAG_LONG;
+	return time__distance(a, b) <= SHORT_TURN_NS ? LAG_SHORT : LAG_LONG;
 }
 
 static void count_observed(const struct touches *touches, size_t at, uint64_t reach_ns,
@@ -134,7 +135,7 @@ static void count_observed(const struct touches *touches, size_t at, uint64_t re
 		first--;
 	for (size_t i = first; i < touches->len; i++) {
 		const struct touch *other = &touches->items[i];
-		if (distance(other->time_ns, write->time_ns) > reach_ns)
+		if (time__distance(other->time_ns, write->time_ns) > reach_ns)
 			break;
 		/* A pair of writes is met from both ends. */
 		if (!other->watched && touch__rivals(write, other))
@@ -196,8 +197,8 @@ static bool has_victim_nearby(const struct presence *presence, const struct touc
 		if (other->watched || !touch__rivals(hit, other))
 			continue;
 		double rate = rate_of(presence, other->thread_id);
-		double gap =
-			(double)distance(other->time_ns, hit->time_ns) / presence->scale->period_ns;
+		double gap = (double)time__distance(other->time_ns, hit->time_ns) /
+			     presence->scale->period_ns;
 		return rate >= MIN_VICTIM_RATE && gap <= MIN(usual_gaps / rate, MAX_VICTIM_GAP);
 	}
 	return false;
@@ -272,7 +273,7 @@ static bool rival_was_running(const struct presence *presence, const struct touc
 	size_t first = activity__seek(activity, touch->time_ns - MIN(touch->time_ns, reach_ns));
 	for (size_t i = first; i < activity->nr_ticks; i++) {
 		const struct tick *tick = &activity->ticks[i];
-		if (distance(tick->time_ns, touch->time_ns) > reach_ns)
+		if (time__distance(tick->time_ns, touch->time_ns) > reach_ns)
 			break;
 		if (is_rival(presence, touch, tick->thread_id, tick->cpu))
 			return true;

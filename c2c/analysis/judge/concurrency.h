@@ -30,6 +30,7 @@ void presence__init(struct presence *presence, const struct activity *activity,
 void presence__exit(struct presence *presence);
 void presence__clear(struct presence *presence);
 void presence__add(struct presence *presence, const struct touches *touches);
+bool presence__has(const struct presence *presence, uint32_t thread_id);
 
 /* Both need `presence` to hold the touches. */
 struct concurrency concurrency__measure(struct presence *presence, const struct touches *touches);

@@ -5,6 +5,7 @@
 #include "c2c/analysis/judge/judge.h"
 
 #include "c2c/analysis/collect/sites.h"
+#include "c2c/analysis/judge/handover.h"
 #include "c2c/analysis/judge/sharing.h"
 
 /* Of all ticks. These spare the work on what could not add up to a finding. */
@@ -12,6 +13,7 @@
 #define MIN_POOL_SHARE 0.01
 /* Threads also meet on the same bytes by merely passing data on, so ask for more. */
 #define MIN_TRUE_POOL_SHARE 0.05
+#define ENOUGH_MEETINGS 1000
 
 struct pool {
 	VEC(struct judged_line) lines;
@@ -167,6 +169,10 @@ static void try_timer_line(struct court *court, const struct line *line)
 		add_to_pool(court, &judged);
 		return;
 	}
+	struct meetings meetings = { 0 };
+	meetings__add(&meetings, &court->presence, &court->touches);
+	if (meetings__are_handovers(&meetings))
+		return;
 
 	judged.basis =
 		judged.concurrency.kind == CONCURRENCY_SAMPLED ? BASIS_PAIRS : BASIS_WATCHPOINT;
@@ -219,17 +225,26 @@ static void adopt_unshared_lines(struct court *court, struct pool *pool)
 		pool->lines.len = nr_shared;
 }
 
-static void mark_timer_pool(struct court *court, const struct pool *pool)
+/* Returns false, and marks nothing, if the pool's threads never really ran side by side. */
+static bool mark_timer_pool(struct court *court, const struct pool *pool)
 {
 	presence__clear(&court->presence);
 	vec__for_each(judged, &pool->lines) {
 		touches__load(&court->touches, judged->line, court->scale);
 		presence__add(&court->presence, &court->touches);
 	}
+	struct meetings meetings = { 0 };
+	for (size_t i = 0; i < pool->lines.len && meetings.all < ENOUGH_MEETINGS; i++) {
+		touches__load(&court->touches, pool->lines.items[i].line, court->scale);
+		meetings__add(&meetings, &court->presence, &court->touches);
+	}
+	if (meetings__are_handovers(&meetings))
+		return false;
 	vec__for_each(judged, &pool->lines) {
 		touches__load(&court->touches, judged->line, court->scale);
 		concurrency__mark(&court->presence, &court->touches);
 	}
+	return true;
 }
 
 static void try_pool(struct court *court, struct pool *pool)
@@ -244,7 +259,8 @@ static void try_pool(struct court *court, struct pool *pool)
 		    (spread.verdict == VERDICT_TRUE_SHARING && share < MIN_TRUE_POOL_SHARE))
 			return;
 		adopt_unshared_lines(court, pool);
-		mark_timer_pool(court, pool);
+		if (!mark_timer_pool(court, pool))
+			return;
 	}
 	vec__for_each(judged, &pool->lines) {
 		judged->verdict = spread.verdict;
