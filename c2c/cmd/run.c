@@ -48,14 +48,20 @@ static struct error *start(const struct run_options *options, struct recorder **
 	return err;
 }
 
-static struct error *record(const struct run_options *options, int *command_status)
+struct ending {
+	int status;
+	bool interrupted;
+};
+
+static struct error *record(const struct run_options *options, struct ending *ending)
 {
 	AUTO(recorder) *recorder = NULL;
 	struct error *err = start(options, &recorder);
 	if (err)
 		return err;
 	err = recorder__run(recorder, NULL);
-	*command_status = recorder__command_status(recorder);
+	ending->status = recorder__command_status(recorder);
+	ending->interrupted = recorder__was_interrupted(recorder);
 	return err;
 }
 
@@ -63,20 +69,19 @@ static int run(const struct run_options *options)
 {
 	if (options->record.list_events)
 		return recorder__main(&options->record, NULL);
-	int command_status = 0;
-	struct error *err = record(options, &command_status);
+	struct ending ending = { 0 };
+	struct error *err = record(options, &ending);
 	if (err)
 		return error__report(err);
 
 	struct analysis_options analysis = { 0 };
 	int status = output__report(options->record.output, &analysis, &options->output);
-	if (!command_status)
+	if (!ending.status)
 		return status;
 	fflush(stdout);
 	log__print(LOG_LEVEL_ERROR,
-		   "the command failed with status %d; the report covers what it did "
-		   "until then",
-		   command_status);
+		   "the command %s with status %d; the report covers what it did until then",
+		   ending.interrupted ? "was interrupted and ended" : "failed", ending.status);
 	return STATUS_FAILED;
 }
 

@@ -8,7 +8,7 @@
 
 #define FORMAT_VERSION "1"
 /* A recorder that waits for this much of the time is not helped by larger buffers. */
-#define STARVED_SHARE 0.98
+#define STARVED_SHARE 0.9
 
 enum {
 	LARGER_RING_FACTOR = 4,
@@ -166,8 +166,8 @@ static void mention_survivors(const struct recorder *recorder)
 	if (!pids.len)
 		return;
 	AUTO_FREE char *list = idset__format(pids.items, pids.len);
-	log__note("the recording ended with %s, which left PID %s running; keep the work in the "
-		  "foreground, or attach with -p",
+	log__note("%s left PID %s running; to record a daemon, keep it in the foreground or "
+		  "attach with -p",
 		  recorder->workload.argv[0], list);
 }
 

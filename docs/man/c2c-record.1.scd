@@ -53,7 +53,8 @@ Options end at the first word of the command. A command given beside *-p*,
 
 *--engine* _NAME_
 	*auto* (the default), *timer*, *signal*, *pebs*, *ibs*, *spe* or *power*.
-	A named engine that is unavailable is an error.
+	A named engine that is unavailable is an error. Only *auto* falls back to
+	*signal*, which needs no permission.
 
 *-e*, *--event* _EVENT_
 	A memory event or a tracepoint. *-e list* shows this machine's.

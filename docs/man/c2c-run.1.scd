@@ -20,7 +20,7 @@ With *--json* the program's standard output goes to standard error, so that the 
 
 # EXIT STATUS
 
-As for *c2c-report*(1), and 1 if the program failed. The report is still printed then.
+As for *c2c-report*(1), and 1 if the program failed or was killed, as by Ctrl-C. The report is still printed then.
 
 # SEE ALSO
 

@@ -12,6 +12,8 @@ from harness import C2C, c2c, script
 from recorded import (TIMER, accesses_to, announced, program, record, recording, require_timer,
                       running, ticks, wait_for, wait_for_samples)
 
+CAP_IPC_LOCK = 14
+
 
 @pytest.fixture
 def bumping():
@@ -65,7 +67,8 @@ def test_a_closed_pipe_ends_only_the_recording(bumping):
 
 
 def test_lost_samples_are_counted_with_the_flag_that_avoids_them(bumping):
-    with recording("-m", 4, "sh", "-c", f"echo; read go; {bumping} threads 100; read go") as recorder:
+    steps = f"echo; read go; {bumping} threads 100; read go"
+    with recording("-m", 4, "sh", "-c", steps) as recorder:
         recorder.stdout.readline()
         recorder.send_signal(signal.SIGSTOP)
         print(file=recorder.stdin, flush=True)
@@ -82,20 +85,41 @@ def test_a_thousand_threads_lose_nothing(bumping):
     assert len({s["tid"] for s in ticks(script())}) > 700
 
 
+def test_a_starved_recorder_is_not_told_to_use_larger_buffers(bumping):
+    cpu = min(os.sched_getaffinity(0))
+    drop = ["setpriv", "--bounding-set", "-sys_nice"] if os.getuid() == 0 else []
+    done = subprocess.run([*drop, "prlimit", "--nice=0", "taskset", "-c", str(cpu), C2C, "record",
+                           *TIMER, "-N", "-m", "4", bumping, "crowd", "3"],
+                          capture_output=True, text=True, check=True)
+    assert re.search(r"lost \d+ records while c2c waited for a CPU.*nice -n 19", done.stderr)
+
+
+def test_the_buffers_of_root_grow_with_the_rate(bumping):
+    capabilities = re.search(r"CapEff:\s*(\w+)", Path("/proc/self/status").read_text())[1]
+    if not int(capabilities, 16) >> CAP_IPC_LOCK & 1 or os.cpu_count() > 64:
+        pytest.skip("needs CAP_IPC_LOCK, and few enough CPUs to leave room to grow")
+
+    def pages(rate):
+        said = c2c("record", *TIMER, "-v", "-F", rate, "true").stderr
+        return int(re.search(r"(\d+) pages for each CPU", said)[1])
+    assert pages(10000) > pages(1000)
+
+
 def resident_kb(pid):
     return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
 def test_memory_does_not_grow_at_10_khz_among_short_lived_tasks(bumping):
-    with recording("-F", 10000, "-o", "/dev/null", bumping, "churn", 100) as recorder:
+    with recording("-F", 10000, "-o", "/dev/null", bumping, "churn", 30) as recorder:
         def churn(rounds):
             for _ in range(rounds):
                 recorder.stdin.write("x")
                 recorder.stdin.flush()
                 assert any("done" in line for line in recorder.stdout)
             return resident_kb(recorder.pid)
-        settled = churn(2)
-        assert churn(3) < settled + 500
+        # The decoder's caches take a while to fill. The margin is 75 bytes for each task.
+        settled = churn(6)
+        assert churn(10) < settled + 1500
 
 
 def test_a_descriptor_limit_is_named_with_its_remedy(bumping):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import C2C, c2c, script
-from recorded import TIMER, program, recording, require_timer, ticks, wait_for_samples
+from recorded import TIMER, program, recording, require_timer, running, ticks, wait_for_samples
 
 
 @pytest.fixture(autouse=True)
@@ -96,6 +96,14 @@ def test_ctrl_c_reaches_the_command_once():
     assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 5
     os.close(terminal)
     assert c2c("script").stderr == ""
+
+
+def test_run_reports_after_an_interrupt_and_says_so():
+    with running(C2C, "run", program("bumping"), "threads", 100000, stderr=subprocess.PIPE) as run:
+        wait_for_samples(20)
+        run.send_signal(signal.SIGINT)
+        printed, said = run.communicate(timeout=60)
+    assert "timer samples" in printed and "was interrupted" in said and run.returncode == 1
 
 
 def test_a_second_signal_ends_a_command_that_ignores_the_first():

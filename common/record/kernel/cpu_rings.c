@@ -22,6 +22,7 @@ enum {
 	 * the rings grow while they fit in half of the usual `ulimit -l`.
 	 */
 	GENEROUS_TOTAL_BYTES = 4 * 1024 * 1024,
+	PRIVILEGED_TOTAL_BYTES = 128 * 1024 * 1024,
 	SMALLEST_DEFAULT_BYTES = 64 * 1024,
 	/* Waking at a quarter full leaves the rest for the time that the recorder takes to run. */
 	WAKEUP_FRACTION = 4,
@@ -71,26 +72,35 @@ static struct error *open_all(struct cpu_rings *rings, const struct idset *cpus,
 	return NULL;
 }
 
-static size_t default_pages(size_t nr_cpus)
+static size_t default_pages(size_t nr_cpus, uint64_t bytes_per_second)
 {
 	/* Where little else may be locked, half of the allowance is left for watchpoints. */
+	bool locks_freely = privileges__read("").locks_freely;
 	struct rlimit limit;
-	if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur < USUAL_RING_BYTES)
+	if (!locks_freely && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
+	    limit.rlim_cur < USUAL_RING_BYTES)
 		return USUAL_RING_BYTES / 2 / getpagesize();
 
+	/* Where they may, the rings hold up to a second, which outlasts most stalls of a disk. */
+	uint64_t total = GENEROUS_TOTAL_BYTES;
+	if (locks_freely)
+		total = MIN(MAX(total, bytes_per_second * nr_cpus),
+			    (uint64_t)PRIVILEGED_TOTAL_BYTES);
 	size_t bytes = USUAL_RING_BYTES;
-	while (2 * bytes * nr_cpus <= GENEROUS_TOTAL_BYTES)
+	while (2 * bytes * nr_cpus <= total)
 		bytes *= 2;
 	return bytes / getpagesize();
 }
 
-struct error *cpu_rings__new(const struct idset *cpus, size_t pages, struct cpu_rings **result)
+struct error *cpu_rings__new(const struct idset *cpus, size_t pages, uint64_t bytes_per_second,
+			     struct cpu_rings **result)
 {
 	AUTO(cpu_rings) *rings = xcalloc(1, sizeof(*rings));
 	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (rings->epoll_fd < 0)
 		return refusal__of_open(errno, &(struct perf_event_attr){ 0 }, 0);
-	for (rings->pages = pages ?: default_pages(cpus->len);; rings->pages /= 2) {
+	for (rings->pages = pages ?: default_pages(cpus->len, bytes_per_second);;
+	     rings->pages /= 2) {
 		bool too_large = false;
 		struct error *err = open_all(rings, cpus, &too_large);
 		if (!err)

@@ -6,9 +6,12 @@
 
 struct cpu_rings;
 
-/* With `pages` of 0, takes the default size or as much of it as may be locked in memory. */
+/*
+ * With `pages` of 0, takes the default size or as much of it as may be locked in memory.
+ * `bytes_per_second` is what a busy CPU will write, or 0 if that is unknown.
+ */
 MUST_CHECK struct error *cpu_rings__new(const struct idset *cpus, size_t pages,
-					struct cpu_rings **rings);
+					uint64_t bytes_per_second, struct cpu_rings **rings);
 void cpu_rings__free(struct cpu_rings *rings);
 DEFINE_AUTO(cpu_rings)
 

@@ -32,6 +32,7 @@ struct privileges privileges__read(const char *root)
 					  root),
 		.perfmon = admin || (capabilities & 1ULL << CAP_PERFMON),
 		.admin = admin,
+		.locks_freely = capabilities & 1ULL << CAP_IPC_LOCK,
 		.seccomp = seccomp && strtol(seccomp, NULL, 10) == SECCOMP_MODE_FILTER,
 	};
 }

@@ -18,9 +18,10 @@ enum paranoid_level {
 /* What decides whether this process may sample. */
 struct privileges {
 	int paranoid;
-	bool perfmon; /* CAP_PERFMON or CAP_SYS_ADMIN, outside any user namespace */
-	bool admin;   /* the second of those */
-	bool seccomp; /* a filter is installed, as in most containers */
+	bool perfmon;	   /* CAP_PERFMON or CAP_SYS_ADMIN, outside any user namespace */
+	bool admin;	   /* the second of those */
+	bool locks_freely; /* CAP_IPC_LOCK lifts the limits on locked memory */
+	bool seccomp;	   /* a filter is installed, as in most containers */
 };
 
 /* `root` is "" for this system. */

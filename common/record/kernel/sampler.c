@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
+#include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/event/abi.h"
@@ -272,6 +273,15 @@ static struct error *open_target(struct sampler *sampler, int32_t command_pid)
 	return open_task(sampler, ALL_TASKS);
 }
 
+/* Only ticks come at a known rate, and nearly all of a tick is its copy of the stack. */
+static uint64_t bytes_per_second(const struct plan *plan)
+{
+	const struct perf_event_attr *attr = &plan->events.items[0].attr;
+	if (!timer__is_clock(attr))
+		return 0;
+	return NS_PER_SECOND / attr->sample_period * attr->sample_stack_user;
+}
+
 struct error *sampler__open(const struct plan *plan, const struct record_options *options,
 			    int32_t command_pid, struct evlist *evlist, struct sampler **result)
 {
@@ -287,8 +297,10 @@ struct error *sampler__open(const struct plan *plan, const struct record_options
 	if (!sampler->cpus.len)
 		return error__new("cannot list the CPUs; mount sysfs on /sys");
 	declare_events(sampler);
-	struct error *err = cpu_rings__new(&sampler->cpus, options->ring_pages, &sampler->rings)
-				    ?: open_target(sampler, command_pid);
+	struct error *err = cpu_rings__new(&sampler->cpus, options->ring_pages,
+					   bytes_per_second(plan), &sampler->rings);
+	if (!err)
+		err = open_target(sampler, command_pid);
 	if (err)
 		return err;
 	log__debug("opened %zu descriptors on %zu CPUs, with %zu pages for each CPU",
