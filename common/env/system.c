@@ -169,6 +169,18 @@ struct error *env__read_tree(struct env *env, const char *root)
 	return NULL;
 }
 
+/* A node's mask may lack its offline CPUs, which can come online during a recording. */
+static void add_offline_cpus(const struct env *env, struct numa_node *node)
+{
+	for (int cpu = 0; cpu < (int)env->nr_cpus_available; cpu++) {
+		if (idset__contains(&env->online_cpus, cpu))
+			continue;
+		AUTO_FREE char *link = xasprintf(NODE_FOLDER "/node%d/cpu%d", "", node->id, cpu);
+		if (access(link, F_OK) == 0)
+			idset__add(&node->cpus, cpu);
+	}
+}
+
 static struct error *add_numa_node(struct env *env, int32_t id)
 {
 	struct numa_node node = { .id = id };
@@ -184,6 +196,7 @@ static struct error *add_numa_node(struct env *env, int32_t id)
 			if (numa_bitmask_isbitset(cpus, *cpu))
 				idset__add(&node.cpus, *cpu);
 	numa_bitmask_free(cpus);
+	add_offline_cpus(env, &node);
 	return env__add_node(env, &node);
 }
 

@@ -17,7 +17,9 @@
 #include "common/base/text.h"
 
 enum {
-	MAX_RENEWED_PIECES = 8
+	MAX_RENEWED_PIECES = 8,
+	/* A linker gives strongly aligned zeroes a segment of their own, after a gap. */
+	MAX_GAP_BEFORE_BSS = 2 * 1024 * 1024,
 };
 
 void map_store__exit(struct map_store *store)
@@ -141,21 +143,32 @@ static uint64_t image_start(const struct maps *maps, const struct map *map)
 	return before->mapping->placement.image_start;
 }
 
-/* The map through which anonymous memory may belong to a binary, or NULL. */
-static const struct mapping *binary_before(const struct maps *maps, const struct map *map)
+/* A loader first maps a file over its whole image. This is the part that no segment covered. */
+static bool is_left_of_image(const struct span *span)
 {
+	return !span->mapping->map.file_offset && span->start > span->mapping->map.start;
+}
+
+/* The map through which anonymous memory may belong to a binary, or NULL. */
+static const struct mapping *binary_before(const struct maps *maps, const struct mapping *mapping)
+{
+	const struct map *map = &mapping->map;
 	const struct span *below = find_span(maps, map->start);
 	if (below && below->mapping->after_binary && below->mapping->map.prot != map->prot)
 		return below->mapping;
 
-	const struct span *before = find_span(maps, map->start - 1);
+	const struct span *before = spans__floor(maps->spans, map->start - 1);
 	if (!before)
 		return NULL;
 	const struct map *data = &before->mapping->map;
-	if (before->mapping->after_binary)
-		return data->end == map->start && data->prot != map->prot ? before->mapping : NULL;
-	bool is_data = data->kind == MAP_KIND_FILE && !data->shared && data->prot & PROT_WRITE;
-	return is_data && data->end == map->start ? before->mapping : NULL;
+	/* mprotect splits a range, and so does mbind, which shows only in /proc. */
+	if (before->mapping->after_binary) {
+		bool split = data->prot != map->prot || !mapping->time_ns;
+		return data->end == map->start && split ? before->mapping : NULL;
+	}
+	bool is_data = data->kind == MAP_KIND_FILE && !data->shared &&
+		       (data->prot & PROT_WRITE || is_left_of_image(before));
+	return is_data && map->start <= before->end + MAX_GAP_BEFORE_BSS ? before->mapping : NULL;
 }
 
 static void attach_dso(const struct maps *maps, struct map_store *store,
@@ -172,7 +185,7 @@ static void attach_dso(const struct maps *maps, struct map_store *store,
 		return;
 	}
 	bool may_be_bss = !map->shared && map->kind != MAP_KIND_STACK;
-	const struct mapping *binary = may_be_bss ? binary_before(maps, map) : NULL;
+	const struct mapping *binary = may_be_bss ? binary_before(maps, mapping) : NULL;
 	if (binary && !(map->prot & ~binary->map.prot & PROT_EXEC)) {
 		map->dso = binary->map.dso;
 		mapping->placement = binary->placement;

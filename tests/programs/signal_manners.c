@@ -156,7 +156,7 @@ static void fork_and_exec(void)
 	pid_t child = fork();
 	work();
 	if (!child)
-		execl(program, program, "handlers", NULL);
+		execlp(program, program, "handlers", NULL);
 	int status;
 	CHECK(waitpid(child, &status, 0) == child && status == 0);
 }

@@ -125,6 +125,36 @@ static void narrow_to_dynamic_array(struct namer *namer, struct region *region,
 		set_variable(namer, region, function, array, start, end - start);
 }
 
+/*
+ * gcc on arm64 reaches a strongly aligned variable through a register that the snapshot lacks. If
+ * the function has only one, and it is no longer than its alignment, `vaddr` tells its start.
+ */
+static void narrow_to_aligned_variable(struct namer *namer, struct region *region,
+				       const struct function *function, uint64_t address,
+				       uint64_t vaddr)
+{
+	struct variable *aligned = NULL;
+	uint64_t align = 0;
+	uint64_t size = 0;
+	vec__for_each(variable, &function->variables) {
+		struct storages storages;
+		uint64_t start;
+		variable__locate(function, variable, address, &storages);
+		if (storages.len != 1 || !storages.items->in_memory ||
+		    address_in_frame(namer, region->found.frame, storages.items, &start))
+			continue;
+		if (aligned)
+			return;
+		const struct type *type = types__of(namer->types, function->info, &variable->die);
+		aligned = variable;
+		align = die__number(&variable->die, DW_AT_alignment, type->align);
+		size = type->size;
+	}
+	if (align > STACK_ALIGNMENT && size <= align && vaddr % align < size &&
+	    die__string(&aligned->die, DW_AT_name))
+		set_variable(namer, region, function, aligned, ROUND_DOWN(vaddr, align), size);
+}
+
 /* Narrows a stack to the variable around `vaddr`. Variables that share a slot: the one in scope. */
 static void narrow_to_variable(struct namer *namer, struct region *region, uint64_t vaddr)
 {
@@ -158,6 +188,8 @@ static void narrow_to_variable(struct namer *namer, struct region *region, uint6
 	}
 	if (!region->name)
 		narrow_to_dynamic_array(namer, region, function, address, vaddr);
+	if (!region->name)
+		narrow_to_aligned_variable(namer, region, function, address, vaddr);
 }
 
 /* The region as far as it takes to tell it from the others. */
