@@ -48,7 +48,7 @@ dist: ## write the source tarball
 	tar -czf $(TARBALL) --transform 's|^|c2c-$(VERSION)/|S' --sort=name --owner=0 --group=0 \
 		--numeric-owner --exclude=__pycache__ --exclude=.pytest_cache \
 		Makefile $(DOCUMENTS) c2c mem common tests docs \
-		$(wildcard .ci .clang-format .clang-tidy .flake8 .gitignore)
+		$(wildcard .ci .clang-format .clang-tidy .flake8 .gitattributes .gitignore)
 
 # dpkg-shlibdeps works out the dependencies from the program, so they fit the system that built it.
 deb: $(BUILD)/c2c $(MAN_PAGES) ## write a Debian package for this distribution

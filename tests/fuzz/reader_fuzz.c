@@ -1,6 +1,7 @@
-/* Any bytes as a perf.data. Whatever opens must give the same records in every order. */
+/* Any bytes as a perf.data. What opens must give the same records in any order, and be analysed. */
 #include <sys/mman.h>
 
+#include "c2c/analysis/analysis.h"
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/data/reader.h"
@@ -68,5 +69,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	uint64_t sum = sum_records(reader, ORDER_FILE);
 	if (sum_records(reader, ORDER_TIME) != sum || sum_records(reader, ORDER_SIDEBAND) != sum)
 		abort();
+
+	/* The paths in a made-up recording must lead nowhere. */
+	const struct analysis_options options = { .machine.symfs = "/dev/null", .force = true };
+	AUTO(analysis) *analysis = NULL;
+	error__free(analysis__from_file(path, &options, &analysis));
 	return 0;
 }
