@@ -1,8 +1,6 @@
 #include "mem/breakdown.h"
 
 enum {
-	SLOTS_PER_GROUP = 32,
-	MAX_SPARSE_SLOTS = 1 << 14,
 	SHORT_LATENCY = 4096, /* cycles */
 	LARGE_GROUP = 256,
 };
@@ -20,9 +18,7 @@ static size_t findnew_group(struct breakdown *breakdown, uint64_t first, uint64_
 			    const struct mem_access *access)
 {
 	struct hashmap *index = &breakdown->index;
-	/* Most tables are small, and in a sparse one the first probe nearly always hits. */
-	while (index->capacity < MIN((index->len + 1) * SLOTS_PER_GROUP, MAX_SPARSE_SLOTS))
-		hashmap__grow(index);
+	hashmap__keep_sparse(index);
 	union hash_value *slot = hashmap__findnew(index, first, rest);
 	if (!slot->number) {
 		vec__append(&breakdown->groups)->first = *access;

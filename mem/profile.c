@@ -3,26 +3,6 @@
 #include "common/event/payload.h"
 #include "common/ui/progress.h"
 
-static struct memory_key page_key(const struct profile *profile, const struct location *loc,
-				  uint64_t vaddr)
-{
-	struct memory_key key = location__memory_key(loc, vaddr);
-	key.offset = ROUND_DOWN(key.offset, env__page_size(profile->env));
-	return key;
-}
-
-static int32_t memory_node(const struct profile *profile, const struct sample *sample,
-			   const struct location *loc)
-{
-	if (sample->paddr)
-		return env__node_of_paddr(profile->env, sample->paddr);
-	if (!profile->page_nodes.len)
-		return NODE_UNKNOWN;
-	struct memory_key key = page_key(profile, loc, sample->vaddr);
-	const union hash_value *node = hashmap__find(&profile->page_nodes, key.backing, key.offset);
-	return node ? (int32_t)node->number : NODE_UNKNOWN;
-}
-
 static bool is_on_wanted_cpu(const struct profile *profile, const struct sample *sample)
 {
 	const struct idset *cpus = &profile->filter->cpus;
@@ -44,7 +24,7 @@ static struct mem_access describe(const struct profile *profile, const struct sa
 		.page_size = sample->data_page_size,
 		.time_ns = sample->time_ns,
 		.cpu = has_cpu ? sample->cpu : -1,
-		.memory_node = memory_node(profile, sample, loc),
+		.memory_node = page_nodes__find(&profile->page_nodes, profile->env, sample, loc),
 	};
 }
 
@@ -100,16 +80,6 @@ static void take_tick(struct profile *profile, enum memory_op op, const struct s
 	offer(profile, &access);
 }
 
-static void take_page_node(struct profile *profile, const struct sample *sample,
-			   const struct location *loc)
-{
-	struct node_payload payload;
-	if (!node_payload__decode(sample, &payload) || (uint32_t)payload.node >= ENV_MAX_NODES)
-		return;
-	struct memory_key key = page_key(profile, loc, sample->vaddr);
-	hashmap__findnew(&profile->page_nodes, key.backing, key.offset)->number = payload.node;
-}
-
 #define DEFINE_HANDLER(name, call)                                                         \
 	static struct error *name(void *ctx, const struct event *event UNUSED,             \
 				  const struct sample *sample, const struct location *loc) \
@@ -122,7 +92,7 @@ static void take_page_node(struct profile *profile, const struct sample *sample,
 DEFINE_HANDLER(on_load, take_tick(profile, MEMORY_OP_LOAD, sample, loc))
 DEFINE_HANDLER(on_store, take_tick(profile, MEMORY_OP_STORE, sample, loc))
 DEFINE_HANDLER(on_other, take_tick(profile, MEMORY_OP_NONE, sample, loc))
-DEFINE_HANDLER(on_page_node, take_page_node(profile, sample, loc))
+DEFINE_HANDLER(on_page_node, page_nodes__add(&profile->page_nodes, profile->env, sample, loc))
 DEFINE_HANDLER(on_block, object_index__add_block(profile->objects, sample, loc))
 DEFINE_HANDLER(on_free, object_index__add_free(profile->objects, sample, loc))
 DEFINE_HANDLER(on_area, object_index__add_thread_area(profile->objects, sample, loc))
@@ -165,7 +135,7 @@ struct error *profile__init(struct profile *profile, const struct input_options 
 
 void profile__exit(struct profile *profile)
 {
-	hashmap__exit(&profile->page_nodes);
+	page_nodes__exit(&profile->page_nodes);
 	object_index__free(profile->objects);
 	machine__free(profile->machine);
 	reader__free(profile->reader);

@@ -3,6 +3,7 @@
 
 #include "common/event/data_src.h"
 #include "common/resolve/objects.h"
+#include "common/resolve/page_nodes.h"
 #include "common/session/input_options.h"
 #include "common/session/session.h"
 
@@ -41,7 +42,7 @@ struct profile {
 	struct object_index *objects;
 	bool timer;	/* so there are no levels and no latencies */
 	bool has_notes; /* the recorder may have named heap blocks and stacks */
-	struct hashmap page_nodes;
+	struct page_nodes page_nodes;
 	struct session_counts counts;
 	uint64_t other_samples; /* that were neither load nor store */
 	uint64_t cpu_time_ns;	/* of all ticks that pass the filter's CPUs */

@@ -34,26 +34,10 @@ static uint64_t line_of(const struct collector *collector, uint64_t address)
 	return address & ~(uint64_t)(collector->line_size - 1);
 }
 
-static struct memory_key page_key(const struct collector *collector, const struct location *loc,
-				  uint64_t vaddr)
-{
-	struct memory_key key = location__memory_key(loc, vaddr);
-	key.offset &= ~(uint64_t)(env__page_size(&collector->evlist->env) - 1);
-	return key;
-}
-
 static int32_t memory_node_of(const struct collector *collector, const struct sample *sample,
 			      const struct location *loc)
 {
-	int32_t node = NODE_UNKNOWN;
-	if (sample->paddr)
-		node = env__node_of_paddr(&collector->evlist->env, sample->paddr);
-	if (node != NODE_UNKNOWN || !collector->page_nodes.len)
-		return node;
-	struct memory_key page = page_key(collector, loc, sample->vaddr);
-	const union hash_value *known =
-		hashmap__find(&collector->page_nodes, page.offset, page.backing);
-	return known ? (int32_t)known->number - 1 : NODE_UNKNOWN;
+	return page_nodes__find(&collector->page_nodes, &collector->evlist->env, sample, loc);
 }
 
 static void count_access(struct collector *collector, const struct sample *sample,
@@ -221,12 +205,7 @@ static struct error *on_page_node(void *ctx, const struct event *event UNUSED,
 				  const struct sample *sample, const struct location *loc)
 {
 	struct collector *collector = ctx;
-	struct node_payload payload;
-	if (!node_payload__decode(sample, &payload) || (uint32_t)payload.node >= ENV_MAX_NODES)
-		return NULL;
-	struct memory_key page = page_key(collector, loc, sample->vaddr);
-	hashmap__findnew(&collector->page_nodes, page.offset, page.backing)->number =
-		payload.node + 1;
+	page_nodes__add(&collector->page_nodes, &collector->evlist->env, sample, loc);
 	return NULL;
 }
 
@@ -334,7 +313,7 @@ void collector__exit(struct collector *collector)
 	line_store__exit(&collector->store);
 	vec__exit(&collector->ticks);
 	vec__exit(&collector->serial_windows);
-	hashmap__exit(&collector->page_nodes);
+	page_nodes__exit(&collector->page_nodes);
 	kernel_events__free(collector->kernel_events);
 	object_index__free(collector->objects);
 	strpool__exit(&collector->info_strings);

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "c2c/analysis/analysis.h"
+#include "c2c/analysis/collect/kernel_events.h"
 #include "c2c/analysis/collect/lines.h"
 #include "c2c/analysis/collect/sites.h"
 #include "c2c/analysis/collect/tally.h"
-#include "c2c/analysis/kernel_events.h"
+#include "common/resolve/page_nodes.h"
 #include "common/session/session.h"
 
 /* A moment at which a thread was running on a CPU. */
@@ -43,7 +44,7 @@ struct collector {
 	VEC(struct tick) ticks;
 	uint64_t tick_periods_ns;
 	VEC(struct time_payload) serial_windows;
-	struct hashmap page_nodes; /* a page's memory key, to its node + 1 */
+	struct page_nodes page_nodes;
 	struct object_index *objects;
 	struct kernel_events *kernel_events;
 	struct strpool info_strings;

@@ -1,4 +1,4 @@
-#include "c2c/analysis/kernel_events.h"
+#include "c2c/analysis/collect/kernel_events.h"
 
 #include <errno.h>
 
