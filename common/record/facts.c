@@ -99,7 +99,7 @@ void recorder__write_preamble(struct recorder *recorder)
 		output__send_info(output, INFO_NO_WATCH, no_watch);
 }
 
-/* The kernel reports a loss with the next record that fits, and at the end there may be none. */
+/* Returns the whole loss, after adding to the file what the rings had not reported. */
 static uint64_t settle_losses(struct recorder *recorder)
 {
 	uint64_t reported = session__counts(recorder->pipeline.stages.session)->lost;

@@ -153,6 +153,14 @@ struct error *cpu_rings__drain(struct cpu_rings *rings, ring_reader read, void *
 	return NULL;
 }
 
+bool cpu_rings__may_hide_losses(const struct cpu_rings *rings)
+{
+	vec__for_each(each, &rings->all)
+		if (each->ring.was_full)
+			return true;
+	return false;
+}
+
 size_t cpu_rings__pages(const struct cpu_rings *rings)
 {
 	return rings->pages;

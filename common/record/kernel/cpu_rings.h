@@ -23,4 +23,7 @@ int cpu_rings__wakeup_fd(const struct cpu_rings *rings);
 
 MUST_CHECK struct error *cpu_rings__drain(struct cpu_rings *rings, ring_reader read, void *ctx);
 
+/* The kernel reports a loss with the next record that fits. Whether a ring may still owe one. */
+bool cpu_rings__may_hide_losses(const struct cpu_rings *rings);
+
 size_t cpu_rings__pages(const struct cpu_rings *rings);

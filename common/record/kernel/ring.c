@@ -2,6 +2,11 @@
 
 #include <sys/mman.h>
 
+enum {
+	/* A mapping with the longest path, or a tick with the deepest call chain, is smaller. */
+	LARGE_RECORD_BYTES = 8192,
+};
+
 bool ring__map(struct ring *ring, int fd, size_t pages)
 {
 	size_t page_size = getpagesize();
@@ -43,6 +48,8 @@ struct error *ring__drain(struct ring *ring, ring_reader read, void *ctx)
 {
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->control->data_tail;
+	if (tail == head)
+		return NULL;
 	struct error *err = NULL;
 	while (!err && tail != head) {
 		const struct perf_event_header *header = record_at(ring, tail);
@@ -52,6 +59,8 @@ struct error *ring__drain(struct ring *ring, ring_reader read, void *ctx)
 		tail += header->size;
 		err = read(ctx, header);
 	}
+	head = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED);
+	ring->was_full = head - ring->control->data_tail + LARGE_RECORD_BYTES > ring->size;
 	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 	return err;
 }

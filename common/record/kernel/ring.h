@@ -11,6 +11,7 @@ struct ring {
 	struct perf_event_mmap_page *control; /* NULL until it is mapped */
 	uint8_t *data;
 	size_t size;		  /* of the data; a power of two */
+	bool was_full;		  /* when it last held any records */
 	struct buffer straddling; /* a record that runs over the end, made whole */
 };
 

@@ -400,6 +400,8 @@ struct aux *sampler__aux(const struct sampler *sampler)
 
 uint64_t sampler__count_lost(const struct sampler *sampler)
 {
+	if (!cpu_rings__may_hide_losses(sampler->rings))
+		return 0;
 	uint64_t total = 0;
 	vec__for_each(descriptor, &sampler->descriptors) {
 		struct {

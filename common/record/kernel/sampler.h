@@ -38,5 +38,9 @@ const struct idset *sampler__processes(const struct sampler *sampler);
 struct cpu_rings *sampler__rings(const struct sampler *sampler);
 struct aux *sampler__aux(const struct sampler *sampler);
 
-/* The records that found no room so far; 0 before Linux 6.0, which added the count. */
+/*
+ * The records that found no room, if the rings may not have reported them all; else 0, as also
+ * before Linux 6.0. The kernel's count is a last resort: it includes samples that a driver has
+ * discarded on purpose.
+ */
 uint64_t sampler__count_lost(const struct sampler *sampler);

@@ -5,11 +5,11 @@
 #include "tests/support/unit.h"
 
 /* A file stands in for the event, and the test for the kernel. */
-static struct ring map_ring(void)
+static struct ring map_ring(off_t pages)
 {
 	struct ring ring;
 	AUTO_CLOSE int fd = memfd_create("ring", MFD_CLOEXEC);
-	require(ftruncate(fd, 2L * getpagesize()) == 0 && ring__map(&ring, fd, 1));
+	require(ftruncate(fd, (1 + pages) * getpagesize()) == 0 && ring__map(&ring, fd, pages));
 	return ring;
 }
 
@@ -27,7 +27,7 @@ static struct error *collect(void *seen, const struct perf_event_header *header)
 
 TEST(records_arrive_whole_across_the_end_of_the_ring)
 {
-	struct ring ring = map_ring();
+	struct ring ring = map_ring(1);
 	AUTO_BUFFER sent = { 0 };
 	AUTO_BUFFER seen = { 0 };
 	for (uint64_t i = 0; sent.len < 3 * ring.size; i++) {
@@ -51,7 +51,7 @@ TEST(an_impossible_size_is_an_error_and_no_endless_loop)
 {
 	static const uint16_t sizes[] = { 0, 4, 16, UINT16_MAX };
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		struct ring ring = map_ring();
+		struct ring ring = map_ring(1);
 		struct perf_event_header header = { .size = sizes[i] };
 		produce(&ring, &header, sizeof(header));
 		assert_fails(ring__drain(&ring, collect, NULL), "impossible size");
@@ -59,5 +59,26 @@ TEST(an_impossible_size_is_an_error_and_no_endless_loop)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(records_arrive_whole_across_the_end_of_the_ring),
+static bool is_full_after(struct ring *ring, size_t nr_bytes)
+{
+	AUTO_BUFFER seen = { 0 };
+	struct perf_event_header header = { .size = sizeof(header) };
+	for (size_t i = 0; i < nr_bytes / sizeof(header); i++)
+		produce(ring, &header, sizeof(header));
+	assert_ok(ring__drain(ring, collect, &seen));
+	return ring->was_full;
+}
+
+TEST(a_ring_counts_as_full_until_the_next_record_arrives)
+{
+	struct ring ring = map_ring(16);
+	assert_false(is_full_after(&ring, ring.size / 2));
+	assert_true(is_full_after(&ring, ring.size - 1000));
+	assert_true(is_full_after(&ring, 0));
+	assert_false(is_full_after(&ring, 1000));
+	ring__unmap(&ring);
+}
+
+RUN_TESTS(cmocka_unit_test(a_ring_counts_as_full_until_the_next_record_arrives),
+	  cmocka_unit_test(records_arrive_whole_across_the_end_of_the_ring),
 	  cmocka_unit_test(an_impossible_size_is_an_error_and_no_endless_loop))
