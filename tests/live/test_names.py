@@ -1,6 +1,7 @@
 """Findings are told in the program's own names, and their advice works as it is printed."""
 import os
 import random
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -31,6 +32,11 @@ NAMES = [
     (C, "thread_locals", "thread-local own_queue (struct queue", {"head", "tail"}),
     (C, "tail_call", "heap struct slot[2], from make_slots (", {"[0].done", "[1].done"}),
     (C, "dynamic_array", "sized_late (struct slot[], layouts.c:", {"[0].done", "[1].done"}),
+    (C, "opaque_handle", "heap struct queue, from open_queue (", {"head", "tail"}),
+    (C, "local_static", "kept (struct slot[2], layouts.c:", {"[0].done", "[1].done"}),
+    (CXX, "virtual_base", "heap app::Stream, from app::virtual_base (", {"left", "right"}),
+    (CXX, "map_of_variants", "heap std::variant<app::Pair<int>, ...> in a tree node",
+     {"second.left", "second.right"}),
     (CXX, "vector_of_structs", "heap app::Worker[2], from app::Pool", {"[0].tasks", "[1].tasks"}),
     (CXX, "derived", "heap app::Pipe, from app::derived (", {"reads", "writes"}),
     (CXX, "shared_value", "heap app::Pair<int> with its reference counts", {"left", "right"}),
@@ -40,6 +46,8 @@ NAMES = [
 ]
 RUST_NAMES = [
     ("vector", "heap [Worker; 2], from owners::vector (", {"[0].tasks", "[1].tasks"}),
+    ("slice", "heap [Worker] with its reference counts", {"[0].tasks", "[1].tasks"}),
+    ("optional", "heap Option<[Worker; 2]>, from owners::optional (", {"[0].tasks", "[1].tasks"}),
     ("global", "owners::global::COUNTS ([AtomicU32; 2], owners.rs:", {"[0]", "[1]"}),
 ]
 BUILDS = {
@@ -100,6 +108,18 @@ def test_rust_is_named(compiled, layout, description, paths):
     assert_named(record_finding(compiled(RUST, "rustc"), layout), description, paths)
 
 
+def test_locks_in_the_c_library_are_members_of_an_array(compiled):
+    block = record_finding(compiled(CXX, "g++", ["-O2"]), "array_of_locks")["objects"][0]
+    assert block["description"].startswith("heap app::Gate[8], from app::array_of_locks (")
+    assert all(field["path"].endswith("].guard") for field in block["fields"])
+
+
+def test_library_calls_go_by_the_names_that_the_program_used(compiled):
+    record_finding(compiled(C, "gcc", ["-O2"]), "lock_in_libc")
+    called = set(re.findall(r'"through": ?"([^"]*)"', c2c("report", "--json").stdout))
+    assert called == {"pthread_mutex_lock", "pthread_mutex_unlock"}
+
+
 def copy_source(name):
     shutil.copy(PROGRAMS / "pin.h", ".")
     return Path(shutil.copy(PROGRAMS / name, ".")).resolve()
@@ -118,6 +138,7 @@ def apply_edits(finding):
     (C, "two_variables", "align-variable"),
     (C, "heap_array", "pad-element"),
     (C, "stack_array", "pad-element"),
+    (C, "local_static", "pad-element"),
     (C, "heap_struct", "align-field"),
     (C, "small_blocks", "align-allocation"),
     (CXX, "vector_of_structs", "pad-element"),

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <string>
 #include <thread>
+#include <variant>
 #include <vector>
 
 #include "pin.h"
@@ -101,6 +102,7 @@ void new_array()
 	auto counts = std::make_unique<std::atomic<int>[]>(4);
 	race([&] { counts[0]++; }, [&] { counts[1]++; });
 }
+
 struct Point {
 	float x, y, z;
 	std::atomic<int> hits;
@@ -122,6 +124,47 @@ void after_tail_call()
 	race([&] { step(0); }, [&] { step(1); });
 	free(memory);
 }
+
+struct Reader : virtual Pair<int> {
+	virtual ~Reader() = default;
+};
+
+struct Writer : virtual Pair<int> {
+	virtual ~Writer() = default;
+};
+
+struct Stream : Reader, Writer {
+	int level = 0;
+};
+
+void virtual_base()
+{
+	auto stream = std::make_unique<Stream>();
+	Pair<int> *pair = stream.get();
+	race([pair] { pair->left++; }, [pair] { pair->right++; });
+}
+
+void map_of_variants()
+{
+	std::map<int, std::variant<Pair<int>, Worker>> all;
+	Pair<int> *pair = &std::get<0>(all[0]);
+	race([pair] { pair->left++; }, [pair] { pair->right++; });
+}
+
+struct Gate {
+	std::mutex guard;
+};
+
+// Two neighbours whose locks are busy in the same line, wherever the array starts.
+void array_of_locks()
+{
+	std::vector<Gate> gates(8);
+	size_t first = 0;
+	while (reinterpret_cast<uintptr_t>(&gates[first]) % 64 > 8)
+		first++;
+	auto pass = [&](size_t i) { std::lock_guard<std::mutex> lock(gates[i].guard); };
+	race([&] { pass(first); }, [&] { pass(first + 1); });
+}
 } // namespace app
 
 int main(int argc, char **argv)
@@ -133,6 +176,9 @@ int main(int argc, char **argv)
 		{ "mutex_and_array", app::mutex_and_array },
 		{ "new_array", app::new_array },
 		{ "after_tail_call", app::after_tail_call },
+		{ "virtual_base", app::virtual_base },
+		{ "map_of_variants", app::map_of_variants },
+		{ "array_of_locks", app::array_of_locks },
 	};
 	if (argc != 2 || !layouts.count(argv[1]))
 		return 2;

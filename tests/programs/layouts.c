@@ -245,6 +245,26 @@ static APART void tail_call(void)
 	free(slots);
 }
 
+static APART void local_static(void)
+{
+	static _Alignas(64) struct slot kept[2];
+	race(fill_slot, &kept[0], fill_slot, &kept[1]);
+}
+
+static APART void *open_queue(void)
+{
+	struct queue *queue = checked_alloc(sizeof(*queue));
+	queue->tail = 1;
+	return queue;
+}
+
+static APART void opaque_handle(void)
+{
+	char *handle = open_queue();
+	race(bump_counter, handle, bump_counter, handle + sizeof(atomic_long));
+	free(handle);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -258,6 +278,7 @@ int main(int argc, char **argv)
 		{ "shared_memory", shared_memory },   { "lock_in_libc", lock_in_libc },
 		{ "flexible_array", flexible_array }, { "thread_locals", thread_locals },
 		{ "tail_call", tail_call },	      { "dynamic_array", dynamic_array },
+		{ "local_static", local_static },     { "opaque_handle", opaque_handle },
 	};
 	for (size_t i = 0; argc == 2 && i < sizeof(layouts) / sizeof(*layouts); i++) {
 		if (!strcmp(argv[1], layouts[i].name)) {

@@ -76,11 +76,26 @@ fn global() {
     race(|| _ = COUNTS[0].fetch_add(1, Relaxed), || _ = COUNTS[1].fetch_add(1, Relaxed));
 }
 
+#[inline(never)]
+fn slice() {
+    let workers: Arc<[Worker]> = (0..2).map(|_| Worker::default()).collect();
+    race(|| workers[0].finish(), || workers[1].finish());
+}
+
+#[inline(never)]
+fn optional() {
+    let pair = Box::new(std::hint::black_box(Some([Worker::default(), Worker::default()])));
+    let workers = (*pair).as_ref().unwrap();
+    race(|| workers[0].finish(), || workers[1].finish());
+}
+
 fn main() {
     match std::env::args().nth(1).as_deref() {
         Some("vector") => vector(),
         Some("shared") => shared(),
         Some("global") => global(),
+        Some("slice") => slice(),
+        Some("optional") => optional(),
         _ => std::process::exit(2),
     }
 }

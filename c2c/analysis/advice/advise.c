@@ -5,8 +5,7 @@
 #include "common/base/text.h"
 
 enum {
-	/* Intel's CPUs fetch 64-byte lines in aligned pairs, and Apple's have lines of this size.
-	 */
+	/* Intel's CPUs fetch 64-byte lines in pairs, and Apple's have lines of this size. */
 	LINE_PAIR = 128,
 	MAX_JOINED = 4,
 };
@@ -23,13 +22,17 @@ struct advice *advisor__add(struct advisor *advisor, const char *kind, const cha
 	return advice;
 }
 
+static bool replace_same_line(const struct edit *a, const struct edit *b)
+{
+	return !a->note && !b->note && a->line == b->line && text__equals(a->file, b->file);
+}
+
 void advisor__edit(struct advisor *advisor, struct edit edit)
 {
 	struct advice *advice = vec__last(&advisor->advice);
 	AUTO_VEC(struct edit) edits = { 0 };
 	vec__for_each(earlier, &advice->edits) {
-		if (!edit.file || !earlier->file || earlier->line != edit.line ||
-		    !text__equals(earlier->file, edit.file))
+		if (!replace_same_line(earlier, &edit))
 			vec__push(&edits, *earlier);
 	}
 	vec__push(&edits, edit);
@@ -37,12 +40,19 @@ void advisor__edit(struct advisor *advisor, struct edit edit)
 	vec__push(&advisor->edits, edit);
 }
 
-bool advisor__first_time(struct advisor *advisor, const void *thing)
+bool advisor__has_dealt_with(const struct advisor *advisor, const void *thing)
 {
 	vec__for_each(earlier, &advisor->dealt_with) {
 		if (*earlier == thing)
-			return false;
+			return true;
 	}
+	return false;
+}
+
+bool advisor__first_time(struct advisor *advisor, const void *thing)
+{
+	if (advisor__has_dealt_with(advisor, thing))
+		return false;
 	vec__push(&advisor->dealt_with, thing);
 	return true;
 }

@@ -18,6 +18,8 @@ struct advisor {
 struct advice *advisor__add(struct advisor *advisor, const char *kind, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
+#define advisor__printf(advisor, ...) arena__printf((advisor)->namer->arena, __VA_ARGS__)
+
 /* What to call a field in a sentence: its path, its variable, or its offset. */
 const char *advisor__field_name(struct advisor *advisor, const struct object *object,
 				const struct field *field);
@@ -28,8 +30,10 @@ const char *advisor__join(struct advisor *advisor, const char *const *names, siz
 /* The language of an object's type, or else of the code that uses it. */
 enum language subject__language(const struct subject *subject);
 
-/* Adds an edit to the latest advice, in place of an earlier one of that line. */
+/* Adds an edit to the latest advice, in place of an earlier rewrite of that line. */
 void advisor__edit(struct advisor *advisor, struct edit edit);
+
+bool advisor__has_dealt_with(const struct advisor *advisor, const void *thing);
 
 /* True the first time that it is asked about `thing`. */
 bool advisor__first_time(struct advisor *advisor, const void *thing);

@@ -77,11 +77,15 @@ static void pad_elements(struct advisor *advisor, const struct clash *clash, con
 {
 	const struct subject *subject = cell__subject(clash->low);
 	const struct type *element = clash->low_step->type;
-	advisor__add(advisor, "pad-element",
-		     "Threads work on neighbouring elements of %s. Give each %s a line of its own.",
-		     array,
-		     type__is_anonymous(element) ? "element"
-						 : namer__type_name(advisor->namer, element));
+	advisor__add(
+		advisor, "pad-element",
+		"Threads work on neighbouring elements of %s. Give each %s a line of its own.%s",
+		array,
+		type__is_anonymous(element) ? "element"
+					    : spell__type(advisor->namer->arena, element),
+		element->kind == TYPE_SCALAR
+			? " Or let each thread work in a local variable, and store the result once."
+			: "");
 	if (type__is_users(element))
 		edits__align_type(advisor, subject, element);
 	else
@@ -97,29 +101,21 @@ static uint64_t elements_per_block(uint64_t element_size, uint64_t spacing)
 	return spacing / MIN(element_size & -element_size, spacing);
 }
 
-static bool was_aligned(const struct advisor *advisor, const struct type *type)
-{
-	vec__for_each(thing, &advisor->dealt_with) {
-		if (*thing == type->plain)
-			return true;
-	}
-	return false;
-}
-
 static const char *array_name(struct advisor *advisor, const struct subject *subject)
 {
 	const struct allocation *allocation = subject->region->allocation;
 	if (subject->region->name || !allocation || !allocation->caller)
 		return subject->region->name ?: "the array";
 	return arena__printf(&advisor->namer->scratch, "the array from %s",
-			     namer__short_name(advisor->namer, allocation->caller->function));
+			     spell__short(advisor->namer->arena, allocation->caller->function));
 }
 
 void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 		      const struct clash *clash)
 {
 	const struct type *array = clash->low_step->owner;
-	if (was_aligned(advisor, array->element) || !advisor__first_time(advisor, array->plain))
+	if (advisor__has_dealt_with(advisor, array->element->plain) ||
+	    !advisor__first_time(advisor, array->plain))
 		return;
 	const struct member *member = array_member(clash->low, clash->low_step);
 	const char *name = member ? member->name : array_name(advisor, cell__subject(clash->low));
@@ -131,15 +127,14 @@ void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 		   !clash->low_step[-1].member) {
 		advisor__add(advisor, "block-loop",
 			     "Threads work on neighbouring columns of %s, which share the lines of "
-			     "every row. "
-			     "Give each thread whole rows instead, or swap the two dimensions.",
+			     "every row. Give each thread whole rows instead, or swap the two "
+			     "dimensions.",
 			     name);
 	} else if (division == DIVISION_BLOCKS) {
 		advisor__add(
 			advisor, "align-blocks",
 			"The threads' parts of %s meet inside a line. Start each part at a "
-			"multiple "
-			"of %" PRIu64 " elements from an address aligned to %" PRIu32
+			"multiple of %" PRIu64 " elements from an address aligned to %" PRIu32
 			" bytes, or let each thread work on a private copy and write it back once.",
 			name, block, advisor->spacing);
 	} else {
@@ -149,12 +144,6 @@ void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 			"blocks instead: one range for each thread, or at least %" PRIu64
 			" elements at a time. Nothing needs to grow.",
 			name, block);
-		const struct code_location *code = clash->low->part->touch->use->code;
-		if (!edits__schedule_blocks(advisor, code) && code->own->file)
-			advisor__edit(
-				advisor,
-				(struct edit){ code->own->file, code->own->line, NULL,
-					       "Change the index used here, from i * threads + "
-					       "thread to thread * (count / threads) + i." });
+		edits__deal_in_blocks(advisor, clash->low->part->touch->use->code);
 	}
 }

@@ -35,18 +35,28 @@ void advisor__set_growth(struct advisor *advisor, uint64_t before, uint64_t afte
 	vec__last(&advisor->advice)->size_after = after;
 }
 
-static void align_instance(struct advisor *advisor, const struct subject *subject)
+/* The user's type that the subject is, or that a library's node or shared block holds; or NULL. */
+static const struct type *alignable_type(const struct subject *subject)
 {
 	const struct type *type = subject->placement ? subject->placement->type : NULL;
+	if (!type || type__is_users(type))
+		return type;
+	const struct field_path *path = &subject->parts.items->path;
+	return type->library ? field_path__users_type(path, path->steps.items) : NULL;
+}
+
+static void align_instance(struct advisor *advisor, const struct subject *subject)
+{
+	const struct type *type = alignable_type(subject);
 	const struct block_payload *block = subject->region->found.block;
 	bool by_malloc = block &&
 			 (block->call == ALLOCATOR_MALLOC || block->call == ALLOCATOR_CALLOC) &&
 			 subject__language(subject) != LANGUAGE_RUST;
 	if (subject->region->name && subject__is_whole(subject)) {
 		edits__align_variable(advisor, subject);
-	} else if (type && type__is_users(type) && !(by_malloc && subject__is_whole(subject))) {
+	} else if (type && !(by_malloc && subject__is_whole(subject))) {
 		edits__align_type(advisor, subject, type);
-		edits__align_allocation(advisor, subject, false);
+		edits__align_holders(advisor, subject->parts.items, type);
 	} else {
 		edits__align_allocation(advisor, subject, true);
 	}
@@ -55,16 +65,26 @@ static void align_instance(struct advisor *advisor, const struct subject *subjec
 static const char *instance_name(struct advisor *advisor, const struct subject *subject)
 {
 	const struct allocation *allocation = subject->region->allocation;
-	const char *what = subject->placement
-				   ? namer__type_name(advisor->namer, subject->placement->type)
-				   : "block";
+	const char *what = subject->placement ? spell__contents(advisor->namer->arena,
+								subject->placement->type)
+					      : "block";
 	if (subject->region->name && subject__is_whole(subject))
 		return subject->region->name;
 	if (allocation && allocation->caller && subject__is_whole(subject))
 		return arena__printf(
 			&advisor->namer->scratch, "the %s from %s", what,
-			namer__short_name(advisor->namer, allocation->caller->function));
+			spell__short(advisor->namer->arena, allocation->caller->function));
 	return arena__printf(&advisor->namer->scratch, "the %s", what);
+}
+
+static bool clashes_as_instance(const struct clashes *clashes, const struct subject *subject)
+{
+	vec__for_each(clash, &clashes->all) {
+		if (clash->kind == CLASH_INSTANCES &&
+		    (cell__subject(clash->low) == subject || cell__subject(clash->high) == subject))
+			return true;
+	}
+	return false;
 }
 
 static void separate_instances(struct advisor *advisor, const struct clashes *clashes)
@@ -72,12 +92,7 @@ static void separate_instances(struct advisor *advisor, const struct clashes *cl
 	AUTO_VEC(const struct subject *) subjects = { 0 };
 	struct names names = { 0 };
 	vec__for_each(subject, &advisor->survey->subjects) {
-		bool clashing = false;
-		vec__for_each(clash, &clashes->all)
-			clashing |= clash->kind == CLASH_INSTANCES &&
-				    (cell__subject(clash->low) == *subject ||
-				     cell__subject(clash->high) == *subject);
-		if (clashing && subjects.len < MAX_ALIGNED_OBJECTS) {
+		if (subjects.len < MAX_ALIGNED_OBJECTS && clashes_as_instance(clashes, *subject)) {
 			vec__push(&subjects, *subject);
 			vec__push(&names.all, instance_name(advisor, *subject));
 		}
@@ -117,8 +132,8 @@ static void separate_bytes(struct advisor *advisor, const struct clash *clash)
 	if (advisor->finding->spread)
 		advisor__add(advisor, "block-loop",
 			     "Neighbouring data goes to different threads. Deal it out in blocks "
-			     "instead: "
-			     "one range for each thread, or at least %" PRIu32 " bytes at a time.",
+			     "instead: one range for each thread, or at least %" PRIu32
+			     " bytes at a time.",
 			     advisor->spacing);
 	else
 		advisor__add(advisor, "separate-fields",

@@ -24,9 +24,9 @@ static const char *name_in(struct advisor *advisor, const struct cell *cell,
 			: advisor__cell_name(advisor, cell);
 }
 
-static bool parts_in(const struct clash *clash, enum clash_kind kind, const struct type *owner)
+static bool parts_in(const struct clash *clash, const struct type *owner)
 {
-	return clash->kind == kind && clash->low_step->owner->plain == owner->plain;
+	return clash->kind == CLASH_MEMBERS && clash->low_step->owner->plain == owner->plain;
 }
 
 /* Marks the fewest members that must start a line for every clash in `owner` to span one. */
@@ -36,7 +36,7 @@ static size_t choose_boundaries(const struct clashes *clashes, const struct type
 	const struct member *members = owner->members.items;
 	AUTO_FREE size_t *nearest = xcalloc(owner->members.len, sizeof(*nearest));
 	vec__for_each(clash, &clashes->all) {
-		if (!parts_in(clash, CLASH_MEMBERS, owner))
+		if (!parts_in(clash, owner))
 			continue;
 		size_t high = clash->high_step->member - members;
 		nearest[high] = MAX(nearest[high], (size_t)(clash->low_step->member - members) + 1);
@@ -85,36 +85,26 @@ static uint64_t size_with_boundaries(const struct type *owner, const bool *start
 
 static const char *member_name(struct advisor *advisor, const struct member *member)
 {
-	return member->name ?: namer__type_name(advisor->namer, member->type);
-}
-
-/* The user's value inside a library's wrapping, such as what a shared pointer owns; or NULL. */
-static const struct type *users_value(const struct cell *cell, const struct step *from)
-{
-	for (const struct step *step = from; step <= vec__last(&cell->part->path.steps); step++) {
-		if (type__is_users(step->type))
-			return step->type;
-	}
-	return NULL;
+	return member->name ?: spell__type(advisor->namer->arena, member->type);
 }
 
 static void separate_from_library(struct advisor *advisor, const struct clash *clash)
 {
 	const struct subject *subject = cell__subject(clash->high);
-	const struct type *value = users_value(clash->high, clash->high_step);
+	const struct type *value =
+		field_path__users_type(&clash->high->part->path, clash->high_step);
 	const char *low = advisor__cell_name(advisor, clash->low);
 	const char *high = advisor__cell_name(advisor, clash->high);
-	const char *owner = namer__type_name(advisor->namer, clash->low_step->owner);
+	const char *owner = spell__type(advisor->namer->arena, clash->low_step->owner);
 	if (!value) {
 		advisor__add(advisor, "separate-fields",
 			     "%s and %s are parts of one %s, whose layout is the library's. Keep "
-			     "them in "
-			     "separate objects, each aligned to %" PRIu32 " bytes.",
+			     "them in separate objects, each aligned to %" PRIu32 " bytes.",
 			     low, high, owner, advisor->spacing);
 		return;
 	}
 	advisor__add(advisor, "align-type", "Align %s, so that %s no longer shares a line with %s.",
-		     namer__type_name(advisor->namer, value), high, low);
+		     spell__type(advisor->namer->arena, value), high, low);
 	edits__align_type(advisor, subject, value);
 	advisor__set_growth(advisor, value->size, ROUND_UP(value->size, advisor->spacing));
 }
@@ -137,7 +127,7 @@ static void explain_members(struct advisor *advisor, const struct clashes *clash
 	struct names written = { 0 };
 	for (size_t i = 0; i < MIN(clashes->all.len, MAX_EXPLAINED); i++) {
 		const struct clash *clash = &clashes->all.items[i];
-		if (!parts_in(clash, CLASH_MEMBERS, owner))
+		if (!parts_in(clash, owner))
 			continue;
 		struct names *low = is_written(clashes, clash->low_step->member) ? &written : &read;
 		struct names *high =
@@ -148,13 +138,12 @@ static void explain_members(struct advisor *advisor, const struct clashes *clash
 	const char *change =
 		arena__printf(&advisor->namer->scratch, "In %s, start %s%s on a new line.",
 			      type__is_anonymous(owner) ? "their struct"
-							: namer__type_name(advisor->namer, owner),
+							: spell__type(advisor->namer->arena, owner),
 			      nr_boundaries > 1 ? "each of " : "", moved);
 	const char *remark = "";
 	if (nr_boundaries > MAX_BOUNDARIES)
 		remark = " It grows less if you first group its fields by the thread that writes "
-			 "them, "
-			 "and align only the first of each group.";
+			 "them, and align only the first of each group.";
 	bool read_mostly = read.all.len;
 	const char *readers = names__join(advisor, &read);
 	const char *writers = names__join(advisor, &written);
@@ -188,7 +177,7 @@ void advise__members(struct advisor *advisor, const struct clashes *clashes,
 	explain_members(advisor, clashes, owner, names__join(advisor, &moved), nr_boundaries);
 	for (size_t i = 0; i < owner->members.len; i++) {
 		if (starts[i])
-			edits__align_member(advisor, subject, &owner->members.items[i]);
+			edits__align_member(advisor, subject, owner, &owner->members.items[i]);
 	}
 	edits__align_holders(advisor, clash->high->part, owner);
 	advisor__set_growth(advisor, owner->size,

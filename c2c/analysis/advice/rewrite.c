@@ -42,6 +42,15 @@ const char *line__find_word(const char *line, const char *word)
 	return find_word_from(line, line, word);
 }
 
+/* Past the "Cache::" of "Cache::Impl". */
+static const char *skip_scopes(const char *name)
+{
+	const char *end = name;
+	while (is_word_character(*end))
+		end++;
+	return text__starts_with(end, "::") ? skip_scopes(end + strlen("::")) : name;
+}
+
 const char *line__find_type(const char *line, const char *tag)
 {
 	static const char *const keywords[] = { "struct", "class", "union" };
@@ -50,7 +59,8 @@ const char *line__find_type(const char *line, const char *tag)
 	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++) {
 		for (const char *at = line; (at = find_word_from(line, at, keywords[i]));) {
 			at = skip_spaces(at + strlen(keywords[i]));
-			if (find_word_from(line, at, name) == at)
+			const char *last = skip_scopes(at);
+			if (find_word_from(line, last, name) == last)
 				return at;
 		}
 	}
@@ -174,30 +184,78 @@ static const char *find_call(const char *line, const char *function, const char 
 	return *open == '(' && find_outside_brackets(open + 1, "") ? open : NULL;
 }
 
-char *rewrite__raise_alignment(const char *line, uint32_t alignment)
+/* A constant's value is not to be had, but its name tells if it stands for one line. */
+static bool is_less_than(const char *start, const char *end, uint32_t alignment)
 {
-	const char *start;
-	const char *open =
-		find_call(line, "_Alignas", &start) ?: find_call(line, "alignas", &start);
-	if (!open)
-		return NULL;
-	const char *close = find_outside_brackets(open + 1, "");
-	AUTO_FREE char *argument = xstrndup(open + 1, close - open - 1);
-	/* A constant's value is not to be had, but its name tells if it stands for one line. */
+	AUTO_FREE char *text = xstrndup(start, end - start);
 	uint64_t value;
-	if (!text__to_u64(argument, alignment - 1, &value) && !strcasestr(argument, "line") &&
-	    !strstr(argument, "interference_size"))
-		return NULL;
-	AUTO_FREE char *number = xasprintf("%" PRIu32, alignment);
-	return splice(line, open + 1, close, number);
+	return text__to_u64(text, alignment - 1, &value) || strcasestr(text, "line") ||
+	       strstr(text, "interference_size");
 }
 
-/* An argument as a factor, in brackets unless it can do without them. */
-static char *as_factor(const char *start, const char *end)
+static char *raise_each(const char *line, const char *keyword, uint32_t alignment)
 {
-	start = skip_spaces(start);
-	AUTO_FREE char *text = xstrndup(start, end - start);
-	return strpbrk(text, "+-/%<>?|&^") ? xasprintf("(%s)", text) : TAKE(text);
+	AUTO_BUFFER text = { 0 };
+	const char *copied = line;
+	for (const char *at = line; (at = find_word_from(line, at, keyword));) {
+		at = skip_spaces(at + strlen(keyword));
+		const char *close = *at == '(' ? find_outside_brackets(at + 1, "") : NULL;
+		if (!close || !is_less_than(at + 1, close, alignment))
+			continue;
+		buffer__printf(&text, "%.*s%" PRIu32, (int)(at + 1 - copied), copied, alignment);
+		at = copied = close;
+	}
+	return text.len ? xasprintf("%s%s", buffer__text(&text), copied) : NULL;
+}
+
+char *rewrite__raise_alignment(const char *line, uint32_t alignment)
+{
+	return raise_each(line, "_Alignas", alignment) ?: raise_each(line, "alignas", alignment);
+}
+
+/* What follows the bracket or comma at `mark`, up to the next. */
+static char *argument_after(const char *const *mark)
+{
+	const char *start = skip_spaces(mark[0] + 1);
+	return xstrndup(start, mark[1] - start);
+}
+
+/* An expression in brackets, unless it can be an operand of * or + without them. */
+static char *as_operand(const char *text)
+{
+	for (const char *c = text; *c; c++) {
+		if (text__starts_with(c, "->"))
+			c++;
+		else if (strchr("+-/%<>?|&^", *c))
+			return xasprintf("(%s)", text);
+	}
+	return xstrdup(text);
+}
+
+static char *multiply(const char *left, const char *right)
+{
+	if (text__equals(left, "1"))
+		return xstrdup(right);
+	AUTO_FREE char *a = as_operand(left);
+	AUTO_FREE char *b = as_operand(right);
+	return xasprintf("%s * %s", a, b);
+}
+
+static char *round_up_to(const char *size, uint32_t unit)
+{
+	AUTO_FREE char *operand = as_operand(size);
+	return xasprintf("(%s + %" PRIu32 ") / %" PRIu32 " * %" PRIu32, operand, unit - 1, unit,
+			 unit);
+}
+
+/* Such a size would be too small once the type has grown. */
+static bool is_counted_by_hand(const char *size)
+{
+	for (const char *c = size; *c; c++) {
+		if (isdigit((unsigned char)*c) && (c == size || !is_word_character(c[-1])))
+			return !line__find_word(size, "sizeof");
+	}
+	return false;
 }
 
 /* Where the C library's allocators take their arguments. */
@@ -219,17 +277,14 @@ static const struct allocator {
 static char *aligned_call(const struct allocator *allocator, const char *const *marks,
 			  uint32_t alignment, bool round_up)
 {
-	AUTO_FREE char *first = as_factor(marks[0] + 1, marks[1]);
-	AUTO_FREE char *last =
-		as_factor(marks[allocator->size_at] + 1, marks[allocator->size_at + 1]);
-	AUTO_FREE char *size =
-		allocator->zeroes ? xasprintf("%s * %s", first, last) : xstrdup(last);
-	AUTO_FREE char *padded = round_up ? xasprintf("(%s + %" PRIu32 ") / %" PRIu32 " * %" PRIu32,
-						      size, alignment - 1, alignment, alignment)
-					  : xstrdup(size);
+	AUTO_FREE char *first = argument_after(marks);
+	AUTO_FREE char *last = argument_after(marks + allocator->size_at);
+	AUTO_FREE char *size = allocator->zeroes ? multiply(first, last) : xstrdup(last);
+	if (!round_up && is_counted_by_hand(last) && is_counted_by_hand(size))
+		return NULL;
+	AUTO_FREE char *padded = round_up ? round_up_to(size, alignment) : xstrdup(size);
 	if (allocator->out_pointer)
-		return xasprintf("posix_memalign(%.*s, %" PRIu32 ", %s)",
-				 (int)(marks[1] - marks[0] - 1), marks[0] + 1, alignment, padded);
+		return xasprintf("posix_memalign(%s, %" PRIu32 ", %s)", first, alignment, padded);
 	if (allocator->zeroes)
 		return xasprintf("__builtin_memset(aligned_alloc(%" PRIu32 ", %s), 0, %s)",
 				 alignment, padded, size);
@@ -252,7 +307,7 @@ char *rewrite__align_allocation(const char *line, uint32_t alignment, bool round
 		if (count != allocators[i].nr_arguments || !marks[count] || *marks[count] != ')')
 			return NULL;
 		AUTO_FREE char *call = aligned_call(&allocators[i], marks, alignment, round_up);
-		return splice(line, start, marks[count] + 1, call);
+		return call ? splice(line, start, marks[count] + 1, call) : NULL;
 	}
 	return NULL;
 }

@@ -26,7 +26,10 @@ char *rewrite__align_type(const char *line, const char *tag, enum language langu
 /* Raises an alignas() of less than `alignment`, which is an error once the type demands more. */
 char *rewrite__raise_alignment(const char *line, uint32_t alignment);
 
-/* Makes malloc or one of its kin align the block. With `round_up`, also pads the size. */
+/*
+ * Makes malloc or one of its kin align the block. With `round_up`, also pads the size; without,
+ * the type is about to grow, and the size must follow it.
+ */
 char *rewrite__align_allocation(const char *line, uint32_t alignment, bool round_up);
 
 /* Makes an OpenMP loop deal out its iterations in one block for each thread. */

@@ -28,25 +28,20 @@ static const struct {
 			   "Take the lock less often: do a batch of work for each time that it is "
 			   "held, or split it into several locks that each guard part of the data. "
 			   "Keep each lock on the same line as the data that it guards." },
-	[PATTERN_REFERENCE_COUNT] = { "borrow-reference", "Every copy of the pointer writes this "
-							  "reference count. Take one "
-							  "reference for each thread, and lend it "
-							  "to the functions that "
-							  "the thread calls" },
-	[PATTERN_BULK] = { "partition-writes",
-			   "Give each thread its own part of the memory, or a private copy to "
-			   "merge "
-			   "at the end. Where one thread hands data to another, hand over large "
-			   "batches." },
+	[PATTERN_REFERENCE_COUNT] = { "borrow-reference",
+				      "Every copy of the pointer writes this reference count. Take "
+				      "one reference for each thread, and lend it to the functions "
+				      "that the thread calls" },
+	[PATTERN_BULK] = { "partition-writes", "Give each thread its own part of the memory, or a "
+					       "private copy to merge at the end. Where one thread "
+					       "hands data to another, hand over large batches." },
 	[PATTERN_PUBLISHED] = { "publish-less",
 				"Each write sends the line to every reader again. Write less often "
-				"or "
-				"only when the value changes, and let the readers keep a copy that "
-				"they refresh now and then." },
+				"or only when the value changes, and let the readers keep a copy "
+				"that they refresh now and then." },
 	[PATTERN_COUNTER] = { "shard-counter",
 			      "Give each thread a counter on a line of its own and sum them when "
-			      "the "
-			      "total is needed, or count locally and add a batch at a time." },
+			      "the total is needed, or count locally and add a batch at a time." },
 	[PATTERN_OTHER] = { "shard-data",
 			    "Give each thread a copy of its own and merge the copies, or let one "
 			    "thread own the data and send it the updates in batches." },
@@ -75,8 +70,7 @@ bool field__is_lock(const struct field *field, const struct object *object)
 	if (names_lock(field->type) || names_lock(field->path) ||
 	    (field->path && !field->path[0] && names_lock(object->name)))
 		return true;
-	/* Only the function that holds the instruction: its callers may do anything under a lock.
-	 */
+	/* Only the innermost function counts: its callers may do anything under a lock. */
 	vec__for_each(access, &field->accesses) {
 		const char *function = access->code->frames.items->function;
 		AUTO_FREE char *without_arguments = xstrndup(function, strcspn(function, "<("));

@@ -23,15 +23,6 @@ struct levels {
 	VEC(struct level) all;
 };
 
-static bool starts_with_any(const char *name, const char *const *prefixes, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (text__starts_with(name, prefixes[i]))
-			return true;
-	}
-	return false;
-}
-
 /* Allocators that may be linked into the program, and so not be known as system code. */
 static bool is_allocator(const char *function)
 {
@@ -45,7 +36,11 @@ static bool is_allocator(const char *function)
 		if (text__equals(function, names[i]))
 			return true;
 	}
-	return starts_with_any(function, prefixes, ARRAY_SIZE(prefixes));
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (text__starts_with(function, prefixes[i]))
+			return true;
+	}
+	return false;
 }
 
 static void add_levels(struct namer *namer, const struct region *region, uint64_t ip,
@@ -92,13 +87,38 @@ static bool is_untyped(const struct type *type)
 	return type->kind == TYPE_OPAQUE || type__is_byte(type);
 }
 
-static bool is_wrapper(struct namer *namer, struct level *level)
+/* Variables that optimisation removed are still in the DIE of the function as it was written. */
+static Dwarf_Die as_written(struct level *level)
+{
+	Dwarf_Die origin;
+	return die__follow(&level->die, DW_AT_abstract_origin, &origin) ? origin : level->die;
+}
+
+/* Whether a local variable points to a struct of that size, as where an opaque handle is made. */
+static bool knows_struct(struct namer *namer, struct level *level, uint64_t size)
+{
+	Dwarf_Die function = as_written(level);
+	die__for_each_child(die, &function) {
+		if (dwarf_tag(die) != DW_TAG_variable)
+			continue;
+		const struct type *type = types__of(namer->types, level->info, die);
+		if (type->kind != TYPE_POINTER)
+			continue;
+		const struct type *target = types__pointee(namer->types, type);
+		if (target->kind == TYPE_STRUCT && target->size == size)
+			return true;
+	}
+	return false;
+}
+
+static bool is_wrapper(struct namer *namer, struct level *level, uint64_t block_size)
 {
 	if (!level->info)
 		return strcasestr(level->frame.function, "alloc");
 	const struct type *target = result_target(namer, level);
 	if (target && is_untyped(target))
-		return result_of(namer, level)->kind == TYPE_POINTER;
+		return result_of(namer, level)->kind == TYPE_POINTER &&
+		       !knows_struct(namer, level, block_size);
 	return strstr(level->frame.function, ">::allocate");
 }
 
@@ -117,14 +137,11 @@ static void add_type(struct pointees *found, const struct type *type, bool own)
 		vec__push(&found->all, (struct pointee){ .type = type, .own = own });
 }
 
-/* Rust's containers allocate bytes, and only a template argument such as Vec<T>'s tells for what.
- */
+/* Rust's containers allocate bytes, and only an argument such as Vec<T>'s tells for what. */
 static void add_first_argument(struct namer *namer, struct level *level, struct pointees *found)
 {
-	Dwarf_Die origin;
-	if (!die__follow(&level->die, DW_AT_abstract_origin, &origin))
-		origin = level->die;
-	die__for_each_child(die, &origin) {
+	Dwarf_Die function = as_written(level);
+	die__for_each_child(die, &function) {
 		const char *name = dwarf_diename(die);
 		if (dwarf_tag(die) == DW_TAG_template_type_parameter && name &&
 		    text__equals(name, "T"))
@@ -136,6 +153,12 @@ static void add_first_argument(struct namer *namer, struct level *level, struct 
 static void ask_library(struct namer *namer, struct level *levels, size_t count,
 			struct pointees *found)
 {
+	/* Further in than Arc<[T]> only T is named, and that does not start the block. */
+	for (size_t i = 0; i < count && !found->all.len; i++) {
+		const struct type *target = result_target(namer, &levels[i]);
+		if (target && target->open)
+			add_type(found, target, true);
+	}
 	for (size_t i = 0; i < count && !found->all.len; i++) {
 		if (!levels[i].info)
 			continue;
@@ -173,6 +196,13 @@ static size_t next_own(const struct levels *levels, size_t from)
 	return from;
 }
 
+/* Below a Rust program's own main lies another, which the compiler made and gave no source. */
+static bool is_start_up(const struct level *level, const struct level *own)
+{
+	return level->frame.system || (own->frame.file && !level->frame.file &&
+				       text__equals(level->frame.function, "main"));
+}
+
 static void interpret(struct namer *namer, const struct region *region, struct levels *levels,
 		      struct allocation *allocation)
 {
@@ -185,15 +215,15 @@ static void interpret(struct namer *namer, const struct region *region, struct l
 	if (own == count) {
 		own = first;
 	} else {
-		/* Of the library's frames only the outermost is kept: the one that the user called.
-		 */
+		/* Of the library's frames only the one that the user called is kept. */
 		allocation->by_library = own > first;
 		first = own - allocation->by_library;
-		while (all[count - 1].frame.system)
+		while (count > own + 1 && is_start_up(&all[count - 1], &all[own]))
 			count--;
 	}
 	size_t caller = own;
-	for (int i = 0; i < MAX_WRAPPERS && is_wrapper(namer, &all[caller]); i++) {
+	for (int i = 0;
+	     i < MAX_WRAPPERS && is_wrapper(namer, &all[caller], region->found.block->size); i++) {
 		size_t next = next_own(levels, caller + 1);
 		if (next >= count)
 			break;
@@ -228,8 +258,7 @@ const struct allocation *namer__find_allocation(struct namer *namer, const struc
 					    .time_ns = block->allocated_ns,
 					    .ip = block->frames[i] };
 		uint64_t jump;
-		/* `return malloc(size)` leaves no frame, and its result goes straight to the
-		 * caller. */
+		/* `return malloc(size)` leaves no frame of its own. */
 		if (pointers__find_tail_call(namer->pointers, &chain, i ? block->frames[i - 1] : 0,
 					     &jump))
 			add_levels(namer, region, jump, chain.ip, &levels);

@@ -91,10 +91,12 @@ static int compare_names(const char *a, const char *b)
 
 static int compare_code(const struct code_location *a, const struct code_location *b)
 {
-	return COMPARE(a->own->line, b->own->line)
-		       ?: compare_names(a->own->file, b->own->file)
-				  ?: compare_names(a->own->function, b->own->function)
-					     ?: compare_names(a->through, b->through);
+	int order =
+		COMPARE(a->own->line, b->own->line) ?: compare_names(a->own->file, b->own->file);
+	if (order)
+		return order;
+	return compare_names(a->own->function, b->own->function)
+		       ?: compare_names(a->through, b->through);
 }
 
 /* Fields at one offset, such as bit-fields, go by their declarations. */

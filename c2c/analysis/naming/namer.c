@@ -51,50 +51,46 @@ struct ids namer__keep_ids(struct namer *namer, const struct idset *set)
 	return ids;
 }
 
+/* For code that has no symbol. */
+static const char *name_by_address(struct namer *namer, const struct place *place, uint64_t ip)
+{
+	if (!place->dso || place->map->kind != MAP_KIND_FILE)
+		return arena__printf(namer->arena, "0x%" PRIx64, ip);
+	return arena__printf(namer->arena, "%s+0x%" PRIx64, dso__name(place->dso),
+			     map__address_in_binary(place->map, ip));
+}
+
 struct source_frames namer__find_frames(struct namer *namer, const struct process *process,
 					uint64_t ip, uint64_t time_ns)
 {
 	struct place place = machine__find_place(namer->machine, process, ip, time_ns);
-	struct source_frames found = { 0 };
-	uint64_t address = place.map ? ip - place.map->start + place.map->file_offset : ip;
+	struct source_frames found = { &(struct source_frame){ 0 }, 1 };
+	uint64_t address;
 	if (place.dso && map__to_elf(place.map, ip, &address))
 		found = dso__find_source(place.dso, address);
 
-	size_t len = MAX(found.len, 1);
-	struct source_frame *frames = arena__new(namer->arena, struct source_frame, len);
-	for (size_t i = 0; i < len; i++) {
-		struct source_frame *frame = &frames[i];
-		if (found.len)
-			*frame = found.items[i];
+	struct source_frame *frames =
+		arena__copy(namer->arena, found.items, found.len * sizeof(*frames));
+	for (struct source_frame *frame = frames; frame < frames + found.len; frame++) {
 		frame->system |= place.dso && dso__is_system(place.dso);
-		if (frame->function)
-			continue;
-		if (place.symbol)
+		if (!frame->function && place.symbol)
 			frame->function = symbol__name(place.symbol);
-		else if (place.dso)
-			frame->function = arena__printf(namer->arena, "%s+0x%" PRIx64,
-							dso__name(place.dso), address);
-		else
-			frame->function = arena__printf(namer->arena, "0x%" PRIx64, ip);
+		frame->function = frame->function ? spell__symbol(namer->arena, frame->function)
+						  : name_by_address(namer, &place, ip);
 	}
-	return (struct source_frames){ frames, len };
+	return (struct source_frames){ frames, found.len };
 }
 
-static struct source_frames gather_frames(struct namer *namer, const struct site *site)
+/*
+ * What the program called to reach the library's `callee`, or NULL for the mere spelling of an
+ * atomic operation. Without inlining, `call` returns from it.
+ */
+static const char *name_callee(struct namer *namer, const struct source_frame *callee,
+			       const struct call_chain *call)
 {
-	AUTO_VEC(struct source_frame) frames = { 0 };
-	for (size_t i = 0; i <= site->callers.len; i++) {
-		uint64_t ip = i ? site->callers.items[i - 1] - 1 : site->ip;
-		struct source_frames found =
-			namer__find_frames(namer, site->process, ip, site->time_ns);
-		if (!site->callers.len)
-			return found;
-		vec__for_each(frame, &found)
-			vec__push(&frames, *frame);
-	}
-	struct source_frames kept;
-	arena__keep(namer->arena, &kept, &frames);
-	return kept;
+	const char *import = callee->inlined ? NULL : pointers__find_import(namer->pointers, call);
+	const char *name = spell__without_arguments(namer->arena, import ?: callee->function);
+	return strstr(name, "atomic") ? NULL : name;
 }
 
 const struct code_location *namer__locate(struct namer *namer, const struct site *site)
@@ -102,18 +98,29 @@ const struct code_location *namer__locate(struct namer *namer, const struct site
 	union hash_value *known = hashmap__findnew(&namer->locations, (uintptr_t)site, 0);
 	if (known->pointer)
 		return known->pointer;
-	struct code_location *code = arena__new(namer->arena, struct code_location, 1);
+	struct code_location *code = known->pointer =
+		arena__new(namer->arena, struct code_location, 1);
 	code->site = site;
-	code->frames = gather_frames(namer, site);
-	code->own = code->frames.items;
-	vec__for_each(frame, &code->frames) {
-		if (frame->system)
-			continue;
-		code->own = frame;
-		code->through = frame > code->frames.items ? frame[-1].function : NULL;
-		break;
+
+	AUTO_VEC(struct source_frame) frames = { 0 };
+	size_t own = SIZE_MAX;
+	for (size_t i = 0; i <= site->callers.len; i++) {
+		struct call_chain at = { .process = site->process,
+					 .time_ns = site->time_ns,
+					 .ip = i ? site->callers.items[i - 1] : site->ip };
+		struct source_frames found =
+			namer__find_frames(namer, at.process, i ? at.ip - 1 : at.ip, at.time_ns);
+		vec__for_each(frame, &found) {
+			if (!frame->system && own == SIZE_MAX) {
+				own = frames.len;
+				code->through =
+					own ? name_callee(namer, vec__last(&frames), &at) : NULL;
+			}
+			vec__push(&frames, *frame);
+		}
 	}
-	known->pointer = code;
+	arena__keep(namer->arena, &code->frames, &frames);
+	code->own = &code->frames.items[own == SIZE_MAX ? 0 : own];
 	return code;
 }
 

@@ -65,15 +65,14 @@ static void paint_type(struct canvas *canvas, const struct touch *touch, bool wh
 {
 	canvas->object = touch->use->object;
 	canvas->origin = (int64_t)((uint64_t)region_origin(touch) + touch->placement->offset);
-	uint64_t start = touch->offset - touch->placement->offset;
-	uint64_t size = touch->use->size;
+	struct byte_range bytes = touch__bytes(touch, touch->use->size);
 	if (whole_line) {
-		uint64_t before = MIN(start, touch->use->offset);
-		start -= before;
-		size = MIN(before + canvas->namer->line_size - touch->use->offset,
-			   touch->placement->size - start);
+		uint64_t before = MIN(bytes.offset, touch->use->offset);
+		bytes.offset -= before;
+		bytes.size = MIN(before + canvas->namer->line_size - touch->use->offset,
+				 touch->placement->size - bytes.offset);
 	}
-	type__visit_fields(touch->placement->type, start, size, paint_field, canvas);
+	type__visit_fields(touch->placement->type, bytes, paint_field, canvas);
 }
 
 static bool is_first_of_its_kind(struct touches touches, const struct touch *touch)
@@ -129,7 +128,8 @@ static void paint_neighbours(struct canvas *canvas, const struct touch *touch)
 		if (i && found.vaddr != line_vaddr + i)
 			continue;
 		canvas->origin = (int64_t)(found.vaddr - line_vaddr);
-		paint(canvas, 0, found.size, symbol__name(found.place.symbol));
+		paint(canvas, 0, found.size,
+		      spell__symbol(namer->arena, symbol__name(found.place.symbol)));
 	}
 }
 

@@ -2,6 +2,7 @@
 #include <dwarf.h>
 
 #include "c2c/analysis/naming/survey.h"
+#include "common/resolve/dwarf/function_names.h"
 
 enum {
 	STACK_ALIGNMENT = 16
@@ -13,6 +14,8 @@ static void declare(struct namer *namer, struct region *region, struct debuginfo
 	const struct type *type = types__of(namer->types, info, variable);
 	region->type = type->size || type->open ? type : NULL;
 	region->declared = debuginfo__declaration(info, variable);
+	uint64_t align = die__number(variable, DW_AT_alignment, 0);
+	region->stated_align = align > type->align ? align : 0;
 }
 
 static void prefer_unit_of(struct namer *namer, struct debuginfo *info, const struct use *use)
@@ -28,20 +31,10 @@ static void prefer_unit_of(struct namer *namer, struct debuginfo *info, const st
 	}
 }
 
-/* Compilers add suffixes such as ".1" to the symbols of static variables, and they come and go. */
-static const char *name_of_symbol(struct namer *namer, const struct symbol *symbol)
-{
-	const char *name = symbol__name(symbol);
-	size_t length = name[0] ? 1 + strcspn(name + 1, ".@") : 0;
-	if (strpbrk(name, ":(<"))
-		return name;
-	return arena__printf(&namer->scratch, "%.*s", (int)length, name);
-}
-
 static void identify_symbol(struct namer *namer, struct region *region, const struct use *use)
 {
 	const struct symbol *symbol = region->found.place.symbol;
-	region->name = name_of_symbol(namer, symbol);
+	region->name = spell__symbol(&namer->scratch, symbol__name(symbol));
 	struct debuginfo *info = symbol->dso ? dso__debuginfo(symbol->dso) : NULL;
 	if (!info)
 		return;
@@ -51,6 +44,10 @@ static void identify_symbol(struct namer *namer, struct region *region, const st
 	if (!die_index__find_variable(index, symbol, region->found.kind == OBJECT_TLS, &variable))
 		return;
 	declare(namer, region, info, &variable);
+	/* In C, clang makes the symbol of a function's static variable "function.variable". */
+	if (die__language(&variable) == LANGUAGE_C)
+		region->name = types__name(namer->types, die__string(&variable, DW_AT_name))
+				       ?: region->name;
 	uint64_t offset;
 	if (region->type && die_index__find_piece(index, symbol, &offset)) {
 		region->scattered = true;
@@ -66,6 +63,11 @@ static void set_variable(struct namer *namer, struct region *region,
 {
 	declare(namer, region, function->info, &variable->die);
 	region->name = types__name(namer->types, die__string(&variable->die, DW_AT_name));
+	/* The function as it was written, whether or not it was inlined. */
+	AUTO_FREE char *declarer = function_name(&variable->function);
+	if (declarer)
+		region->function =
+			spell__symbol(&namer->scratch, types__name(namer->types, declarer));
 	region->found.vaddr = vaddr;
 	region->found.size = size;
 	region->family = (uintptr_t)variable->die.addr;
@@ -218,7 +220,7 @@ static struct region outline(struct namer *namer, const struct use *use)
 		found->vaddr = file_start;
 	} else if (found->place.symbol && found->origin && !found->block) {
 		identify_symbol(namer, &region, use);
-	} else if (!found->size && !map) {
+	} else if (!found->size && (!map || found->kind == OBJECT_KERNEL)) {
 		found->vaddr = 0;
 	}
 	return region;
@@ -229,7 +231,8 @@ static uint64_t key_of(const struct region *region)
 	const struct data_object *found = &region->found;
 	if (region->shared || region->scattered)
 		return 0;
-	return hash__pair(hash__pair(region->process->id, found->vaddr),
+	uint32_t space = found->kind == OBJECT_KERNEL ? 0 : region->process->id;
+	return hash__pair(hash__pair(space, found->vaddr),
 			  found->block ? found->block->allocated_ns : 0);
 }
 

@@ -53,7 +53,8 @@ static void split(struct namer *namer, const struct touch *touch)
 		/* A guessed width must not blame the field next door. */
 		uint64_t size = use->flags & ACCESS_SIZE_UNKNOWN ? 1 : use->size;
 		struct splitter splitter = { namer, touch };
-		type__visit_fields(placement->type, offset, size, add_typed_part, &splitter);
+		type__visit_fields(placement->type, touch__bytes(touch, size), add_typed_part,
+				   &splitter);
 	}
 	if (subject->parts.len == before)
 		vec__push(&subject->parts,
@@ -65,10 +66,11 @@ static int compare_subjects(const void *left, const void *right)
 {
 	const struct subject *a = *(struct subject *const *)left;
 	const struct subject *b = *(struct subject *const *)right;
-	return COMPARE(b->share, a->share)
-		       ?: COMPARE(b->samples, a->samples)
-				  ?: COMPARE(a->region->found.vaddr + a->offset,
-					     b->region->found.vaddr + b->offset);
+	if (a->share != b->share)
+		return COMPARE(b->share, a->share);
+	if (a->samples != b->samples)
+		return COMPARE(b->samples, a->samples);
+	return COMPARE(a->region->found.vaddr + a->offset, b->region->found.vaddr + b->offset);
 }
 
 void survey__find_subjects(struct namer *namer, struct survey *survey)
@@ -102,4 +104,14 @@ void survey__find_subjects(struct namer *namer, struct survey *survey)
 		touch->use->object = touch->subject->object;
 		split(namer, touch);
 	}
+}
+
+const struct use *subject__busiest_use(const struct subject *subject)
+{
+	const struct use *busiest = subject->parts.items->touch->use;
+	vec__for_each(part, &subject->parts) {
+		if (part->touch->use->samples > busiest->samples)
+			busiest = part->touch->use;
+	}
+	return busiest;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "c2c/analysis/naming.h"
+#include "c2c/analysis/naming/spelling.h"
 #include "common/resolve/dwarf/fields.h"
 #include "common/resolve/dwarf/pointers.h"
 
@@ -56,6 +57,7 @@ struct region {
 	const char *function; /* in whose frame it is */
 	const struct type *type;
 	struct source_frame declared;
+	uint64_t stated_align; /* by the declaration itself, or 0 */
 	const struct allocation *allocation;
 	VEC(struct touch *) touches;
 	VEC(struct placement *) placements; /* outermost first */
@@ -75,6 +77,10 @@ struct touch {
 	uint64_t offset;		   /* in the region */
 	const struct placement *placement; /* NULL where the type is unknown */
 	struct subject *subject;
+	/* In a union: the struct that the code takes it for, or NULL, and where in the placement.
+	 */
+	const struct type *seen_as;
+	uint64_t seen_at;
 };
 
 /* The share of a touch that falls on one field. */
@@ -113,8 +119,11 @@ void subject__describe(struct namer *namer, struct subject *subject);
 void survey__draw_lines(struct namer *namer, struct survey *survey);
 void survey__summarise(struct namer *namer, struct survey *survey);
 
-/* The frames at a run-time address, inlined ones included. There is always one, and each is named.
- */
+const char *subject__identify(struct namer *namer, const struct subject *subject);
+const char *survey__identify(struct namer *namer, const struct survey *survey);
+const struct use *subject__busiest_use(const struct subject *subject);
+
+/* The frames at a run-time address, inlined ones included: at least one, and each with a name. */
 struct source_frames namer__find_frames(struct namer *namer, const struct process *process,
 					uint64_t ip, uint64_t time_ns);
 
@@ -123,16 +132,24 @@ const struct allocation *namer__find_allocation(struct namer *namer, const struc
 /* The survey behind a named finding, or NULL. */
 const struct survey *namer__find_survey(struct namer *namer, const struct finding *finding);
 
-/* A name with long template arguments cut short. */
-const char *namer__short_name(struct namer *namer, const char *name);
-
-/* The same for a type, which in Rust also loses its module paths. */
-const char *namer__type_name(struct namer *namer, const struct type *type);
-
 /* "pool.c:40", or NULL. */
 const char *namer__position(struct namer *namer, const struct source_frame *frame);
 
 struct ids namer__keep_ids(struct namer *namer, const struct idset *set);
+
+/* An address that stays the same from run to run: the binary's own, or else a file offset. */
+static inline uint64_t map__address_in_binary(const struct map *map, uint64_t vaddr)
+{
+	uint64_t address;
+	return map__to_elf(map, vaddr, &address) ? address : vaddr - map->start + map->file_offset;
+}
+
+/* The first `size` bytes of a touch that has a placement, counted from the start of that. */
+static inline struct byte_range touch__bytes(const struct touch *touch, uint64_t size)
+{
+	return (struct byte_range){ touch->offset - touch->placement->offset, size, touch->seen_as,
+				    touch->seen_at };
+}
 
 /* Whether a subject is the whole of its region, and not something that was carved out of it. */
 static inline bool subject__is_whole(const struct subject *subject)

@@ -11,6 +11,5 @@
  */
 MUST_CHECK struct error *build_id_cache__add(struct dso *dso);
 
-/* Where the cache keeps `member` ("elf", "debug", "vdso") of a build, or NULL. The caller frees it.
- */
+/* The path of a build's `member` ("elf", "debug", "vdso"), or NULL. The caller frees it. */
 char *build_id_cache__path(const struct build_id *id, const char *member);

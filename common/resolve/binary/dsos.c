@@ -143,9 +143,9 @@ void dsos__add_build_id(struct dsos *dsos, const struct build_id_record *record)
 	struct build_id *known = slot->pointer;
 	if (!known)
 		slot->pointer = arena__copy(&dsos->arena, &record->id, sizeof(record->id));
+	/* Of two builds under one path, only the inodes tell which is which. */
 	else if (!build_id__matches(known, &record->id))
-		known->size =
-			0; /* two builds under one path: only the inodes tell which is which */
+		known->size = 0;
 }
 
 const struct build_id *dso__recorded_build_id(struct dso *dso)

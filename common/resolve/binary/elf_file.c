@@ -124,3 +124,31 @@ const GElf_Phdr *elf_file__find_segment(const struct elf_file *file, uint64_t ad
 			return segment;
 	return NULL;
 }
+
+static const char *symbol_name(Elf *elf, size_t table_index, size_t symbol_index)
+{
+	Elf_Scn *table = elf_getscn(elf, table_index);
+	GElf_Shdr header;
+	GElf_Sym symbol;
+	if (!symbol_index || !gelf_getshdr(table, &header) ||
+	    !gelf_getsym(elf_getdata(table, NULL), (int)symbol_index, &symbol))
+		return NULL;
+	return elf_strptr(elf, header.sh_link, symbol.st_name);
+}
+
+const char *elf_file__find_import(const struct elf_file *file, uint64_t slot)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		GElf_Shdr header;
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
+			continue;
+		Elf_Data *data = elf_getdata(section, NULL);
+		GElf_Rela entry;
+		for (int i = 0; gelf_getrela(data, i, &entry); i++) {
+			if (entry.r_offset == slot)
+				return symbol_name(file->elf, header.sh_link,
+						   GELF_R_SYM(entry.r_info));
+		}
+	}
+	return NULL;
+}

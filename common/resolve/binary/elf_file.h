@@ -35,6 +35,9 @@ bool elf_file__has_dwarf(const struct elf_file *file);
 /* The segment whose bytes in the file include `address`, or NULL. */
 const GElf_Phdr *elf_file__find_segment(const struct elf_file *file, uint64_t address);
 
+/* The symbol whose address the dynamic linker writes to `slot`, or NULL. */
+const char *elf_file__find_import(const struct elf_file *file, uint64_t slot);
+
 struct build_id build_id__from_bytes(const void *bytes, size_t size);
 
 /* Older perf versions pad a short ID with zeroes, so trailing zeroes do not count. */

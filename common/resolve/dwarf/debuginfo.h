@@ -38,8 +38,7 @@ struct scopes debuginfo__find_scopes(struct debuginfo *info, uint64_t address);
 /* Where `die`, or the DIE that it completes, is declared. Only `file`, `line` and `system`. */
 struct source_frame debuginfo__declaration(struct debuginfo *info, Dwarf_Die *die);
 
-/* The call frame rule at `address`, from .eh_frame or .debug_frame, or NULL. The caller frees it.
- */
+/* The rule at `address` from .eh_frame or .debug_frame, or NULL. The caller frees it. */
 Dwarf_Frame *dso__find_frame(struct dso *dso, uint64_t address);
 
 /* The binary itself, for its program headers; else its debug file; else NULL. */

@@ -51,37 +51,6 @@ void die_index__free(struct die_index *index)
 	free(index);
 }
 
-const char *die__string(Dwarf_Die *die, unsigned attribute)
-{
-	Dwarf_Attribute found;
-	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
-}
-
-uint64_t die__number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise)
-{
-	Dwarf_Attribute found;
-	Dwarf_Word number;
-	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &number) ? otherwise
-										      : number;
-}
-
-bool die__follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
-{
-	Dwarf_Attribute found;
-	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), target);
-}
-
-bool die__op_address(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *address)
-{
-	if (op->atom == DW_OP_addr) {
-		*address = op->number;
-		return true;
-	}
-	Dwarf_Attribute entry;
-	return (op->atom == DW_OP_addrx || op->atom == DW_OP_GNU_addr_index) &&
-	       !dwarf_getlocation_attr(location, op, &entry) && !dwarf_formaddr(&entry, address);
-}
-
 static uint64_t hash_name(const struct name_scope *scope, const char *name)
 {
 	return hash__pair(scope ? scope->hash : 0, hash__bytes(name, strlen(name)));

@@ -6,6 +6,7 @@
 
 #include "common/base/buffer.h"
 #include "common/resolve/dwarf/debuginfo.h"
+#include "common/resolve/dwarf/die.h"
 
 struct die_index;
 
@@ -28,25 +29,3 @@ bool die_index__find_variable(struct die_index *index, const struct symbol *symb
 /* Whether a symbol whose variable was found is only a piece of it, and at which offset. */
 bool die_index__find_piece(const struct die_index *index, const struct symbol *symbol,
 			   uint64_t *offset);
-
-/* Attributes of a DIE, or of the one that it completes. */
-const char *die__string(Dwarf_Die *die, unsigned attribute);
-uint64_t die__number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
-bool die__follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
-
-/* The address that a DW_OP_addr or one of its indexed forms pushes. */
-bool die__op_address(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *address);
-
-#define die__for_each_child(child, parent)                                      \
-	for (Dwarf_Die child##_, *child = die__first(parent, &child##_); child; \
-	     child = die__next(child))
-
-static inline Dwarf_Die *die__first(Dwarf_Die *parent, Dwarf_Die *child)
-{
-	return dwarf_child(parent, child) == 0 ? child : NULL;
-}
-
-static inline Dwarf_Die *die__next(Dwarf_Die *die)
-{
-	return dwarf_siblingof(die, die) == 0 ? die : NULL;
-}

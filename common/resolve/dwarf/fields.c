@@ -2,7 +2,8 @@
  * A path goes all the way down to a scalar, and then hides the steps that mean nothing to the
  * user. A library struct with one member is only wrapping (std::atomic, UnsafeCell), and so is the
  * member by which a library struct holds the user's value (the `data` of Rust's Arc and Mutex).
- * A library union, such as pthread_mutex_t, is not entered at all.
+ * A library's union, such as pthread_mutex_t, is entered only to reach a type that the code has
+ * named, as in std::variant.
  */
 #include "common/resolve/dwarf/fields.h"
 
@@ -21,6 +22,8 @@ struct walk {
 	const struct type *root;
 	uint64_t start;
 	uint64_t end;
+	const struct type *seen_as;
+	uint64_t seen_at;
 	unsigned budget;
 	void (*visit)(void *ctx, const struct field_path *path);
 	void *ctx;
@@ -133,6 +136,13 @@ bool type__has_array_at(const struct type *type, uint64_t offset, bool of_bytes)
 	return false;
 }
 
+bool type__has_union_at(const struct type *type, uint64_t offset)
+{
+	while (type && (type->kind != TYPE_UNION || type->members.len < 2))
+		type = descend(type, &offset);
+	return type;
+}
+
 /* The scalar or union that holds the byte at `*offset`, or NULL for padding. */
 static const struct type *find_leaf(const struct type *type, uint64_t *offset)
 {
@@ -155,8 +165,11 @@ static bool holds_users_value(const struct member *member)
 	const struct type *inner = unwrap(member->type);
 	bool users = !inner->library && (inner->kind == TYPE_STRUCT || inner->kind == TYPE_UNION);
 	if (member->type->language == LANGUAGE_RUST)
-		return text__equals(member->name, "data") && (users || inner->kind == TYPE_ARRAY);
-	return member->name[0] == '_' && (users || strstr(member->type->name, "::__aligned_"));
+		return (text__equals(member->name, "data") ||
+			text__equals(member->name, "value")) &&
+		       (users || inner->kind == TYPE_ARRAY || inner->kind == TYPE_UNION);
+	return member->name[0] == '_' &&
+	       (users || inner->kind == TYPE_UNION || strstr(member->type->name, "::__aligned_"));
 }
 
 static bool is_tuple_member(const struct type *owner, const struct member *member)
@@ -238,8 +251,8 @@ static void walk_array(struct walk *walk, const struct type *array, uint64_t off
 }
 
 /* The alternative that the access fits exactly, or NULL if that does not single one out. */
-static const struct member *choose_alternative(const struct walk *walk, const struct type *type,
-					       uint64_t offset)
+static const struct member *fitting_alternative(const struct walk *walk, const struct type *type,
+						uint64_t offset)
 {
 	if (walk->start < offset)
 		return NULL;
@@ -260,11 +273,55 @@ static const struct member *choose_alternative(const struct walk *walk, const st
 	return nr_fitting == 1 ? first : NULL;
 }
 
+/* The only alternative that is more than bytes of padding, or NULL. */
+static const struct member *padded_alternative(const struct type *type)
+{
+	const struct member *only = NULL;
+	vec__for_each(member, &type->members) {
+		if (member->type->kind == TYPE_ARRAY && type__is_byte(member->type->element))
+			continue;
+		if (only)
+			return NULL;
+		only = member;
+	}
+	return only;
+}
+
+/* The only alternative that holds the type through which the code reaches it, or NULL. */
+static const struct member *seen_alternative(const struct walk *walk, const struct type *type,
+					     uint64_t offset)
+{
+	const struct member *only = NULL;
+	vec__for_each(member, &type->members) {
+		uint64_t start = offset + member->offset;
+		if (!walk->seen_as || walk->seen_at < start ||
+		    !type__holds(member->type, walk->seen_at - start, walk->seen_as))
+			continue;
+		if (only)
+			return NULL;
+		only = member;
+	}
+	return only;
+}
+
+static const struct member *choose_alternative(const struct walk *walk, const struct type *type,
+					       uint64_t offset)
+{
+	if (type->members.len == 1)
+		return type->members.items;
+	const struct member *member = seen_alternative(walk, type, offset);
+	if (member || type->library)
+		return member;
+	member = fitting_alternative(walk, type, offset);
+	if (member)
+		return member;
+	member = padded_alternative(type);
+	return member && walk->start < offset + member->size ? member : NULL;
+}
+
 static void walk_union(struct walk *walk, const struct type *type, uint64_t offset)
 {
-	const struct member *member = type->members.len == 1 ? type->members.items : NULL;
-	if (!member && !type->library)
-		member = choose_alternative(walk, type, offset);
+	const struct member *member = choose_alternative(walk, type, offset);
 	const struct member *entered_by = walk->depth ? walk->steps[walk->depth - 1].member : NULL;
 	if (member) {
 		walk_member(walk, type, member, offset);
@@ -303,14 +360,16 @@ static void walk_type(struct walk *walk, const struct type *type, uint64_t offse
 	}
 }
 
-void type__visit_fields(const struct type *type, uint64_t offset, uint64_t size,
+void type__visit_fields(const struct type *type, struct byte_range bytes,
 			void (*visit)(void *ctx, const struct field_path *path), void *ctx)
 {
-	if (!size || (offset >= type->size && !type->open))
+	if (!bytes.size || (bytes.offset >= type->size && !type->open))
 		return;
 	struct walk walk = { .root = type,
-			     .start = offset,
-			     .end = offset + size,
+			     .start = bytes.offset,
+			     .end = bytes.offset + bytes.size,
+			     .seen_as = bytes.seen_as,
+			     .seen_at = bytes.seen_at,
 			     .budget = WALK_BUDGET,
 			     .visit = visit,
 			     .ctx = ctx };

@@ -26,8 +26,18 @@ struct field_path {
 	uint64_t size;
 };
 
+/* Bytes of an object. */
+struct byte_range {
+	uint64_t offset;
+	uint64_t size;
+	/* A type that the code takes to lie at `seen_at`, which settles a union's member; or NULL.
+	 */
+	const struct type *seen_as;
+	uint64_t seen_at;
+};
+
 /* Calls `visit` for each field that overlaps the bytes, in order. The path lasts for that call. */
-void type__visit_fields(const struct type *type, uint64_t offset, uint64_t size,
+void type__visit_fields(const struct type *type, struct byte_range bytes,
 			void (*visit)(void *ctx, const struct field_path *path), void *ctx);
 
 /* Appends text such as "[1].rows_seen". Each step whose bit is set in `folded` reads "[*]". */
@@ -45,8 +55,9 @@ bool type__holds(const struct type *outer, uint64_t offset, const struct type *i
 /* Whether the byte at `offset` belongs to an array; with `of_bytes`, to raw storage. */
 bool type__has_array_at(const struct type *type, uint64_t offset, bool of_bytes);
 
-/* Whether an access could be meant for this type: it starts in a field and cuts no number in two.
- */
+bool type__has_union_at(const struct type *type, uint64_t offset);
+
+/* Whether an access starts in a field of the type, and cuts no number in two. */
 bool type__fits_access(const struct type *type, uint64_t offset, uint64_t size);
 
 /* Whether it is a scalar or a pointer, or a library's wrapping of one, such as an atomic. */

@@ -14,11 +14,13 @@
 
 #include "common/decode/calls.h"
 #include "common/decode/origin.h"
+#include "common/resolve/binary/demangle.h"
 #include "common/resolve/dwarf/fields.h"
+#include "common/resolve/dwarf/machine_code.h"
 
 enum {
 	/* Registers followed for one question. */
-	MAX_HOPS = 24,
+	MAX_HOPS = 64,
 	/* How far after a call its result is looked for in a variable. */
 	RESULT_REACH = 256,
 	MAX_MOVES = 4,
@@ -91,14 +93,32 @@ const struct function *pointers__find_function(struct pointers *pointers,
 	return act.function;
 }
 
+/* Finds the call that returns to `chain->ip`. */
+static bool activate_call(struct pointers *pointers, const struct call_chain *chain,
+			  struct activation *act, uint64_t *call)
+{
+	return activate(pointers, chain, true, act) && act->has_code &&
+	       decoder__previous(pointers->decoder, &act->code, act->address, call);
+}
+
+const char *pointers__find_import(struct pointers *pointers, const struct call_chain *chain)
+{
+	struct activation act;
+	uint64_t call;
+	if (!activate_call(pointers, chain, &act, &call))
+		return NULL;
+	const char *name = code__find_import(pointers->decoder, act.dso, &act.code, call);
+	AUTO_FREE char *plain = name ? demangle(name) : NULL;
+	return types__name(pointers->types, plain ?: name);
+}
+
 bool pointers__find_tail_call(struct pointers *pointers, const struct call_chain *chain,
 			      uint64_t inner_ip, uint64_t *ip)
 {
 	struct activation act;
 	uint64_t call, target;
 	struct code code;
-	if (!activate(pointers, chain, true, &act) || !act.has_code ||
-	    !decoder__previous(pointers->decoder, &act.code, act.address, &call) ||
+	if (!activate_call(pointers, chain, &act, &call) ||
 	    !call__find_target(pointers->decoder, &act.code, call, &target) ||
 	    !function_cache__find(&pointers->functions, act.dso, target) ||
 	    !dso__find_code(act.dso, target, &code) || code.vaddr != target)
@@ -253,6 +273,29 @@ static void follow_load(const struct activation *act, const struct origin *opera
 	vec__exit(&holders.all);
 }
 
+/* Whether `load` reads the function's own frame, by a register that is the same at `other_ip`. */
+static bool is_frame_slot(const struct activation *act, const struct origin *load,
+			  uint64_t other_ip)
+{
+	struct sum here, there;
+	return act->function && load->base < REGS_MAX && load->index == REGISTER_NONE &&
+	       function__find_cfa(act->function, load->ip, &here) &&
+	       function__find_cfa(act->function, other_ip, &there) &&
+	       here.bases == 1ULL << load->base && here.bases == there.bases &&
+	       here.constant == there.constant;
+}
+
+/* Unoptimised code passes every pointer through its frame. */
+static void follow_spill(const struct activation *act, const struct origin *load,
+			 struct pointee sought, struct pointees *found)
+{
+	if (!is_frame_slot(act, load, load->ip))
+		return;
+	struct origin store = code__find_only_store(act->pointers->decoder, &act->code, load);
+	if (store.kind == ORIGIN_COPY && is_frame_slot(act, load, store.ip))
+		follow(act, store.ip, store.base, sought, found);
+}
+
 /*
  * After a tail call the return address belongs to a call of some other function, with other
  * arguments. A call from another binary goes through a stub or a table, and so cannot be checked
@@ -281,8 +324,7 @@ static void follow_into_caller(const struct activation *act, uint8_t reg, struct
 	chain.nr_callers--;
 	struct activation caller;
 	uint64_t call;
-	if (!activate(act->pointers, &chain, true, &caller) || !caller.has_code ||
-	    !decoder__previous(act->pointers->decoder, &caller.code, caller.address, &call) ||
+	if (!activate_call(act->pointers, &chain, &caller, &call) ||
 	    !calls_directly(&caller, call, act))
 		return;
 	caller.hops = act->hops;
@@ -334,18 +376,19 @@ static void follow(const struct activation *act, uint64_t address, uint8_t reg,
 		return;
 	}
 	match_variables(act, next_instruction(act, origin.ip), reg, sought, found);
-	if (origin.kind == ORIGIN_COPY)
+	if (origin.kind == ORIGIN_COPY) {
 		follow_operand(act, &origin, sought, found);
-	else if (origin.kind == ORIGIN_LOAD)
+	} else if (origin.kind == ORIGIN_LOAD) {
 		follow_load(act, &origin, sought, found);
-	else if (origin.kind == ORIGIN_CALL)
+		follow_spill(act, &origin, sought, found);
+	} else if (origin.kind == ORIGIN_CALL) {
 		follow_call(act, origin.ip, sought, found);
-	else if (origin.kind == ORIGIN_CONSTANT)
+	} else if (origin.kind == ORIGIN_CONSTANT) {
 		match_global(act, moved(sought, origin.offset), found);
+	}
 }
 
-/* Where a register's value began, before any copies. The register holds that value plus `offset`.
- */
+/* Where a register's value began, before any copies. It now holds that plus `offset`. */
 struct root {
 	enum origin_kind kind;
 	uint64_t ip;
@@ -374,8 +417,7 @@ static struct root find_root(const struct activation *act, uint64_t address, uin
 	return root;
 }
 
-/* Matches a variable that is in another copy of the same value. `sought` is relative to the root.
- */
+/* Matches a variable in another copy of the same value. `sought` is relative to the root. */
 static void match_copy(const struct activation *act, const struct variable *variable,
 		       uint64_t address, const struct root *root, struct pointee sought,
 		       struct pointees *found)
@@ -433,8 +475,7 @@ void pointers__of_result(struct pointers *pointers, const struct call_chain *cha
 	struct activation act;
 	unsigned hops = 0;
 	uint64_t call;
-	if (!activate(pointers, chain, true, &act) || !act.function || !act.has_code ||
-	    !decoder__previous(pointers->decoder, &act.code, act.address, &call))
+	if (!activate_call(pointers, chain, &act, &call) || !act.function)
 		return;
 	act.hops = &hops;
 	struct root result = { .kind = ORIGIN_CALL, .ip = call };

@@ -44,6 +44,13 @@ const struct function *pointers__find_function(struct pointers *pointers,
 bool pointers__find_tail_call(struct pointers *pointers, const struct call_chain *chain,
 			      uint64_t inner_ip, uint64_t *ip);
 
+/*
+ * The name by which the call that returns to `chain->ip` asks for a function of another binary, or
+ * NULL. The code that runs may have another: pthread_mutex_unlock jumps on, and memcpy is chosen
+ * to suit the CPU.
+ */
+const char *pointers__find_import(struct pointers *pointers, const struct call_chain *chain);
+
 /* The following functions append to `found`. */
 
 /* What the memory operand points into. `recorded` describes it where the code is not to be had. */
@@ -51,8 +58,7 @@ void pointers__of_access(struct pointers *pointers, const struct call_chain *cha
 			 const struct pointee *recorded, uint8_t base_register,
 			 struct pointees *found);
 
-/* What the variables and fields that receive a call's result point to. `chain->ip` returns from it.
- */
+/* What the receivers of a call's result point to. `chain->ip` is the call's return address. */
 void pointers__of_result(struct pointers *pointers, const struct call_chain *chain,
 			 struct pointees *found);
 

@@ -1,36 +1,18 @@
 /* From an address to its source line and the calls that were inlined there. */
 #include <dwarf.h>
 
-#include "common/base/buffer.h"
 #include "common/base/text.h"
-#include "common/resolve/binary/demangle.h"
 #include "common/resolve/binary/dsos.h"
 #include "common/resolve/binary/system_code.h"
 #include "common/resolve/dwarf/debuginfo.h"
-
-enum {
-	MAX_LINKS = 8,
-	MAX_NESTING = 64,
-};
-
-static const char *string_attr(Dwarf_Die *die, int name)
-{
-	Dwarf_Attribute attr;
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attr));
-}
-
-static uint32_t number_attr(Dwarf_Die *die, int name)
-{
-	Dwarf_Attribute attr;
-	Dwarf_Word value;
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attr), &value) == 0 ? value : 0;
-}
+#include "common/resolve/dwarf/die.h"
+#include "common/resolve/dwarf/function_names.h"
 
 static const char *full_path(struct dso *dso, Dwarf_Die *unit, const char *file)
 {
 	if (!file)
 		return NULL;
-	const char *folder = *file == '/' ? NULL : string_attr(unit, DW_AT_comp_dir);
+	const char *folder = *file == '/' ? NULL : die__string(unit, DW_AT_comp_dir);
 	/* libdw has already put a relative folder in front of the files that lie in it. */
 	bool joined = !folder || (*folder != '/' && text__starts_with(file, folder));
 	AUTO_FREE char *path = joined ? xstrdup(file) : xasprintf("%s/%s", folder, file);
@@ -67,82 +49,15 @@ struct source_frame debuginfo__declaration(struct debuginfo *info, Dwarf_Die *di
 {
 	struct dso *dso = debuginfo__dso(info);
 	struct source_frame frame = { .file = file_attr(dso, die, DW_AT_decl_file),
-				      .line = number_attr(die, DW_AT_decl_line) };
+				      .line = die__number(die, DW_AT_decl_line, 0) };
 	frame.system = is_system(dso, &frame);
 	return frame;
 }
 
-/* The DIE that stands in the function's own namespace or class. */
-static Dwarf_Die first_declaration(Dwarf_Die die)
+static const char *intern_function_name(struct dso *dso, Dwarf_Die *function)
 {
-	Dwarf_Attribute attr;
-	Dwarf_Die next;
-	for (int i = 0; i < MAX_LINKS; i++, die = next)
-		if (!(dwarf_attr(&die, DW_AT_abstract_origin, &attr) ||
-		      dwarf_attr(&die, DW_AT_specification, &attr)) ||
-		    !dwarf_formref_die(&attr, &next))
-			break;
-	return die;
-}
-
-/* Steps from `scope` to its child that is or holds `target`. DIEs have no link to a parent. */
-static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *target)
-{
-	Dwarf_Die child, next;
-	if (dwarf_child(scope, &child) != 0)
-		return false;
-	while (dwarf_siblingof(&child, &next) == 0 && next.addr <= target->addr)
-		child = next;
-	*scope = child;
-	return child.addr < target->addr;
-}
-
-static char *demangled_name(Dwarf_Die *die)
-{
-	const char *linkage = string_attr(die, DW_AT_linkage_name);
-	if (!linkage)
-		linkage = string_attr(die, DW_AT_MIPS_linkage_name);
-	return linkage ? demangle(linkage) : NULL;
-}
-
-/* g++ gives no linkage name to lambdas and to functions that are local to a file. */
-static char *qualified_name(Dwarf_Die *function, const char *name)
-{
-	Dwarf_Die target = first_declaration(*function), scope;
-	if (!dwarf_diecu(&target, &scope, NULL, NULL))
-		return xstrdup(name);
-	AUTO_BUFFER text = { 0 };
-	for (int depth = 0; depth < MAX_NESTING && step_towards(&scope, &target); depth++) {
-		const char *part = string_attr(&scope, DW_AT_name);
-		int tag = dwarf_tag(&scope);
-		AUTO_FREE char *whole = demangled_name(&scope);
-		if (whole)
-			text.len = 0;
-		if (whole || part)
-			buffer__printf(&text, "%s::", whole ? whole : part);
-		else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
-			buffer__printf(&text, "{lambda}::");
-	}
-	buffer__printf(&text, "%s", name);
-	return xstrdup(buffer__text(&text));
-}
-
-static bool has_namespaces(Dwarf_Die *unit)
-{
-	int language = dwarf_srclang(unit);
-	return language != DW_LANG_C && language != DW_LANG_C89 && language != DW_LANG_C99 &&
-	       language != DW_LANG_C11;
-}
-
-static const char *function_name(struct dso *dso, Dwarf_Die *unit, Dwarf_Die *function)
-{
-	const char *name = string_attr(function, DW_AT_name);
-	AUTO_FREE char *better = demangled_name(function);
-	if (name && text__starts_with(name, "__GI_"))
-		name += strlen("__GI_");
-	if (!better && name && has_namespaces(unit))
-		better = qualified_name(function, name);
-	return strpool__intern_name(&dso->owner->strings, better ? better : name);
+	AUTO_FREE char *name = function_name(function);
+	return strpool__intern_name(&dso->owner->strings, name);
 }
 
 static void find_line(struct dso *dso, Dwarf_Die *unit, uint64_t address,
@@ -170,16 +85,15 @@ static struct source_frames search_source(struct dso *dso, uint64_t address)
 	vec__for_each(scope, &scopes) {
 		int tag = dwarf_tag(scope);
 		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-			frame.function = function_name(dso, unit, scope);
+			frame.function = intern_function_name(dso, scope);
 		if (tag != DW_TAG_inlined_subroutine)
 			continue;
 		frame.inlined = true;
 		vec__push(&frames, frame);
 		frame = (struct source_frame){ .file = file_attr(dso, scope, DW_AT_call_file),
-					       .line = number_attr(scope, DW_AT_call_line) };
+					       .line = die__number(scope, DW_AT_call_line, 0) };
 	}
-	/* glibc's DWARF has internal names, such as ___pthread_mutex_lock, for its public symbols.
-	 */
+	/* glibc's DWARF has internal names for its public symbols, as in ___pthread_mutex_lock. */
 	bool internal = !frame.function || *frame.function == '_';
 	const struct symbol *symbol = internal ? dso__find_symbol(dso, address) : NULL;
 	if (symbol && (!frame.function || *symbol__name(symbol) != '_'))

@@ -9,6 +9,7 @@
 #include "common/base/strpool.h"
 #include "common/base/text.h"
 #include "common/resolve/dwarf/type_names.h"
+#include "common/resolve/dwarf/virtual_bases.h"
 
 enum {
 	MAX_NESTING = 96,
@@ -30,6 +31,7 @@ struct types {
 
 struct members {
 	VEC(struct member) all;
+	struct virtual_bases virtual_bases;
 };
 
 static const struct type opaque = { .name = "void", .plain = &opaque, .align = 1 };
@@ -64,40 +66,6 @@ struct die_index *types__index(struct types *types, struct debuginfo *info)
 const char *types__name(struct types *types, const char *name)
 {
 	return strpool__intern_name(&types->names, name);
-}
-
-enum language die__language(Dwarf_Die *die)
-{
-	/* DWARF 6 codes that compilers already emit, and older headers lack. */
-	enum {
-		LANG_CXX_17 = 0x2a,
-		LANG_CXX_20 = 0x2b,
-		LANG_C17 = 0x2c,
-		LANG_CXX_23 = 0x3a,
-		LANG_C23 = 0x3e,
-	};
-	Dwarf_Die unit;
-	switch (dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1) {
-	case DW_LANG_C:
-	case DW_LANG_C89:
-	case DW_LANG_C99:
-	case DW_LANG_C11:
-	case LANG_C17:
-	case LANG_C23:
-		return LANGUAGE_C;
-	case DW_LANG_C_plus_plus:
-	case DW_LANG_C_plus_plus_03:
-	case DW_LANG_C_plus_plus_11:
-	case DW_LANG_C_plus_plus_14:
-	case LANG_CXX_17:
-	case LANG_CXX_20:
-	case LANG_CXX_23:
-		return LANGUAGE_CXX;
-	case DW_LANG_Rust:
-		return LANGUAGE_RUST;
-	default:
-		return LANGUAGE_OTHER;
-	}
 }
 
 static uint64_t stated_align(Dwarf_Die *die, uint64_t otherwise)
@@ -162,7 +130,6 @@ static const struct type *read_array(struct types *types, struct debuginfo *info
 	return type;
 }
 
-/* Fails for a virtual base, whose place only the running program knows. */
 static bool read_member_offset(Dwarf_Die *die, uint64_t *offset)
 {
 	Dwarf_Attribute location;
@@ -191,13 +158,40 @@ static void place_bit_field(Dwarf_Die *die, uint64_t bits, struct member *member
 	member->size = ROUND_UP(first % CHAR_BIT + bits, CHAR_BIT) / CHAR_BIT;
 }
 
+/* In order by insertion, so that members at one offset stay as they were declared. */
+static void insert_member(struct members *members, struct member member)
+{
+	vec__push(&members->all, member);
+	struct member *at = vec__last(&members->all);
+	for (; at > members->all.items && at[-1].offset > member.offset; at--)
+		at[0] = at[-1];
+	*at = member;
+}
+
+static const struct type *type_of_member(struct types *types, const struct type *owner,
+					 Dwarf_Die *die, uint64_t offset)
+{
+	const struct type *type = types__of(types, owner->info, die);
+	if (dwarf_tag(die) == DW_TAG_inheritance)
+		return type__as_base(type);
+	/* rustc describes a slice at the end of a struct, as in Arc<[T]>, by one element. */
+	if (owner->language == LANGUAGE_RUST && offset + type->size > owner->size)
+		return types__array_of(types, type, 0);
+	return type;
+}
+
 static void read_member(struct types *types, const struct type *owner, Dwarf_Die *die,
 			struct members *members)
 {
 	struct member member = { .base_class = dwarf_tag(die) == DW_TAG_inheritance };
-	if (dwarf_hasattr(die, DW_AT_declaration) || !read_member_offset(die, &member.offset))
+	bool is_virtual = die__number(die, DW_AT_virtuality, DW_VIRTUALITY_none);
+	if (member.base_class)
+		virtual_bases__inherit(&members->virtual_bases, types__of(types, owner->info, die),
+				       is_virtual);
+	if (is_virtual || dwarf_hasattr(die, DW_AT_declaration) ||
+	    !read_member_offset(die, &member.offset))
 		return;
-	member.type = types__of(types, owner->info, die);
+	member.type = type_of_member(types, owner, die, member.offset);
 	member.size = member.type->size;
 	member.align = stated_align(die, member.type->align);
 	uint64_t bits = die__number(die, DW_AT_bit_size, 0);
@@ -212,13 +206,7 @@ static void read_member(struct types *types, const struct type *owner, Dwarf_Die
 		member.name = "vptr";
 	else
 		member.declared = debuginfo__declaration(owner->info, die);
-
-	/* Kept in order by insertion, so that members at one offset stay as they were declared. */
-	vec__push(&members->all, member);
-	struct member *at = vec__last(&members->all);
-	for (; at > members->all.items && at[-1].offset > member.offset; at--)
-		at[0] = at[-1];
-	*at = member;
+	insert_member(members, member);
 }
 
 static void read_variants(struct types *types, struct type *type, Dwarf_Die *part,
@@ -228,8 +216,11 @@ static void read_variants(struct types *types, struct type *type, Dwarf_Die *par
 	die__for_each_child(variant, part) {
 		if (dwarf_tag(variant) != DW_TAG_variant)
 			continue;
-		die__for_each_child(die, variant)
-			read_member(types, type, die, members);
+		/* A variant without data, such as None, has no bytes to name. */
+		die__for_each_child(die, variant) {
+			if (types__of(types, type->info, die)->members.len)
+				read_member(types, type, die, members);
+		}
 	}
 }
 
@@ -241,14 +232,9 @@ static void reveal_stored_value(struct types *types, const struct type *type,
 	    !(text__starts_with(type->tag, "__aligned_buffer<") ||
 	      text__starts_with(type->tag, "__aligned_membuf<")))
 		return;
-	Dwarf_Die parent = type->die;
-	die__for_each_child(die, &parent) {
-		if (dwarf_tag(die) != DW_TAG_template_type_parameter)
-			continue;
-		const struct type *value = types__of(types, type->info, die);
-		if (value->size == members->all.items[0].size)
-			members->all.items[0].type = value;
-	}
+	const struct type *value = types__first_argument(types, type);
+	if (value->size == members->all.items[0].size)
+		members->all.items[0].type = value;
 }
 
 static bool is_library(const struct type *type)
@@ -300,6 +286,8 @@ static const struct type *read_aggregate(struct types *types, struct debuginfo *
 	type->align = stated_align(die, align);
 	type->empty = !type->members.len && type->size <= 1;
 	type->open = type->members.len && vec__last(&type->members)->type->open;
+	virtual_bases__lay_out(&members.virtual_bases, type, &types->arena);
+	vec__exit(&members.virtual_bases.all);
 	return type;
 }
 
@@ -308,8 +296,7 @@ static const struct type *read_typedef(struct types *types, struct debuginfo *in
 	const struct type *target = types__of(types, info, die);
 	AUTO_BUFFER name = { 0 };
 	type_name__put(types__index(types, info), die, &name);
-	/* A template's own aliases, such as vector<T>::value_type, say less than the type itself.
-	 */
+	/* A template's aliases, such as vector<T>::value_type, say less than the type itself. */
 	if (strstr(buffer__text(&name), ">::"))
 		return target;
 	struct type *alias = arena__copy(&types->arena, target, sizeof(*target));
@@ -381,6 +368,28 @@ const struct type *types__pointee(struct types *types, const struct type *pointe
 	return types__of(types, pointer->info, &die);
 }
 
+const struct type *types__first_argument(struct types *types, const struct type *type)
+{
+	Dwarf_Die parent = type->die;
+	die__for_each_child(die, &parent) {
+		if (dwarf_tag(die) == DW_TAG_template_type_parameter)
+			return types__of(types, type->info, die);
+	}
+	return &opaque;
+}
+
+/* Tells anonymous structs apart, wherever each binary's headers declared them. */
+static bool have_same_member_names(const struct type *a, const struct type *b)
+{
+	if (a->members.len != b->members.len)
+		return false;
+	for (size_t i = 0; i < a->members.len; i++) {
+		if (a->members.items[i].name != b->members.items[i].name)
+			return false;
+	}
+	return true;
+}
+
 bool type__equals(const struct type *a, const struct type *b)
 {
 	a = a->plain;
@@ -391,6 +400,6 @@ bool type__equals(const struct type *a, const struct type *b)
 		return false;
 	if (a->kind == TYPE_ARRAY)
 		return type__equals(a->element, b->element);
-	/* Names are interned. The line tells anonymous structs apart. */
-	return a->name == b->name && (a->tag || a->declared.line == b->declared.line);
+	/* Names are interned. */
+	return a->name == b->name && (a->tag || have_same_member_names(a, b));
 }

@@ -15,13 +15,6 @@ enum type_kind {
 	TYPE_ARRAY,
 };
 
-enum language {
-	LANGUAGE_OTHER,
-	LANGUAGE_C,
-	LANGUAGE_CXX,
-	LANGUAGE_RUST,
-};
-
 struct member {
 	const char *name; /* NULL for a base class and an anonymous member */
 	const struct type *type;
@@ -49,6 +42,9 @@ struct type {
 	const struct type *element;
 	uint64_t count;
 	SPAN(struct member) members; /* by offset */
+	/* Only for a class with virtual bases: those, and the part of it that a subclass holds. */
+	SPAN(const struct type *) virtual_bases;
+	const struct type *as_base;
 	struct debuginfo *info;
 	Dwarf_Die die;
 };
@@ -68,6 +64,9 @@ const struct type *types__of(struct types *types, struct debuginfo *info, Dwarf_
 
 const struct type *types__pointee(struct types *types, const struct type *pointer);
 
+/* The T of a struct such as Holder<T>. Never NULL. */
+const struct type *types__first_argument(struct types *types, const struct type *type);
+
 /* A `count` of 0 gives an open array. */
 const struct type *types__array_of(struct types *types, const struct type *element, uint64_t count);
 
@@ -80,4 +79,8 @@ static inline bool type__is_byte(const struct type *type)
 	return type->kind == TYPE_SCALAR && type->size == 1;
 }
 
-enum language die__language(Dwarf_Die *die);
+/* What a pointer to `type` is sure to lead to, even inside an object of a derived class. */
+static inline const struct type *type__as_base(const struct type *type)
+{
+	return type->as_base ?: type;
+}

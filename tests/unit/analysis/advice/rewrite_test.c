@@ -54,6 +54,8 @@ TEST(aligns_types)
 	      "template <class T> struct alignas(128) Slot : Base {");
 	check(rewrite__align_type("pub struct Index(u64);", "Index", LANGUAGE_RUST, ALIGNMENT),
 	      "#[repr(align(128))] pub struct Index(u64);");
+	check(rewrite__align_type("struct Cache::Impl {", "Impl", LANGUAGE_CXX, ALIGNMENT),
+	      "struct alignas(128) Cache::Impl {");
 	check(rewrite__align_type("struct Indexer {", "Index", LANGUAGE_RUST, ALIGNMENT), NULL);
 }
 
@@ -62,6 +64,8 @@ TEST(raises_a_smaller_alignment)
 	check(rewrite__raise_alignment("static _Alignas(64) struct s v;", ALIGNMENT),
 	      "static _Alignas(128) struct s v;");
 	check(rewrite__raise_alignment("alignas(CACHE_LINE) S s;", ALIGNMENT), "alignas(128) S s;");
+	check(rewrite__raise_alignment("alignas(64) struct { alignas(128) int a; } s;", ALIGNMENT),
+	      "alignas(128) struct { alignas(128) int a; } s;");
 	check(rewrite__raise_alignment("alignas(PAGE_SIZE) S s;", ALIGNMENT), NULL);
 	check(rewrite__raise_alignment("alignas(4096) Page page;", ALIGNMENT), NULL);
 }
@@ -74,6 +78,9 @@ TEST(aligns_allocations)
 	      "p = __builtin_memset(aligned_alloc(128, (n + 1) * size), 0, (n + 1) * size);");
 	check(rewrite__align_allocation("if (posix_memalign(&p, 16, f(a, b)))", ALIGNMENT, true),
 	      "if (posix_memalign(&p, 128, (f(a, b) + 127) / 128 * 128))");
+	check(rewrite__align_allocation("p = calloc(1, sizeof *t->p);", ALIGNMENT, false),
+	      "p = __builtin_memset(aligned_alloc(128, sizeof *t->p), 0, sizeof *t->p);");
+	check(rewrite__align_allocation("p = aligned_alloc(64, 64 * n);", ALIGNMENT, false), NULL);
 	check(rewrite__align_allocation("p = malloc(n *", ALIGNMENT, false), NULL);
 	check(rewrite__align_allocation("p = malloc(1), q = malloc(2);", ALIGNMENT, false), NULL);
 	check(rewrite__align_allocation("p = xmalloc(n);", ALIGNMENT, false), NULL);

@@ -2,6 +2,7 @@
 #include "c2c/analysis/naming.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "common/record/target/procfs.h"
 #include "common/resolve/dwarf/debuginfo.h"
@@ -40,6 +41,23 @@ _Alignas(LINE_SIZE) struct account {
 } test_account;
 
 _Alignas(LINE_SIZE) int test_counts[16];
+
+#define ON_A_LINE _Alignas(LINE_SIZE)
+
+struct score {
+	long points;
+};
+
+_Alignas(LINE_SIZE) struct score test_scores[2];
+ON_A_LINE struct score test_scores_by_macro[2];
+
+_Alignas(LINE_SIZE) union {
+	struct {
+		long low;
+		long high;
+	} pair;
+	char padding[LINE_SIZE];
+} test_padded;
 
 static struct {
 	struct env env;
@@ -205,6 +223,74 @@ TEST(shards_a_counter_and_moves_memory_to_its_users)
 	assert_contains(advice(1, "place-memory")->text, "--membind=1");
 }
 
+TEST(a_wide_access_goes_to_the_member_that_is_not_padding)
+{
+	use(1, &test_padded, sizeof(test_padded.pair), UPDATE);
+	conclude(VERDICT_UNCLEAR);
+	assert_paths("pair.low pair.high");
+}
+
+static const struct advice *advise_on_two_slots(const void *array, size_t size)
+{
+	use(1, array, size, UPDATE);
+	use(2, (const char *)array + size, size, UPDATE);
+	conclude(VERDICT_FALSE_SHARING);
+	const struct advice *padding = advice(0, "pad-element");
+	require(padding->edits.len == 2);
+	return padding;
+}
+
+TEST(raises_a_smaller_alignment_of_the_variable)
+{
+	const struct edit *edits = advise_on_two_slots(test_scores, sizeof(long))->edits.items;
+	assert_string_equal(edits[0].code, "_Alignas(128) long points;");
+	assert_string_equal(edits[1].code, "_Alignas(128) struct score test_scores[2];");
+}
+
+TEST(points_out_a_smaller_alignment_behind_a_macro)
+{
+	const struct edit *edits =
+		advise_on_two_slots(test_scores_by_macro, sizeof(long))->edits.items;
+	assert_contains(edits[1].note, "from 64 to 128");
+}
+
+TEST(raising_an_alignment_does_not_displace_the_padding)
+{
+	const struct edit *edits = advise_on_two_slots(test_counts, sizeof(int))->edits.items;
+	assert_contains(edits[0].code, "struct padded { _Alignas(128) int value; };");
+	assert_string_equal(edits[1].code, "_Alignas(128) int test_counts[16];");
+}
+
+TEST(a_missing_binary_gives_offsets_that_hold_in_every_run)
+{
+	struct record record = { .kind = RECORD_MMAP,
+				 .mmap = { .pid = getpid(),
+					   .tid = getpid(),
+					   .start = 0x10000,
+					   .size = 0x2000,
+					   .file_offset = 0x3000,
+					   .prot = PROT_READ | PROT_EXEC,
+					   .path = "/missing/app" } };
+	machine__update(the.machine, &record);
+	the.site.ip = record.mmap.start + 0x20;
+	use(1, (const void *)0x11048, sizeof(long), UPDATE); /* NOLINT(performance-no-int-to-ptr) */
+	conclude(VERDICT_UNCLEAR);
+	assert_string_equal(the.uses->code->own->function, "app+0x3020");
+	assert_string_equal(the.finding.identity, "global:app+0x4040");
+}
+
+TEST(one_line_of_nameless_kernel_memory_is_one_object)
+{
+	const char *line = (const char *)0xffff888000001000; /* NOLINT(performance-no-int-to-ptr) */
+	struct site other = the.site;
+	other.process = machine__findnew_thread(the.machine, 1, 1)->process;
+	use(2, line, sizeof(long), UPDATE);
+	use(3, line + sizeof(long), sizeof(long), UPDATE);
+	the.uses[1].code = namer__locate(the.namer, &other);
+	conclude(VERDICT_UNCLEAR);
+	assert_string_equal(the.finding.title, "kernel memory at 0xffff888000001000");
+}
+
 #define FRESH(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 RUN_TESTS(FRESH(names_what_was_touched_and_nothing_else),
@@ -212,4 +298,10 @@ RUN_TESTS(FRESH(names_what_was_touched_and_nothing_else),
 	  FRESH(pieces_cover_the_line_and_show_unused_fields),
 	  FRESH(folds_many_elements_and_deals_them_in_blocks),
 	  FRESH(keeps_a_lock_with_its_data_and_moves_what_is_only_read),
-	  FRESH(shards_a_counter_and_moves_memory_to_its_users))
+	  FRESH(shards_a_counter_and_moves_memory_to_its_users),
+	  FRESH(a_wide_access_goes_to_the_member_that_is_not_padding),
+	  FRESH(raises_a_smaller_alignment_of_the_variable),
+	  FRESH(points_out_a_smaller_alignment_behind_a_macro),
+	  FRESH(raising_an_alignment_does_not_displace_the_padding),
+	  FRESH(a_missing_binary_gives_offsets_that_hold_in_every_run),
+	  FRESH(one_line_of_nameless_kernel_memory_is_one_object))

@@ -1,0 +1,50 @@
+/* The evidence on which types lie where in one region. */
+#pragma once
+
+#include "c2c/analysis/naming/survey.h"
+
+enum anchor_flag {
+	ANCHOR_ALLOCATION = 1 << 0,
+	ANCHOR_INDEXED = 1 << 1,
+	ANCHOR_OWN = 1 << 2,
+	/* The access was outside the type, which only an array of it explains. */
+	ANCHOR_NEEDS_ARRAY = 1 << 3,
+	/* The pointer led into an array inside the type, so its start is only supposed. */
+	ANCHOR_SUPPOSED = 1 << 4,
+	ANCHOR_DOUBTS = ANCHOR_NEEDS_ARRAY | ANCHOR_SUPPOSED,
+};
+
+/* A claim, by an access or by the allocation, that a type starts at an offset. */
+struct anchor {
+	const struct type *type;
+	uint64_t offset;
+	unsigned flags;
+};
+
+struct placer {
+	struct namer *namer;
+	struct region *region;
+	uint64_t size;		    /* of the region, or 0 */
+	VEC(struct anchor) anchors; /* largest first */
+};
+
+/* What a site's address points into. `budget` counts the sites that may still be worked out. */
+struct pointee_list namer__find_pointees(struct namer *namer, const struct site *site,
+					 size_t *budget);
+
+void placer__gather_anchors(struct placer *placer, size_t *budget);
+
+/* Whether every access to the region could be meant for a `type` at `start`. */
+bool placer__explains_touches(const struct placer *placer, const struct type *type, uint64_t start);
+
+/* The type of the whole region, going by the pointers that are at hand; or NULL. */
+const struct type *placer__type_by_hint(const struct placer *placer);
+
+static inline struct call_chain site__chain(const struct site *site)
+{
+	return (struct call_chain){ .process = site->process,
+				    .time_ns = site->time_ns,
+				    .ip = site->ip,
+				    .callers = site->callers.items,
+				    .nr_callers = site->callers.len };
+}

@@ -1,0 +1,73 @@
+/* A finding's title, and the note on what would have named more of it. */
+#include "c2c/analysis/naming/survey.h"
+#include "common/base/text.h"
+
+static const char *title_of(struct namer *namer, const struct finding *finding)
+{
+	const struct object *objects = finding->objects.items;
+	size_t others = finding->objects.len - 1;
+	if (!others)
+		return objects->description;
+	if (others == 1 && objects[1].name && objects[1].kind != OBJECT_MAPPING)
+		return arena__printf(namer->arena, "%s, and %s", objects->description,
+				     spell__short(namer->arena, objects[1].name));
+	return arena__printf(namer->arena, "%s, and %zu other object%s", objects->description,
+			     others, text__plural(others));
+}
+
+/* What would have named the object's fields, or NULL if nothing is missing. */
+static const char *missing_information(struct namer *namer, const struct subject *subject)
+{
+	if (subject->placement)
+		return NULL;
+	const struct place *data = &subject->region->found.place;
+	const struct code_location *code = subject__busiest_use(subject)->code;
+	struct dso *dso =
+		subject->region->found.kind == OBJECT_GLOBAL ? data->dso : code->site->place.dso;
+	if (!dso || (dso != data->dso && code->own->file))
+		return NULL;
+	if (subject->region->found.kind == OBJECT_KERNEL)
+		return dso__debuginfo(dso) ? NULL
+					   : "To name the kernel's fields, install its debug "
+					     "package and pass its vmlinux with -k.";
+	if (!dso__elf(dso))
+		return arena__printf(namer->arena,
+				     "The recorded build of %s was not found, so fields have only "
+				     "offsets. Point --symfs at a copy of it, or try --debuginfod.",
+				     dso__name(dso));
+	if (dso__debuginfo(dso))
+		return NULL;
+	if (text__starts_with(dso__path(dso), "/usr/") || dso__is_system(dso))
+		return arena__printf(
+			namer->arena,
+			"%s has no debug information, so fields have only offsets. "
+			"Install its -dbgsym or -debuginfo package, or try --debuginfod.",
+			dso__name(dso));
+	return arena__printf(namer->arena,
+			     "%s has no debug information, so fields have only offsets. Build it "
+			     "with -g (for Cargo, debug = true) and do not strip it.",
+			     dso__name(dso));
+}
+
+void survey__summarise(struct namer *namer, struct survey *survey)
+{
+	struct finding *finding = survey->finding;
+	if (!finding->objects.len) {
+		finding->title = "unknown memory";
+		finding->identity = object_kind__key(OBJECT_UNKNOWN);
+		return;
+	}
+	finding->title = title_of(namer, finding);
+	finding->identity = survey__identify(namer, survey);
+
+	const char *note = NULL;
+	vec__for_each(subject, &survey->subjects)
+		note = note ?: missing_information(namer, *subject);
+	if (!note)
+		return;
+	AUTO_VEC(const char *) notes = { 0 };
+	vec__for_each(earlier, &finding->notes)
+		vec__push(&notes, *earlier);
+	vec__push(&notes, note);
+	arena__keep(namer->arena, &finding->notes, &notes);
+}

@@ -1,0 +1,36 @@
+/* Reading one DWARF entry. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+enum language {
+	LANGUAGE_OTHER,
+	LANGUAGE_C,
+	LANGUAGE_CXX,
+	LANGUAGE_RUST,
+};
+
+enum language die__language(Dwarf_Die *die);
+
+/* Attributes of a DIE, or of the one that it completes. */
+const char *die__string(Dwarf_Die *die, unsigned attribute);
+uint64_t die__number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
+bool die__follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+
+/* The address that a DW_OP_addr or one of its indexed forms pushes. */
+bool die__op_address(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *address);
+
+#define die__for_each_child(child, parent)                                      \
+	for (Dwarf_Die child##_, *child = die__first(parent, &child##_); child; \
+	     child = die__next(child))
+
+static inline Dwarf_Die *die__first(Dwarf_Die *parent, Dwarf_Die *child)
+{
+	return dwarf_child(parent, child) == 0 ? child : NULL;
+}
+
+static inline Dwarf_Die *die__next(Dwarf_Die *die)
+{
+	return dwarf_siblingof(die, die) == 0 ? die : NULL;
+}
