@@ -109,8 +109,8 @@ void conclusion__draw(struct conclusion *conclusion, struct collector *collector
 
 	CLEANUP(activity__exit) struct activity activity = { 0 };
 	activity__init(&activity, collector, scale.period_ns);
-	conclusion->namer =
-		namer__new(collector->machine, collector->objects, report->env, report->line_size, &conclusion->arena);
+	conclusion->namer = namer__new(collector->machine, collector->objects, report->env,
+				       report->line_size, &conclusion->arena);
 	struct builder builder = {
 		.report = report,
 		.arena = &conclusion->arena,

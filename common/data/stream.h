@@ -65,9 +65,10 @@ static inline bool stream__peek(const struct stream *stream, struct raw_record *
 static inline bool stream__next(struct stream *stream, struct raw_record *record)
 {
 	if (stream__peek(stream, record) && record->type < TYPE_FIRST_OF_TOOL &&
-	    record->size >= RECORD_HEADER_SIZE && record->size <= stream->left.end - stream->left.start) {
+	    record->size >= RECORD_HEADER_SIZE &&
+	    record->size <= stream->left.end - stream->left.start) {
 		stream->left.start += record->size;
-		/* Each header gives the place of the next, so a cache miss could not overlap another. */
+		/* A header says where the next is, so cache misses would come one by one. */
 		__builtin_prefetch(stream->left.start + STREAM_PREFETCH_DISTANCE);
 		__builtin_prefetch(stream->left.start + STREAM_PREFETCH_DISTANCE + 64);
 		return true;

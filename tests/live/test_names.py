@@ -92,7 +92,8 @@ def record_finding(program, layout):
 
 def assert_named(finding, description, paths):
     named = {o["description"]: {f["path"] for f in o["fields"]} for o in finding["objects"]}
-    assert [found for text, found in named.items() if text.startswith(description)] == [paths], named
+    matching = [found for text, found in named.items() if text.startswith(description)]
+    assert matching == [paths], named
 
 
 @pytest.mark.parametrize("source, layout, description, paths", NAMES, ids=[n[1] for n in NAMES])
