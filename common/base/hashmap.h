@@ -92,7 +92,7 @@ static inline void hashmap__prefetch(const struct hashmap *map, uint64_t key0, u
 /* A new entry's value is zero. */
 static inline union hash_value *hashmap__findnew(struct hashmap *map, uint64_t key0, uint64_t key1)
 {
-	if (map->len * 2 >= map->capacity)
+	if (!map->entries || map->len * 2 >= map->capacity)
 		hashmap__grow(map);
 	size_t slot = hashmap__probe(map, key0, key1);
 	if (!map->tags[slot]) {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <assert.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,5 +64,8 @@ static inline void vec__cleanup(void *vec)
 
 #define vec__sort(vec, compare) \
 	((vec)->len > 1 ? qsort((vec)->items, (vec)->len, sizeof(*(vec)->items), compare) : (void)0)
+
+/* For an index that was kept elsewhere, as in a hashmap. */
+#define vec__at(vec, index) (assert((index) < (vec)->len), &(vec)->items[index])
 
 #define vec__last(vec) (&(vec)->items[(vec)->len - 1])

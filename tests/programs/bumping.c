@@ -167,7 +167,7 @@ static void *allocate(void *unused)
 /* For each line of input: short-lived threads and processes, then some work. */
 static void churn(void)
 {
-	for (int c; (c = getchar()) != EOF;) {
+	while (getchar() != EOF) {
 		for (int i = 0; i < CROWD; i++) {
 			pthread_t thread;
 			pthread_create(&thread, NULL, allocate, NULL);

@@ -24,6 +24,7 @@ static void use(const char *function, void *block, size_t size)
 
 #define USE(block, size) use(__func__, block, size)
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): kept blocks get different addresses.
 SITE void by_each_call()
 {
 	USE(malloc(24), 24);
@@ -79,6 +80,7 @@ SITE void after_exception()
 		USE(malloc(88), 88);
 	}
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 SITE void in_coroutine()
 {

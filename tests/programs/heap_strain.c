@@ -47,6 +47,7 @@ static void await_success(pid_t child)
 
 static void map_in_handler(int signal)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): programs do it, so the tracker must bear it. */
 	munmap(mmap(NULL, signal, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), signal);
 }
 

@@ -60,8 +60,9 @@ static void across_processes(void)
 	announce("written", &theirs->written);
 	pid_t child = fork();
 	if (child == 0) {
-		mmap(mine, sizeof(*mine), PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1,
-		     0);
+		int over_it = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS;
+		if (mmap(mine, sizeof(*mine), PROT_NONE, over_it, -1, 0) == MAP_FAILED)
+			exit(EXIT_FAILURE);
 		write_seldom(theirs);
 	}
 	read_always(mine);

@@ -296,11 +296,13 @@ static void add_recorder_events(struct simulation *sim, uint64_t round)
 
 static struct error *simulate(struct simulation *sim, const char *path)
 {
+	uint64_t rounds = sim->ticks / sim->threads;
 	struct error *err = start_process(sim);
 	AUTO_VEC(unsigned int) threads = { 0 };
+	vec__reserve(&threads, sim->threads);
 	while (threads.len < sim->threads)
 		vec__push(&threads, threads.len);
-	for (uint64_t round = 0; !err && round < sim->ticks / sim->threads; round++) {
+	for (uint64_t round = 0; !err && round < rounds; round++) {
 		add_recorder_events(sim, round);
 		/* The recorder writes its ticks in time order. */
 		qsort_r(threads.items, threads.len, sizeof(*threads.items), compare_offsets,

@@ -5,6 +5,7 @@
 // about: A receive thread and a transmit thread add, with plain loads and stores, to neighbouring
 // fields of one global struct.
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -49,7 +50,6 @@ int main(void)
 		return 1;
 	pthread_join(a, NULL);
 	pthread_join(b, NULL);
-	printf("checksum %llu\n",
-	       (unsigned long long)(link_stats.rx_octets * 31 + link_stats.tx_octets));
+	printf("checksum %" PRIu64 "\n", link_stats.rx_octets * 31 + link_stats.tx_octets);
 	return 0;
 }

@@ -4,6 +4,7 @@
 // about: A pthread mutex that only one thread ever takes shares a line with a setting that another
 // thread keeps reading, so every write happens inside libc.
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -57,6 +58,6 @@ int main(void)
 		return 1;
 	pthread_join(a, NULL);
 	pthread_join(b, NULL);
-	printf("checksum %llu\n", (unsigned long long)(kv_engine.journal_end * 31 + traced));
+	printf("checksum %" PRIu64 "\n", kv_engine.journal_end * 31 + traced);
 	return 0;
 }

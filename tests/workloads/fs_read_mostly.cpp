@@ -5,7 +5,7 @@
 // bumping a counter that the derived class put on the same line.
 
 #include <atomic>
-#include <cstdint>
+#include <cinttypes>
 #include <cstdio>
 #include <memory>
 #include <thread>
@@ -86,5 +86,5 @@ int main()
 	std::thread writer([&] { inspect(*router); });
 	reader.join();
 	writer.join();
-	std::printf("checksum %llu\n", static_cast<unsigned long long>(sum * 31 + router->total()));
+	std::printf("checksum %" PRIu64 "\n", sum * 31 + router->total());
 }

@@ -8,6 +8,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -72,6 +73,6 @@ int main(void)
 	int status;
 	if (waitpid(child, &status, 0) != child || status != 0)
 		return 1;
-	printf("checksum %llu\n", (unsigned long long)(ctl->written_lsn * 31 + ctl->replayed_lsn));
+	printf("checksum %" PRIu64 "\n", ctl->written_lsn * 31 + ctl->replayed_lsn);
 	return 0;
 }

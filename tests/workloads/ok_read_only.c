@@ -4,6 +4,7 @@
 // about: Both threads spend all their time waiting on loads from one line, which the main thread
 // filled in before they started and nobody writes again.
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -37,6 +38,6 @@ int main(void)
 		return 1;
 	pthread_join(a, NULL);
 	pthread_join(b, NULL);
-	printf("checksum %llu\n", (unsigned long long)(x * 31 + y));
+	printf("checksum %" PRIu64 "\n", x * 31 + y);
 	return 0;
 }

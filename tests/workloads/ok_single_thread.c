@@ -7,6 +7,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <inttypes.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -49,7 +50,6 @@ int main(void)
 		for (uint32_t i = 0; i < STEPS; i++)
 			atomic_fetch_add_explicit(side, 1 + (i & 1), memory_order_relaxed);
 	}
-	printf("checksum %llu\n",
-	       (unsigned long long)(queue_depth.pushed * 31 + queue_depth.popped));
+	printf("checksum %" PRIu64 "\n", queue_depth.pushed * 31 + queue_depth.popped);
 	return 0;
 }

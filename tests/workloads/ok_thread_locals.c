@@ -4,6 +4,7 @@
 // about: Both threads run the same instructions on thread-local variables, whose addresses differ
 // only by the thread pointer.
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -36,6 +37,6 @@ int main(void)
 		return 1;
 	pthread_join(a, NULL);
 	pthread_join(b, NULL);
-	printf("checksum %llu\n", (unsigned long long)(x * 31 + y));
+	printf("checksum %" PRIu64 "\n", x * 31 + y);
 	return 0;
 }

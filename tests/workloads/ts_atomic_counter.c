@@ -4,6 +4,7 @@
 // unused: label created_at
 // about: Both threads draw numbers from one atomic field, so no amount of padding would help.
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -38,6 +39,6 @@ int main(void)
 		return 1;
 	pthread_join(a, NULL);
 	pthread_join(b, NULL);
-	printf("checksum %llu\n", (unsigned long long)(x + y));
+	printf("checksum %" PRIu64 "\n", x + y);
 	return 0;
 }

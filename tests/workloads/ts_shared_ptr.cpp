@@ -4,7 +4,7 @@
 // about: Both threads pass one std::shared_ptr by value and fight over its reference count, while
 // the object it points to is read-only and on other lines.
 
-#include <cstdint>
+#include <cinttypes>
 #include <cstdio>
 #include <memory>
 #include <thread>
@@ -49,5 +49,5 @@ int main()
 	std::thread b([&] { y = bill(tariff, 6); });
 	a.join();
 	b.join();
-	std::printf("checksum %llu\n", static_cast<unsigned long long>(x * 31 + y));
+	std::printf("checksum %" PRIu64 "\n", x * 31 + y);
 }

@@ -57,7 +57,7 @@ static void gather_roles(const struct contended_line *line, struct roles *roles)
 			vec__append(roles)->example = use;
 			number->number = roles->len;
 		}
-		struct role *role = &roles->items[number->number - 1];
+		struct role *role = vec__at(roles, number->number - 1);
 		/* A load and the store after it are one update, best shown as the write. */
 		if ((use->flags & ACCESS_WRITE) && !role->writes) {
 			role->writes = true;

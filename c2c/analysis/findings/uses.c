@@ -75,7 +75,7 @@ void uses__gather(const struct builder *builder, struct contended_line *line)
 			vec__push(&uses, start_use(builder, access));
 			number->number = uses.len;
 		}
-		add_access(&uses.items[number->number - 1], access, builder->scale);
+		add_access(vec__at(&uses, number->number - 1), access, builder->scale);
 	}
 	hashmap__exit(&index);
 	vec__sort(&uses, compare_uses);

@@ -253,7 +253,9 @@ static bool is_rival(const struct presence *presence, const struct touch *touch,
 	if (thread_id == touch->thread_id || cpu == touch->cpu)
 		return false;
 	const struct thread_presence *self = find_thread(presence, touch->thread_id);
-	const struct thread_presence *other = &presence->threads[thread_id];
+	const struct thread_presence *other = find_thread(presence, thread_id);
+	if (!other)
+		return false;
 	bool self_writes = self && (self->writes || is_busy_writer(self));
 	return other->writes || is_busy_writer(other) || (self_writes && other->samples);
 }

@@ -125,7 +125,8 @@ static bool is_free_for(const struct region *region, const struct anchor *anchor
 	if (around && type__holds(around->type, anchor->offset - around->offset, anchor->type))
 		return false;
 	vec__for_each(placed, &region->placements) {
-		if (*placed != around && (*placed)->offset - anchor->offset < anchor->type->size)
+		uint64_t distance = (*placed)->offset - anchor->offset;
+		if (*placed != around && distance < anchor->type->size)
 			return false;
 	}
 	return true;

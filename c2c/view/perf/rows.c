@@ -258,7 +258,7 @@ static void group_accesses(struct row_builder *builder, const struct line *line,
 			slot->number = groups->len;
 		}
 		group_of[access - line->accesses.items] = slot->number - 1;
-		struct group *group = &groups->items[slot->number - 1];
+		struct group *group = vec__at(groups, slot->number - 1);
 		group->nr_accesses++;
 		group->counters |= counters_of(builder, access);
 	}

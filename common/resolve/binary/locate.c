@@ -204,7 +204,6 @@ static void add_kernel_paths(struct paths *paths, struct dso *dso)
 /* Every process of one word size under a kernel has the same vDSO, so ours may serve. */
 static bool try_own_vdso(struct dso *dso)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	if (!header || header->e_ident[EI_CLASS] != ELFCLASS64 ||
 	    !elf_file__init_from_memory(&dso->binary, header,

@@ -15,8 +15,11 @@ static struct ring map_ring(off_t pages)
 
 static void produce(struct ring *ring, const void *bytes, size_t size)
 {
-	for (size_t i = 0; i < size; i++)
-		ring->data[ring->control->data_head++ % ring->size] = ((const uint8_t *)bytes)[i];
+	size_t at = ring->control->data_head % ring->size;
+	size_t before_end = MIN(size, ring->size - at);
+	memcpy(ring->data + at, bytes, before_end);
+	memcpy(ring->data, (const uint8_t *)bytes + before_end, size - before_end);
+	ring->control->data_head += size;
 }
 
 static struct error *collect(void *seen, const struct perf_event_header *header)

@@ -38,6 +38,7 @@ static bool read_memory(void *ctx UNUSED, uint64_t vaddr, void *to, size_t size)
 	return readable && process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
+/* NOLINTBEGIN(bugprone-signal-handler): the signal is raised at a known, safe point. */
 static void unwind_from_here(int signal UNUSED)
 {
 	ucontext_t context;
@@ -62,6 +63,7 @@ static void unwind_from_here(int signal UNUSED)
 				   &(struct memory_reader){ .read = read_memory }, frames,
 				   ARRAY_SIZE(frames));
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 static int compare_and_unwind(const void *left UNUSED, const void *right UNUSED)
 {
