@@ -4,6 +4,7 @@
 
 #include "c2c/analysis/advice/rewrite.h"
 #include "c2c/analysis/advice/source_lines.h"
+#include "common/base/text.h"
 
 enum {
 	/* How far above an access its loop's pragma is looked for. */
@@ -19,15 +20,34 @@ static const char *specifier(struct advisor *advisor, enum language language)
 			       language == LANGUAGE_CXX ? "alignas" : "_Alignas", advisor->spacing);
 }
 
-static void gather_files(struct source_frames frames, const char **files, size_t *count)
+struct file_set {
+	const char *items[MAX_SEARCHED_FILES];
+	size_t len;
+};
+
+static void gather_files(struct source_frames frames, struct file_set *files)
 {
 	vec__for_each(frame, &frames) {
+		if (!frame->file || frame->system)
+			continue;
 		size_t at = 0;
-		while (at < *count && files[at] != frame->file)
+		while (at < files->len && !text__equals(files->items[at], frame->file))
 			at++;
-		if (at == *count && at < MAX_SEARCHED_FILES && frame->file && !frame->system)
-			files[(*count)++] = frame->file;
+		if (at == files->len && at < MAX_SEARCHED_FILES)
+			files->items[files->len++] = frame->file;
 	}
+}
+
+/* The program's files that declare, allocate or use the subject. */
+static struct file_set files_around(const struct subject *subject, const struct type *type)
+{
+	struct file_set files = { 0 };
+	struct source_frame declared[] = { type->declared, subject->region->declared };
+	gather_files(subject->object->allocated_by, &files);
+	gather_files((struct source_frames){ declared, ARRAY_SIZE(declared) }, &files);
+	vec__for_each(part, &subject->parts)
+		gather_files(part->touch->use->code->frames, &files);
+	return files;
 }
 
 /* rustc does not record where a type is defined, so look in the files that use it. */
@@ -35,18 +55,14 @@ static struct source_frame find_definition(const struct subject *subject, const 
 {
 	if (type->declared.file || !type->tag)
 		return type->declared;
-	const char *files[MAX_SEARCHED_FILES];
-	size_t nr_files = 0;
-	gather_files(subject->object->allocated_by, files, &nr_files);
-	gather_files((struct source_frames){ &subject->region->declared, 1 }, files, &nr_files);
-	vec__for_each(part, &subject->parts)
-		gather_files(part->touch->use->code->frames, files, &nr_files);
-	for (size_t i = 0; i < nr_files; i++) {
+	struct file_set files = files_around(subject, type);
+	for (size_t i = 0; i < files.len; i++) {
 		AUTO_SOURCE source = { 0 };
-		source__read(&source, files[i]);
+		source__read(&source, files.items[i]);
 		for (size_t line = 0; line < source.lines.len; line++) {
 			if (line__find_type(source.lines.items[line], type->tag))
-				return (struct source_frame){ .file = files[i], .line = line + 1 };
+				return (struct source_frame){ .file = files.items[i],
+							      .line = line + 1 };
 		}
 	}
 	return (struct source_frame){ 0 };
@@ -215,6 +231,23 @@ static void raise_for_type(struct advisor *advisor, const struct type *type)
 			natural && type->align > natural ? type->align : 0);
 }
 
+/* Variables and members of the type that no sample touched would stop compiling too. */
+static void raise_for_other_uses(struct advisor *advisor, const struct subject *subject,
+				 const struct type *type)
+{
+	struct file_set files = files_around(subject, type);
+	for (size_t i = 0; i < files.len; i++) {
+		AUTO_SOURCE source = { 0 };
+		source__read(&source, files.items[i]);
+		for (size_t line = 0; line < source.lines.len; line++) {
+			struct source_frame where = { .file = files.items[i], .line = line + 1 };
+			if (line__aligns_value_of(source.lines.items[line],
+						  type->tag ?: type->name))
+				raise_alignment(advisor, &where, 0);
+		}
+	}
+}
+
 void edits__align_holders(struct advisor *advisor, const struct part *part,
 			  const struct type *aligned)
 {
@@ -234,6 +267,7 @@ void edits__align_holders(struct advisor *advisor, const struct part *part,
 	}
 	raise_for_type(advisor, aligned);
 	raise_alignment(advisor, &subject->region->declared, subject->region->stated_align);
+	raise_for_other_uses(advisor, subject, aligned);
 }
 
 static bool schedule_blocks(struct advisor *advisor, const struct code_location *code)

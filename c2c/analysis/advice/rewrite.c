@@ -42,6 +42,14 @@ const char *line__find_word(const char *line, const char *word)
 	return find_word_from(line, line, word);
 }
 
+bool line__aligns_value_of(const char *line, const char *type_name)
+{
+	if (!line__find_word(line, "_Alignas") && !line__find_word(line, "alignas"))
+		return false;
+	const char *type = line__find_word(line, type_name);
+	return type && is_word_character(*skip_spaces(type + strlen(type_name)));
+}
+
 /* Past the "Cache::" of "Cache::Impl". */
 static const char *skip_scopes(const char *name)
 {

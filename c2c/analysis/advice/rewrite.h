@@ -15,6 +15,9 @@ const char *line__find_word(const char *line, const char *word);
 /* Where the name follows `struct`, `class` or `union` in `line`, or NULL. */
 const char *line__find_type(const char *line, const char *tag);
 
+/* Whether `line` has an alignas() and declares a value of the type, not just a pointer to one. */
+bool line__aligns_value_of(const char *line, const char *type_name);
+
 /* Aligns the member or variable `name`, in C or C++. */
 char *rewrite__align_declaration(const char *line, const char *name, enum language language,
 				 uint32_t alignment);

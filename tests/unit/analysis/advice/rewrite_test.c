@@ -70,6 +70,15 @@ TEST(raises_a_smaller_alignment)
 	check(rewrite__raise_alignment("alignas(4096) Page page;", ALIGNMENT), NULL);
 }
 
+TEST(tells_aligned_values_of_a_type_from_pointers_to_it)
+{
+	assert_true(line__aligns_value_of("static _Alignas(64) struct slot kept[2];", "slot"));
+	assert_true(line__aligns_value_of("alignas(64) app::Slot first;", "Slot"));
+	assert_false(line__aligns_value_of("_Alignas(64) struct slot *head;", "slot"));
+	assert_false(line__aligns_value_of("_Alignas(64) int slot;", "slot"));
+	assert_false(line__aligns_value_of("struct slot plain;", "slot"));
+}
+
 TEST(aligns_allocations)
 {
 	check(rewrite__align_allocation("p = std::malloc(n * sizeof(*p));", ALIGNMENT, false),
@@ -97,4 +106,5 @@ TEST(deals_an_openmp_loop_in_blocks)
 RUN_TESTS(cmocka_unit_test(aligns_only_the_named_declaration),
 	  cmocka_unit_test(refuses_a_line_that_does_not_declare_the_name),
 	  cmocka_unit_test(aligns_types), cmocka_unit_test(raises_a_smaller_alignment),
+	  cmocka_unit_test(tells_aligned_values_of_a_type_from_pointers_to_it),
 	  cmocka_unit_test(aligns_allocations), cmocka_unit_test(deals_an_openmp_loop_in_blocks))
