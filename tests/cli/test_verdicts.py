@@ -83,6 +83,12 @@ def test_one_burst_of_writes_proves_nothing_about_a_seldom_sampled_reader():
     assert verdicts(report()) == []
 
 
+@pytest.mark.parametrize("scenario", ["many-jobs", "two-stages"])
+def test_writes_caught_between_another_threads_turns_raise_no_alarm(scenario):
+    simulate(scenario, ticks=400, percent=100)
+    assert verdicts(report()) == []
+
+
 def test_the_estimate_brackets_the_true_gain():
     simulate("estimate", ticks=10000)
     finding, = report()["findings"]

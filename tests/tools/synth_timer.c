@@ -99,6 +99,24 @@ static struct action moving_tasks(struct moment now)
 	return write_to(&board.slots[(now.ms / 20 + now.thread) % 4]);
 }
 
+/* A pool's threads take turns of 2 ms at each of `jobs` jobs, and board.total is the first. */
+static bool has_first_job(struct moment now, uint64_t jobs)
+{
+	return (now.ms / 2 + (1 - now.thread) * (jobs / 2)) % jobs == 0;
+}
+
+static struct action many_jobs(struct moment now)
+{
+	return has_first_job(now, 10) ? write_to(&board.total) : padded(now);
+}
+
+static struct action two_stages(struct moment now)
+{
+	if (!has_first_job(now, 5))
+		return padded(now);
+	return write_to(now.thread ? &board.total : &board.limit);
+}
+
 static struct action interleaved(struct moment now)
 {
 	return (struct action){
@@ -156,6 +174,8 @@ static const struct scenario {
 	{ .name = "hidden-writer", .act = reader, .hit_gap_ns = 15 * NS_PER_US },
 	{ .name = "stop-flag", .act = reader, .hit_gap_ns = 15 * NS_PER_US, .sets_flag = true },
 	{ .name = "rare-writer", .act = reader, .hit_gap_ns = 2 * NS_PER_MS },
+	{ .name = "many-jobs", .act = many_jobs, .hit_gap_ns = 15 * NS_PER_US },
+	{ .name = "two-stages", .act = two_stages, .hit_gap_ns = 15 * NS_PER_US },
 	{ .name = "relay", .act = false_sharing, .relay = true },
 	{ .name = "one-cpu", .act = false_sharing, .one_cpu = true },
 	{ .name = "lost-addresses", .act = padded, .loses_addresses = true },

@@ -186,6 +186,28 @@ static bool are_missing(double observed, double expected)
 	return expected >= MIN_EXPECTED && observed < TURN_LIFT * expected;
 }
 
+/* By chance, that happens less than once in twenty times. */
+static bool are_improbably_few(double observed, double expected)
+{
+	return 2 * observed + 3 <= expected;
+}
+
+static bool was_caught_alongside(const struct presence *presence, const struct touches *touches,
+				 size_t at, uint32_t thread_id)
+{
+	uint64_t reach_ns = presence->scale->period_ns / 2;
+	for (int step = -1; step <= 1; step += 2) {
+		for (size_t i = at + step; i < touches->len; i += step) {
+			const struct touch *other = &touches->items[i];
+			if (time__distance(other->time_ns, touches->items[at].time_ns) > reach_ns)
+				break;
+			if (other->watched && other->thread_id == thread_id)
+				return true;
+		}
+	}
+	return false;
+}
+
 /* Whether a rival's sample comes soon after the hit at `at`, or with `step` -1 soon before it. */
 static bool has_victim_nearby(const struct presence *presence, const struct touches *touches,
 			      size_t at, int step)
@@ -196,6 +218,10 @@ static bool has_victim_nearby(const struct presence *presence, const struct touc
 		const struct touch *other = &touches->items[i];
 		if (other->watched || !touch__rivals(hit, other))
 			continue;
+		/* The watchpoint would have caught a rival that writes the same bytes, too. */
+		if (other->written & hit->written &&
+		    !was_caught_alongside(presence, touches, at, other->thread_id))
+			return false;
 		double rate = rate_of(presence, other->thread_id);
 		double gap = (double)time__distance(other->time_ns, hit->time_ns) /
 			     presence->scale->period_ns;
@@ -242,6 +268,9 @@ struct concurrency concurrency__measure(struct presence *presence, const struct 
 			.may_alternate = are_missing(counts.observed[LAG_INTERRUPT],
 						     counts.expected[LAG_INTERRUPT]),
 		};
+	/* Watchpoints stand in for pairs only where the writer is too cheap to give any. */
+	if (are_improbably_few(observed, expected))
+		return (struct concurrency){ .kind = CONCURRENCY_UNKNOWN };
 	uint32_t hits = count_hits_amid_use(presence, touches);
 	return (struct concurrency){ .kind = hits ? CONCURRENCY_WATCHED : CONCURRENCY_UNKNOWN,
 				     .pairs = hits };
