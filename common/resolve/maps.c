@@ -163,7 +163,8 @@ static const struct mapping *binary_before(const struct maps *maps, const struct
 	const struct map *data = &before->mapping->map;
 	/* mprotect splits a range, and so does mbind, which shows only in /proc. */
 	if (before->mapping->after_binary) {
-		bool split = data->prot != map->prot || !mapping->time_ns;
+		bool from_proc = !mapping->time_ns || map->file_offset != map->start;
+		bool split = data->prot != map->prot || from_proc;
 		return data->end == map->start && split ? before->mapping : NULL;
 	}
 	bool is_data = data->kind == MAP_KIND_FILE && !data->shared &&

@@ -65,6 +65,15 @@ def test_ticks_have_names_and_the_schedulers_period(folder, manners):
     assert {tick["period"] for tick in ticks} - {0} == {period}
 
 
+def test_a_variable_keeps_its_name_where_mbind_splits_its_mapping(folder):
+    cpus = sorted(os.sched_getaffinity(0))
+    program = build(ROOT / "tests" / "programs" / "placed.c", folder)
+    if subprocess.run([program, "0", str(cpus[0]), str(cpus[0]), "0"]).returncode:
+        pytest.skip("mbind is refused here")
+    _, source = record(folder, program, "0.3", str(cpus[0]), str(cpus[-1]), "0")
+    assert "placed_page" in {sample["data"]["symbol"] for sample in accesses(source)}
+
+
 def test_a_static_program_runs_unharmed_with_a_message(folder, tmp_path):
     program = shutil.copy(build(MANNERS, tmp_path, flags=["-static"]), folder / "static")
     done, _ = record(folder, program, "masks")

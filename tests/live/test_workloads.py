@@ -20,12 +20,6 @@ def record_in_parallel(command, output="perf.data", tries=4):
     pytest.skip("the machine is too busy to run two threads at once")
 
 
-def two_of_three(attempt):
-    """Sampling is statistical, so one fault is forgiven if the next two attempts have none."""
-    if first := attempt():
-        assert [first, attempt(), attempt()] == [first, None, None]
-
-
 def built(source, fixed=False):
     compiler = header(source)["build"][0]
     if not shutil.which(compiler):
@@ -47,7 +41,7 @@ def test_contention_is_found_and_named(source):
         return (scoring.missed(source, findings) or scoring.false_alarm(source, False, findings)
                 or scoring.misnamed(source, findings, c2c("report").stdout))
 
-    two_of_three(attempt)
+    scoring.two_of_three(attempt)
 
 
 @pytest.mark.parametrize("source",
@@ -61,7 +55,7 @@ def test_no_alarm_without_false_sharing(source):
         c2c("record", program)
         return scoring.false_alarm(source, fixed, report()["findings"])
 
-    two_of_three(attempt)
+    scoring.two_of_three(attempt)
 
 
 SYSBENCH_MEMORY = ["sysbench", "memory", "--threads=2", "--time=1", "--memory-total-size=0",
@@ -86,7 +80,7 @@ def test_stripped_programs_from_the_distribution(command, verdicts):
         first = findings[0]["verdict"] if findings else None
         return None if first in verdicts else f"first verdict: {first}"
 
-    two_of_three(attempt)
+    scoring.two_of_three(attempt)
 
 
 def test_diff_names_the_old_run_after_a_rebuild_in_place():
