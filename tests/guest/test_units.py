@@ -18,6 +18,8 @@ def guest(request, tmp_path_factory):
     image = Image(arch, tmp_path_factory.mktemp("image"))
     for name in UNIT_TESTS:
         image.add_program(arch.build / name, f"/{name}")
+        # Tests of the advice edit their own source.
+        image.add(ROOT / f"{name}.c", f"{ROOT}/{name}.c")
     image.add_program(arch.build / "tests" / "tools" / "check_inference")
     for level in LEVELS:
         image.compile(PROGRAMS / "stepped.c", flags=[f"-{level}"], name=f"stepped_{level}")

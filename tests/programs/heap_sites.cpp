@@ -103,15 +103,20 @@ SITE void in_thread()
 	USE(wrapper(120), 120);
 }
 
-// The parent frees the block at once, and the child goes on using it.
+// The parent frees the block as soon as the child runs, and the child goes on using it.
 SITE void before_fork()
 {
 	void *block = malloc(136);
+	int running[2];
+	CHECK(pipe(running) == 0);
 	pid_t child = fork();
+	close(running[1]);
 	if (!child) {
 		USE(block, 136);
 		_exit(0);
 	}
+	char nothing;
+	CHECK(read(running[0], &nothing, 1) == 0);
 	free(block);
 	waitpid(child, nullptr, 0);
 }
