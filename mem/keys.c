@@ -93,6 +93,7 @@ DEFINE_VALUE(by_instruction_latency, access->instruction_latency)
 DEFINE_VALUE(by_pipeline_cycles, access->pipeline_cycles)
 DEFINE_VALUE(by_thread, access->thread->id)
 DEFINE_VALUE(by_cpu, access->cpu)
+DEFINE_VALUE(by_socket, env__package_of_cpu(profile->env, access->cpu))
 DEFINE_VALUE(by_cpu_node, env__node_of_cpu(profile->env, access->cpu))
 DEFINE_VALUE(by_memory_node, access->memory_node)
 
@@ -118,6 +119,7 @@ DEFINE_TEXT(put_thread, buffer__printf(out, "%d:%s", access->thread->tid, access
 DEFINE_TEXT(put_process, put_id(access->thread->process->pid, out))
 DEFINE_TEXT(put_command, buffer__printf(out, "%s", access->thread->name))
 DEFINE_TEXT(put_cpu, put_id(access->cpu, out))
+DEFINE_TEXT(put_socket, put_id(env__package_of_cpu(profile->env, access->cpu), out))
 DEFINE_TEXT(put_cpu_node, put_id(env__node_of_cpu(profile->env, access->cpu), out))
 DEFINE_TEXT(put_memory_node, put_id(access->memory_node, out))
 
@@ -153,6 +155,7 @@ static const struct key all_keys[] = {
 	{ KEY("tgid", "Tgid", by_thread, put_process), .numeric = true },
 	{ KEY("comm", "Command", by_thread, put_command) },
 	{ KEY("cpu", "CPU", by_cpu, put_cpu), .numeric = true },
+	{ KEY("socket", "Socket", by_socket, put_socket), .numeric = true },
 	{ KEY("cpu_node", "CPU node", by_cpu_node, put_cpu_node), .numeric = true },
 	{ KEY("node", "Memory node", by_memory_node, put_memory_node), .numeric = true },
 };

@@ -94,6 +94,12 @@ uint32_t env__page_size(const struct env *env);
 
 const char *env__find_pmu_name(const struct env *env, uint32_t type);
 
+/* -1 where the topology does not say. */
+static inline int32_t env__package_of_cpu(const struct env *env, int32_t cpu)
+{
+	return (uint32_t)cpu < env->cpu_places.len ? env->cpu_places.items[cpu].package : -1;
+}
+
 /* How many memory ranges start at or below `paddr`. */
 static inline size_t env__ranges_up_to(const struct env *env, uint64_t paddr)
 {

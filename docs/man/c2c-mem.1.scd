@@ -91,7 +91,7 @@ Data
 	*node* (that holds the memory), *locked*
 
 Who
-	*pid* (the thread, as in perf), *tgid*, *comm*, *cpu*, *cpu_node*
+	*pid* (the thread, as in perf), *tgid*, *comm*, *cpu*, *socket*, *cpu_node*
 
 Hardware samples only
 	*mem*, *snoop*, *tlb*, *blocked*, *local_weight*, *local_ins_lat*,

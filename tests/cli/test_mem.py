@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import c2c, simulate, tool
+from harness import ROOT, c2c, simulate, tool
 
 
 @pytest.fixture
@@ -61,6 +61,11 @@ def test_remote_memory_shows_in_the_nodes(truth):
     assert len(remote) == 4
     for row in remote:
         assert (row["CPU node"] != row["Memory node"]) == ("Remote" in row["Memory access"])
+
+
+def test_sockets_come_from_the_recorded_topology():
+    rows = table("-f", "-i", ROOT / "tests" / "data" / "format-1.data", "-s", "socket")
+    assert {row["Socket"] for row in rows} == {"0"}
 
 
 def test_overview_has_every_breakdown(truth):

@@ -273,7 +273,7 @@ TEST(a_missing_binary_gives_offsets_that_hold_in_every_run)
 					   .path = "/missing/app" } };
 	machine__update(the.machine, &record);
 	the.site.ip = record.mmap.start + 0x20;
-	use(1, (const void *)0x11048, sizeof(long), UPDATE); /* NOLINT(performance-no-int-to-ptr) */
+	use(1, (const void *)0x11048, sizeof(long), UPDATE);
 	conclude(VERDICT_UNCLEAR);
 	assert_string_equal(the.uses->code->own->function, "app+0x3020");
 	assert_string_equal(the.finding.identity, "global:app+0x4040");
@@ -281,7 +281,7 @@ TEST(a_missing_binary_gives_offsets_that_hold_in_every_run)
 
 TEST(one_line_of_nameless_kernel_memory_is_one_object)
 {
-	const char *line = (const char *)0xffff888000001000; /* NOLINT(performance-no-int-to-ptr) */
+	const char *line = (const char *)0xffff888000001000;
 	struct site other = the.site;
 	other.process = machine__findnew_thread(the.machine, 1, 1)->process;
 	use(2, line, sizeof(long), UPDATE);
