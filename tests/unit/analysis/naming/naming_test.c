@@ -49,7 +49,19 @@ struct score {
 };
 
 _Alignas(LINE_SIZE) struct score test_scores[2];
-ON_A_LINE struct score test_scores_by_macro[2];
+
+struct level {
+	long height;
+};
+
+ON_A_LINE struct level test_levels[2];
+
+struct vote {
+	long ayes;
+};
+
+struct vote test_votes[2] __attribute__((aligned(LINE_SIZE)));
+_Alignas(LINE_SIZE) struct vote test_idle_vote;
 
 _Alignas(LINE_SIZE) union {
 	struct {
@@ -249,9 +261,15 @@ TEST(raises_a_smaller_alignment_of_the_variable)
 
 TEST(points_out_a_smaller_alignment_behind_a_macro)
 {
-	const struct edit *edits =
-		advise_on_two_slots(test_scores_by_macro, sizeof(long))->edits.items;
+	const struct edit *edits = advise_on_two_slots(test_levels, sizeof(long))->edits.items;
 	assert_contains(edits[1].note, "from 64 to 128");
+}
+
+TEST(raises_a_smaller_alignment_of_a_variable_that_was_not_sampled)
+{
+	const struct edit *edits = advise_on_two_slots(test_votes, sizeof(long))->edits.items;
+	assert_contains(edits[1].code, "test_idle_vote");
+	assert_contains(edits[1].code, "(128)");
 }
 
 TEST(raising_an_alignment_does_not_displace_the_padding)
@@ -302,6 +320,7 @@ RUN_TESTS(FRESH(names_what_was_touched_and_nothing_else),
 	  FRESH(a_wide_access_goes_to_the_member_that_is_not_padding),
 	  FRESH(raises_a_smaller_alignment_of_the_variable),
 	  FRESH(points_out_a_smaller_alignment_behind_a_macro),
+	  FRESH(raises_a_smaller_alignment_of_a_variable_that_was_not_sampled),
 	  FRESH(raising_an_alignment_does_not_displace_the_padding),
 	  FRESH(a_missing_binary_gives_offsets_that_hold_in_every_run),
 	  FRESH(one_line_of_nameless_kernel_memory_is_one_object))
