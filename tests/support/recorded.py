@@ -1,8 +1,10 @@
 """Helpers for the tests that make real recordings and look at their samples."""
+import os
+import signal
 import subprocess
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import harness
@@ -39,13 +41,14 @@ def record(*words, **options):
 
 @contextmanager
 def running(*words, **options):
-    """A process that is gone when the block ends."""
+    """A process that is gone when the block ends, with its children, which would hog the CPUs."""
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True} | options
-    with subprocess.Popen(list(map(str, words)), **options) as process:
+    with subprocess.Popen(list(map(str, words)), start_new_session=True, **options) as process:
         try:
             yield process
         finally:
-            process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def recording(*words, **options):
