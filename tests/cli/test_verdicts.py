@@ -70,6 +70,15 @@ def test_a_thinly_sampled_array_is_judged_by_its_columns():
     assert verdicts(report()) == ["false-sharing"]
 
 
+@pytest.mark.parametrize("ticks, seed, evidence",
+                         [(150, 4, "closest in time"), (300, 1, "at once")])
+def test_thinly_sampled_tasks_that_move_share_falsely(ticks, seed, evidence):
+    simulate("moving-tasks", ticks=ticks, percent=25, seed=seed)
+    finding, = report()["findings"]
+    assert finding["verdict"] == "false-sharing" and evidence in finding["evidence"]
+    assert any("work moves between them" in note for note in finding["notes"])
+
+
 def test_a_watched_writer_is_paired_with_its_victim():
     simulate("hidden-writer")
     finding, = report()["findings"]

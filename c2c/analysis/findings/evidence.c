@@ -92,13 +92,13 @@ static void weigh_spread(const struct builder *builder, const struct judged_line
 	const struct spread *spread = &lead->spread;
 	finding->spread = true;
 	finding->confidence = spread->confidence;
-	finding->evidence =
-		arena__printf(builder->arena,
-			      "The cost is spread over %zu line%s. Of %u pairs of samples that two "
-			      "threads left on "
-			      "one line, %u were on the same bytes, where chance gives %u.",
-			      finding->lines.len, text__plural(finding->lines.len), spread->pairs,
-			      spread->overlaps, spread->chance);
+	finding->evidence = arena__printf(
+		builder->arena,
+		"The cost is spread over %zu line%s. Of %u pairs of samples that two "
+		"threads left on one line%s, %u were on the same bytes, where chance "
+		"gives %u.",
+		finding->lines.len, text__plural(finding->lines.len), spread->pairs,
+		spread->tasks_move ? " closest in time" : "", spread->overlaps, spread->chance);
 	if (spread->confidence == CONFIDENCE_LOW)
 		notes__add(
 			builder->arena, &finding->notes,

@@ -265,6 +265,7 @@ static void try_pool(struct court *court, struct pool *pool)
 	vec__for_each(judged, &pool->lines) {
 		judged->verdict = spread.verdict;
 		judged->spread = spread;
+		judged->tasks_move = spread.tasks_move;
 		if (spread.verdict != VERDICT_UNCLEAR)
 			judged->basis = BASIS_SPREAD;
 		if (spread.verdict == VERDICT_TRUE_SHARING)

@@ -351,7 +351,8 @@ struct sharing sharing__judge(const struct line *line, const struct touches *tou
 	byte_mask contested = usage.written.twice | (usage.written.once & usage.read.once);
 	if (contested) {
 		/* Short tasks show only at close range, and rare ones only at long range. */
-		usage.in_turn = find_owned_in_turn(touches, scale->period_ns / 2) |
+		usage.in_turn = find_owned_in_turn(touches, scale->period_ns * 2) |
+				find_owned_in_turn(touches, scale->period_ns / 2) |
 				find_owned_in_turn(touches, scale->period_ns / 10);
 	}
 	classify_patterns(&usage);

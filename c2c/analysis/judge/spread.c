@@ -13,6 +13,7 @@
 #define MIN_COLUMN_PAIRS 6
 #define MAX_FALSE_OVERLAP 0.1 /* of the chance overlaps */
 #define MIN_TRUE_OVERLAP 0.5
+#define CLOSEST_CHANCE 10     /* overlaps to expect of the closest pairs; 1 in 2,000 gives 1 or 0 */
 #define MIN_LINES_BY_LAYOUT 8 /* for a verdict that timing does not confirm */
 
 #define HORIZON_NS NS_PER_SECOND
@@ -26,11 +27,17 @@
 #define MAX_TOUCHES_PER_LINE 256
 #define MAX_PAIRS 60000
 
+struct pair {
+	uint64_t lag_ns;
+	bool overlaps;
+	bool chance; /* whether a random partner would have overlapped */
+};
+
 struct pool {
 	struct touches touches;
 	VEC(size_t) line_ends;
-	VEC(uint64_t) lags_ns; /* of each pair */
-	uint64_t longest_ns;   /* that any line was in use */
+	VEC(struct pair) pairs;
+	uint64_t longest_ns; /* that any line was in use */
 	uint32_t overlaps;
 	uint32_t chance;
 	uint32_t write_pairs;
@@ -40,7 +47,7 @@ static void pool__exit(struct pool *pool)
 {
 	vec__exit(&pool->touches);
 	vec__exit(&pool->line_ends);
-	vec__exit(&pool->lags_ns);
+	vec__exit(&pool->pairs);
 }
 
 static void gather_touches(struct pool *pool, const struct line *const *lines, size_t nr_lines,
@@ -81,9 +88,14 @@ static void pair_up(struct pool *pool, size_t first, size_t end, uint64_t horizo
 			if (!touch__rivals(&touches[i], &touches[j]))
 				continue;
 			const struct touch *random = &touches[hash__pair(i, j) % pool->touches.len];
-			vec__push(&pool->lags_ns, lag_ns);
-			pool->overlaps += touch__overlap(&touches[i], &touches[j]) != 0;
-			pool->chance += touch__overlap(&touches[i], random) != 0;
+			struct pair pair = {
+				.lag_ns = lag_ns,
+				.overlaps = touch__overlap(&touches[i], &touches[j]) != 0,
+				.chance = touch__overlap(&touches[i], random) != 0,
+			};
+			vec__push(&pool->pairs, pair);
+			pool->overlaps += pair.overlaps;
+			pool->chance += pair.chance;
 			pool->write_pairs += touches[i].written && touches[j].written;
 		}
 	}
@@ -113,7 +125,7 @@ static bool threads_keep_to_columns(const struct pool *pool)
 static enum verdict verdict_by_layout(const struct pool *pool)
 {
 	if (pool->chance < MIN_CHANCE) {
-		bool apart = pool->lags_ns.len >= MIN_COLUMN_PAIRS && !pool->overlaps;
+		bool apart = pool->pairs.len >= MIN_COLUMN_PAIRS && !pool->overlaps;
 		return apart && threads_keep_to_columns(pool) ? VERDICT_FALSE_SHARING
 							      : VERDICT_UNCLEAR;
 	}
@@ -133,8 +145,8 @@ enum timing {
 static size_t count_pairs_within(const struct pool *pool, double reach_ns)
 {
 	size_t pairs = 0;
-	vec__for_each(lag_ns, &pool->lags_ns)
-		pairs += *lag_ns <= reach_ns;
+	vec__for_each(pair, &pool->pairs)
+		pairs += pair->lag_ns <= reach_ns;
 	return pairs;
 }
 
@@ -158,8 +170,34 @@ static bool timer_bears_out(const struct pool *pool, enum verdict verdict, enum 
 		return timing == TIMING_SIMULTANEOUS ||
 		       (timing != TIMING_IN_TURNS && pool->line_ends.len >= MIN_LINES_BY_LAYOUT);
 	/* One thread reading what another wrote is also how every queue and pipeline looks. */
-	bool several_writers = pool->write_pairs * 4 >= pool->lags_ns.len;
+	bool several_writers = pool->write_pairs * 4 >= pool->pairs.len;
 	return verdict == VERDICT_TRUE_SHARING && timing == TIMING_SIMULTANEOUS && several_writers;
+}
+
+static int compare_lags(const void *a, const void *b)
+{
+	const struct pair *left = a;
+	const struct pair *right = b;
+	return COMPARE(left->lag_ns, right->lag_ns) ?: COMPARE(right->overlaps, left->overlaps) ?:
+		COMPARE(left->chance, right->chance);
+}
+
+/* Slots that pass from thread to thread overlap over a whole run, but not in the closest pairs. */
+static void allow_for_moving_tasks(struct pool *pool, struct spread *spread)
+{
+	struct spread closest = {
+		.verdict = VERDICT_FALSE_SHARING,
+		.confidence = spread->confidence,
+		.tasks_move = true,
+	};
+	vec__sort(&pool->pairs, compare_lags);
+	while (closest.pairs < pool->pairs.len && closest.chance < CLOSEST_CHANCE) {
+		const struct pair *pair = &pool->pairs.items[closest.pairs++];
+		closest.overlaps += pair->overlaps;
+		closest.chance += pair->chance;
+	}
+	if (closest.overlaps <= MAX_FALSE_OVERLAP * closest.chance)
+		*spread = closest;
 }
 
 struct spread spread__judge(const struct line *const *lines, size_t nr_lines,
@@ -175,17 +213,18 @@ struct spread spread__judge(const struct line *const *lines, size_t nr_lines,
 	struct spread spread = {
 		.verdict = verdict_by_layout(&pool),
 		.confidence = CONFIDENCE_MEDIUM,
-		.pairs = pool.lags_ns.len,
+		.pairs = pool.pairs.len,
 		.overlaps = pool.overlaps,
 		.chance = pool.chance,
 	};
-	if (scale->hardware || spread.verdict == VERDICT_UNCLEAR)
-		return spread;
-
-	enum timing timing = judge_timing(&pool, scale);
-	if (!timer_bears_out(&pool, spread.verdict, timing))
-		spread.verdict = VERDICT_UNCLEAR;
-	if (timing == TIMING_UNKNOWN)
-		spread.confidence = CONFIDENCE_LOW;
+	if (!scale->hardware && spread.verdict != VERDICT_UNCLEAR) {
+		enum timing timing = judge_timing(&pool, scale);
+		if (!timer_bears_out(&pool, spread.verdict, timing))
+			spread.verdict = VERDICT_UNCLEAR;
+		if (timing == TIMING_UNKNOWN)
+			spread.confidence = CONFIDENCE_LOW;
+	}
+	if (spread.verdict == VERDICT_TRUE_SHARING)
+		allow_for_moving_tasks(&pool, &spread);
 	return spread;
 }

@@ -10,6 +10,7 @@ struct spread {
 	uint32_t pairs;	   /* of samples from rival threads on one line */
 	uint32_t overlaps; /* those on the same bytes */
 	uint32_t chance;   /* the overlaps that chance would give */
+	bool tasks_move;   /* the counts are then of the pairs that are closest in time */
 };
 
 /* `lines` are shared lines of one object or one piece of code. The verdict may be unclear. */
