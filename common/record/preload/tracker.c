@@ -26,18 +26,16 @@ ALWAYS_INLINE void leave(struct thread *thread)
 	thread->reporting = false;
 }
 
-ALWAYS_INLINE bool append(struct thread *thread, struct heap_report report)
+/* Reports are built in place: copying one that was just written field by field stalls the CPU. */
+ALWAYS_INLINE struct heap_report *reserve(struct thread *thread)
 {
-	struct channel_log *log = &thread->slot->heap;
-	struct heap_report *room = channel_log__reserve(log, process.channel, sizeof(report));
+	struct heap_report *room =
+		channel_log__reserve(&thread->slot->heap, process.channel, sizeof(*room));
 	if (!room) {
 		channel__note_trouble(process.channel, TROUBLE_REPORTS_DROPPED);
 		process__note_drop(thread);
-		return false;
 	}
-	*room = report;
-	channel_log__publish(log);
-	return true;
+	return room;
 }
 
 uint64_t tracker__now(void)
@@ -51,9 +49,10 @@ void tracker__report_allocation(const struct allocation *allocation)
 	if (!thread)
 		return;
 	uint32_t stack = stacks__identify(thread, &allocation->wrapper, allocation->caller);
-	if (stack != STACK_NESTED) {
+	struct heap_report *report = stack == STACK_NESTED ? NULL : reserve(thread);
+	if (report) {
 		size_t alignment = allocation->alignment;
-		struct heap_report report = {
+		*report = (struct heap_report){
 			.stamp = tracker__now(),
 			.kind = allocation->call == ALLOCATOR_MMAP ? REPORT_MAPPED
 								   : REPORT_ALLOCATED,
@@ -62,7 +61,7 @@ void tracker__report_allocation(const struct allocation *allocation)
 			.call = allocation->call,
 			.alignment_log2 = alignment ? __builtin_ctzl(alignment) : 0,
 		};
-		append(thread, report);
+		channel_log__publish(&thread->slot->heap);
 	}
 	leave(thread);
 }
@@ -101,9 +100,14 @@ static bool report_release(struct thread *thread, const void *address)
 			return true;
 		channel_log__publish(log);
 	}
-	return append(thread, (struct heap_report){ .stamp = now,
-						    .kind = REPORT_FREED,
-						    .freed = { (uintptr_t)address, now } });
+	struct heap_report *report = reserve(thread);
+	if (!report)
+		return false;
+	*report = (struct heap_report){ .stamp = now,
+					.kind = REPORT_FREED,
+					.freed = { (uintptr_t)address, now } };
+	channel_log__publish(log);
+	return true;
 }
 
 static void cast_doubt(_Atomic uint64_t *doubt)
@@ -138,10 +142,14 @@ static bool send_report(struct heap_report report)
 	struct thread *thread = enter();
 	if (!thread)
 		return false;
-	report.stamp = tracker__now();
-	bool sent = append(thread, report);
+	struct heap_report *room = reserve(thread);
+	if (room) {
+		*room = report;
+		room->stamp = tracker__now();
+		channel_log__publish(&thread->slot->heap);
+	}
 	leave(thread);
-	return sent;
+	return room;
 }
 
 void tracker__released_since(const void *address, uint64_t stamp)
