@@ -79,6 +79,16 @@ def test_thinly_sampled_tasks_that_move_share_falsely(ticks, seed, evidence):
     assert any("work moves between them" in note for note in finding["notes"])
 
 
+@pytest.mark.parametrize("scenario, ticks",
+                         [("quick-swaps", 240), ("swapped-blocks", 400), ("quick-jobs", 80)])
+def test_turns_seldom_raise_an_alarm_in_a_thin_recording(scenario, ticks):
+    alarms = 0
+    for seed in range(20):
+        simulate(scenario, ticks=ticks, percent=100, seed=seed)
+        alarms += bool(verdicts(report()))
+    assert alarms <= 1
+
+
 def test_a_watched_writer_is_paired_with_its_victim():
     simulate("hidden-writer")
     finding, = report()["findings"]

@@ -136,6 +136,20 @@ static struct action swapped_blocks(struct moment now)
 	return action;
 }
 
+/* Two small tables change hands every 6 ms. */
+static struct action quick_swaps(struct moment now)
+{
+	uint64_t table = (now.ms / 6 + now.thread) % 2;
+	uint64_t word = table * 256 + now.random % 128 * 2 + now.thread;
+	return (struct action){ HEAP + word * WORD, true };
+}
+
+/* Five jobs, each on a line of its own, pass between the threads faster than they are sampled. */
+static struct action quick_jobs(struct moment now)
+{
+	return write_to(&board.slots[(hash__pair(now.ms, 0) + now.thread * 2) % 5 * 16]);
+}
+
 /* For benchmarks: globals, heap blocks and much private memory. */
 static struct action server(struct moment now)
 {
@@ -156,6 +170,7 @@ static const struct scenario {
 	uint64_t hit_gap_ns; /* between watchpoint hits of thread 1 on board.total */
 	bool sets_flag;	     /* thread 1 is once caught writing board.limit */
 	bool relay;	     /* two threads run in turns of about 3 ms */
+	bool ticks_together; /* on all CPUs, as the signal sampler's do */
 	bool one_cpu;
 	bool loses_addresses;
 	bool serial_windows;
@@ -171,6 +186,8 @@ static const struct scenario {
 	{ .name = "interleaved", .act = interleaved },
 	{ .name = "whole-block", .act = whole_block },
 	{ .name = "swapped-blocks", .act = swapped_blocks },
+	{ .name = "quick-swaps", .act = quick_swaps, .ticks_together = true },
+	{ .name = "quick-jobs", .act = quick_jobs, .ticks_together = true },
 	{ .name = "hidden-writer", .act = reader, .hit_gap_ns = 15 * NS_PER_US },
 	{ .name = "stop-flag", .act = reader, .hit_gap_ns = 15 * NS_PER_US, .sets_flag = true },
 	{ .name = "rare-writer", .act = reader, .hit_gap_ns = 2 * NS_PER_MS },
@@ -276,9 +293,11 @@ static void add_tick(struct simulation *sim, unsigned int thread, uint64_t round
 	struct sample sample = {
 		.tid = PID + thread,
 		.cpu = sim->scenario->one_cpu || in_serial_window(sim, round) ? 0 : thread,
-		.time_ns = START_NS + round * PERIOD_NS + offset_ns(thread, round),
+		.time_ns = START_NS + round * PERIOD_NS,
 		.period = PERIOD_NS,
 	};
+	if (!sim->scenario->ticks_together)
+		sample.time_ns += offset_ns(thread, round);
 	if (sim->scenario->relay && sample.time_ns / (3 * PERIOD_NS + PERIOD_NS / 7) % 2 != thread)
 		return;
 	uint64_t random = hash__pair(round * sim->threads + thread, sim->seed);

@@ -7,7 +7,9 @@
  */
 #include "c2c/analysis/judge/spread.h"
 
-#include "common/base/clock.h"
+#include <math.h>
+
+#include "c2c/analysis/judge/pairs.h"
 
 #define MIN_CHANCE 8
 #define MIN_COLUMN_PAIRS 6
@@ -16,99 +18,30 @@
 #define CLOSEST_CHANCE 10     /* overlaps to expect of the closest pairs; 1 in 2,000 gives 1 or 0 */
 #define MIN_LINES_BY_LAYOUT 8 /* for a verdict that timing does not confirm */
 
-#define HORIZON_NS NS_PER_SECOND
 #define NEAR_PAIRS 14 /* that the near range is made wide enough to expect */
 #define MIN_NEAR_LIFT 0.5
 #define MAX_NEAR_PERIODS 8
 #define MAX_LOOSE_PERIODS 64
 
-/* These bound the work. */
-#define MAX_LINES 4096
-#define MAX_TOUCHES_PER_LINE 256
-#define MAX_PAIRS 60000
+#define FEWEST_NEIGHBOURS 8 /* lines in a group */
+#define MOST_NEIGHBOURS 128
+/* At the very same moment, threads that chase each other over an array are apart too. */
+#define MIN_NEIGHBOUR_PERIODS 1.5
 
-struct pair {
-	uint64_t lag_ns;
-	bool overlaps;
-	bool chance; /* whether a random partner would have overlapped */
-};
+#define MAX_UNMET_PAIRS                                                          \
+	5 /* that were due at one moment; none comes less than once in 100 times \
+	   */
 
-struct pool {
-	struct touches touches;
-	VEC(size_t) line_ends;
-	VEC(struct pair) pairs;
-	uint64_t longest_ns; /* that any line was in use */
-	uint32_t overlaps;
-	uint32_t chance;
-	uint32_t write_pairs;
-};
-
-static void pool__exit(struct pool *pool)
-{
-	vec__exit(&pool->touches);
-	vec__exit(&pool->line_ends);
-	vec__exit(&pool->pairs);
-}
-
-static void gather_touches(struct pool *pool, const struct line *const *lines, size_t nr_lines,
-			   const struct scale *scale)
-{
-	struct touches touches = { 0 };
-	uint64_t longest_ns = 0;
-	size_t pairs = 0;
-	for (size_t i = 0; i < nr_lines && pairs < MAX_PAIRS; i += nr_lines / MAX_LINES + 1) {
-		struct line part = *lines[i];
-		part.accesses.len = MIN(part.accesses.len, 4 * MAX_TOUCHES_PER_LINE);
-		touches__load(&touches, &part, scale);
-		size_t start = pool->touches.len;
-		vec__for_each(touch, &touches)
-			if ((!touch->watched || scale->hardware) &&
-			    pool->touches.len - start < MAX_TOUCHES_PER_LINE)
-				vec__push(&pool->touches, *touch);
-		vec__push(&pool->line_ends, pool->touches.len);
-
-		size_t added = pool->touches.len - start;
-		pairs += added * added / 2;
-		if (added)
-			longest_ns = MAX(longest_ns, vec__last(&pool->touches)->time_ns -
-							     pool->touches.items[start].time_ns);
-	}
-	vec__exit(&touches);
-	pool->longest_ns = longest_ns;
-}
-
-static void pair_up(struct pool *pool, size_t first, size_t end, uint64_t horizon_ns)
-{
-	const struct touch *touches = pool->touches.items;
-	for (size_t i = first; i < end; i++) {
-		for (size_t j = i + 1; j < end; j++) {
-			uint64_t lag_ns = touches[j].time_ns - touches[i].time_ns;
-			if (lag_ns > horizon_ns)
-				break;
-			if (!touch__rivals(&touches[i], &touches[j]))
-				continue;
-			const struct touch *random = &touches[hash__pair(i, j) % pool->touches.len];
-			struct pair pair = {
-				.lag_ns = lag_ns,
-				.overlaps = touch__overlap(&touches[i], &touches[j]) != 0,
-				.chance = touch__overlap(&touches[i], random) != 0,
-			};
-			vec__push(&pool->pairs, pair);
-			pool->overlaps += pair.overlaps;
-			pool->chance += pair.chance;
-			pool->write_pairs += touches[i].written && touches[j].written;
-		}
-	}
-}
+#define MAX_COLUMN_TOUCHES 256
 
 /*
  * In an array dealt out by turns, each thread has the same bytes of every line. That shows in pairs
  * of samples from any two lines, which are plentiful where pairs on one line are scarce.
  */
-static bool threads_keep_to_columns(const struct pool *pool)
+static bool threads_keep_to_columns(const struct pair_pool *pool)
 {
 	const struct touch *touches = pool->touches.items;
-	size_t len = MIN(pool->touches.len, MAX_TOUCHES_PER_LINE);
+	size_t len = MIN(pool->touches.len, MAX_COLUMN_TOUCHES);
 	uint32_t pairs[2] = { 0 };
 	uint32_t overlaps[2] = { 0 };
 	for (size_t i = 0; i < len; i++) {
@@ -122,7 +55,7 @@ static bool threads_keep_to_columns(const struct pool *pool)
 	return chance >= MIN_CHANCE && overlaps[true] <= MAX_FALSE_OVERLAP * chance;
 }
 
-static enum verdict verdict_by_layout(const struct pool *pool)
+static enum verdict verdict_by_layout(const struct pair_pool *pool)
 {
 	if (pool->chance < MIN_CHANCE) {
 		bool apart = pool->pairs.len >= MIN_COLUMN_PAIRS && !pool->overlaps;
@@ -142,7 +75,7 @@ enum timing {
 	TIMING_IN_TURNS,
 };
 
-static size_t count_pairs_within(const struct pool *pool, double reach_ns)
+static size_t count_pairs_within(const struct pair_pool *pool, double reach_ns)
 {
 	size_t pairs = 0;
 	vec__for_each(pair, &pool->pairs)
@@ -150,28 +83,91 @@ static size_t count_pairs_within(const struct pool *pool, double reach_ns)
 	return pairs;
 }
 
-static enum timing judge_timing(const struct pool *pool, const struct scale *scale)
+/* Beyond half the time that the lines were in use, pairs thin out for lack of room. */
+static double far_range_ns(const struct pair_pool *pool)
 {
-	/* Beyond half the time that the lines were in use, pairs thin out for lack of room. */
-	double far_ns = MAX(MIN(HORIZON_NS, pool->longest_ns / 2), 1);
-	double pairs_per_ns = MAX(count_pairs_within(pool, far_ns), 1) / far_ns;
-	double near_ns = MAX(NEAR_PAIRS / pairs_per_ns, scale->period_ns / 2.0);
-	double periods = near_ns / scale->period_ns;
-	if (near_ns > far_ns / 2 || periods > MAX_LOOSE_PERIODS)
+	return MAX(MIN(PAIR_HORIZON_NS, pool->longest_ns / 2), 1);
+}
+
+/* The number of pairs within `reach_ns` if the threads ignored each other. */
+static double pairs_due_within(const struct pair_pool *pool, double reach_ns)
+{
+	double far_ns = far_range_ns(pool);
+	return MAX(count_pairs_within(pool, far_ns), 1) * reach_ns / far_ns;
+}
+
+/* The pairs within so many periods, over those that were due. */
+static double lift_within(const struct pair_pool *pool, double periods, const struct scale *scale)
+{
+	/* Where all CPUs tick together, lags are whole periods, so the range ends between two. */
+	double reach_ns = (ceil(periods - 0.5) + 0.5) * scale->period_ns;
+	return count_pairs_within(pool, reach_ns) / pairs_due_within(pool, reach_ns);
+}
+
+static enum timing judge_timing(const struct pair_pool *pool, double min_periods,
+				const struct scale *scale)
+{
+	double periods = MAX(NEAR_PAIRS / pairs_due_within(pool, scale->period_ns), min_periods);
+	if (periods * scale->period_ns > far_range_ns(pool) / 2 || periods > MAX_LOOSE_PERIODS)
 		return TIMING_UNKNOWN;
-	if (count_pairs_within(pool, near_ns) < MIN_NEAR_LIFT * near_ns * pairs_per_ns)
+	if (lift_within(pool, periods, scale) < MIN_NEAR_LIFT)
 		return TIMING_IN_TURNS;
 	return periods <= MAX_NEAR_PERIODS ? TIMING_SIMULTANEOUS : TIMING_CLOSE;
 }
 
-static bool timer_bears_out(const struct pool *pool, enum verdict verdict, enum timing timing)
+static bool pairs_are_scarce(const struct pair_pool *pool, const struct scale *scale)
+{
+	return pairs_due_within(pool, MIN_NEIGHBOUR_PERIODS * scale->period_ns) < NEAR_PAIRS;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+	const struct memory_key *left = &(*(const struct line *const *)a)->key;
+	const struct memory_key *right = &(*(const struct line *const *)b)->key;
+	return COMPARE(left->backing, right->backing) ?: COMPARE(left->offset, right->offset);
+}
+
+/*
+ * Where pairs are scarce, the near range can be longer than a turn. A buffer changes hands as a
+ * whole, though, so pairs on neighbouring lines show its turns too, and there are more of them.
+ */
+static bool buffers_change_hands(const struct line *const *lines, size_t nr_lines,
+				 const struct scale *scale)
+{
+	AUTO_VEC(const struct line *) by_place = { 0 };
+	for (size_t i = 0; i < nr_lines; i++)
+		vec__push(&by_place, lines[i]);
+	vec__sort(&by_place, compare_places);
+	for (size_t group = FEWEST_NEIGHBOURS; group <= MOST_NEIGHBOURS; group *= 4) {
+		CLEANUP(pair_pool__exit) struct pair_pool pool;
+		pair_pool__init(&pool, by_place.items, nr_lines, group, scale);
+		if (judge_timing(&pool, MIN_NEIGHBOUR_PERIODS, scale) == TIMING_IN_TURNS)
+			return true;
+		if (!pairs_are_scarce(&pool, scale))
+			break;
+	}
+	return false;
+}
+
+/* Tasks that pass between threads share their bytes too, but are never caught at one moment. */
+static bool may_have_met(const struct pair_pool *pool, const struct scale *scale)
+{
+	double moment_ns = scale->period_ns / 2.0;
+	return count_pairs_within(pool, moment_ns) ||
+	       (pool->nr_groups >= MIN_LINES_BY_LAYOUT &&
+		pairs_due_within(pool, moment_ns) < MAX_UNMET_PAIRS);
+}
+
+static bool timer_bears_out(const struct pair_pool *pool, enum verdict verdict, enum timing timing,
+			    const struct scale *scale)
 {
 	if (verdict == VERDICT_FALSE_SHARING)
 		return timing == TIMING_SIMULTANEOUS ||
-		       (timing != TIMING_IN_TURNS && pool->line_ends.len >= MIN_LINES_BY_LAYOUT);
+		       (timing != TIMING_IN_TURNS && pool->nr_groups >= MIN_LINES_BY_LAYOUT);
 	/* One thread reading what another wrote is also how every queue and pipeline looks. */
 	bool several_writers = pool->write_pairs * 4 >= pool->pairs.len;
-	return verdict == VERDICT_TRUE_SHARING && timing == TIMING_SIMULTANEOUS && several_writers;
+	return verdict == VERDICT_TRUE_SHARING && timing == TIMING_SIMULTANEOUS &&
+	       several_writers && may_have_met(pool, scale);
 }
 
 static int compare_lags(const void *a, const void *b)
@@ -183,7 +179,7 @@ static int compare_lags(const void *a, const void *b)
 }
 
 /* Slots that pass from thread to thread overlap over a whole run, but not in the closest pairs. */
-static void allow_for_moving_tasks(struct pool *pool, struct spread *spread)
+static void allow_for_moving_tasks(struct pair_pool *pool, struct spread *spread)
 {
 	struct spread closest = {
 		.verdict = VERDICT_FALSE_SHARING,
@@ -203,12 +199,8 @@ static void allow_for_moving_tasks(struct pool *pool, struct spread *spread)
 struct spread spread__judge(const struct line *const *lines, size_t nr_lines,
 			    const struct scale *scale)
 {
-	CLEANUP(pool__exit) struct pool pool = { 0 };
-	gather_touches(&pool, lines, nr_lines, scale);
-	uint64_t horizon_ns = scale->hardware ? UINT64_MAX : HORIZON_NS;
-	for (size_t i = 0; i < pool.line_ends.len; i++)
-		pair_up(&pool, i ? pool.line_ends.items[i - 1] : 0, pool.line_ends.items[i],
-			horizon_ns);
+	CLEANUP(pair_pool__exit) struct pair_pool pool;
+	pair_pool__init(&pool, lines, nr_lines, 1, scale);
 
 	struct spread spread = {
 		.verdict = verdict_by_layout(&pool),
@@ -218,8 +210,10 @@ struct spread spread__judge(const struct line *const *lines, size_t nr_lines,
 		.chance = pool.chance,
 	};
 	if (!scale->hardware && spread.verdict != VERDICT_UNCLEAR) {
-		enum timing timing = judge_timing(&pool, scale);
-		if (!timer_bears_out(&pool, spread.verdict, timing))
+		enum timing timing = judge_timing(&pool, 0.5, scale);
+		if (!timer_bears_out(&pool, spread.verdict, timing, scale) ||
+		    (pairs_are_scarce(&pool, scale) &&
+		     buffers_change_hands(lines, nr_lines, scale)))
 			spread.verdict = VERDICT_UNCLEAR;
 		if (timing == TIMING_UNKNOWN)
 			spread.confidence = CONFIDENCE_LOW;
