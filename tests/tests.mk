@@ -4,7 +4,8 @@
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-timeout python3-jsonschema clang rustc \
 	libomp-dev dwz binutils-aarch64-linux-gnu libc6-dbg libjemalloc2 git dpkg-dev tmux zsh golang-go \
 	chromium pigz xz-utils stress-ng sysbench 'linux-perf|linux-tools-generic' \
-	'libtcmalloc-minimal4|libtcmalloc-minimal4t64' 'libmimalloc2.0|libmimalloc3'
+	'libtcmalloc-minimal4|libtcmalloc-minimal4t64' 'libmimalloc2.0|libmimalloc3' \
+	'libclang-rt-dev|clang'
 
 UNIT_SOURCES := $(sort $(shell find tests/unit -name '*_test.c'))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
@@ -35,8 +36,10 @@ test-cli: $(BUILD)/c2c $(TEST_TOOLS)
 test-live: $(BUILD)/c2c $(TEST_TOOLS)
 	$(PYTEST) tests/live
 
+# With clang, because gcc's UBSan overlooks arithmetic on null pointers.
 test-sanitized:
-	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' test-unit test-cli
+	$(MAKE) CC=clang BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' \
+		test-unit test-cli
 
 accuracy: $(BUILD)/c2c ## count detections, false alarms and names on the workloads
 	$(SCRIPT) tests/accuracy/accuracy.py $(ACCURACY_FLAGS)

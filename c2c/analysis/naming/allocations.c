@@ -124,9 +124,10 @@ static bool is_wrapper(struct namer *namer, struct level *level, uint64_t block_
 
 static bool is_constructor(const char *function)
 {
-	const char *name = strrchr(function, ':');
-	if (!name++)
+	const char *colon = strrchr(function, ':');
+	if (!colon)
 		return false;
+	const char *name = colon + 1;
 	const char *first = strstr(function, name);
 	return first < name || text__equals(name, "new");
 }
