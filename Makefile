@@ -83,11 +83,12 @@ PACKAGES = $(BUILD_PACKAGES) $(if $(filter-out all demo install,$(OTHER_GOALS)),
 setup: ## install the packages, on Debian or Ubuntu
 	@c2c/dist/install-packages $(PACKAGES)
 
-# So that `make -j setup demo` waits for the packages.
-ifneq ($(filter setup,$(MAKECMDGOALS)),)
-$(BUILD)/libraries-found $(BUILD)/logstats test: | setup
-endif
-
 include $(wildcard c2c/dist/*.mk tests/*.mk tests/*/*.mk)
+
+# So that `make -j setup GOAL` waits for the packages. Every goal starts at one of these.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+$(BUILD)/libraries-found $(BUILD)/logstats $(MAN_PAGES): | setup
+test test-sanitized fuzz-programs guest-packages: | setup
+endif
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -12,9 +12,8 @@ ARM64_MAKE = $(MAKE) BUILD=$(BUILD)/arm64 AR=aarch64-linux-gnu-ar \
 	CC='$(ARM64_CC)' PKG_CONFIG='$(ARM64_PKG_CONFIG)' \
 	LDFLAGS='-Wl,-rpath-link,$(ARM64_LIBRARY_DIRS)'
 GUEST_PACKAGES := qemu-system-x86 qemu-system-arm g++-aarch64-linux-gnu cpio
-GUEST_COMMANDS := qemu-system-x86_64 qemu-system-aarch64 aarch64-linux-gnu-g++ cpio
 
-.PHONY: cross-arm64 test-guests guest-commands
+.PHONY: cross-arm64 test-guests guest-packages
 
 cross-arm64: $(GUEST_DIR)/arm64/unpacked ## build $(BUILD)/arm64/c2c on an x86-64 Debian host
 	+$(ARM64_MAKE) all
@@ -23,13 +22,9 @@ test-guests: test-programs $(GUEST_DIR)/amd64/unpacked $(GUEST_DIR)/arm64/unpack
 	+$(ARM64_MAKE) test-programs
 	$(PYTEST) tests/guest $(GUEST_FLAGS)
 
-guest-commands:
-	@for command in $(GUEST_COMMANDS); do command -v $$command >/dev/null || missing=1; done; \
-	[ -z "$$missing" ] || { \
-		[ "$$(id -u)" = 0 ] || sudo=sudo; set -x; \
-		$$sudo apt-get update && \
-		$$sudo apt-get install -y --no-install-recommends $(GUEST_PACKAGES); }
+guest-packages:
+	@c2c/dist/install-packages $(GUEST_PACKAGES)
 
-$(GUEST_DIR)/%/unpacked: tests/guest/unpack-packages | guest-commands
+$(GUEST_DIR)/%/unpacked: tests/guest/unpack-packages | guest-packages
 	$< $* $(@D)
 	@touch $@
