@@ -29,6 +29,8 @@ def fields(finding):
     ("read-only", []),
     ("phases", []),
     ("swapped-blocks", []),
+    ("brief-turns", []),
+    ("brief-table-turns", []),
     ("rare-writer", []),
     ("one-cpu", []),
 ])
@@ -87,6 +89,17 @@ def test_turns_seldom_raise_an_alarm_in_a_thin_recording(scenario, ticks):
         simulate(scenario, ticks=ticks, percent=100, seed=seed)
         alarms += bool(verdicts(report()))
     assert alarms <= 1
+
+
+def test_brief_turns_on_a_large_table_are_contention():
+    simulate("costly-turns", ticks=40000, percent=100)
+    assert verdicts(report()) == ["false-sharing"]
+
+
+def test_a_contended_line_is_kept_amid_lines_that_are_used_in_turns():
+    simulate("contention-amid-turns", ticks=8000, percent=100)
+    finding, = report()["findings"]
+    assert [line["address"] for line in finding["lines"]] == ["0x100000000080"]
 
 
 def test_a_watched_writer_is_paired_with_its_victim():

@@ -40,6 +40,7 @@ struct action {
 struct moment {
 	unsigned int thread;
 	uint64_t ms; /* since the start */
+	uint64_t us;
 	uint64_t random;
 };
 
@@ -150,6 +151,38 @@ static struct action quick_jobs(struct moment now)
 	return write_to(&board.slots[(hash__pair(now.ms, 0) + now.thread * 2) % 5 * 16]);
 }
 
+/* Two tables change hands more often than the threads are sampled. */
+static struct action swap_tables(struct moment now, uint64_t lines, uint64_t turn_us)
+{
+	uint64_t table = (now.us / turn_us + now.thread) % 2;
+	uint64_t line = table * lines + now.random % lines;
+	return (struct action){ HEAP + line * LINE + now.thread * WORD, true };
+}
+
+static struct action brief_turns(struct moment now)
+{
+	return swap_tables(now, 1, 230);
+}
+
+static struct action brief_table_turns(struct moment now)
+{
+	return swap_tables(now, 32, 570);
+}
+
+/* So many lines move at each turn that the misses fill it. */
+static struct action costly_turns(struct moment now)
+{
+	return swap_tables(now, 2048, 570);
+}
+
+/* The same code also writes a third line of the block, which both threads use all the time. */
+static struct action contention_amid_turns(struct moment now)
+{
+	if (now.random % 3)
+		return swap_tables(now, 1, 570);
+	return (struct action){ HEAP + 2 * LINE + now.thread * WORD, true };
+}
+
 /* For benchmarks: globals, heap blocks and much private memory. */
 static struct action server(struct moment now)
 {
@@ -188,6 +221,10 @@ static const struct scenario {
 	{ .name = "swapped-blocks", .act = swapped_blocks },
 	{ .name = "quick-swaps", .act = quick_swaps, .ticks_together = true },
 	{ .name = "quick-jobs", .act = quick_jobs, .ticks_together = true },
+	{ .name = "brief-turns", .act = brief_turns },
+	{ .name = "brief-table-turns", .act = brief_table_turns },
+	{ .name = "costly-turns", .act = costly_turns },
+	{ .name = "contention-amid-turns", .act = contention_amid_turns },
 	{ .name = "hidden-writer", .act = reader, .hit_gap_ns = 15 * NS_PER_US },
 	{ .name = "stop-flag", .act = reader, .hit_gap_ns = 15 * NS_PER_US, .sets_flag = true },
 	{ .name = "rare-writer", .act = reader, .hit_gap_ns = 2 * NS_PER_MS },
@@ -302,7 +339,12 @@ static void add_tick(struct simulation *sim, unsigned int thread, uint64_t round
 		return;
 	uint64_t random = hash__pair(round * sim->threads + thread, sim->seed);
 	uint64_t percent = in_serial_window(sim, round) ? sim->percent / 4 : sim->percent;
-	struct action action = sim->scenario->act((struct moment){ thread, round, random / 100 });
+	struct action action = sim->scenario->act((struct moment){
+		.thread = thread,
+		.ms = round,
+		.us = (sample.time_ns - START_NS) / NS_PER_US,
+		.random = random / 100,
+	});
 	sample.vaddr = random % 100 < percent ? action.vaddr : 0;
 
 	if (!sample.vaddr)

@@ -1,8 +1,8 @@
 // build: cc -O2 -g -pthread
 // expect: clean
 // names:
-// about: Two threads write different fields of two lines, and swap the lines about every
-// millisecond.
+// about: Two threads write different fields of two lines, and swap the lines about as often as
+// they are sampled.
 
 #include <stdatomic.h>
 

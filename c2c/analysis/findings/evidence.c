@@ -71,8 +71,7 @@ static void weigh_pairs(const struct builder *builder, const struct group *group
 	if (lead->concurrency.may_alternate)
 		notes__add(builder->arena, &finding->notes,
 			   "The closest pairs of samples are missing. Mild contention looks like "
-			   "that, "
-			   "and so do threads that take turns every few microseconds.");
+			   "that, and so do threads that take turns of under 200 microseconds.");
 }
 
 static void weigh_watchpoint(const struct builder *builder, const struct group *group,

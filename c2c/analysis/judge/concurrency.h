@@ -1,8 +1,7 @@
 /* Whether the threads of a timer recording used a line at the same time. */
 #pragma once
 
-#include "c2c/analysis/judge/activity.h"
-#include "c2c/analysis/judge/touches.h"
+#include "c2c/analysis/judge/presence.h"
 
 enum concurrency_kind {
 	CONCURRENCY_UNKNOWN,  /* too few samples to tell */
@@ -13,24 +12,10 @@ enum concurrency_kind {
 
 struct concurrency {
 	enum concurrency_kind kind;
-	uint32_t pairs;	    /* of simultaneous samples, or watchpoint hits */
+	uint32_t pairs;	      /* of simultaneous samples, or watchpoint hits */
+	bool rules_out_turns; /* even those that are shorter than a period */
 	bool may_alternate; /* the closest pairs are missing, as if the threads took quick turns */
 };
-
-/* How often each thread was seen on the lines at hand. */
-struct presence {
-	const struct activity *activity;
-	const struct scale *scale;
-	struct thread_presence *threads; /* by thread ID */
-	VEC(uint32_t) seen;
-};
-
-void presence__init(struct presence *presence, const struct activity *activity,
-		    const struct scale *scale);
-void presence__exit(struct presence *presence);
-void presence__clear(struct presence *presence);
-void presence__add(struct presence *presence, const struct touches *touches);
-bool presence__has(const struct presence *presence, uint32_t thread_id);
 
 /* Both need `presence` to hold the touches. */
 struct concurrency concurrency__measure(struct presence *presence, const struct touches *touches);

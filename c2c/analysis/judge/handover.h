@@ -1,7 +1,7 @@
 /* Tells threads that run side by side from threads of which one sleeps while the other runs. */
 #pragma once
 
-#include "c2c/analysis/judge/concurrency.h"
+#include "c2c/analysis/judge/presence.h"
 
 /* Writes that had a rival's tick within half a period. All zeroes is an empty count. */
 struct meetings {

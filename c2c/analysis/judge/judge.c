@@ -1,12 +1,14 @@
 /*
  * A line with enough samples is judged by itself. The other shared lines are pooled by object, or
- * by code where the object is unknown, and each pool is judged as a whole.
+ * by code where the object is unknown, and each pool is judged as a whole. Last, a
+ * timer's verdicts are withdrawn where quick turns explain the evidence.
  */
 #include "c2c/analysis/judge/judge.h"
 
 #include "c2c/analysis/collect/sites.h"
 #include "c2c/analysis/judge/handover.h"
 #include "c2c/analysis/judge/sharing.h"
+#include "c2c/analysis/judge/turns.h"
 
 /* Of all ticks. These spare the work on what could not add up to a finding. */
 #define MIN_LINE_SHARE 0.002
@@ -28,6 +30,7 @@ struct court {
 	VEC(struct pool) pools;
 	struct hashmap pool_index;
 	VEC(const struct line *) unshared; /* lines on which only one thread was seen */
+	struct turns turns;
 	struct judged_lines *judged;
 };
 
@@ -40,6 +43,7 @@ static void court__exit(struct court *court)
 	vec__exit(&court->pools);
 	hashmap__exit(&court->pool_index);
 	vec__exit(&court->unshared);
+	turns__exit(&court->turns);
 }
 
 static double cost_of(const struct line *line, const struct scale *scale,
@@ -104,6 +108,11 @@ static uint64_t pool_key(const struct judged_line *judged, const struct scale *s
 	return scale->hardware ? judged->code_key : (uintptr_t)judged->line->data.map;
 }
 
+static struct family_key family_of(const struct judged_line *judged, const struct scale *scale)
+{
+	return (struct family_key){ pool_key(judged, scale), judged->code_key };
+}
+
 static void add_to_pool(struct court *court, const struct judged_line *judged)
 {
 	union hash_value *number =
@@ -154,7 +163,9 @@ static void try_timer_line(struct court *court, const struct line *line)
 		return;
 	}
 	struct judged_line judged = identify(court, line);
-	if (cost_of(line, scale, access__cost) < MIN_LINE_SHARE * scale->total_cost) {
+	double cost = cost_of(line, scale, access__cost);
+	turns__add(&court->turns, family_of(&judged, scale), line, cost);
+	if (cost < MIN_LINE_SHARE * scale->total_cost) {
 		add_to_pool(court, &judged);
 		return;
 	}
@@ -274,6 +285,18 @@ static void try_pool(struct court *court, struct pool *pool)
 	}
 }
 
+static void acquit_quick_turns(struct court *court)
+{
+	size_t kept = 0;
+	vec__for_each(judged, court->judged) {
+		struct family_key family = family_of(judged, court->scale);
+		if (judged->concurrency.rules_out_turns ||
+		    !turns__explain(&court->turns, family, &court->presence))
+			court->judged->items[kept++] = *judged;
+	}
+	court->judged->len = kept;
+}
+
 void judge__lines(const struct line_set *set, const struct activity *activity,
 		  struct object_index *objects, const struct scale *scale,
 		  struct judged_lines *judged)
@@ -291,4 +314,6 @@ void judge__lines(const struct line_set *set, const struct activity *activity,
 	}
 	vec__for_each(pool, &court.pools)
 		try_pool(&court, pool);
+	if (!scale->hardware)
+		acquit_quick_turns(&court);
 }

@@ -30,7 +30,7 @@ struct judged_lines {
 	size_t capacity;
 };
 
-/* Appends the contended lines to `judged`, and marks their accesses. */
+/* Fills the empty `judged` with the contended lines, and marks their accesses. */
 void judge__lines(const struct line_set *set, const struct activity *activity,
 		  struct object_index *objects, const struct scale *scale,
 		  struct judged_lines *judged);

@@ -1,5 +1,7 @@
 #include "c2c/analysis/judge/pairs.h"
 
+#include "c2c/analysis/judge/neighbours.h"
+
 /* These bound the work. */
 #define MAX_LINES 4096
 #define MAX_TOUCHES_PER_LINE 256
@@ -31,14 +33,6 @@ static void add_line(struct gathering *gathering, const struct line *line,
 			vec__push(touches, *touch);
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	const struct touch *left = a;
-	const struct touch *right = b;
-	return COMPARE(left->time_ns, right->time_ns)
-		       ?: COMPARE((uintptr_t)left->accesses, (uintptr_t)right->accesses);
-}
-
 static void end_group(struct gathering *gathering)
 {
 	struct pair_pool *pool = gathering->pool;
@@ -48,7 +42,7 @@ static void end_group(struct gathering *gathering)
 	if (!len)
 		return;
 	struct touch *group = &pool->touches.items[start];
-	qsort(group, len, sizeof(*group), compare_times);
+	qsort(group, len, sizeof(*group), touch__compare_times);
 	gathering->most_pairs += len * len / 2;
 	pool->longest_ns = MAX(pool->longest_ns, group[len - 1].time_ns - group[0].time_ns);
 }
@@ -77,12 +71,6 @@ static void pair_up(struct pair_pool *pool, size_t first, size_t end, uint64_t h
 	}
 }
 
-static bool in_one_group(const struct line *a, const struct line *b, uint64_t group_size)
-{
-	return a->key.backing == b->key.backing &&
-	       a->key.offset / group_size == b->key.offset / group_size;
-}
-
 void pair_pool__init(struct pair_pool *pool, const struct line *const *lines, size_t nr_lines,
 		     size_t group_lines, const struct scale *scale)
 {
@@ -92,7 +80,7 @@ void pair_pool__init(struct pair_pool *pool, const struct line *const *lines, si
 	for (size_t i = 0; i < nr_lines && gathering.most_pairs < MAX_PAIRS; i += stride) {
 		add_line(&gathering, lines[i], scale);
 		if (i + stride >= nr_lines ||
-		    !in_one_group(lines[i], lines[i + stride], group_lines * scale->line_size))
+		    !lines__are_neighbours(lines[i], lines[i + stride], group_lines, scale))
 			end_group(&gathering);
 	}
 

@@ -6,13 +6,13 @@
 
 #include <math.h>
 
+#include "c2c/analysis/judge/neighbours.h"
+
 #define NEAR_PAIRS 14 /* that the near range is made wide enough to expect */
 #define MIN_NEAR_LIFT 0.5
 #define MAX_NEAR_PERIODS 8
 #define MAX_LOOSE_PERIODS 64
 
-#define FEWEST_NEIGHBOURS 8 /* lines in a group */
-#define MOST_NEIGHBOURS 128
 /* At the very same moment, threads that chase each other over an array are apart too. */
 #define MIN_NEIGHBOUR_PERIODS 1.5
 
@@ -62,13 +62,6 @@ static bool pairs_are_scarce(const struct pair_pool *pool, const struct scale *s
 	       NEAR_PAIRS;
 }
 
-static int compare_places(const void *a, const void *b)
-{
-	const struct memory_key *left = &(*(const struct line *const *)a)->key;
-	const struct memory_key *right = &(*(const struct line *const *)b)->key;
-	return COMPARE(left->backing, right->backing) ?: COMPARE(left->offset, right->offset);
-}
-
 /*
  * Where pairs are scarce, the near range can be longer than a turn. A buffer changes hands as a
  * whole, though, so pairs on neighbouring lines show its turns too, and there are more of them.
@@ -76,10 +69,8 @@ static int compare_places(const void *a, const void *b)
 static bool buffers_change_hands(const struct line *const *lines, size_t nr_lines,
 				 const struct scale *scale)
 {
-	AUTO_VEC(const struct line *) by_place = { 0 };
-	for (size_t i = 0; i < nr_lines; i++)
-		vec__push(&by_place, lines[i]);
-	vec__sort(&by_place, compare_places);
+	CLEANUP(neighbours__exit) struct neighbours by_place;
+	neighbours__init(&by_place, lines, nr_lines);
 	for (size_t group = FEWEST_NEIGHBOURS; group <= MOST_NEIGHBOURS; group *= 4) {
 		CLEANUP(pair_pool__exit) struct pair_pool pool;
 		pair_pool__init(&pool, by_place.items, nr_lines, group, scale);

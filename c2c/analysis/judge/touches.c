@@ -36,6 +36,14 @@ void touches__load(struct touches *touches, const struct line *line, const struc
 	}
 }
 
+int touch__compare_times(const void *a, const void *b)
+{
+	const struct touch *left = a;
+	const struct touch *right = b;
+	return COMPARE(left->time_ns, right->time_ns)
+		       ?: COMPARE((uintptr_t)left->accesses, (uintptr_t)right->accesses);
+}
+
 bool line__is_shared(const struct line *line)
 {
 	bool written = false;

@@ -30,6 +30,9 @@ struct touches {
 /* Replaces the contents of `touches` with those of `line`, by time. */
 void touches__load(struct touches *touches, const struct line *line, const struct scale *scale);
 
+/* For qsort(). */
+int touch__compare_times(const void *a, const void *b);
+
 /* An access of unknown size has only its first byte. */
 byte_mask access__bytes(const struct access *access, const struct scale *scale);
 
