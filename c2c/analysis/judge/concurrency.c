@@ -9,8 +9,7 @@
 
 #include "c2c/analysis/judge/lags.h"
 
-#define MIN_LIFT 0.5  /* observed over expected pairs, for simultaneous use */
-#define TURN_LIFT 0.3 /* below which the threads are taking turns */
+#define MIN_LIFT 0.5 /* observed over expected pairs, for simultaneous use */
 #define MIN_PAIRS 5
 #define MIN_EXPECTED 10 /* before an absence of pairs means anything */
 

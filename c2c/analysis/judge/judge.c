@@ -108,9 +108,11 @@ static uint64_t pool_key(const struct judged_line *judged, const struct scale *s
 	return scale->hardware ? judged->code_key : (uintptr_t)judged->line->data.map;
 }
 
+/* By function, because an unrolled loop gives each line an instruction of its own. */
 static struct family_key family_of(const struct judged_line *judged, const struct scale *scale)
 {
-	return (struct family_key){ pool_key(judged, scale), judged->code_key };
+	const struct symbol *function = typical_access(judged->line)->site->place.symbol;
+	return (struct family_key){ pool_key(judged, scale), (uintptr_t)function };
 }
 
 static void add_to_pool(struct court *court, const struct judged_line *judged)

@@ -1,8 +1,8 @@
 /*
  * Threads that use a line at once are caught on it as often at one lag as at another. Threads that
  * take turns are caught only if a turn ended between the two samples, which is the likelier the
- * further apart those are. The two shapes are told apart by their likelihood ratio, which needs
- * neither the length of a turn nor how much of its time a thread spends on the line.
+ * further apart those are. The two are told apart by a likelihood ratio, from how the pairs grow
+ * with their lag and from how few they are.
  */
 #include "c2c/analysis/judge/lags.h"
 
@@ -17,7 +17,7 @@
 #define TIME_BLUR_NS (15 * NS_PER_US)
 
 /* Logarithms of likelihood ratios. Turns are looked for in many ways, so they need longer odds. */
-#define PROOF_OF_TURNS 7
+#define PROOF_OF_TURNS 10
 #define DISPROOF_OF_TURNS 4
 
 /* Any shorter range could be emptied by slow interrupts alone. */
@@ -111,28 +111,39 @@ struct lag_range lags__total(const struct lags *lags)
 	return sum_ranges(lags, 0, NR_LAGS - 1);
 }
 
-/* Each pair is likelier under turns than under simultaneous use by its lag over the mean lag. */
-static double log_odds_of_turns(struct lag_range range)
+static double mean_lag_ns(struct lag_range pairs)
 {
-	if (range.expected == 0)
-		return 0;
-	return range.observed_log_lags - range.observed * log(range.expected_lags / range.expected);
+	return pairs.expected > 0 ? pairs.expected_lags / pairs.expected : TIME_BLUR_NS;
 }
 
-/* The very closest pairs speak against turns when present, but not for turns when absent. */
-static double evidence_of_turns(const struct lags *lags, size_t last)
+/* Each pair is likelier under turns than under simultaneous use by its lag over the mean lag. */
+static double log_odds_by_growth(struct lag_range pairs)
 {
-	return fmin(log_odds_of_turns(sum_ranges(lags, LAG_INTERRUPT, last)),
-		    log_odds_of_turns(sum_ranges(lags, LAG_SHORT, last)));
+	return pairs.observed_log_lags - pairs.observed * log(mean_lag_ns(pairs));
+}
+
+/* As a Poisson count. Plenty of pairs prove nothing, since turns can give as many. */
+static double log_odds_by_number(struct lag_range pairs)
+{
+	return fmax(pairs.observed * log(TURN_LIFT) + pairs.expected * (1 - TURN_LIFT), 0);
+}
+
+static double log_odds_of_turns(const struct lags *lags, size_t last)
+{
+	struct lag_range pairs = sum_ranges(lags, LAG_INTERRUPT, last);
+	/* The very closest pairs speak against growth when present, but not for it when absent. */
+	double growth = fmin(log_odds_by_growth(pairs),
+			     log_odds_by_growth(sum_ranges(lags, LAG_SHORT, last)));
+	return growth + log_odds_by_number(pairs);
 }
 
 bool lags__show_turns(const struct lags *lags, double min_turn_ns)
 {
 	/* Pairs stop growing at the length of a turn, so each range is tried as the last. */
 	for (size_t last = FIRST_TURN_RANGE; last < NR_LAGS; last++) {
-		bool long_enough = range_ends_us[last] * NS_PER_US >= min_turn_ns;
-		if (long_enough && lags->ranges[last].expected > 0 &&
-		    evidence_of_turns(lags, last) >= PROOF_OF_TURNS)
+		/* Where all CPUs tick together, the lags cover far less than the range. */
+		double covered_ns = 2 * (mean_lag_ns(sum_ranges(lags, 0, last)) - TIME_BLUR_NS);
+		if (covered_ns >= min_turn_ns && log_odds_of_turns(lags, last) >= PROOF_OF_TURNS)
 			return true;
 	}
 	return false;
@@ -140,5 +151,5 @@ bool lags__show_turns(const struct lags *lags, double min_turn_ns)
 
 bool lags__rule_out_turns(const struct lags *lags)
 {
-	return evidence_of_turns(lags, FIRST_TURN_RANGE) <= -DISPROOF_OF_TURNS;
+	return log_odds_of_turns(lags, FIRST_TURN_RANGE) <= -DISPROOF_OF_TURNS;
 }

@@ -3,6 +3,9 @@
 
 #include "c2c/analysis/judge/presence.h"
 
+/* Observed over expected pairs, below which the threads are taking turns. */
+#define TURN_LIFT 0.3
+
 enum {
 	LAG_INTERRUPT, /* so close that one CPU's interrupt relieves the other of contention */
 	LAG_SHORT,
@@ -26,8 +29,8 @@ struct lags {
 void lags__add(struct lags *lags, const struct presence *presence, const struct touches *touches);
 struct lag_range lags__total(const struct lags *lags);
 
-/* Whether pairs grow in step with their lag, up to some lag of at least `min_turn_ns`. */
+/* Whether the threads take turns that last at least `min_turn_ns`. */
 bool lags__show_turns(const struct lags *lags, double min_turn_ns);
 
-/* Whether the closest pairs are too many for that. With few pairs, neither holds. */
+/* Whether the closest pairs are too many for any turns. With few pairs, neither holds. */
 bool lags__rule_out_turns(const struct lags *lags);

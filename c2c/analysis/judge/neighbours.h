@@ -4,8 +4,7 @@
 #include "c2c/analysis/access.h"
 
 enum {
-	FEWEST_NEIGHBOURS = 8, /* lines in a group */
-	MOST_NEIGHBOURS = 128,
+	MOST_NEIGHBOURS = 128, /* lines in a group */
 };
 
 struct neighbours {

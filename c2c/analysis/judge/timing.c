@@ -13,6 +13,7 @@
 #define MAX_NEAR_PERIODS 8
 #define MAX_LOOSE_PERIODS 64
 
+#define FEWEST_NEIGHBOURS 8
 /* At the very same moment, threads that chase each other over an array are apart too. */
 #define MIN_NEIGHBOUR_PERIODS 1.5
 

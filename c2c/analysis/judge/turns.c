@@ -27,7 +27,7 @@ void turns__exit(struct turns *turns)
 
 void turns__add(struct turns *turns, struct family_key key, const struct line *line, double cost)
 {
-	union hash_value *number = hashmap__findnew(&turns->index, key.object, key.code);
+	union hash_value *number = hashmap__findnew(&turns->index, key.object, key.function);
 	if (!number->number) {
 		vec__append(&turns->families);
 		number->number = turns->families.len;
@@ -97,8 +97,7 @@ static bool is_used_in_turns(const struct family *family, struct presence *prese
 
 	CLEANUP(neighbours__exit) struct neighbours by_place;
 	neighbours__init(&by_place, family->lines.items, family->lines.len);
-	for (size_t group = 1; group <= MOST_NEIGHBOURS;
-	     group = MAX(4 * group, FEWEST_NEIGHBOURS)) {
+	for (size_t group = 1; group <= MOST_NEIGHBOURS; group *= 2) {
 		struct lags lags = count_lags(presence, &by_place, group);
 		if (lags__show_turns(&lags, min_turn_ns))
 			return true;
@@ -110,7 +109,7 @@ static bool is_used_in_turns(const struct family *family, struct presence *prese
 
 bool turns__explain(struct turns *turns, struct family_key key, struct presence *presence)
 {
-	const union hash_value *number = hashmap__find(&turns->index, key.object, key.code);
+	const union hash_value *number = hashmap__find(&turns->index, key.object, key.function);
 	if (!number)
 		return false;
 	struct family *family = &turns->families.items[number->number - 1];

@@ -13,7 +13,7 @@ struct turns {
 /* What the lines of a family have in common. */
 struct family_key {
 	uint64_t object;
-	uint64_t code;
+	uint64_t function;
 };
 
 void turns__exit(struct turns *turns);
