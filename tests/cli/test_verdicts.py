@@ -20,6 +20,8 @@ def fields(finding):
     ("lock", ["true-sharing"]),
     ("mixed", ["mixed"]),
     ("relay", []),
+    ("quick-relay", []),
+    ("naps", ["false-sharing"]),
     ("stop-flag", ["false-sharing"]),
     ("moving-tasks", ["false-sharing"]),
     ("interleaved", ["false-sharing"]),

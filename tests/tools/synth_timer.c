@@ -201,8 +201,9 @@ static const struct scenario {
 	const char *name;
 	struct action (*act)(struct moment now);
 	uint64_t hit_gap_ns; /* between watchpoint hits of thread 1 on board.total */
+	uint64_t leg_ns;     /* two threads run in turns this long, each waking the other */
+	bool naps;	     /* no thread runs for a whole period at a time */
 	bool sets_flag;	     /* thread 1 is once caught writing board.limit */
-	bool relay;	     /* two threads run in turns of about 3 ms */
 	bool ticks_together; /* on all CPUs, as the signal sampler's do */
 	bool one_cpu;
 	bool loses_addresses;
@@ -230,7 +231,9 @@ static const struct scenario {
 	{ .name = "rare-writer", .act = reader, .hit_gap_ns = 2 * NS_PER_MS },
 	{ .name = "many-jobs", .act = many_jobs, .hit_gap_ns = 15 * NS_PER_US },
 	{ .name = "two-stages", .act = two_stages, .hit_gap_ns = 15 * NS_PER_US },
-	{ .name = "relay", .act = false_sharing, .relay = true },
+	{ .name = "relay", .act = false_sharing, .leg_ns = 3140 * NS_PER_US },
+	{ .name = "quick-relay", .act = false_sharing, .leg_ns = 130 * NS_PER_US },
+	{ .name = "naps", .act = false_sharing, .naps = true },
 	{ .name = "one-cpu", .act = false_sharing, .one_cpu = true },
 	{ .name = "lost-addresses", .act = padded, .loses_addresses = true },
 	{ .name = "estimate", .act = false_sharing, .serial_windows = true },
@@ -325,6 +328,14 @@ static int compare_offsets(const void *a, const void *b, void *round)
 	return COMPARE(x, y);
 }
 
+/* A thread's clock stops while it waits for its leg, and while it is being woken. */
+static uint64_t relay_time_ns(uint64_t cpu_time_ns, unsigned int thread, uint64_t leg_ns)
+{
+	const uint64_t wake_up_ns = 20 * NS_PER_US;
+	uint64_t legs_before = cpu_time_ns / leg_ns * 2 + thread;
+	return legs_before * (leg_ns + wake_up_ns) + cpu_time_ns % leg_ns;
+}
+
 static void add_tick(struct simulation *sim, unsigned int thread, uint64_t round)
 {
 	struct sample sample = {
@@ -335,7 +346,10 @@ static void add_tick(struct simulation *sim, unsigned int thread, uint64_t round
 	};
 	if (!sim->scenario->ticks_together)
 		sample.time_ns += offset_ns(thread, round);
-	if (sim->scenario->relay && sample.time_ns / (3 * PERIOD_NS + PERIOD_NS / 7) % 2 != thread)
+	if (sim->scenario->leg_ns)
+		sample.time_ns = START_NS + relay_time_ns(sample.time_ns - START_NS, thread,
+							  sim->scenario->leg_ns);
+	if (sim->scenario->naps && round % 2)
 		return;
 	uint64_t random = hash__pair(round * sim->threads + thread, sim->seed);
 	uint64_t percent = in_serial_window(sim, round) ? sim->percent / 4 : sim->percent;

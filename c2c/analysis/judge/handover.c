@@ -9,8 +9,10 @@
 #include "c2c/analysis/judge/handover.h"
 
 #define UNBROKEN_PERIODS 1.25 /* the CPUs' periods differ a little, and interrupts come late */
-#define CLOSE_PERIODS 0.15    /* which takes in 30% of even lags, and under 9% across handovers */
-#define MIN_SIGN_SHARE 0.17
+#define MIN_ENCLOSED_SHARE 0.17
+/* This takes in 6% of even lags, and under 1% across handovers that come every 0.05 periods. */
+#define CLOSE_PERIODS 0.03
+#define MIN_CLOSE_SHARE 0.03
 #define MIN_SIGNS 3
 #define MAX_WRITES 1024
 
@@ -68,6 +70,6 @@ void meetings__add(struct meetings *meetings, const struct presence *presence,
 
 bool meetings__are_handovers(const struct meetings *meetings)
 {
-	uint32_t signs = MAX(meetings->close, meetings->enclosed);
-	return signs < MAX(MIN_SIGNS, MIN_SIGN_SHARE * meetings->all);
+	return meetings->enclosed < MAX(MIN_SIGNS, MIN_ENCLOSED_SHARE * meetings->all) &&
+	       meetings->close < MAX(MIN_SIGNS, MIN_CLOSE_SHARE * meetings->all);
 }
