@@ -1,7 +1,7 @@
 /*
  * A line with enough samples is judged by itself. The other shared lines are pooled by object, or
- * by code where the object is unknown, and each pool is judged as a whole. Last, a
- * timer's verdicts are withdrawn where quick turns explain the evidence.
+ * by code where the object is unknown, and each pool is judged as a whole. Last, a timer's
+ * verdicts are withdrawn where quick turns explain the evidence.
  */
 #include "c2c/analysis/judge/judge.h"
 
@@ -94,6 +94,7 @@ static struct judged_line identify(struct court *court, const struct line *line)
 		.verdict = VERDICT_UNCLEAR,
 		.origin = origin_of(court, typical),
 		.code_key = site__code_key(typical->site),
+		.function = typical->site->place.symbol,
 	};
 }
 
@@ -102,17 +103,15 @@ static uint64_t pool_key(const struct judged_line *judged, const struct scale *s
 {
 	if (judged->origin)
 		return judged->origin;
-	const struct symbol *function = typical_access(judged->line)->site->place.symbol;
-	if (function)
-		return (uintptr_t)function;
+	if (judged->function)
+		return (uintptr_t)judged->function;
 	return scale->hardware ? judged->code_key : (uintptr_t)judged->line->data.map;
 }
 
 /* By function, because an unrolled loop gives each line an instruction of its own. */
 static struct family_key family_of(const struct judged_line *judged, const struct scale *scale)
 {
-	const struct symbol *function = typical_access(judged->line)->site->place.symbol;
-	return (struct family_key){ pool_key(judged, scale), (uintptr_t)function };
+	return (struct family_key){ pool_key(judged, scale), (uintptr_t)judged->function };
 }
 
 static void add_to_pool(struct court *court, const struct judged_line *judged)

@@ -17,8 +17,9 @@ struct judged_line {
 	enum verdict verdict;
 	enum basis basis;
 	double cost;
-	uint64_t origin;   /* of the object that it belongs to, or 0 */
-	uint64_t code_key; /* of its costliest site */
+	uint64_t origin;	       /* of the object that it belongs to, or 0 */
+	uint64_t code_key;	       /* of its costliest site */
+	const struct symbol *function; /* of that site, or NULL */
 	struct concurrency concurrency;
 	struct spread spread;
 	bool tasks_move;
