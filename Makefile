@@ -23,7 +23,7 @@ BUILD_PACKAGES := build-essential pkg-config libelf-dev libdw-dev libnuma-dev li
 PRELOAD_SOURCES := $(wildcard common/record/preload/*.c)
 SOURCES := $(filter-out $(PRELOAD_SOURCES),$(sort $(shell find c2c mem common -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
-PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=$(BUILD)/obj/%.o)
+PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/common/record/probe/line_probe.o
 MAIN_OBJECT := $(BUILD)/obj/c2c/main.o
 LIBRARY := $(BUILD)/libc2c.a
 

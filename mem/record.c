@@ -55,6 +55,8 @@ int cmd_mem_record(int argc, char **argv)
 	/* A profile needs neither transfers between caches, nor hidden writers, nor lock waits. */
 	options.sampling.levels_suffice = true;
 	options.sampling.tracepoints = false;
+	options.sampling.probes = false;
+	options.sampling.steady_rate = true;
 	options.no_watch = true;
 	argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &options);
 	return recorder__main(&options, "c2c mem report");

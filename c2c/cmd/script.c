@@ -37,6 +37,7 @@ static struct error *print(const struct script *script, const struct event *even
 	}
 
 DEFINE_HANDLER(print_access, sample_fields__access(sample))
+DEFINE_HANDLER(print_probe, sample_fields__probe(sample))
 DEFINE_HANDLER(print_info, sample_fields__info(sample))
 DEFINE_HANDLER(print_block, sample_fields__block(sample))
 DEFINE_HANDLER(print_time, sample_fields__time(sample))
@@ -50,6 +51,7 @@ static const struct handler handlers[] = {
 	{ EVENT_TIMER_STORES, print_access },
 	{ EVENT_TIMER_OTHER, print_access },
 	{ EVENT_WATCH_HIT, print_access },
+	{ EVENT_PROBE, print_probe },
 	{ EVENT_INFO, print_info },
 	{ EVENT_HEAP_BLOCK, print_block },
 	{ EVENT_HEAP_FREE, print_time },

@@ -13,7 +13,7 @@
 #include "common/event/payload.h"
 
 enum {
-	NEWEST_FORMAT = 1, /* of INFO_FORMAT */
+	NEWEST_FORMAT = 2, /* of INFO_FORMAT */
 	FIRST_COPIED_BLOCK = 4,
 	PAGE_SIZE_MIN = 1024,
 	PAGE_SIZE_MAX = 1024 * 1024,

@@ -4,7 +4,7 @@
 #include "common/decode/flow.h"
 
 enum {
-	MAX_CACHED_BYTES = 16 << 20
+	DEFAULT_CACHE_BYTES = 16 << 20
 };
 
 /* The bytes tell whether it still holds: JIT code changes, and processes reuse addresses. */
@@ -19,31 +19,47 @@ struct decoder *decoder__new(enum arch arch)
 		return NULL;
 	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
 	decoder->backend = arch == ARCH_X86_64 ? &x86_backend : &arm64_backend;
+	decoder->max_cached_bytes = DEFAULT_CACHE_BYTES;
 	return decoder;
 }
 
-static void clear_caches(struct decoder *decoder)
+void decoder__limit_caches(struct decoder *decoder, size_t max_bytes)
+{
+	decoder->max_cached_bytes = max_bytes;
+}
+
+static void forget_insns(struct decoder *decoder)
+{
+	hashmap__exit(&decoder->insns);
+	arena__exit(&decoder->insn_arena);
+	decoder->insn_bytes = 0;
+}
+
+static void forget_graphs(struct decoder *decoder)
 {
 	hashmap__for_each(entry, &decoder->graphs)
 		flow_graph__free(entry->value.pointer);
 	hashmap__exit(&decoder->graphs);
 	hashmap__exit(&decoder->loops);
-	hashmap__exit(&decoder->insns);
-	arena__exit(&decoder->insn_arena);
-	*decoder = (struct decoder){ .backend = decoder->backend };
+	decoder->graph_bytes = 0;
 }
 
 void decoder__free(struct decoder *decoder)
 {
-	if (decoder)
-		clear_caches(decoder);
+	if (!decoder)
+		return;
+	forget_insns(decoder);
+	forget_graphs(decoder);
 	free(decoder);
 }
 
+/* An instruction is quickly decoded again, but a graph takes a sweep of its whole function. */
 void decoder__trim_caches(struct decoder *decoder)
 {
-	if (decoder->cached_bytes > MAX_CACHED_BYTES)
-		clear_caches(decoder);
+	if (decoder->insn_bytes > decoder->max_cached_bytes / 4)
+		forget_insns(decoder);
+	if (decoder->graph_bytes > decoder->max_cached_bytes / 4 * 3)
+		forget_graphs(decoder);
 }
 
 static const struct insn *decode_and_cache(struct decoder *decoder, const uint8_t *bytes,
@@ -57,7 +73,7 @@ static const struct insn *decode_and_cache(struct decoder *decoder, const uint8_
 	entry->insn = insn;
 	memcpy(entry->bytes, bytes, insn.length);
 	hashmap__findnew(&decoder->insns, ip, 0)->pointer = entry;
-	decoder->cached_bytes += sizeof(*entry);
+	decoder->insn_bytes += sizeof(*entry);
 	return &entry->insn;
 }
 

@@ -34,6 +34,9 @@ struct decoder *decoder__new(enum arch arch);
 void decoder__free(struct decoder *decoder);
 DEFINE_AUTO(decoder)
 
+/* Lowers the memory that it keeps between calls, from 16 MiB. */
+void decoder__limit_caches(struct decoder *decoder, size_t max_bytes);
+
 /*
  * Describes the memory operand of the instruction at `ip`: everything in `access` but the callers.
  * Returns false if it has none.

@@ -84,7 +84,7 @@ static struct flow_graph *sweep(struct decoder *decoder, const struct code *code
 		add_flow(graph, &insn);
 	}
 	vec__sort(&graph->jumps, compare_jumps);
-	decoder->cached_bytes +=
+	decoder->graph_bytes +=
 		sizeof(*graph) + graph->size + graph->jumps.capacity * sizeof(struct jump);
 	return graph;
 }

@@ -42,7 +42,9 @@ struct decoder {
 	struct hashmap insns; /* by address */
 	struct hashmap graphs;
 	struct hashmap loops;
-	size_t cached_bytes;
+	size_t insn_bytes;
+	size_t graph_bytes;
+	size_t max_cached_bytes;
 };
 
 /* Instructions and graphs last until this is called, as each entry point of the folder does first.

@@ -12,6 +12,7 @@ enum {
 	/* In instructions, either side of the tick. */
 	EVIDENCE_REACH = 4,
 	FENCE_REACH = 8,
+	BLOCK_REACH = 12,
 	NO_STEP = -1,
 };
 
@@ -97,7 +98,7 @@ static int choose_ahead(struct path *path)
 {
 	if (!tick_starts_block(path))
 		return NO_STEP;
-	path__run_ahead(path, PATH_MAX_AHEAD);
+	path__run_ahead(path, BLOCK_REACH);
 	for (int at = PATH_TICK + 1; at < path->end; at++) {
 		if (accesses(path, at, 0))
 			return at;
@@ -137,7 +138,10 @@ static void report_operand(const struct step *step, int operand, bool charged,
 		result->address_lost |= charged;
 		return;
 	}
+	const struct term *index = &step->insn->operands[operand].address.b;
 	struct inferred_access access = {
+		.index_register = index->kind == TERM_REGISTER ? index->reg : REGISTER_NONE,
+		.index_shift = MAX(index->shift, 0),
 		.vaddr = step->vaddrs[operand],
 		.own_frame = step->own_frame[operand],
 	};
@@ -263,4 +267,27 @@ void infer__charged_access(struct decoder *decoder, const struct code *code,
 	int at = previous_step_is_charged(&path) ? PATH_TICK - 1 : choose_charged(&path, 1);
 	if (at != NO_STEP)
 		report_operand(&path.steps[at], charged_operand(&path.steps[at]), true, result);
+}
+
+byte_mask infer__bytes_in_use(struct decoder *decoder, const struct code *code,
+			      const struct regs *regs, const struct memory_reader *memory,
+			      uint64_t line)
+{
+	struct path path;
+
+	if (!start_path(&path, decoder, code, regs, memory))
+		return 0;
+	walk_back(&path);
+	path__run_ahead(&path, PATH_MAX_AHEAD);
+
+	byte_mask bytes = 0;
+	for (int at = MAX(path.first, PATH_TICK - EVIDENCE_REACH); at < path.end; at++) {
+		const struct step *step = &path.steps[at];
+		for (size_t i = 0; i < step->insn->nr_operands; i++) {
+			if (step->has_vaddr[i])
+				bytes |= byte_mask__range(step->vaddrs[i] - line,
+							  step->insn->operands[i].size);
+		}
+	}
+	return bytes;
 }

@@ -12,6 +12,8 @@ struct inferred_access {
 	struct access_payload what; /* without callers */
 	/* Addressed from the stack or frame pointer, within the running function's own frame. */
 	bool own_frame;
+	uint8_t index_register; /* its DWARF number, or REGISTER_NONE */
+	uint8_t index_shift;
 };
 
 struct inference {
@@ -29,3 +31,19 @@ void infer__accesses(struct decoder *decoder, const struct code *code, const str
 void infer__charged_access(struct decoder *decoder, const struct code *code,
 			   const struct regs *regs, const struct memory_reader *memory,
 			   struct inference *result);
+
+/*
+ * The bytes from `line` on that the thread has just used, or is sure to use within the next few
+ * dozen instructions of its function.
+ */
+byte_mask infer__bytes_in_use(struct decoder *decoder, const struct code *code,
+			      const struct regs *regs, const struct memory_reader *memory,
+			      uint64_t line);
+
+static inline const struct inferred_access *inference__charged(const struct inference *inference)
+{
+	for (size_t i = 0; i < inference->nr_accesses; i++)
+		if (inference->accesses[i].what.flags & ACCESS_CHARGED)
+			return &inference->accesses[i];
+	return NULL;
+}

@@ -72,7 +72,7 @@ bool loop__find(struct decoder *decoder, const struct region *region, uint64_t h
 	if (!known) {
 		known = hashmap__findnew(&decoder->loops, graph, edge);
 		known->number = changed_in_loop(decoder, region, head, latch);
-		decoder->cached_bytes += sizeof(struct hash_entry);
+		decoder->graph_bytes += sizeof(struct hash_entry);
 	}
 	*changed = known->number;
 	return *changed != NOT_A_LOOP;

@@ -7,7 +7,7 @@
 
 enum {
 	PATH_MAX_BEHIND = 16,
-	PATH_MAX_AHEAD = 12,
+	PATH_MAX_AHEAD = 32,
 	/* The place in a path of the instruction that the tick interrupted, which has yet to run.
 	 */
 	PATH_TICK = PATH_MAX_BEHIND,

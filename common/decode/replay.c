@@ -222,17 +222,21 @@ static bool replay_with_memory(struct replay *replay)
 	return replay->hoped ? replay_once(replay) : consistent;
 }
 
-/* Returns false if it finds no new slot to blame. */
-static bool mark_suspects_stale(struct path *path, uint32_t suspects)
+/*
+ * Returns false if it finds no new slot to blame. The latest load goes first: contended data has
+ * often changed since it was loaded, and the pointers that led to it seldom have.
+ */
+static bool mark_suspect_stale(struct path *path, uint32_t suspects)
 {
-	size_t nr_before = path->nr_stale;
-
-	for (; suspects && path->nr_stale < ARRAY_SIZE(path->stale); suspects &= suspects - 1) {
-		uint64_t vaddr = path->steps[__builtin_ctz(suspects)].vaddrs[0];
-		if (!is_stale(path, vaddr))
+	for (int at = PATH_TICK - 1; at >= path->first; at--) {
+		uint64_t vaddr = path->steps[at].vaddrs[0];
+		if (suspects >> at & 1 && !is_stale(path, vaddr) &&
+		    path->nr_stale < ARRAY_SIZE(path->stale)) {
 			path->stale[path->nr_stale++] = vaddr;
+			return true;
+		}
 	}
-	return path->nr_stale > nr_before;
+	return false;
 }
 
 bool path__replay(struct path *path, const struct memory_reader *memory)
@@ -242,7 +246,7 @@ bool path__replay(struct path *path, const struct memory_reader *memory)
 	if (!memory)
 		return replay_once(&replay);
 	while (!replay_with_memory(&replay)) {
-		if (!mark_suspects_stale(path, replay.suspects))
+		if (!mark_suspect_stale(path, replay.suspects))
 			return false;
 	}
 	return true;

@@ -70,6 +70,40 @@ bool access_payload__decode(const struct sample *sample, struct access_payload *
 	return !cur.overrun;
 }
 
+static void put_mask(struct buffer *out, byte_mask mask)
+{
+	buffer__put_u64(out, (uint64_t)mask);
+	buffer__put_u64(out, (uint64_t)(mask >> 64));
+}
+
+static byte_mask read_mask(struct cursor *cur)
+{
+	uint64_t low = cursor__u64(cur);
+	return (byte_mask)cursor__u64(cur) << 64 | low;
+}
+
+void probe_payload__encode(const struct probe_payload *payload, struct buffer *out)
+{
+	put_head(out, payload->nr_reads, payload->nr_changes, payload->nr_slow);
+	buffer__put_u32(out, payload->window_ns);
+	buffer__put_u32(out, payload->paused_ns);
+	put_mask(out, payload->changed);
+	put_mask(out, payload->needed);
+}
+
+bool probe_payload__decode(const struct sample *sample, struct probe_payload *payload)
+{
+	struct cursor cur = open_payload(sample);
+	payload->nr_reads = cursor__u8(&cur);
+	payload->nr_changes = cursor__u8(&cur);
+	payload->nr_slow = cursor__u8(&cur);
+	payload->window_ns = cursor__u32(&cur);
+	payload->paused_ns = cursor__u32(&cur);
+	payload->changed = read_mask(&cur);
+	payload->needed = read_mask(&cur);
+	return !cur.overrun && payload->nr_reads && payload->window_ns;
+}
+
 void info_payload__encode(const struct info_payload *payload, struct buffer *out)
 {
 	put_head(out, 0, 0, 0);

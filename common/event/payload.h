@@ -24,6 +24,7 @@
 /* What the recorder learns beyond the kernel's records. None of these counts as a sample taken. */
 #define EVENT_RECORDER_PATTERN "c2c/*"
 #define EVENT_INFO "c2c/info/"
+#define EVENT_PROBE "c2c/probe/"
 #define EVENT_WATCH_HIT "c2c/watch-hit/"
 #define EVENT_WATCH_BURST "c2c/watch-burst/"
 #define EVENT_HEAP_BLOCK "c2c/heap-block/"
@@ -37,6 +38,7 @@ enum {
 	PAYLOAD_MAX_CALLERS = 4,
 	PAYLOAD_MAX_FRAMES = 32,
 	REGISTER_NONE = 0xff,
+	PROBE_MAX_BYTES = 128, /* of a longer line, only the aligned part in use is probed */
 	INFO_MAX_VALUE = 4096, /* bytes; a longer value is cut */
 };
 
@@ -65,6 +67,41 @@ struct access_payload {
 void access_payload__encode(const struct access_payload *payload, struct buffer *out);
 bool access_payload__decode(const struct sample *sample, struct access_payload *payload);
 
+/* A bit for each byte of a line, from the lowest. */
+typedef unsigned __int128 byte_mask;
+
+/*
+ * EVENT_PROBE: what happened to the line of a tick's charged access while the thread was paused. It
+ * follows that access, with the same thread and time, and its address is the line's.
+ */
+struct probe_payload {
+	byte_mask changed; /* by other CPUs */
+	/* That the thread used around the tick, or was about to. Set only if the line moved. */
+	byte_mask needed;
+	uint32_t window_ns; /* from the first read to the last */
+	uint32_t paused_ns; /* from the tick to the end of the probe */
+	uint8_t nr_reads;   /* after the first */
+	uint8_t nr_changes; /* reads that differed from the one before */
+	uint8_t nr_slow;    /* reads that had to fetch the line, judging by the time taken */
+};
+
+void probe_payload__encode(const struct probe_payload *payload, struct buffer *out);
+bool probe_payload__decode(const struct sample *sample, struct probe_payload *payload);
+
+static inline bool probe_payload__moved(const struct probe_payload *payload)
+{
+	return payload->nr_changes || payload->nr_slow;
+}
+
+/* The `size` bytes from `offset` on, as far as a mask reaches. */
+static inline byte_mask byte_mask__range(uint64_t offset, uint64_t size)
+{
+	if (offset >= PROBE_MAX_BYTES)
+		return 0;
+	byte_mask all = ~(byte_mask)0;
+	return (size >= PROBE_MAX_BYTES ? all : ~(all << size)) << offset;
+}
+
 /* EVENT_INFO: one fact about the recording. A later value of a key replaces an earlier one. */
 #define INFO_FORMAT "format"	       /* the version of this encoding */
 #define INFO_ENGINE "engine"	       /* timer, pebs, ibs, spe or power */
@@ -74,6 +111,9 @@ bool access_payload__decode(const struct sample *sample, struct access_payload *
 #define INFO_PAGE_SIZE "page-size"     /* bytes */
 #define INFO_NO_HEAP "no-heap"	       /* why heap blocks were not tracked */
 #define INFO_NO_WATCH "no-watchpoints" /* why watchpoints could not be armed */
+#define INFO_NO_PROBES "no-probes"     /* why lines were not probed, or not in every process */
+#define INFO_START "start-ns"	       /* when sampling began */
+#define INFO_END "end-ns"	       /* when it stopped */
 /* Why the default tracepoints were turned off, at the time of this sample. */
 #define INFO_TRACEPOINTS_STOPPED "tracepoints-stopped"
 

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
 	SAMPLE_MAX_CHAIN = 8192,
@@ -79,4 +80,14 @@ static inline bool sample__has(const struct sample *sample, uint32_t fields)
 static inline bool sample__is_chain_marker(uint64_t entry)
 {
 	return entry >= (uint64_t)PERF_CONTEXT_MAX;
+}
+
+/* Reads from the copy of the stack, at `offset` above the stack pointer. */
+static inline bool sample__read_stack(const struct sample *sample, uint64_t offset, void *to,
+				      size_t size)
+{
+	if (offset >= sample->stack_size || size > sample->stack_size - offset)
+		return false;
+	memcpy(to, (const uint8_t *)sample->stack + offset, size);
+	return true;
 }

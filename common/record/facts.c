@@ -6,7 +6,7 @@
 #include "common/record/recording.h"
 #include "common/record/target/procfs.h"
 
-#define FORMAT_VERSION "1"
+#define FORMAT_VERSION "2"
 /* A recorder that waits for this much of the time is not helped by larger buffers. */
 #define STARVED_SHARE 0.9
 
@@ -36,9 +36,9 @@ static void describe_target(const struct target *target, struct buffer *text)
 		buffer__printf(text, "%s%s", word == target->command ? "" : " ", *word);
 }
 
-static void send_number(struct output *output, const char *key, uint32_t number)
+static void send_number(struct output *output, const char *key, uint64_t number)
 {
-	AUTO_FREE char *text = xasprintf("%u", number);
+	AUTO_FREE char *text = xasprintf("%" PRIu64, number);
 	output__send_info(output, key, text);
 }
 
@@ -97,6 +97,8 @@ void recorder__write_preamble(struct recorder *recorder)
 	const char *no_watch = why_no_watchpoints(recorder);
 	if (no_watch)
 		output__send_info(output, INFO_NO_WATCH, no_watch);
+	if (!recorder->options->sampling.probes)
+		output__send_info(output, INFO_NO_PROBES, "they were turned off");
 }
 
 /* Returns the whole loss, after adding to the file what the rings had not reported. */
@@ -184,10 +186,25 @@ static void report_command(const struct recorder *recorder)
 		mention_survivors(recorder);
 }
 
+static void report_probes(struct recorder *recorder)
+{
+	const char *trouble = recorder->probers ? probers__trouble(recorder->probers)
+						: preload__probe_trouble(recorder->preload);
+	if (!trouble || !recorder->options->sampling.probes)
+		return;
+	log__warn("some ticks have no probe, so less contention can be proved: %s", trouble);
+	output__send_info(&recorder->output, INFO_NO_PROBES, trouble);
+}
+
 void recorder__sum_up(struct recorder *recorder)
 {
 	const struct stages *stages = &recorder->pipeline.stages;
+	if (recorder->start_ns) {
+		send_number(&recorder->output, INFO_START, recorder->start_ns);
+		send_number(&recorder->output, INFO_END, recorder->stop_ns);
+	}
 	report_command(recorder);
+	report_probes(recorder);
 	if (recorder->preload)
 		report_preload(recorder);
 	warn_of_losses(recorder);

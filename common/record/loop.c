@@ -69,6 +69,8 @@ static struct error *begin(struct recorder *recorder)
 		recorder__write_preamble(recorder);
 		err = describe_running_tasks(recorder) ?: output__flush(output);
 	}
+	if (!err && recorder->probers)
+		probers__start(recorder->probers);
 	if (!err && recorder->workload.held)
 		err = workload__release(&recorder->workload);
 	return err;
@@ -98,14 +100,24 @@ static void wait_until(const struct recorder *recorder, uint64_t deadline_ns)
 {
 	struct pollfd sources[] = {
 		{ .fd = recorder->signals.fd, .events = POLLIN },
-		{ .fd = recorder->sampler ? cpu_rings__wakeup_fd(sampler__rings(recorder->sampler))
-					  : -1,
+		{ .fd = recorder->probers ? probers__wakeup_fd(recorder->probers) : -1,
 		  .events = POLLIN },
 		{ .fd = recorder->preload ? preload__wakeup_fd(recorder->preload) : -1,
 		  .events = POLLIN },
 	};
 	uint64_t wait_ns = deadline_ns - MIN(deadline_ns, clock__now_ns());
 	poll(sources, ARRAY_SIZE(sources), (int)(ROUND_UP(wait_ns, NS_PER_MS) / NS_PER_MS));
+	if (sources[1].revents)
+		probers__acknowledge(recorder->probers);
+}
+
+static void follow_hotplug(struct recorder *recorder)
+{
+	if (!recorder->sampler || !sampler__sees_hotplug(recorder->sampler))
+		return;
+	probers__stop(recorder->probers);
+	sampler__follow_hotplug(recorder->sampler);
+	probers__start(recorder->probers);
 }
 
 static bool target_has_ended(struct recorder *recorder)
@@ -147,8 +159,7 @@ static struct error *run_rounds(struct recorder *recorder, const struct recorder
 			return NULL;
 		if (!recorder->start_ns && now_ns >= from_ns)
 			start_sampling(recorder, now_ns);
-		if (recorder->sampler)
-			sampler__follow_hotplug(recorder->sampler);
+		follow_hotplug(recorder);
 		bound_tracepoints(recorder, now_ns);
 
 		uint64_t deadline_ns;
@@ -202,8 +213,11 @@ static void wait_for_command(struct recorder *recorder, const struct error *fail
 static struct error *record(struct recorder *recorder, const struct recorder_client *client)
 {
 	struct error *err = run_rounds(recorder, client);
-	if (recorder->sampler)
+	recorder->stop_ns = clock__now_ns();
+	if (recorder->sampler) {
 		sampler__stop(recorder->sampler);
+		probers__stop(recorder->probers);
+	}
 	if (!err && !recorder->signals.nr_stops && workload__is_running(&recorder->workload))
 		recorder->ended_command = true;
 	if (!err)

@@ -15,6 +15,7 @@ enum {
 	KEY_ENGINE,
 	KEY_NO_HEAP,
 	KEY_NO_WATCH,
+	KEY_NO_PROBE,
 	KEY_ESTIMATE,
 };
 
@@ -34,6 +35,7 @@ void record_options__init(struct record_options *options)
 		.sampling = { .load_latency = -1,
 			      .loads = true,
 			      .stores = true,
+			      .probes = true,
 			      .tracepoints = true },
 	};
 }
@@ -198,8 +200,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case KEY_NO_WATCH:
 		options->no_watch = true;
 		break;
+	case KEY_NO_PROBE:
+		sampling->probes = false;
+		break;
 	case KEY_ESTIMATE:
 		options->estimate = true;
+		sampling->steady_rate = true;
 		break;
 	case 'v':
 		log__set_level(LOG_LEVEL_DEBUG);
@@ -242,6 +248,7 @@ static const struct argp_option sampling_flags[] = {
 	{ "call-graph", KEY_CALL_GRAPH, "fp", .doc = "The same as -g" },
 	{ "mmap-pages", 'm', "SIZE", .doc = "Each CPU's buffer, in pages or as in 4M" },
 	{ "no-heap", KEY_NO_HEAP, .doc = "Do not track heap blocks" },
+	{ "no-probe", KEY_NO_PROBE, .doc = "Do not watch sampled lines for changes" },
 	{ "no-watch", KEY_NO_WATCH, .doc = "Do not look for hidden writers with watchpoints" },
 	{ "estimate", KEY_ESTIMATE,
 	  .doc = "Estimate what a fix is worth, by holding the program to one CPU for a fifth of "

@@ -26,6 +26,10 @@ static struct error *prepare_preload(struct recorder *recorder)
 		.tick_hz = by_signal ? MAX(NS_PER_SECOND / timer__period_ns(&options->sampling), 1U)
 				     : 0,
 		.call_chains = options->sampling.call_chains,
+		.probe_size = options->sampling.probes
+				      ? MIN(env__line_size(&recorder->kernel_events->env),
+					    PROBE_MAX_BYTES)
+				      : 0,
 		.program = options->target.command[0],
 	};
 	struct error *err = preload__new(&wanted, &recorder->preload);
@@ -81,8 +85,10 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 	sampling.needs_samples |= !options->output;
 
 	struct error *err = env__read_system(env) ?: plan__choose(&recorder->plan, &sampling, env);
-	if (!err)
+	if (!err) {
+		plan__add_clocks(&recorder->plan, &sampling, env);
 		err = prepare_preload(recorder);
+	}
 	if (!err && options->target.command)
 		err = workload__fork(&recorder->workload, options->target.command,
 				     recorder->preload, writes_to_stdout(options));
@@ -99,14 +105,21 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 	pipeline__init(&recorder->pipeline, recorder->kernel_events, &recorder->output,
 		       recorder->sampler && !options->no_watch && !recorder->plan.undecoded);
 	recorder->pipeline.stages.notes_all_code = recorder->plan.undecoded;
-	*result = TAKE(recorder);
-	return NULL;
+	if (recorder->sampler)
+		err = probers__new(sampler__rings(recorder->sampler), recorder->kernel_events,
+				   &recorder->pipeline.stages.scene, sampling.probes,
+				   &recorder->probers);
+	recorder->pipeline.stages.probers = recorder->probers;
+	if (!err)
+		*result = TAKE(recorder);
+	return err;
 }
 
 void recorder__free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
+	probers__free(recorder->probers);
 	workload__exit(&recorder->workload);
 	pipeline__exit(&recorder->pipeline);
 	output__exit(&recorder->output);

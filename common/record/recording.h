@@ -15,11 +15,13 @@ struct recorder {
 	char *no_preload;	 /* why there is none */
 	struct workload workload;
 	struct sampler *sampler; /* NULL when the ticks come by signal */
+	struct probers *probers; /* likewise */
 	struct output output;
 	struct pipeline pipeline;
 	struct signals signals;
 
 	uint64_t start_ns; /* of sampling; 0 until then */
+	uint64_t stop_ns;
 	bool bounded_stopped;
 	bool ended_command; /* the recorder did, on request */
 };

@@ -4,7 +4,6 @@
 #include "c2c/analysis/access.h"
 
 /* A bit for each byte of a line, or for each two bytes of a 256-byte line. */
-typedef unsigned __int128 byte_mask;
 
 enum {
 	MASK_BITS = 128

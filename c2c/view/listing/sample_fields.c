@@ -30,6 +30,27 @@ json_t *sample_fields__access(const struct sample *sample)
 	return fields;
 }
 
+static json_t *offset_list(byte_mask bytes)
+{
+	json_t *list = json_array();
+	for (int offset = 0; bytes; offset++, bytes >>= 1)
+		if (bytes & 1)
+			json_array_append_new(list, json_integer(offset));
+	return list;
+}
+
+json_t *sample_fields__probe(const struct sample *sample)
+{
+	struct probe_payload probe;
+	if (!probe_payload__decode(sample, &probe))
+		return NULL;
+	return json_pack("{si si si so so so so}", "reads", probe.nr_reads, "changes",
+			 probe.nr_changes, "slow_reads", probe.nr_slow, "window_ns",
+			 json__count(true, probe.window_ns), "paused_ns",
+			 json__count(true, probe.paused_ns), "changed", offset_list(probe.changed),
+			 "needed", offset_list(probe.needed));
+}
+
 json_t *sample_fields__info(const struct sample *sample)
 {
 	struct info_payload info;

@@ -7,6 +7,7 @@
 
 /* Each returns NULL if the sample has no whole payload of its kind; see payload.h. */
 json_t *sample_fields__access(const struct sample *sample);
+json_t *sample_fields__probe(const struct sample *sample);
 json_t *sample_fields__info(const struct sample *sample);
 json_t *sample_fields__block(const struct sample *sample);
 json_t *sample_fields__time(const struct sample *sample);

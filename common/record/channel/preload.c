@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "common/record/channel/files.h"
+#include "common/record/channel/recipes.h"
 #include "common/record/channel/signal_ticks.h"
 #include "common/record/heap/notes.h"
 #include "common/record/preload/program.h"
@@ -40,6 +41,7 @@ static struct error *open_channel(struct preload *preload, const struct preload_
 		.recorder_pid = getpid(),
 		.track_heap = options->track_heap,
 		.call_chains = options->call_chains,
+		.probe_size = options->probe_size,
 	};
 	roster__init(&preload->roster, channel);
 	if (!options->tick_hz)
@@ -155,6 +157,19 @@ uint64_t preload__thread_pointer(struct preload *preload, int32_t tid, uint64_t 
 	advance_to(preload, time_ns);
 	const struct traced_thread *thread = timeline__find_thread(preload->timeline, tid);
 	return thread ? thread->facts.thread_pointer : 0;
+}
+
+void preload__teach(struct preload *preload, const struct sample *tick, const struct regs *regs,
+		    const struct inferred_access *charged)
+{
+	recipes__learn(preload->files.channel, HOST_ARCH, tick->tid, regs, charged);
+}
+
+const char *preload__probe_trouble(const struct preload *preload)
+{
+	if (preload->files.channel->troubles & TROUBLE_NO_PROBES)
+		return "a seccomp filter may forbid the program to call process_vm_readv";
+	return NULL;
 }
 
 bool preload__is_loaded(const struct preload *preload)

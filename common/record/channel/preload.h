@@ -1,6 +1,7 @@
 /* The recorder's side of the library that is preloaded into a launched command. */
 #pragma once
 
+#include "common/decode/infer.h"
 #include "common/event/evlist.h"
 #include "common/event/record.h"
 
@@ -13,7 +14,8 @@ enum {
 struct preload_options {
 	const char *program; /* the command's first word, or NULL */
 	bool track_heap;
-	uint32_t tick_hz; /* samples by signal at up to this rate; 0 for no sampling */
+	uint32_t tick_hz;    /* samples by signal at up to this rate; 0 for no sampling */
+	uint32_t probe_size; /* of the lines that the sampler probes; 0 for no probes */
 	bool call_chains;
 };
 
@@ -35,7 +37,8 @@ int preload__wakeup_fd(const struct preload *preload);
  * Takes in what the library has reported. Ticks go to `sink` as samples with the registers and
  * stack that a cpu-clock sample would have, along with the comm, fork, exit and mmap records that
  * the kernel would have given. Those records have no event and no bytes, and come in time
- * order. The PRELOAD_RED_ZONE bytes before a tick's stack are valid too. Call it every round.
+ * order. The PRELOAD_RED_ZONE bytes before a tick's stack are valid too. A tick that was probed has
+ * the probe's address and payload. Call it every round.
  */
 MUST_CHECK struct error *preload__drain(struct preload *preload, const struct record_sink *sink);
 
@@ -50,6 +53,13 @@ MUST_CHECK struct error *preload__annotate(struct preload *preload, const struct
 
 /* The thread's thread pointer at the time of a sample, or 0 if it is unknown. */
 uint64_t preload__thread_pointer(struct preload *preload, int32_t tid, uint64_t time_ns);
+
+/* Call for each of the sampler's ticks that has a charged access, so that it can probe the next. */
+void preload__teach(struct preload *preload, const struct sample *tick, const struct regs *regs,
+		    const struct inferred_access *charged);
+
+/* Why the sampler could not probe; else NULL. */
+const char *preload__probe_trouble(const struct preload *preload);
 
 /* Whether any process has reported. */
 bool preload__is_loaded(const struct preload *preload);

@@ -1,6 +1,7 @@
 #include "common/record/channel/signal_ticks.h"
 
 #include <errno.h>
+#include <sys/sysinfo.h>
 #include <sys/timerfd.h>
 #include <sys/utsname.h>
 
@@ -10,13 +11,10 @@
 
 /* The first kernel that expires CPU timers on the way to user space, and so breaks no sleep. */
 #if defined(__aarch64__)
-#define HOST_ARCH ARCH_ARM64
 #define FIRST_SAFE_KERNEL "5.16"
 #elif defined(__x86_64__)
-#define HOST_ARCH ARCH_X86_64
 #define FIRST_SAFE_KERNEL "5.10"
 #else
-#define HOST_ARCH ARCH_OTHER
 #define FIRST_SAFE_KERNEL "0"
 #endif
 
@@ -52,6 +50,7 @@ struct signal_ticks {
 	struct signal_maps maps;
 	VEC(struct happening) happenings;
 	VEC(struct tick_report) batch;
+	struct buffer probe;
 };
 
 static struct error *check_kernel(void)
@@ -90,6 +89,8 @@ struct error *signal_ticks__new(uint32_t tick_hz, struct channel_settings *setti
 	uint64_t tick_ns = scheduler_tick_ns();
 	uint64_t period_ns = ROUND_UP(MAX(NS_PER_SECOND / tick_hz, 1), tick_ns);
 	settings->timer_ns = period_ns == tick_ns ? tick_ns / TIMER_PARTS_PER_TICK : period_ns;
+	settings->tick_ns = tick_ns;
+	settings->cpu_bits = 32 - __builtin_clz(MAX(get_nprocs_conf() - 1, 1));
 	*ticks = xmalloc(sizeof(**ticks));
 	**ticks = (struct signal_ticks){ .timer_fd = fd, .period_ns = period_ns };
 	return NULL;
@@ -103,6 +104,7 @@ void signal_ticks__free(struct signal_ticks *ticks)
 	signal_maps__exit(&ticks->maps);
 	vec__exit(&ticks->happenings);
 	vec__exit(&ticks->batch);
+	buffer__exit(&ticks->probe);
 	free(ticks);
 }
 
@@ -211,7 +213,7 @@ static struct error *send_end(struct signal_ticks *ticks, const struct reporter 
 	return send_task(RECORD_EXIT, facts, ticks->latest_ns, sink);
 }
 
-static struct error *send_sample(const struct signal_ticks *ticks, const struct thread_facts *facts,
+static struct error *send_sample(struct signal_ticks *ticks, const struct thread_facts *facts,
 				 const struct tick_report *tick, const struct record_sink *sink)
 {
 	uint64_t values[TICK_MAX_REGS];
@@ -241,6 +243,14 @@ static struct error *send_sample(const struct signal_ticks *ticks, const struct 
 			.stack_size = MIN(tick->stack_size, TICK_MAX_STACK),
 		},
 	};
+	if (tick->probe.nr_reads) {
+		ticks->probe.len = 0;
+		probe_payload__encode(&tick->probe, &ticks->probe);
+		record.sample.present |= SAMPLE_ADDR | SAMPLE_RAW;
+		record.sample.vaddr = tick->probed_line;
+		record.sample.raw = ticks->probe.bytes;
+		record.sample.raw_size = ticks->probe.len;
+	}
 	return record_sink__deliver(sink, &record);
 }
 

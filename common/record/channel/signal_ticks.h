@@ -4,6 +4,14 @@
 #include "common/event/record.h"
 #include "common/record/channel/roster.h"
 
+#if defined(__aarch64__)
+#define HOST_ARCH ARCH_ARM64
+#elif defined(__x86_64__)
+#define HOST_ARCH ARCH_X86_64
+#else
+#define HOST_ARCH ARCH_OTHER
+#endif
+
 struct signal_ticks;
 
 /* Fills in the sampler's settings. Fails where sampling by signal could disturb the program. */

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "common/base/text.h"
-#include "common/record/engines/probe.h"
+#include "common/record/engines/trial.h"
 
 const struct engine *const engines[] = {
 	&engine__pebs, &engine__ibs, &engine__spe, &engine__power, NULL,
@@ -63,5 +63,5 @@ struct error *engine__check(const struct engine *engine, const struct planner *p
 		.cpu_wide = planner->options.cpu_wide,
 	};
 	struct error *err = engine__add_defaults(engine, &trial);
-	return err ? err : probe__run(&trial);
+	return err ? err : trial__run(&trial);
 }

@@ -183,6 +183,42 @@ struct error *plan__choose(struct plan *plan, const struct sampling_options *opt
 	return plan__choose_on(plan, options, env, &host__system);
 }
 
+static void add_clock(struct plan *plan, const struct sampling_options *options,
+		      const struct env *env, enum pace pace, uint32_t frequency_hz)
+{
+	struct sampling_options clock = { .frequency_hz = frequency_hz,
+					  .kernel_only = options->kernel_only,
+					  .call_chains = options->call_chains };
+	struct planned_event event = { .pace = pace };
+	AUTO(error) *unsupported = timer__plan(&clock, env, &event);
+	if (!unsupported)
+		vec__push(&plan->events, event);
+}
+
+void plan__add_clocks(struct plan *plan, const struct sampling_options *options,
+		      const struct env *env)
+{
+	if (plan->by_signal)
+		return;
+	/* With a hardware engine, -F and -c are about its own samples. */
+	if (timer__is_clock(&plan->events.items[0].attr)) {
+		if (options->frequency_hz || options->period || options->steady_rate)
+			return;
+		plan->events.items[0].pace = PACE_USUAL;
+	} else if (!options->probes) {
+		return;
+	} else if (options->steady_rate) {
+		add_clock(plan, options, env, PACE_ANY, TIMER_DEFAULT_HZ);
+		return;
+	} else {
+		add_clock(plan, options, env, PACE_USUAL, TIMER_DEFAULT_HZ);
+	}
+	add_clock(plan, options, env, PACE_SLOW, TIMER_SLOW_HZ);
+	/* A CPU's own clock does not start afresh for each thread. */
+	if (!options->cpu_wide)
+		add_clock(plan, options, env, PACE_BRIEF, TIMER_BRIEF_HZ);
+}
+
 void plan__list_events(FILE *out, const struct env *env)
 {
 	request__print_choices(out, env, host__system.root);

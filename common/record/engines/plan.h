@@ -21,7 +21,18 @@ struct sampling_options {
 	bool attached;	     /* the target is tasks that are already running */
 	bool needs_samples;  /* as they are taken, which rules out SPE */
 	bool levels_suffice; /* hardware that shows no transfers between caches will do */
+	bool steady_rate;    /* the timer keeps its default rate, however long the run */
+	bool probes;	     /* lines are to be probed, so hardware engines need ticks too */
 	bool tracepoints;    /* add the default ones where permitted */
+};
+
+/* The kernel cannot change the period of an inherited event, so each rate has a clock of its own.
+ */
+enum pace {
+	PACE_ANY, /* the event runs at every pace */
+	PACE_SLOW,
+	PACE_USUAL, /* with which a recording starts */
+	PACE_BRIEF, /* for threads that end before their first usual tick */
 };
 
 struct planned_event {
@@ -34,6 +45,7 @@ struct planned_event {
 	bool optional;	   /* the recording carries on if it cannot be opened */
 	/* Disable it for good past this many samples a second on average; 0 for no bound. */
 	uint32_t max_rate_hz;
+	enum pace pace;	  /* at which it runs */
 	size_t aux_bytes; /* the size of its AUX area, or 0 */
 };
 
@@ -48,7 +60,7 @@ struct plan {
 void plan__exit(struct plan *plan);
 
 /*
- * Probes the engines on this system, and fills a zeroed plan. The kernel has accepted its attrs,
+ * Tries the engines on this system, and fills a zeroed plan. The kernel has accepted its attrs,
  * except those of tracepoints, which take long to close. Call plan__exit() even after a failure.
  */
 MUST_CHECK struct error *plan__choose(struct plan *plan, const struct sampling_options *options,
@@ -58,6 +70,10 @@ MUST_CHECK struct error *plan__choose(struct plan *plan, const struct sampling_o
 struct host;
 MUST_CHECK struct error *plan__choose_on(struct plan *plan, const struct sampling_options *options,
 					 const struct env *env, const struct host *host);
+
+/* Adds the clocks for the other paces, and ticks beside a hardware engine's own samples. */
+void plan__add_clocks(struct plan *plan, const struct sampling_options *options,
+		      const struct env *env);
 
 /* For `-e list`. */
 void plan__list_events(FILE *out, const struct env *env);

@@ -44,6 +44,7 @@ struct error *timer__plan(const struct sampling_options *options, const struct e
 			       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
+		.wakeup_events = 1, /* for the CPU's prober */
 		.sample_regs_user = regs__perf_mask(env->arch),
 		.sample_stack_user = STACK_COPY_BYTES,
 	};

@@ -6,12 +6,14 @@
 #define TIMER_CLOCK_NAME "cpu-clock:u"
 
 enum {
+	TIMER_SLOW_HZ = 200,
 	TIMER_DEFAULT_HZ = 1000,
+	TIMER_BRIEF_HZ = 10000,
 	TIMER_MAX_HZ = 100000, /* the kernel never fires a software clock faster */
 };
 
 /*
- * Fills in the event, which the caller has zeroed, without probing it. Its sample_period is the
+ * Fills in the event, which the caller has zeroed, without opening it. Its sample_period is the
  * length of a tick in nanoseconds. Fails on an architecture that has no decoder.
  */
 MUST_CHECK struct error *timer__plan(const struct sampling_options *options, const struct env *env,

@@ -7,11 +7,14 @@
 #define FIRST_WAIT_NS (100 * NS_PER_MS)
 
 enum {
-	MAX_SPOTS = 8192,
-	MAX_HISTORY = 1024,
+	SPOTS_PER_CPU = 2048,
+	HISTORY_PER_CPU = 512,
+	/* A line that was seen to move has a writer to be found. */
+	MOVED_PRIORITY = 16,
 	MAX_DOUBLINGS = 9,
 	MIN_HOT_USES = 6,
 	MIN_SITE_USES = 24,
+	/* Of the samples of two CPUs, which is all that contention takes. */
 	MIN_LINE_PERCENT = 1,
 	MIN_SITE_PERCENT = 5,
 	/* Fewer sampled writes than this leave the report too little to go on. */
@@ -31,6 +34,7 @@ struct spot {
 	bool is_site;
 	uint32_t uses;
 	uint32_t writes;
+	uint32_t moves;
 	struct user users[TRACKED_THREADS];
 	struct line_use latest;
 };
@@ -42,6 +46,7 @@ struct history {
 
 struct hot_lines {
 	uint64_t line_mask;
+	size_t nr_cpus;
 	uint64_t start_ns;
 	uint64_t now_ns;
 	uint64_t window_start_ns;
@@ -52,10 +57,11 @@ struct hot_lines {
 	struct hashmap history; /* packed `struct history`, under the same keys as `index` */
 };
 
-struct hot_lines *hot_lines__new(uint32_t line_size)
+struct hot_lines *hot_lines__new(uint32_t line_size, uint32_t nr_cpus)
 {
 	struct hot_lines *hot = xcalloc(1, sizeof(*hot));
 	hot->line_mask = ~((uint64_t)line_size - 1);
+	hot->nr_cpus = nr_cpus;
 	return hot;
 }
 
@@ -74,7 +80,8 @@ void hot_lines__count_sample(struct hot_lines *hot, uint64_t time_ns)
 {
 	hot->start_ns = hot->start_ns ?: time_ns;
 	hot->now_ns = MAX(hot->now_ns, time_ns);
-	if (hot->now_ns - hot->window_start_ns > WINDOW_NS || hot->spots.len >= MAX_SPOTS) {
+	if (hot->now_ns - hot->window_start_ns > WINDOW_NS ||
+	    hot->spots.len >= SPOTS_PER_CPU * hot->nr_cpus) {
 		hot->window_start_ns = hot->now_ns;
 		hot->nr_samples = hot->spots.len = hot->warm.len = 0;
 		hashmap__exit(&hot->index);
@@ -114,8 +121,9 @@ static const struct spot *count_use(struct hot_lines *hot, const struct line_use
 	struct spot *spot = &hot->spots.items[slot->number - 1];
 	spot->uses += use->charged;
 	spot->writes += use->writes;
+	spot->moves += use->moved;
 	count_user(spot, use);
-	if (use->charged)
+	if (use->moved || (use->charged && !spot->moves))
 		spot->latest = *use;
 	if (use->charged && spot->uses == MIN_HOT_USES)
 		vec__push(&hot->warm, slot->number - 1);
@@ -126,7 +134,7 @@ static bool has_share(const struct hot_lines *hot, const struct spot *spot)
 {
 	uint64_t percent = spot->is_site ? MIN_SITE_PERCENT : MIN_LINE_PERCENT;
 	return spot->uses >= (spot->is_site ? MIN_SITE_USES : MIN_HOT_USES) &&
-	       spot->uses * UINT64_C(100) >= hot->nr_samples * percent;
+	       spot->uses * UINT64_C(100) * hot->nr_cpus >= 2 * hot->nr_samples * percent;
 }
 
 bool hot_lines__add(struct hot_lines *hot, const struct line_use *use)
@@ -172,7 +180,7 @@ static void postpone(struct hot_lines *hot, const struct spot *spot)
 	if (++history.nr_picks % picks_per_turn == 0)
 		history.due_ms = elapsed_ms(hot, FIRST_WAIT_NS << doublings);
 
-	if (hot->history.len >= MAX_HISTORY)
+	if (hot->history.len >= HISTORY_PER_CPU * hot->nr_cpus)
 		hashmap__exit(&hot->history);
 	struct memory_key key = key_of(hot, &spot->latest, spot->is_site);
 	memcpy(hashmap__findnew(&hot->history, key.backing, key.offset), &history, sizeof(history));
@@ -187,7 +195,8 @@ bool hot_lines__pick_unexplained(struct hot_lines *hot, struct line_use *use)
 		if (!has_share(hot, spot) || is_explained(spot))
 			continue;
 		struct history history = find_history(hot, spot);
-		double score = spot->uses / (1.0 + history.nr_picks);
+		double score =
+			(spot->uses + MOVED_PRIORITY * spot->moves) / (1.0 + history.nr_picks);
 		if (history.due_ms <= elapsed_ms(hot, 0) && score > best_score) {
 			best = spot;
 			best_score = score;

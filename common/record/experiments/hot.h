@@ -15,12 +15,13 @@ struct line_use {
 	int32_t tid;
 	bool shared; /* the mapping is, so other processes may reach the line */
 	bool writes;
+	bool moved;   /* a probe saw that */
 	bool charged; /* the sample's time went to it; the others only say who writes */
 };
 
 struct hot_lines;
 
-struct hot_lines *hot_lines__new(uint32_t line_size);
+struct hot_lines *hot_lines__new(uint32_t line_size, uint32_t nr_cpus);
 void hot_lines__free(struct hot_lines *hot);
 DEFINE_AUTO(hot_lines)
 

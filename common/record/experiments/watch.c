@@ -28,7 +28,8 @@ enum {
 	WORD_BYTES = 8,
 	MAX_SLOTS = 4,
 	HITS_PER_WORD = 8,
-	MAX_THREADS = 32,
+	/* Every thread that can be running is watched, and this many more. */
+	SPARE_THREADS = 30,
 	STACK_COPY_BYTES = 640,
 	RING_BYTES = 32 * 1024,
 	/* The budget grows by one nanosecond in this many. */
@@ -259,7 +260,7 @@ static void choose_threads(struct watch *watch, uint64_t now_ns)
 	if (candidates.len < 2)
 		return;
 	vec__sort(&candidates, compare_candidates);
-	candidates.len = MIN(candidates.len, (size_t)MAX_THREADS);
+	candidates.len = MIN(candidates.len, (size_t)watch->scene->nr_cpus + SPARE_THREADS);
 	vec__for_each(candidate, &candidates) {
 		candidate->task->last_watch_ns = now_ns;
 		vec__push(&watch->threads, (struct watched_thread){ .tid = candidate->task->tid,
@@ -294,7 +295,9 @@ static void end_burst(struct watch *watch, uint64_t now_ns, bool whole)
 		   (unsigned long long)target->vaddr, watch->threads.len,
 		   (unsigned long long)(watch->cost_ns / NS_PER_US),
 		   watch->fruitful ? "another thread writes it" : "no other writer");
-	uint64_t price_ns = watch->cost_ns / (watch->fruitful ? FRUITFUL_DISCOUNT : 1);
+	/* The budget is for two threads, so that a burst is no rarer where more of them run. */
+	uint64_t pairs = MAX(MIN(watch->threads.len, watch->scene->nr_cpus) / 2, 1);
+	uint64_t price_ns = watch->cost_ns / pairs / (watch->fruitful ? FRUITFUL_DISCOUNT : 1);
 	watch->budget_spent_ns = MAX(watch->budget_spent_ns, now_ns) + price_ns * BUDGET_DIVISOR;
 	disarm(watch);
 	watch->threads.len = 0;

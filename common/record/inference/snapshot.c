@@ -1,6 +1,6 @@
 /*
- * A sample is handled up to a round after it was taken, and the thread has run on. Live memory
- * therefore serves in only two cases:
+ * The writer handles a sample up to a round after it was taken, and the thread has run on. For the
+ * samples that no prober examined, live memory therefore serves in only two cases:
  *
  * - The red zone, which the kernel's copy of the stack leaves out and in which a leaf function
  *   compiled with -O0 keeps its pointers, if the words above it show the same call still running.
@@ -12,8 +12,9 @@
 #include "common/resolve/dwarf/unwind.h"
 
 enum {
-	MAX_STEADY_WORDS = 1024,
-	MAX_STEADY_READS_PER_ROUND = 32,
+	/* For each CPU. */
+	MAX_STEADY_WORDS = 512,
+	MAX_STEADY_READS_PER_ROUND = 16,
 	MAX_FRAME_BYTES = 1 << 20,
 };
 
@@ -29,11 +30,11 @@ void steady_words__exit(struct steady_words *steady)
 	vec__exit(&steady->words);
 }
 
-void steady_words__begin_round(struct steady_words *steady, uint64_t now_ns)
+void steady_words__begin_round(struct steady_words *steady, uint32_t nr_cpus, uint64_t now_ns)
 {
-	if (steady->words.len >= MAX_STEADY_WORDS)
+	if (steady->words.len >= (size_t)MAX_STEADY_WORDS * nr_cpus)
 		steady_words__exit(steady);
-	steady->nr_reads = 0;
+	steady->reads_left = MAX_STEADY_READS_PER_ROUND * nr_cpus;
 	steady->round_start_ns = now_ns;
 }
 
@@ -45,8 +46,10 @@ static const struct steady_word *refresh_word(struct steady_words *steady,
 	if (word && word->read_ns >= steady->round_start_ns)
 		return word;
 	uint64_t value;
-	if (steady->nr_reads++ >= MAX_STEADY_READS_PER_ROUND ||
-	    !remote__read(thread, vaddr, &value, sizeof(value)))
+	if (!steady->reads_left)
+		return NULL;
+	steady->reads_left--;
+	if (!remote__read(thread__task_id(thread), vaddr, &value, sizeof(value)))
 		return NULL;
 	if (!word) {
 		hashmap__findnew(&steady->index, thread->process->id, vaddr)->number =
@@ -87,29 +90,19 @@ static const void *find_red_zone(struct snapshot *snapshot)
 	if (snapshot->scene->ticks_by_signal)
 		return (const uint8_t *)sample->stack - RED_ZONE_BYTES;
 	if (snapshot->red_zone_state == RED_ZONE_UNREAD) {
-		bool same_call =
-			remote__read(snapshot->thread, snapshot->stack_pointer - RED_ZONE_BYTES,
-				     snapshot->red_zone, sizeof(snapshot->red_zone)) &&
-			!memcmp(snapshot->red_zone + RED_ZONE_BYTES, sample->stack,
-				FRAME_LINK_BYTES);
+		bool same_call = remote__read(thread__task_id(snapshot->thread),
+					      snapshot->stack_pointer - RED_ZONE_BYTES,
+					      snapshot->red_zone, sizeof(snapshot->red_zone)) &&
+				 !memcmp(snapshot->red_zone + RED_ZONE_BYTES, sample->stack,
+					 FRAME_LINK_BYTES);
 		snapshot->red_zone_state = same_call ? RED_ZONE_CURRENT : RED_ZONE_STALE;
 	}
 	return snapshot->red_zone_state == RED_ZONE_CURRENT ? snapshot->red_zone : NULL;
 }
 
-static bool copy_range(uint64_t offset, const void *from, size_t from_size, void *to, size_t size)
-{
-	if (offset >= from_size || size > from_size - offset)
-		return false;
-	memcpy(to, (const uint8_t *)from + offset, size);
-	return true;
-}
-
 bool snapshot__read_stack(const struct snapshot *snapshot, uint64_t vaddr, void *to, size_t size)
 {
-	const struct sample *sample = snapshot->sample;
-	return copy_range(vaddr - snapshot->stack_pointer, sample->stack, sample->stack_size, to,
-			  size);
+	return sample__read_stack(snapshot->sample, vaddr - snapshot->stack_pointer, to, size);
 }
 
 static bool read_for_inference(void *ctx, uint64_t vaddr, void *to, size_t size)
@@ -117,8 +110,11 @@ static bool read_for_inference(void *ctx, uint64_t vaddr, void *to, size_t size)
 	struct snapshot *snapshot = ctx;
 	uint64_t zone_offset = vaddr - (snapshot->stack_pointer - RED_ZONE_BYTES);
 	if (zone_offset < RED_ZONE_BYTES) {
-		const void *zone = find_red_zone(snapshot);
-		return zone && copy_range(zone_offset, zone, RED_ZONE_BYTES, to, size);
+		const uint8_t *zone = find_red_zone(snapshot);
+		if (!zone || size > RED_ZONE_BYTES - zone_offset)
+			return false;
+		memcpy(to, zone + zone_offset, size);
+		return true;
 	}
 	return snapshot__read_stack(snapshot, vaddr, to, size) ||
 	       read_steady(snapshot, vaddr, to, size);
@@ -127,26 +123,6 @@ static bool read_for_inference(void *ctx, uint64_t vaddr, void *to, size_t size)
 static bool read_for_unwinding(void *ctx, uint64_t vaddr, void *to, size_t size)
 {
 	return snapshot__read_stack(ctx, vaddr, to, size);
-}
-
-static uint64_t find_thread_pointer(struct snapshot *snapshot)
-{
-	struct scene *scene = snapshot->scene;
-	struct task *task = snapshot->task;
-	uint64_t reported = scene->preload ? preload__thread_pointer(scene->preload, task->tid,
-								     snapshot->sample->time_ns)
-					   : 0;
-	if (reported || task->sought_thread_pointer || scene->arch != ARCH_X86_64)
-		return reported ?: task->thread_pointer;
-
-	task->sought_thread_pointer = true;
-	task->thread_pointer = remote__find_thread_pointer(snapshot->thread);
-	if (task->thread_pointer) {
-		struct area_payload area = { .thread_pointer = task->thread_pointer };
-		area_payload__encode(&area, output__begin_payload(scene->output));
-		output__note(scene->output, OWN_THREAD_AREA, task->pid, task->tid, 0);
-	}
-	return task->thread_pointer;
 }
 
 bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct steady_words *steady,
@@ -164,9 +140,11 @@ bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct stead
 	snapshot->nr_frames = 0;
 	remote_code__init(&snapshot->code, thread);
 	regs__from_perf(&snapshot->regs, scene->arch, sample->regs);
-	snapshot->regs.thread_pointer = find_thread_pointer(snapshot);
+	snapshot->regs.thread_pointer = snapshot->task->thread_pointer;
 	snapshot->stack_pointer = snapshot->regs.values[regs__stack_pointer(scene->arch)];
 	snapshot->task->stack_pointer = snapshot->stack_pointer;
+	if (!remote_code__find(&snapshot->code, snapshot->regs.ip, &snapshot->function))
+		snapshot->function = (struct code){ 0 };
 	return true;
 }
 
@@ -176,13 +154,26 @@ void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct infer
 	struct memory_reader memory = { read_for_inference, snapshot };
 	result->nr_accesses = 0;
 	result->address_lost = false;
-	if (!remote_code__find(&snapshot->code, snapshot->regs.ip, &snapshot->function))
-		snapshot->function = (struct code){ 0 };
-	else if (with_evidence)
+	if (!snapshot->function.size)
+		return;
+	if (with_evidence)
 		infer__accesses(decoder, &snapshot->function, &snapshot->regs, &memory, result);
 	else
 		infer__charged_access(decoder, &snapshot->function, &snapshot->regs, &memory,
 				      result);
+}
+
+static bool read_for_prediction(void *ctx, uint64_t vaddr, void *to, size_t size)
+{
+	const struct snapshot *snapshot = ctx;
+	return read_for_inference(ctx, vaddr, to, size) ||
+	       remote__read(thread__task_id(snapshot->thread), vaddr, to, size);
+}
+
+byte_mask snapshot__bytes_in_use(struct snapshot *snapshot, uint64_t line)
+{
+	return infer__bytes_in_use(snapshot->scene->decoder, &snapshot->function, &snapshot->regs,
+				   &(struct memory_reader){ read_for_prediction, snapshot }, line);
 }
 
 static void unwind(struct snapshot *snapshot)
@@ -192,8 +183,6 @@ static void unwind(struct snapshot *snapshot)
 		unwind__frames(snapshot->scene->machine, process, &snapshot->regs,
 			       &(struct memory_reader){ read_for_unwinding, snapshot },
 			       snapshot->frames, ARRAY_SIZE(snapshot->frames));
-	for (size_t i = 1; i < snapshot->nr_frames; i++)
-		scene__note_code(snapshot->scene, process, snapshot->frames[i].ip);
 }
 
 static bool code_holds(const struct code *code, uint64_t ip)
@@ -218,8 +207,6 @@ void snapshot__find_callers(struct snapshot *snapshot, struct access_payload *ac
 	if (!snapshot->nr_frames)
 		unwind(snapshot);
 	size_t first = first_caller_of(snapshot, access->ip);
-	if (first != 1)
-		scene__note_code(snapshot->scene, snapshot->thread->process, access->ip);
 	access->nr_callers = 0;
 	for (size_t i = first; i < MIN(snapshot->nr_frames, first + PAYLOAD_MAX_CALLERS); i++)
 		access->callers[access->nr_callers++] = snapshot->frames[i].ip;

@@ -18,12 +18,12 @@ enum {
 struct steady_words {
 	struct hashmap index;
 	VEC(struct steady_word) words;
-	unsigned int nr_reads; /* in this round */
+	unsigned int reads_left; /* in this round */
 	uint64_t round_start_ns;
 };
 
 void steady_words__exit(struct steady_words *steady);
-void steady_words__begin_round(struct steady_words *steady, uint64_t now_ns);
+void steady_words__begin_round(struct steady_words *steady, uint32_t nr_cpus, uint64_t now_ns);
 
 struct snapshot {
 	struct scene *scene;
@@ -34,7 +34,7 @@ struct snapshot {
 	struct regs regs;
 	uint64_t stack_pointer;
 	struct remote_code code;
-	struct code function; /* that was running; set by snapshot__infer() */
+	struct code function; /* that was running; of size 0 if it cannot be read */
 	size_t nr_frames;     /* 0 until it is unwound */
 	struct stack_frame frames[2 + PAYLOAD_MAX_CALLERS];
 	enum {
@@ -52,7 +52,10 @@ bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct stead
 /* Leaves `result` empty where there is no code to read. */
 void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct inference *result);
 
-/* Fills in the callers of an access that snapshot__infer() found. */
+/* As infer__bytes_in_use(). Memory is taken as it is now, which is right for what is constant. */
+byte_mask snapshot__bytes_in_use(struct snapshot *snapshot, uint64_t line);
+
+/* Fills in the callers of one of the sample's accesses. */
 void snapshot__find_callers(struct snapshot *snapshot, struct access_payload *access);
 
 /* Reads from the sample's copy of the stack. */

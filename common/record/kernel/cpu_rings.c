@@ -5,7 +5,6 @@
 #include "common/record/kernel/cpu_rings.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
@@ -24,20 +23,11 @@ enum {
 	GENEROUS_TOTAL_BYTES = 4 * 1024 * 1024,
 	PRIVILEGED_TOTAL_BYTES = 128 * 1024 * 1024,
 	SMALLEST_DEFAULT_BYTES = 64 * 1024,
-	/* Waking at a quarter full leaves the rest for the time that the recorder takes to run. */
-	WAKEUP_FRACTION = 4,
-};
-
-struct cpu_ring {
-	int32_t cpu;
-	int fd;
-	struct ring ring;
 };
 
 struct cpu_rings {
 	VEC(struct cpu_ring) all; /* sorted by CPU */
 	size_t pages;
-	int epoll_fd;
 };
 
 static void close_all(struct cpu_rings *rings)
@@ -55,7 +45,7 @@ static struct error *open_all(struct cpu_rings *rings, const struct idset *cpus,
 	struct perf_event_attr attr = attr__dummy();
 	attr.disabled = 1;
 	attr.watermark = 1;
-	attr.wakeup_watermark = bytes / WAKEUP_FRACTION;
+	attr.wakeup_watermark = bytes / RING_WAKEUP_FRACTION;
 	vec__for_each(cpu, cpus) {
 		int fd = attr__open(&attr, 0, *cpu, -1);
 		if (fd < 0)
@@ -65,9 +55,6 @@ static struct error *open_all(struct cpu_rings *rings, const struct idset *cpus,
 			*too_large = true;
 			return refusal__of_mmap(errno, (bytes + getpagesize()) * cpus->len);
 		}
-		struct epoll_event interest = { .events = EPOLLIN };
-		if (epoll_ctl(rings->epoll_fd, EPOLL_CTL_ADD, fd, &interest) != 0)
-			return error__system(errno, "cannot wait for CPU %d", *cpu);
 	}
 	return NULL;
 }
@@ -96,9 +83,6 @@ struct error *cpu_rings__new(const struct idset *cpus, size_t pages, uint64_t by
 			     struct cpu_rings **result)
 {
 	AUTO(cpu_rings) *rings = xcalloc(1, sizeof(*rings));
-	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (rings->epoll_fd < 0)
-		return refusal__of_open(errno, &(struct perf_event_attr){ 0 }, 0);
 	for (rings->pages = pages ?: default_pages(cpus->len, bytes_per_second);;
 	     rings->pages /= 2) {
 		bool too_large = false;
@@ -120,7 +104,6 @@ void cpu_rings__free(struct cpu_rings *rings)
 	if (!rings)
 		return;
 	close_all(rings);
-	cleanup__close(&rings->epoll_fd);
 	free(rings);
 }
 
@@ -129,18 +112,33 @@ static int compare_cpu(const void *cpu, const void *ring)
 	return COMPARE(*(const int32_t *)cpu, ((const struct cpu_ring *)ring)->cpu);
 }
 
-struct error *cpu_rings__connect(struct cpu_rings *rings, int32_t cpu, int fd)
+size_t cpu_rings__count(const struct cpu_rings *rings)
+{
+	return rings->all.len;
+}
+
+const struct cpu_ring *cpu_rings__at(const struct cpu_rings *rings, size_t index)
+{
+	return vec__at(&rings->all, index);
+}
+
+bool cpu_rings__find(const struct cpu_rings *rings, int32_t cpu, size_t *index)
 {
 	const struct cpu_ring *ring =
 		bsearch(&cpu, rings->all.items, rings->all.len, sizeof(*ring), compare_cpu);
-	if (!ring || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
-		return error__system(ring ? errno : ENODEV, "cannot use the buffer of CPU %d", cpu);
-	return NULL;
+	if (ring)
+		*index = ring - rings->all.items;
+	return ring;
 }
 
-int cpu_rings__wakeup_fd(const struct cpu_rings *rings)
+struct error *cpu_rings__connect(struct cpu_rings *rings, int32_t cpu, int fd)
 {
-	return rings->epoll_fd;
+	size_t index;
+	bool found = cpu_rings__find(rings, cpu, &index);
+	if (!found || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->all.items[index].fd) != 0)
+		return error__system(found ? errno : ENODEV, "cannot use the buffer of CPU %d",
+				     cpu);
+	return NULL;
 }
 
 struct error *cpu_rings__drain(struct cpu_rings *rings, ring_reader read, void *ctx)

@@ -4,6 +4,12 @@
 #include "common/base/idset.h"
 #include "common/record/kernel/ring.h"
 
+struct cpu_ring {
+	int32_t cpu;
+	int fd; /* readable after each tick, and as the ring fills up */
+	struct ring ring;
+};
+
 struct cpu_rings;
 
 /*
@@ -18,8 +24,9 @@ DEFINE_AUTO(cpu_rings)
 /* Sends the records of an event that is open on `cpu` to that CPU's ring. */
 MUST_CHECK struct error *cpu_rings__connect(struct cpu_rings *rings, int32_t cpu, int fd);
 
-/* Becomes readable when a ring is filling up. */
-int cpu_rings__wakeup_fd(const struct cpu_rings *rings);
+size_t cpu_rings__count(const struct cpu_rings *rings);
+const struct cpu_ring *cpu_rings__at(const struct cpu_rings *rings, size_t index);
+bool cpu_rings__find(const struct cpu_rings *rings, int32_t cpu, size_t *index);
 
 MUST_CHECK struct error *cpu_rings__drain(struct cpu_rings *rings, ring_reader read, void *ctx);
 

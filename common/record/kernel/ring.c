@@ -31,28 +31,35 @@ void ring__unmap(struct ring *ring)
 }
 
 /* Records are multiples of eight bytes, so a header never straddles the end. */
-static const struct perf_event_header *record_at(struct ring *ring, uint64_t position)
+static const struct perf_event_header *record_at(const struct ring *ring, uint64_t position,
+						 struct buffer *straddling)
 {
 	size_t offset = position & (ring->size - 1);
 	const struct perf_event_header *header = (const void *)(ring->data + offset);
+	size_t size = header->size;
 	size_t before_end = ring->size - offset;
-	if (header->size <= before_end || header->size > ring->size)
+	if (size <= before_end || size > ring->size)
 		return header;
-	ring->straddling.len = 0;
-	buffer__put(&ring->straddling, header, before_end);
-	buffer__put(&ring->straddling, ring->data, header->size - before_end);
-	return (const void *)ring->straddling.bytes;
+	straddling->len = 0;
+	buffer__put(straddling, header, before_end);
+	buffer__put(straddling, ring->data, size - before_end);
+	return (const void *)straddling->bytes;
+}
+
+static uint64_t head_of(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
 struct error *ring__drain(struct ring *ring, ring_reader read, void *ctx)
 {
-	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t head = head_of(ring);
 	uint64_t tail = ring->control->data_tail;
 	if (tail == head)
 		return NULL;
 	struct error *err = NULL;
 	while (!err && tail != head) {
-		const struct perf_event_header *header = record_at(ring, tail);
+		const struct perf_event_header *header = record_at(ring, tail, &ring->straddling);
 		if (header->size < sizeof(*header) || header->size > head - tail)
 			return error__new("the kernel wrote a record of impossible size %u",
 					  header->size);
@@ -63,4 +70,34 @@ struct error *ring__drain(struct ring *ring, ring_reader read, void *ctx)
 	ring->was_full = head - ring->control->data_tail + LARGE_RECORD_BYTES > ring->size;
 	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 	return err;
+}
+
+/* What the draining thread has given back stays intact until the kernel comes round to it. */
+static bool is_intact(const struct ring *ring, uint64_t position)
+{
+	return head_of(ring) - position <= ring->size / 2;
+}
+
+bool ring__peek(const struct ring *ring, uint64_t *position,
+		void (*show)(void *ctx, const struct perf_event_header *header), void *ctx)
+{
+	AUTO_BUFFER straddling = { 0 };
+	uint64_t start = *position;
+	uint64_t head = *position = head_of(ring);
+	for (uint64_t at = start; at != head;) {
+		if (!is_intact(ring, start))
+			return false;
+		const struct perf_event_header *header = record_at(ring, at, &straddling);
+		if (header->size < sizeof(*header) || header->size > head - at)
+			return false;
+		at += header->size;
+		show(ctx, header);
+	}
+	return is_intact(ring, start);
+}
+
+bool ring__is_filling(const struct ring *ring)
+{
+	uint64_t tail = __atomic_load_n(&ring->control->data_tail, __ATOMIC_RELAXED);
+	return head_of(ring) - tail >= ring->size / RING_WAKEUP_FRACTION;
 }

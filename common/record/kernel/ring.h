@@ -7,6 +7,12 @@
 #include "common/base/buffer.h"
 #include "common/base/error.h"
 
+enum {
+	/* Draining at a quarter full leaves the rest for the time that the recorder takes to run.
+	 */
+	RING_WAKEUP_FRACTION = 4
+};
+
 struct ring {
 	struct perf_event_mmap_page *control; /* NULL until it is mapped */
 	uint8_t *data;
@@ -24,3 +30,13 @@ void ring__unmap(struct ring *ring);
 
 /* Reads the records that are there now, and gives their room back to the kernel. */
 MUST_CHECK struct error *ring__drain(struct ring *ring, ring_reader read, void *ctx);
+
+/*
+ * Lets a second thread look at the records from `*position` on, which stay in the ring. Returns
+ * false if the kernel may have overwritten what it showed, or it skipped some for that reason.
+ */
+bool ring__peek(const struct ring *ring, uint64_t *position,
+		void (*show)(void *ctx, const struct perf_event_header *header), void *ctx);
+
+/* Whether it is time to drain it. Any thread may ask. */
+bool ring__is_filling(const struct ring *ring);

@@ -43,6 +43,7 @@ struct sampler {
 	struct idset processes;
 	VEC(struct descriptor) descriptors;
 	size_t nr_hung_up; /* the descriptors before this one are known to have no task left */
+	enum pace pace;
 	bool started;
 	bool bounded_stopped;
 };
@@ -66,6 +67,12 @@ static const struct planned_event *plan_of(const struct sampler *sampler, const 
 static bool is_tracking(const struct event *event)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+static bool suits_pace(const struct sampler *sampler, const struct event *event)
+{
+	enum pace pace = plan_of(sampler, event)->pace;
+	return pace == PACE_ANY || pace == sampler->pace;
 }
 
 static bool kernel_counts_lost(void)
@@ -102,6 +109,7 @@ static void declare_events(struct sampler *sampler)
 		attr->inherit = target__is_command(target) || target->pids.len;
 		attr->disabled = !event->leader;
 		attr->enable_on_exec = attr->disabled && target__is_command(target) &&
+				       suits_pace(sampler, event) &&
 				       (is_tracking(event) || !sampler->options->delay_ns);
 	}
 }
@@ -247,7 +255,7 @@ static bool should_run(const struct sampler *sampler, const struct event *event)
 {
 	if (sampler->bounded_stopped && plan_of(sampler, event)->max_rate_hz)
 		return false;
-	return sampler->started || is_tracking(event);
+	return (sampler->started && suits_pace(sampler, event)) || is_tracking(event);
 }
 
 static void enable_events(struct sampler *sampler)
@@ -290,6 +298,7 @@ struct error *sampler__open(const struct plan *plan, const struct record_options
 		.plan = plan,
 		.options = options,
 		.evlist = evlist,
+		.pace = PACE_USUAL,
 		.aux = aux__new(&evlist->env),
 		.cpus = read_cpus("present"),
 		.online = read_cpus("online"),
@@ -335,6 +344,28 @@ void sampler__stop(struct sampler *sampler)
 		ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+void sampler__set_pace(struct sampler *sampler, enum pace pace)
+{
+	enum pace before = sampler->pace;
+	if (pace == before || !sampler->started)
+		return;
+	sampler->pace = pace;
+	vec__for_each(descriptor, &sampler->descriptors) {
+		enum pace own = plan_of(sampler, descriptor->event)->pace;
+		if (own == before || own == pace)
+			ioctl(descriptor->fd,
+			      own == pace ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
+}
+
+bool sampler__has_pace(const struct sampler *sampler, enum pace pace)
+{
+	vec__for_each(event, &sampler->plan->events)
+		if (event->pace == pace)
+			return true;
+	return false;
+}
+
 void sampler__stop_bounded(struct sampler *sampler)
 {
 	sampler->bounded_stopped = true;
@@ -360,10 +391,17 @@ static void reopen_cpu(struct sampler *sampler, int32_t cpu)
 	enable_events(sampler);
 }
 
-void sampler__follow_hotplug(struct sampler *sampler)
+bool sampler__sees_hotplug(const struct sampler *sampler)
 {
 	if (!target__is_cpus(&sampler->options->target))
-		return;
+		return false;
+	AUTO_IDSET online = read_cpus("online");
+	return online.len != sampler->online.len ||
+	       memcmp(online.items, sampler->online.items, online.len * sizeof(*online.items)) != 0;
+}
+
+void sampler__follow_hotplug(struct sampler *sampler)
+{
 	AUTO_IDSET before = sampler->online;
 	sampler->online = read_cpus("online");
 	vec__for_each(cpu, &sampler->online)

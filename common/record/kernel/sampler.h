@@ -23,10 +23,17 @@ DEFINE_AUTO(sampler)
 void sampler__start(struct sampler *sampler);
 void sampler__stop(struct sampler *sampler);
 
+/* Runs the clock of that pace in place of the current one, in every task. */
+void sampler__set_pace(struct sampler *sampler, enum pace pace);
+bool sampler__has_pace(const struct sampler *sampler, enum pace pace);
+
 /* Turns off, for good, the events whose rate the plan bounds. */
 void sampler__stop_bounded(struct sampler *sampler);
 
-/* Reopens the events of a CPU-wide target on the CPUs that have come online. */
+/* Whether the target is CPUs, and some have come or gone. */
+bool sampler__sees_hotplug(const struct sampler *sampler);
+
+/* Call then. It reopens the events, with new IDs, on the CPUs that have come online. */
 void sampler__follow_hotplug(struct sampler *sampler);
 
 /* Whether every attached task has exited, along with all that it started. */

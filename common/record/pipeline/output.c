@@ -31,6 +31,7 @@ static const struct {
 	[OWN_THREAD_AREA] = { EVENT_THREAD_AREA, NOTE_TYPE },
 	[OWN_STACK_FRAMES] = { EVENT_STACK_FRAMES, NOTE_TYPE },
 	[OWN_SERIAL_WINDOW] = { EVENT_SERIAL_WINDOW, NOTE_TYPE },
+	[OWN_PROBE] = { EVENT_PROBE, NOTE_TYPE },
 };
 
 /* `clock` is the timer's event for those made from its ticks, else NULL. */
@@ -75,8 +76,10 @@ struct error *output__init(struct output *output, const struct evlist *kernel_ev
 		const struct event *event = *slot;
 		const struct event *copy = NULL;
 		if (timer__is_clock(&event->attr)) {
+			/* The ticks of every clock become samples of the same events. */
 			for (int which = OWN_TIMER_LOADS; which <= OWN_TIMER_OTHER; which++)
-				declare_own(output, which, event);
+				if (!output->own[which])
+					declare_own(output, which, event);
 		} else if (event->ids.len) {
 			copy = declare_copy(output, event);
 		}

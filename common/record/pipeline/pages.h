@@ -12,5 +12,5 @@ struct pages {
 void pages__exit(struct pages *pages);
 
 /* Sends EVENT_PAGE_NODE if the page at the sample's address is new, or has moved. */
-void pages__note(struct pages *pages, struct output *output, const struct sample *sample,
+void pages__note(struct pages *pages, const struct scene *scene, const struct sample *sample,
 		 const struct process *process);

@@ -10,6 +10,9 @@
  * a further round, by when the target's memory would have moved on.
  */
 #define IN_FLIGHT_NS (2 * NS_PER_MS)
+/* The usual rings hold 0.4 s of ticks. A round this long means that the writer is falling behind.
+ */
+#define OVERLONG_ROUND_NS (100 * NS_PER_MS)
 
 static struct error *take_encoded(void *ctx, const struct perf_event_header *header)
 {
@@ -22,9 +25,12 @@ static struct error *take_encoded(void *ctx, const struct perf_event_header *hea
 static struct error *process(void *ctx, const struct record *record)
 {
 	struct pipeline *pipeline = ctx;
+	pthread_mutex_lock(&pipeline->stages.scene.lock);
 	if (record->kind == RECORD_FORK)
 		serial__note_fork(&pipeline->serial, record);
-	return stages__process(&pipeline->stages, record);
+	struct error *err = stages__process(&pipeline->stages, record);
+	pthread_mutex_unlock(&pipeline->stages.scene.lock);
+	return err;
 }
 
 /* Only when it samples by signal does the library send records. They come in time order. */
@@ -99,25 +105,47 @@ static struct error *drain(struct pipeline *pipeline, bool last)
 	if (!err && pipeline->preload)
 		err = preload__drain(pipeline->preload,
 				     &(struct record_sink){ take_from_library, pipeline });
-	steady_words__begin_round(&pipeline->stages.steady, now_ns);
+	steady_words__begin_round(&pipeline->stages.steady, pipeline->stages.scene.nr_cpus, now_ns);
 	return err
 		       ?: order__release(pipeline->order, last ? UINT64_MAX : now_ns - IN_FLIGHT_NS,
 					 &(struct record_sink){ process, pipeline });
 }
 
-struct error *pipeline__run_round(struct pipeline *pipeline, uint64_t *deadline_ns)
+/* Sets `*deadline_ns` to when they next need a round. */
+static struct error *advance_experiments(struct pipeline *pipeline, uint64_t *deadline_ns)
 {
 	struct stages *stages = &pipeline->stages;
 	uint64_t now_ns = clock__now_ns();
+	struct error *err = NULL;
+	pthread_mutex_lock(&stages->scene.lock);
 	*deadline_ns = now_ns < stages->sampling_from_ns
 			       ? UINT64_MAX
 			       : serial__advance(&pipeline->serial, &stages->scene, now_ns);
-	struct error *err = drain(pipeline, false);
-	if (!err && pipeline->watch) {
+	if (pipeline->watch) {
 		err = watch__advance(pipeline->watch, stages->hot, clock__now_ns());
 		*deadline_ns = MIN(*deadline_ns, watch__deadline_ns(pipeline->watch));
 	}
-	return err ?: output__flush(stages->scene.output);
+	pthread_mutex_unlock(&stages->scene.lock);
+	return err;
+}
+
+static void set_pace(struct pipeline *pipeline, uint64_t round_ns)
+{
+	if (!pipeline->sampler)
+		return;
+	enum pace pace = pacer__decide(&pipeline->stages.pacer, clock__now_ns(),
+				       round_ns > OVERLONG_ROUND_NS);
+	sampler__set_pace(pipeline->sampler,
+			  sampler__has_pace(pipeline->sampler, pace) ? pace : PACE_USUAL);
+}
+
+struct error *pipeline__run_round(struct pipeline *pipeline, uint64_t *deadline_ns)
+{
+	uint64_t start_ns = clock__now_ns();
+	struct error *err = drain(pipeline, false);
+	set_pace(pipeline, clock__now_ns() - start_ns);
+	return err ?: advance_experiments(pipeline, deadline_ns)
+			      ?: output__flush(pipeline->stages.scene.output);
 }
 
 struct error *pipeline__finish(struct pipeline *pipeline)

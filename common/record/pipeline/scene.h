@@ -8,6 +8,10 @@
 #include "common/resolve/machine.h"
 
 struct scene {
+	/* Held by the writer while it works. Probers read `machine` and `tasks` under it. */
+	pthread_mutex_t lock;
+	uint32_t probe_size; /* how much of a line a probe reads */
+	uint32_t nr_cpus;    /* by which budgets grow */
 	enum arch arch;
 	struct machine *machine;
 	struct decoder *decoder; /* NULL on an architecture that has none */

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "common/record/experiments/hot.h"
-#include "common/record/inference/focus.h"
 #include "common/record/inference/snapshot.h"
+#include "common/record/pipeline/focus.h"
+#include "common/record/pipeline/pacer.h"
 #include "common/record/pipeline/pages.h"
+#include "common/record/probe/probers.h"
 #include "common/session/session.h"
 
 struct stages {
@@ -14,6 +16,8 @@ struct stages {
 	struct pages pages;
 	struct hot_lines *hot;
 	struct focus *focus;
+	struct pacer pacer;
+	struct probers *probers; /* borrowed, or NULL */
 	const struct record *current;
 	bool notes_all_code;	   /* no sample will show which binaries need their build IDs */
 	uint64_t sampling_from_ns; /* earlier ticks are dropped */

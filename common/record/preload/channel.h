@@ -13,6 +13,7 @@
 #include <stdint.h>
 
 #include "common/base/clock.h"
+#include "common/event/payload.h"
 
 /* The environment variable that holds the channel's path. */
 #define CHANNEL_VARIABLE "C2C_PRELOAD_CHANNEL"
@@ -26,6 +27,7 @@ enum {
 	CHANNEL_NR_CHUNKS = 8192, /* chunk 0 stands for none */
 	CHANNEL_CHUNK_SIZE = 16384,
 	CHANNEL_DOUBT_BITS = 18,
+	CHANNEL_RECIPE_BITS = 13,
 	CHANNEL_MAX_FRAMES = 16,
 	CHANNEL_NAME_SIZE = 16,
 	/* A thread may take back the report of a block that it frees within this time... */
@@ -72,7 +74,21 @@ enum {
 	TICK_MAX_STACK = 3072,
 };
 
+/*
+ * How a tick's registers give the address that it will probably be charged to: the sum of two of
+ * them, by their places in the tick, and a constant. One that is torn or outdated wastes a probe.
+ */
+struct recipe {
+	uint64_t key;
+	uint64_t constant;
+	uint8_t base; /* or REGISTER_NONE, as is `index` */
+	uint8_t index;
+	uint8_t index_shift;
+};
+
 struct tick_report {
+	struct probe_payload probe; /* without reads if there was none */
+	uint64_t probed_line;
 	uint64_t time_ns;
 	uint64_t ip;
 	int32_t cpu;
@@ -132,6 +148,7 @@ enum channel_trouble {
 	TROUBLE_NO_TIMER = 1 << 4,
 	TROUBLE_PROGRAM_LEFT_OUT = 1 << 5,
 	TROUBLE_LOCKED_MEMORY = 1 << 6,
+	TROUBLE_NO_PROBES = 1 << 7,
 };
 
 /* Written by the recorder before the command starts. */
@@ -139,7 +156,10 @@ struct channel_settings {
 	uint64_t magic;
 	uint64_t pid_namespace; /* its inode */
 	uint64_t retract_stamps;
-	uint64_t timer_ns; /* 0 for no sampling */
+	uint64_t timer_ns;   /* 0 for no sampling */
+	uint64_t tick_ns;    /* the scheduler's */
+	uint32_t probe_size; /* 0 for no probes */
+	uint32_t cpu_bits;   /* that the highest CPU number needs */
 	int32_t recorder_pid;
 	bool stamp_by_counter;
 	bool track_heap;
@@ -172,6 +192,9 @@ struct channel {
 	APART _Atomic uint64_t mapping_doubt;
 	_Atomic uint64_t block_doubts[1 << CHANNEL_DOUBT_BITS];
 
+	/* Written by the recorder, as it learns them. */
+	APART struct recipe recipes[1 << CHANNEL_RECIPE_BITS];
+
 	struct channel_slot slots[CHANNEL_NR_SLOTS];
 	APART uint8_t chunks[CHANNEL_NR_CHUNKS][CHANNEL_CHUNK_SIZE];
 };
@@ -199,6 +222,17 @@ static inline uint64_t channel__hash(uint64_t value, unsigned bits)
 static inline _Atomic uint64_t *channel__block_doubt(struct channel *channel, uint64_t address)
 {
 	return &channel->block_doubts[channel__hash(address, CHANNEL_DOUBT_BITS)];
+}
+
+/* With a `tid` of 0, the key of a recipe that serves every thread. */
+static inline uint64_t recipe__key(uint64_t ip, int32_t tid)
+{
+	return ip ^ (uint64_t)tid << 42;
+}
+
+static inline struct recipe *channel__recipe(struct channel *channel, uint64_t key)
+{
+	return &channel->recipes[channel__hash(key, CHANNEL_RECIPE_BITS)];
 }
 
 static inline void channel__note_trouble(struct channel *channel, enum channel_trouble trouble)

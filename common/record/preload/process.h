@@ -10,6 +10,7 @@
 
 #include "common/base/compiler.h"
 #include "common/record/preload/channel.h"
+#include "common/record/probe/line_probe.h"
 
 enum {
 	/* The kernel's PID_MAX_LIMIT. */
@@ -38,6 +39,7 @@ struct APART thread {
 struct thread_table {
 	_Atomic int state;
 	struct thread threads[CHANNEL_NR_SLOTS];
+	struct line_probe probes[CHANNEL_NR_SLOTS];
 	uint16_t by_tid[MAX_TIDS]; /* an index plus one, or 0 */
 };
 

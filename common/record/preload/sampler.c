@@ -22,6 +22,7 @@
 #endif
 
 #include "common/record/preload/next.h"
+#include "common/record/preload/self_probe.h"
 #include "common/record/preload/stacks.h"
 
 enum {
@@ -155,10 +156,7 @@ static void report_tick(struct thread *thread, const mcontext_t *context)
 		process__note_drop(thread);
 		return;
 	}
-	/* A sanitizer intercepts clock_gettime(), and does not know that a handler is running. */
-	struct timespec now;
-	syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
-	tick->time_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+	tick->time_ns = handler__now_ns();
 	tick->cpu = sched_getcpu();
 	syscall(SYS_prctl, PR_GET_NAME, tick->name);
 	struct frame frame = copy_registers(tick->regs, context);
@@ -168,6 +166,7 @@ static void report_tick(struct thread *thread, const mcontext_t *context)
 	tick->chain_len = 0;
 	if (process.settings.call_chains)
 		copy_chain(tick, frame, end);
+	self_probe__run(thread, tick);
 	channel_log__publish(log);
 }
 
@@ -222,6 +221,7 @@ static void on_thread_exit(void *data UNUSED)
 
 static void set_up(void)
 {
+	self_probe__init();
 	is_sampling = pthread_key_create(&exit_key, on_thread_exit) == 0 && install_handler();
 }
 

@@ -49,6 +49,17 @@ int32_t procfs__parent_of(int32_t tid)
 	return read_status(tid, "PPid");
 }
 
+int32_t procfs__cpu_of(int32_t tid)
+{
+	/* It is field 39. Field 2, the name, is in brackets and may hold anything. */
+	const int fields_after_name = 37;
+	AUTO_FREE char *text = file__read_text("/proc/%d/task/%d/stat", tid, tid);
+	const char *field = text ? strrchr(text, ')') : NULL;
+	for (int i = 0; field && i < fields_after_name; i++)
+		field = strchr(field + 1, ' ');
+	return field ? (int32_t)strtol(field, NULL, 10) : -1;
+}
+
 double procfs__own_waiting_share(void)
 {
 	AUTO_FREE char *text = file__read_text("/proc/self/schedstat");

@@ -16,6 +16,9 @@ int32_t procfs__process_of(int32_t tid);
 /* The parent of that process, or -1. */
 int32_t procfs__parent_of(int32_t tid);
 
+/* The CPU that a thread is running or queued on, or last ran on; -1 if it has gone. */
+int32_t procfs__cpu_of(int32_t tid);
+
 /* The share of its runnable time that this process has spent waiting for a CPU; 0 if unknown. */
 double procfs__own_waiting_share(void);
 

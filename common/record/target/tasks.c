@@ -7,6 +7,12 @@ void tasks__exit(struct tasks *tasks)
 	hashmap__exit(&tasks->by_tid);
 }
 
+struct task *tasks__find(const struct tasks *tasks, int32_t tid)
+{
+	const union hash_value *slot = hashmap__find(&tasks->by_tid, tid, 0);
+	return slot ? slot->pointer : NULL;
+}
+
 struct task *tasks__findnew(struct tasks *tasks, int32_t pid, int32_t tid)
 {
 	union hash_value *slot = hashmap__findnew(&tasks->by_tid, tid, 0);
@@ -20,10 +26,7 @@ struct task *tasks__findnew(struct tasks *tasks, int32_t pid, int32_t tid)
 
 static void forget(struct tasks *tasks, int32_t tid)
 {
-	union hash_value *slot = hashmap__find(&tasks->by_tid, tid, 0);
-	if (!slot)
-		return;
-	free(slot->pointer);
+	free(tasks__find(tasks, tid));
 	hashmap__remove(&tasks->by_tid, tid, 0);
 }
 
@@ -37,7 +40,8 @@ void tasks__update(struct tasks *tasks, const struct record *record)
 		break;
 	case RECORD_FORK:
 		forget(tasks, record->task.tid);
-		tasks__findnew(tasks, record->task.pid, record->task.tid);
+		tasks__findnew(tasks, record->task.pid, record->task.tid)->born_ns =
+			record->time_ns;
 		break;
 	case RECORD_EXIT:
 		forget(tasks, record->task.tid);

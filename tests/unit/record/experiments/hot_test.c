@@ -1,7 +1,7 @@
 #include "common/record/experiments/hot.h"
 
 #include "common/base/clock.h"
-#include "common/record/inference/focus.h"
+#include "common/record/pipeline/focus.h"
 #include "tests/support/unit.h"
 
 enum {
@@ -32,7 +32,7 @@ static int use(struct hot_lines *hot, int times, int32_t tid, uint64_t vaddr, bo
 
 TEST(a_line_without_another_writer_is_picked_ever_less_often)
 {
-	AUTO(hot_lines) *hot = hot_lines__new(LINE);
+	AUTO(hot_lines) *hot = hot_lines__new(LINE, 2);
 	struct line_use picked;
 	assert_int_equal(use(hot, 50, READER, 0x1008, false), 1);
 	require(hot_lines__pick_unexplained(hot, &picked));
@@ -50,7 +50,7 @@ TEST(a_line_without_another_writer_is_picked_ever_less_often)
 
 TEST(only_another_threads_writes_explain_a_line)
 {
-	AUTO(hot_lines) *hot = hot_lines__new(LINE);
+	AUTO(hot_lines) *hot = hot_lines__new(LINE, 2);
 	struct line_use picked;
 	use(hot, 50, READER, 0x1000, false);
 	use(hot, 20, WRITER, 0x1020, true);
@@ -62,7 +62,7 @@ TEST(only_another_threads_writes_explain_a_line)
 
 TEST(a_site_that_ranges_over_cold_lines_gives_a_few_of_them)
 {
-	AUTO(hot_lines) *hot = hot_lines__new(LINE);
+	AUTO(hot_lines) *hot = hot_lines__new(LINE, 2);
 	struct line_use picked;
 	int nr_picks = 0;
 	for (uint64_t line = 1; line < 1000; line++) {
@@ -88,7 +88,7 @@ static int tick(struct focus *focus, int times, int32_t tid, uint64_t vaddr, boo
 
 TEST(evidence_thins_out_until_another_thread_writes_the_line)
 {
-	AUTO(focus) *focus = focus__new(LINE);
+	AUTO(focus) *focus = focus__new(LINE, 2);
 	assert_int_equal(tick(focus, 16, READER, 0x1000, false), 16);
 	tick(focus, 1, WRITER, 0x1020, false);
 	tick(focus, 1, WRITER, 0x2000, true);

@@ -4,4 +4,4 @@
 #include "common/record/engines/planner.h"
 
 /* Samples a short loop with the planned events. Fails unless one of them gives a data address. */
-MUST_CHECK struct error *probe__run(const struct planner *planner);
+MUST_CHECK struct error *trial__run(const struct planner *planner);

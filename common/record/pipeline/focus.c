@@ -1,5 +1,5 @@
 /* Both tables are caches: a collision forgets an entry, which at worst delays a change of mind. */
-#include "common/record/inference/focus.h"
+#include "common/record/pipeline/focus.h"
 
 #include "common/base/clock.h"
 
@@ -7,7 +7,7 @@
 
 enum {
 	NR_SITES = 4096,
-	NR_LINES = 8192,
+	LINES_PER_CPU = 4096,
 	/* After this many ticks without a shared line, one tick in SPOT_CHECK has its evidence. */
 	PRIVATE_TICKS = 16,
 	SPOT_CHECK = 16,
@@ -29,13 +29,16 @@ struct line {
 
 struct focus {
 	uint32_t line_size;
+	size_t nr_lines;
 	struct site sites[NR_SITES];
-	struct line lines[NR_LINES];
+	struct line lines[];
 };
 
-struct focus *focus__new(uint32_t line_size)
+struct focus *focus__new(uint32_t line_size, uint32_t nr_cpus)
 {
-	struct focus *focus = xcalloc(1, sizeof(*focus));
+	size_t nr_lines = (size_t)LINES_PER_CPU * nr_cpus;
+	struct focus *focus = xcalloc(1, sizeof(*focus) + nr_lines * sizeof(*focus->lines));
+	focus->nr_lines = nr_lines;
 	focus->line_size = line_size;
 	return focus;
 }
@@ -59,11 +62,11 @@ bool focus__wants_evidence(struct focus *focus, uint64_t ip)
 	return ticks < PRIVATE_TICKS || ticks % SPOT_CHECK == 0;
 }
 
-void focus__note_access(struct focus *focus, const struct sample *sample, struct memory_key key,
+bool focus__note_access(struct focus *focus, const struct sample *sample, struct memory_key key,
 			bool writes)
 {
 	uint64_t hash = hash__pair(key.backing, key.offset / focus->line_size);
-	struct line *line = &focus->lines[hash % NR_LINES];
+	struct line *line = &focus->lines[hash % focus->nr_lines];
 	if (line->tag != hash >> 32)
 		*line = (struct line){ .tag = hash >> 32 };
 
@@ -74,6 +77,8 @@ void focus__note_access(struct focus *focus, const struct sample *sample, struct
 		line->shared_until_ns = now_ns + RECENT_NS;
 	line->tid = sample->tid;
 	line->used_until_ns = now_ns + RECENT_NS;
-	if (now_ns < line->shared_until_ns)
+	bool shared = now_ns < line->shared_until_ns;
+	if (shared)
 		findnew_site(focus, sample->ip)->private_ticks = 0;
+	return shared;
 }

@@ -1,4 +1,4 @@
-#include "common/record/engines/probe.h"
+#include "common/record/engines/trial.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -142,7 +142,7 @@ static struct error *try_events(const struct planner *planner, size_t mask_size)
 			  "machines, and with IBS before Linux 6.1");
 }
 
-struct error *probe__run(const struct planner *planner)
+struct error *trial__run(const struct planner *planner)
 {
 	/* A launched command inherits the affinity, so it must be put back. */
 	size_t mask_size = CPU_ALLOC_SIZE(ENV_MAX_CPUS);

@@ -4,7 +4,7 @@
  * unless a frame has saved them, so on x86-64 a frame pointer that unwinding needs is searched for
  * on the stack.
  */
-#include "common/record/inference/stacks.h"
+#include "common/record/pipeline/stacks.h"
 
 #include <sys/mman.h>
 
@@ -12,14 +12,14 @@
 #include "common/record/target/procfs.h"
 #include "common/resolve/dwarf/unwind.h"
 
-#define PROBE_INTERVAL_NS NS_PER_SECOND
+#define LOOKUP_INTERVAL_NS NS_PER_SECOND
 #define UNWIND_INTERVAL_NS (900 * NS_PER_MS)
 #define X86_SUB_RSP_SHORT "\x48\x83\xec"
 #define X86_SUB_RSP_LONG "\x48\x81\xec"
 
 enum {
 	MAX_STACK_DEPTH = 64 << 20,
-	MAX_PROBES = 64,
+	MAX_LOOKUPS = 64,
 	STACK_ALIGNMENT = 16,
 	MAX_SEARCH_BYTES = 256 * 1024,
 	/* Even main() and a thread's start routine have this many. */
@@ -48,9 +48,10 @@ static bool read_stack(void *ctx, uint64_t vaddr, void *to, size_t size)
 		return true;
 	uint64_t start = ROUND_DOWN(vaddr, CHUNK_BYTES);
 	if (!start || vaddr - start + size > CHUNK_BYTES)
-		return remote__read(reader->thread, vaddr, to, size);
+		return remote__read(thread__task_id(reader->thread), vaddr, to, size);
 	if (start != reader->chunk_vaddr) {
-		bool got = remote__read(reader->thread, start, reader->chunk, CHUNK_BYTES);
+		bool got = remote__read(thread__task_id(reader->thread), start, reader->chunk,
+					CHUNK_BYTES);
 		reader->chunk_vaddr = got ? start : 0;
 		if (!got)
 			return false;
@@ -94,7 +95,8 @@ static bool could_have_called(const struct thread *thread, uint64_t return_addre
 			      const struct code *function)
 {
 	uint8_t call[X86_CALL_BYTES];
-	if (!remote__read(thread, return_address - sizeof(call), call, sizeof(call)) ||
+	if (!remote__read(thread__task_id(thread), return_address - sizeof(call), call,
+			  sizeof(call)) ||
 	    call[0] != X86_CALL_OPCODE)
 		return true;
 	int32_t distance;
@@ -187,21 +189,19 @@ static uint64_t distance_to(const struct task *task, uint64_t vaddr)
 static struct task *find_owner(struct scene *scene, int32_t pid, const struct map *map,
 			       uint64_t vaddr)
 {
-	if (map->kind == MAP_KIND_STACK) {
-		union hash_value *leader = hashmap__find(&scene->tasks.by_tid, pid, 0);
-		return leader ? leader->pointer : NULL;
-	}
+	if (map->kind == MAP_KIND_STACK)
+		return tasks__find(&scene->tasks, pid);
 	struct task *owner = NULL;
-	size_t nr_probes = 0;
+	size_t nr_lookups = 0;
 	uint64_t now_ns = scene->output->now_ns;
 	hashmap__for_each(entry, &scene->tasks.by_tid) {
 		struct task *task = entry->value.pointer;
 		uint64_t ip;
 		if (task->pid != pid)
 			continue;
-		if (!task->stack_pointer && now_ns >= task->next_probe_ns &&
-		    nr_probes++ < MAX_PROBES) {
-			task->next_probe_ns = now_ns + PROBE_INTERVAL_NS;
+		if (!task->stack_pointer && now_ns >= task->next_lookup_ns &&
+		    nr_lookups++ < MAX_LOOKUPS) {
+			task->next_lookup_ns = now_ns + LOOKUP_INTERVAL_NS;
 			procfs__find_sleeper(task->tid, &task->stack_pointer, &ip);
 		}
 		bool in_map = task->stack_pointer >= map->start && task->stack_pointer < map->end;

@@ -1,0 +1,23 @@
+/* What the writer does for a sample of any engine, before the sample itself is sent. */
+#pragma once
+
+#include "common/record/pipeline/stages.h"
+
+/* Sends the heap blocks and thread areas that must precede the record. */
+MUST_CHECK struct error *notes__annotate(struct scene *scene, const struct record *record);
+
+/* What the heap tracker does inside the program must never become a finding. */
+bool scene__is_in_tracker(const struct scene *scene, const struct place *place);
+
+/* Sends the build IDs of the binaries that the sample's code and call chain lie in. */
+void notes__code(struct scene *scene, const struct sample *sample, const struct location *loc);
+
+/* Sends all that must be known of the sample's data address. */
+MUST_CHECK struct error *notes__data(struct stages *stages, const struct event *event,
+				     const struct sample *sample, const struct location *loc);
+
+void notes__count_sample(struct stages *stages, const struct sample *sample);
+
+/* `use` comes with what the engine knows: the instruction, the direction and the charge. */
+void notes__use(struct stages *stages, const struct sample *sample, const struct location *loc,
+		struct line_use use);

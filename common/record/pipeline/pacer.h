@@ -1,0 +1,30 @@
+/*
+ * Chooses the rate of the ticks. A probed tick is evidence by itself, so a long run needs few of
+ * them. The faster paces are kept for the start, for times when lines are shared, and for threads
+ * too brief for anything slower. They are paid for out of a budget, which bounds the cost of a long
+ * run. It is counted in time, so it is the same for any number of CPUs.
+ */
+#pragma once
+
+#include "common/record/engines/plan.h"
+
+/* All zeroes has seen no tick. Each time is that of the latest such event, or 0. */
+struct pacer {
+	uint64_t first_tick_ns;
+	uint64_t moved_ns;
+	uint64_t shared_ns;
+	uint64_t brief_ns;
+	unsigned int nr_brief; /* threads in a row that were too brief */
+	uint64_t decided_ns;
+	uint64_t changed_ns;
+	double spent_ns;
+	enum pace pace;
+};
+
+void pacer__note_tick(struct pacer *pacer, uint64_t time_ns);
+/* A probe saw the line change if it `moved`. If it is `shared`, there are weaker signs of that. */
+void pacer__note_access(struct pacer *pacer, uint64_t time_ns, bool moved, bool shared);
+void pacer__note_exit(struct pacer *pacer, uint64_t time_ns, uint64_t life_ns);
+
+/* Call every round. With `behind`, the writer cannot keep up. */
+enum pace pacer__decide(struct pacer *pacer, uint64_t now_ns, bool behind);

@@ -1,0 +1,190 @@
+#include "common/record/pipeline/ticks.h"
+
+#include "common/record/experiments/watch.h"
+#include "common/record/pipeline/notes.h"
+#include "common/record/pipeline/stacks.h"
+
+enum {
+	/* How far above its stack pointer a thread's accesses are taken to be to its own stack. */
+	OWN_STACK_BYTES = 64 * 1024,
+};
+
+/* Inference measures neither a level nor a snoop, so those fields say "not available". */
+static uint64_t data_src_of(uint8_t flags)
+{
+	return (flags & ACCESS_WRITE ? PERF_MEM_S(OP, STORE) : PERF_MEM_S(OP, LOAD)) |
+	       (flags & ACCESS_LOCKED ? PERF_MEM_S(LOCK, LOCKED) : 0) | PERF_MEM_S(LVL, NA) |
+	       PERF_MEM_S(LVLNUM, NA) | PERF_MEM_S(SNOOP, NA) | PERF_MEM_S(TLB, NA);
+}
+
+static bool is_in_own_stack(const struct snapshot *snapshot, const struct inferred_access *access,
+			    const struct map *map)
+{
+	uint64_t stack_pointer = snapshot->stack_pointer;
+	return access->own_frame ||
+	       (map && map->start <= stack_pointer &&
+		access->vaddr - (stack_pointer - RED_ZONE_BYTES) < OWN_STACK_BYTES);
+}
+
+/* The library reports it. Without the library it is sought once, and the file is told. */
+static void update_thread_pointer(struct scene *scene, const struct sample *sample)
+{
+	struct task *task = tasks__findnew(&scene->tasks, sample->pid, sample->tid);
+	uint64_t reported =
+		scene->preload ? preload__thread_pointer(scene->preload, task->tid, sample->time_ns)
+			       : 0;
+	bool seeks = !reported && !task->sought_thread_pointer && scene->arch == ARCH_X86_64;
+	task->sought_thread_pointer = true;
+	task->thread_pointer = reported ?: task->thread_pointer;
+	if (!seeks)
+		return;
+	task->thread_pointer =
+		remote__find_thread_pointer((struct task_id){ task->pid, task->tid });
+	if (!task->thread_pointer)
+		return;
+	struct area_payload area = { .thread_pointer = task->thread_pointer };
+	area_payload__encode(&area, output__begin_payload(scene->output));
+	output__note(scene->output, OWN_THREAD_AREA, task->pid, task->tid, 0);
+}
+
+static bool take_snapshot(struct stages *stages, const struct sample *sample,
+			  const struct location *loc, struct snapshot *snapshot)
+{
+	notes__code(&stages->scene, sample, loc);
+	update_thread_pointer(&stages->scene, sample);
+	return snapshot__init(snapshot, &stages->scene, &stages->steady, sample, loc->thread);
+}
+
+static void add_callers(struct snapshot *snapshot, struct access_payload *access)
+{
+	const struct process *process = snapshot->thread->process;
+	snapshot__find_callers(snapshot, access);
+	scene__note_code(snapshot->scene, process, access->ip);
+	for (size_t i = 0; i < access->nr_callers; i++)
+		scene__note_code(snapshot->scene, process, access->callers[i]);
+}
+
+/* `probe` is that of the access's line, or NULL. */
+static struct error *send_access(struct stages *stages, struct snapshot *snapshot,
+				 enum own_event which, struct inferred_access *access,
+				 const struct probe_payload *probe)
+{
+	struct scene *scene = &stages->scene;
+	struct line_use use = { .ip = access->what.ip,
+				.writes = access->what.flags & ACCESS_WRITE,
+				.charged = access->what.flags & ACCESS_CHARGED,
+				.moved = probe && probe_payload__moved(probe) };
+	struct sample sample = *snapshot->sample;
+	sample.present |= SAMPLE_ADDR | SAMPLE_DATA_SRC;
+	sample.vaddr = access->vaddr;
+	sample.period = use.charged ? sample.period : 0;
+	sample.data_src = data_src_of(access->what.flags);
+
+	struct location loc = { .thread = snapshot->thread };
+	loc.data = machine__find_place(scene->machine, loc.thread->process, sample.vaddr,
+				       sample.time_ns);
+	struct error *err = notes__data(stages, scene->output->own[which], &sample, &loc);
+	bool shared = focus__note_access(stages->focus, &sample,
+					 location__memory_key(&loc, sample.vaddr), use.writes);
+	if (use.charged)
+		pacer__note_access(&stages->pacer, sample.time_ns, probe && probe->nr_changes,
+				   shared || use.moved);
+	if (which != OWN_WATCH_HIT &&
+	    (use.moved || !is_in_own_stack(snapshot, access, loc.data.map)))
+		notes__use(stages, &sample, &loc, use);
+	if (!access->own_frame)
+		add_callers(snapshot, &access->what);
+	output__send_access(scene->output, which, &sample, &access->what);
+	if (probe) {
+		sample.vaddr = ROUND_DOWN(sample.vaddr, scene->probe_size);
+		probe_payload__encode(probe, output__begin_payload(scene->output));
+		output__send(scene->output, OWN_PROBE, &sample);
+	}
+	return err;
+}
+
+/* The signal sampler probes the line that it expects, which is not always the one inferred. */
+static void adopt_signal_probe(struct snapshot *snapshot, struct tick_result *result)
+{
+	const struct scene *scene = snapshot->scene;
+	const struct sample *tick = snapshot->sample;
+	const struct inferred_access *charged = inference__charged(&result->inference);
+	if (!charged)
+		return;
+	preload__teach(scene->preload, tick, &snapshot->regs, charged);
+	uint64_t line = ROUND_DOWN(charged->vaddr, scene->probe_size);
+	result->probed = probe_payload__decode(tick, &result->probe) && tick->vaddr == line;
+	if (result->probed && probe_payload__moved(&result->probe))
+		result->probe.needed = snapshot__bytes_in_use(snapshot, line);
+}
+
+/* Returns false if the tick's code could not be read. */
+static bool find_result(struct stages *stages, struct snapshot *snapshot, bool with_evidence,
+			struct tick_result *result)
+{
+	if (stages->probers && probers__take_result(stages->probers, snapshot->sample, result))
+		return true;
+	snapshot__infer(snapshot, with_evidence, &result->inference);
+	if (stages->scene.ticks_by_signal)
+		adopt_signal_probe(snapshot, result);
+	return snapshot->function.size;
+}
+
+static struct error *send_accesses(struct stages *stages, struct snapshot *snapshot,
+				   struct tick_result *result, bool with_evidence)
+{
+	const struct probe_payload *probe = result->probed ? &result->probe : NULL;
+	with_evidence |= probe && probe_payload__moved(probe);
+	struct error *err = NULL;
+	for (size_t i = 0; !err && i < result->inference.nr_accesses; i++) {
+		struct inferred_access *access = &result->inference.accesses[i];
+		bool charged = access->what.flags & ACCESS_CHARGED;
+		enum own_event which =
+			access->what.flags & ACCESS_WRITE ? OWN_TIMER_STORES : OWN_TIMER_LOADS;
+		if (charged || (with_evidence && !access->own_frame))
+			err = send_access(stages, snapshot, which, access, charged ? probe : NULL);
+	}
+	return err;
+}
+
+struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
+				 const struct sample *sample, const struct location *loc)
+{
+	struct stages *stages = ctx;
+	if (sample->time_ns < stages->sampling_from_ns)
+		return NULL;
+	notes__count_sample(stages, sample);
+	pacer__note_tick(&stages->pacer, sample->time_ns);
+
+	struct snapshot snapshot;
+	struct tick_result result = { 0 };
+	struct error *err = NULL;
+	if (!take_snapshot(stages, sample, loc, &snapshot)) {
+		stages->nr_without_code++;
+	} else if (!scene__is_in_tracker(&stages->scene, &loc->code)) {
+		bool with_evidence = focus__wants_evidence(stages->focus, sample->ip);
+		stages->nr_without_code += !find_result(stages, &snapshot, with_evidence, &result);
+		stacks__note_tick(&snapshot);
+		err = send_accesses(stages, &snapshot, &result, with_evidence);
+	}
+	if (!inference__charged(&result.inference)) {
+		struct access_payload none = {
+			.ip = sample->ip,
+			.flags = result.inference.address_lost ? ACCESS_ADDRESS_LOST : 0,
+			.base_register = REGISTER_NONE,
+		};
+		output__send_access(stages->scene.output, OWN_TIMER_OTHER, sample, &none);
+	}
+	return err;
+}
+
+struct error *ticks__handle_watch_hit(void *ctx, const struct event *event UNUSED,
+				      const struct sample *sample, const struct location *loc)
+{
+	struct snapshot snapshot;
+	if (!take_snapshot(ctx, sample, loc, &snapshot))
+		return NULL;
+	struct inferred_access write;
+	watch__explain_hit(&snapshot, &write);
+	return send_access(ctx, &snapshot, OWN_WATCH_HIT, &write, NULL);
+}

@@ -1,0 +1,88 @@
+#include "common/record/preload/self_probe.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* By then the other CPUs' handlers, which began at the same tick, have returned. */
+#define HEAD_START_NS (12 * NS_PER_US)
+/* A probe that took longer was preempted, perhaps by the thread that changed the line. */
+#define MAX_WINDOW_NS (500 * NS_PER_US)
+
+static long first_seccomp_mode;
+
+uint64_t handler__now_ns(void)
+{
+	struct timespec now;
+	syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static long seccomp_mode(void)
+{
+	return syscall(SYS_prctl, PR_GET_SECCOMP, 0L, 0L, 0L, 0L);
+}
+
+void self_probe__init(void)
+{
+	first_seccomp_mode = seccomp_mode();
+}
+
+/*
+ * All CPUs tick together, and a rival that is probing writes nothing. So half of them probe, chosen
+ * by each bit of their numbers in turn, which sooner or later parts any two.
+ */
+static bool is_turn_of(const struct tick_report *tick)
+{
+	/* The scheduler ticks at whole multiples of its period. */
+	uint64_t tick_ns = process.settings.tick_ns;
+	uint64_t number = (tick->time_ns + tick_ns / 4) / tick_ns;
+	uint64_t choice = channel__hash(number, 32);
+	return (tick->cpu >> (choice >> 1) % process.settings.cpu_bits ^ choice >> 31) & 1;
+}
+
+static bool predict_address(const struct thread *thread, const struct tick_report *tick,
+			    uint64_t *vaddr)
+{
+	const uint64_t keys[] = { recipe__key(tick->ip, thread->slot->facts.tid),
+				  recipe__key(tick->ip, 0) };
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		struct recipe recipe = *channel__recipe(process.channel, keys[i]);
+		if (recipe.key != keys[i])
+			continue;
+		*vaddr = recipe.constant;
+		if (recipe.base < TICK_MAX_REGS)
+			*vaddr += tick->regs[recipe.base];
+		if (recipe.index < TICK_MAX_REGS)
+			*vaddr += tick->regs[recipe.index] << recipe.index_shift % 64;
+		return true;
+	}
+	return false;
+}
+
+void self_probe__run(const struct thread *thread, struct tick_report *tick)
+{
+	uint64_t vaddr;
+	tick->probe.nr_reads = 0;
+	if (!process.settings.probe_size || !is_turn_of(tick) ||
+	    !predict_address(thread, tick, &vaddr))
+		return;
+	/* A filter that the program has installed might answer the probe with SIGSYS. */
+	if (seccomp_mode() != first_seccomp_mode) {
+		channel__note_trouble(process.channel, TROUBLE_NO_PROBES);
+		return;
+	}
+	struct line_probe *probe = &process.table->probes[thread->index];
+	probe->now_ns = handler__now_ns;
+	probe->line_size = process.settings.probe_size;
+	while (handler__now_ns() < tick->time_ns + HEAD_START_NS)
+		continue;
+	tick->probed_line = line_probe__line_of(probe, vaddr);
+	bool done =
+		line_probe__run(probe, thread->slot->facts.tid, vaddr, tick->time_ns, &tick->probe);
+	if (!done && (errno == EPERM || errno == ENOSYS))
+		channel__note_trouble(process.channel, TROUBLE_NO_PROBES);
+	if (!done || tick->probe.window_ns > MAX_WINDOW_NS)
+		tick->probe.nr_reads = 0;
+}

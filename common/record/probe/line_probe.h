@@ -1,0 +1,37 @@
+/*
+ * Catching a line as it moves. While a thread is paused, its line is read a few times. Whatever
+ * changes was written by another CPU. A read that takes too long had to fetch the line from
+ * another cache, which also gives away a write that changed nothing.
+ *
+ * The kernel does the reading, so a probe cannot fault, write or touch a device. It uses nothing
+ * but system calls, and runs both in the recorder and in the signal sampler's handler.
+ */
+#pragma once
+
+#include <sys/uio.h>
+
+#include "common/event/payload.h"
+
+enum {
+	PROBE_READS = 8
+};
+
+/* All that a probe needs, kept off the stack because a signal handler may have little. */
+struct line_probe {
+	uint64_t (*now_ns)(void);
+	uint32_t line_size; /* a power of two, up to PROBE_MAX_BYTES */
+	struct iovec sources[PROBE_READS];
+	uint8_t copies[1 + PROBE_READS][PROBE_MAX_BYTES];
+};
+
+static inline uint64_t line_probe__line_of(const struct line_probe *probe, uint64_t vaddr)
+{
+	return vaddr & ~((uint64_t)probe->line_size - 1);
+}
+
+/*
+ * Probes the line around `vaddr` in the memory of thread `tid`, which was paused at `tick_ns`.
+ * Fills in all of `result` but `needed`. If it returns false, errno says why.
+ */
+bool line_probe__run(struct line_probe *probe, int32_t tid, uint64_t vaddr, uint64_t tick_ns,
+		     struct probe_payload *result);

@@ -1,0 +1,213 @@
+#include "common/record/probe/paused.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+#include "common/base/clock.h"
+#include "common/record/probe/line_probe.h"
+#include "common/record/target/procfs.h"
+#include "common/record/target/remote.h"
+
+enum {
+	DECODER_CACHE_BYTES = 384 * 1024,
+	NR_PLACES = 1024,
+	PLACE_BYTES = 64, /* code addresses this close together share an entry */
+	NR_THREADS = 64,
+	/* A thread whose stack pointer jumps further has called exec, or its ID was used again. */
+	MAX_STACK_MOVE = 1 << 20,
+	CHECKED_CODE_BYTES = 16,
+	SMALLEST_PAGE = 4096,
+};
+
+struct known_place {
+	int32_t pid;
+	struct code_place place;
+};
+
+struct known_thread {
+	int32_t tid;
+	uint64_t stack_pointer;
+	uint64_t thread_pointer;
+};
+
+struct paused {
+	struct scene *scene;
+	struct decoder *decoder;
+	bool probes;
+	struct line_probe probe;
+	struct known_place places[NR_PLACES];
+	struct known_thread threads[NR_THREADS];
+
+	/* Of the tick at hand. */
+	const struct sample *tick;
+	struct task_id task;
+	struct regs regs;
+	struct remote_code code;
+	struct code function;
+};
+
+struct paused *paused__new(struct scene *scene, bool probes)
+{
+	struct paused *paused = xcalloc(1, sizeof(*paused));
+	paused->scene = scene;
+	paused->decoder = decoder__new(scene->arch);
+	decoder__limit_caches(paused->decoder, DECODER_CACHE_BYTES);
+	paused->probes = probes;
+	paused->probe.now_ns = clock__now_ns;
+	paused->probe.line_size = scene->probe_size;
+	return paused;
+}
+
+void paused__free(struct paused *paused)
+{
+	if (paused)
+		decoder__free(paused->decoder);
+	free(paused);
+}
+
+static struct known_place *place_slot(struct paused *paused, uint64_t vaddr)
+{
+	return &paused->places[hash__pair(vaddr / PLACE_BYTES, paused->task.pid) % NR_PLACES];
+}
+
+static bool covers(const struct code_place *place, uint64_t vaddr)
+{
+	if (place->function.size)
+		return vaddr - place->function.vaddr < place->function.size;
+	return vaddr >= place->map_start && vaddr < place->map_end;
+}
+
+/* A prober never waits for the writer, whose knowledge may also lag by a round. */
+static bool ask_writer(struct paused *paused, uint64_t vaddr, struct code_place *place)
+{
+	struct scene *scene = paused->scene;
+	if (pthread_mutex_trylock(&scene->lock))
+		return false;
+	const struct thread *thread =
+		machine__find_thread(scene->machine, paused->task.tid)
+			?: machine__find_thread(scene->machine, paused->task.pid);
+	bool found = thread && thread->process->pid == paused->task.pid &&
+		     process__locate_code(thread->process, vaddr, place);
+	pthread_mutex_unlock(&scene->lock);
+	return found;
+}
+
+/* Code that the writer cannot place is read from memory, as generated code is. */
+static bool locate(void *ctx, uint64_t vaddr, struct code_place *place)
+{
+	struct paused *paused = ctx;
+	struct known_place *known = place_slot(paused, vaddr);
+	if (known->pid == paused->task.pid && covers(&known->place, vaddr))
+		*place = known->place;
+	else if (ask_writer(paused, vaddr, place))
+		*known = (struct known_place){ paused->task.pid, *place };
+	else
+		*place = (struct code_place){ .map_end = UINT64_MAX };
+	return true;
+}
+
+/* The process may have put other code there since the writer last heard of it. */
+static bool is_current(struct paused *paused)
+{
+	const struct code *function = &paused->function;
+	uint64_t ip = paused->regs.ip;
+	uint8_t live[CHECKED_CODE_BYTES];
+	size_t offset = ip - function->vaddr;
+	size_t size =
+		MIN(MIN(function->size - offset, sizeof(live)), SMALLEST_PAGE - ip % SMALLEST_PAGE);
+	if (!function->permanent)
+		return true;
+	if (!remote__read(paused->task, ip, live, size))
+		return false;
+	if (memcmp(live, function->bytes + offset, size) == 0)
+		return true;
+	memset(paused->places, 0, sizeof(paused->places));
+	return false;
+}
+
+static uint64_t find_thread_pointer(struct paused *paused, uint64_t stack_pointer)
+{
+	struct known_thread *known = &paused->threads[(uint32_t)paused->task.tid % NR_THREADS];
+	uint64_t move =
+		MAX(known->stack_pointer, stack_pointer) - MIN(known->stack_pointer, stack_pointer);
+	if (known->tid == paused->task.tid && move < MAX_STACK_MOVE)
+		return known->thread_pointer;
+
+	struct scene *scene = paused->scene;
+	if (pthread_mutex_trylock(&scene->lock))
+		return 0;
+	const struct task *task = tasks__find(&scene->tasks, paused->task.tid);
+	uint64_t thread_pointer = task ? task->thread_pointer : 0;
+	if (task && task->sought_thread_pointer)
+		*known = (struct known_thread){ task->tid, task->stack_pointer, thread_pointer };
+	pthread_mutex_unlock(&scene->lock);
+	return thread_pointer;
+}
+
+static bool read_memory(void *ctx, uint64_t vaddr, void *to, size_t size)
+{
+	const struct paused *paused = ctx;
+	uint64_t stack_pointer = paused->regs.values[regs__stack_pointer(paused->scene->arch)];
+	return sample__read_stack(paused->tick, vaddr - stack_pointer, to, size) ||
+	       remote__read(paused->task, vaddr, to, size);
+}
+
+static long count_switches(void)
+{
+	struct rusage usage;
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+/*
+ * A thread that ran after all would pass for its own rival. It can do so here if the prober is
+ * switched out, and elsewhere if an idle CPU takes it from the queue.
+ */
+static bool stayed_paused(const struct paused *paused, long nr_switches)
+{
+	return procfs__cpu_of(paused->task.tid) == paused->tick->cpu &&
+	       count_switches() == nr_switches;
+}
+
+static bool probe_line(struct paused *paused, uint64_t vaddr, struct probe_payload *probe)
+{
+	long nr_switches = count_switches();
+	if (!line_probe__run(&paused->probe, paused->task.tid, vaddr, paused->tick->time_ns, probe))
+		return false;
+	if (!probe_payload__moved(probe))
+		return true;
+	probe->needed = infer__bytes_in_use(paused->decoder, &paused->function, &paused->regs,
+					    &(struct memory_reader){ read_memory, paused },
+					    line_probe__line_of(&paused->probe, vaddr));
+	return stayed_paused(paused, nr_switches);
+}
+
+enum examination paused__examine(struct paused *paused, const struct sample *tick,
+				 struct tick_result *result)
+{
+	enum arch arch = paused->scene->arch;
+	if (!sample__has(tick, SAMPLE_REGS) || tick->regs_abi != PERF_SAMPLE_REGS_ABI_64)
+		return EXAMINATION_FAILED;
+	paused->tick = tick;
+	paused->task = (struct task_id){ tick->pid, tick->tid };
+	regs__from_perf(&paused->regs, arch, tick->regs);
+	paused->regs.thread_pointer =
+		find_thread_pointer(paused, paused->regs.values[regs__stack_pointer(arch)]);
+	remote_code__init_with(&paused->code, paused->task,
+			       (struct code_locator){ locate, paused });
+	errno = 0;
+	if (!remote_code__find(&paused->code, paused->regs.ip, &paused->function) ||
+	    !is_current(paused))
+		return errno == EPERM || errno == ENOSYS ? EXAMINATION_REFUSED : EXAMINATION_FAILED;
+
+	result->time_ns = tick->time_ns;
+	result->tid = tick->tid;
+	infer__accesses(paused->decoder, &paused->function, &paused->regs,
+			&(struct memory_reader){ read_memory, paused }, &result->inference);
+	const struct inferred_access *charged = inference__charged(&result->inference);
+	result->probed =
+		charged && paused->probes && probe_line(paused, charged->vaddr, &result->probe);
+	/* The writer may know the thread pointer, or the function's start. */
+	bool incomplete = !paused->regs.thread_pointer || !paused->function.permanent;
+	return !charged && incomplete ? EXAMINATION_FAILED : EXAMINED;
+}
