@@ -25,13 +25,6 @@ enum {
 	ACCESS_SIZE_UNKNOWN = 1 << 7, /* `size` is a guess from the address's alignment */
 };
 
-/* What the analysis concluded about an access. */
-enum access_mark {
-	MARK_CONTENDED = 1 << 0,  /* its cost counts towards a finding */
-	MARK_SAME_BYTES = 1 << 1, /* another thread fights for these very bytes */
-	MARK_INCIDENTAL = 1 << 2, /* too rare to be part of the line's story */
-};
-
 struct access {
 	uint64_t time_ns;
 	uint64_t vaddr;
@@ -39,14 +32,21 @@ struct access {
 	uint64_t data_src; /* 0 for the timer engine */
 	const struct site *site;
 	const struct thread *thread;
-	uint32_t latency; /* cycles */
-	int16_t cpu;	  /* -1 if unknown */
+	uint32_t latency;   /* cycles */
+	uint32_t period_ns; /* of the tick that is charged to it, or 0 */
+	uint32_t probe;	    /* its index among the probes plus one, or 0 */
+	int16_t cpu;	    /* -1 if unknown */
 	int16_t memory_node;
 	uint8_t size; /* cut at the end of the line */
 	uint8_t flags;
 	uint8_t transfer; /* enum transfer */
-	uint8_t marks;
-	uint32_t line; /* its index among the lines */
+	uint32_t line;	  /* its index among the lines */
+};
+
+struct probes {
+	struct probe_payload *items; /* with masks that count from the start of a probed part */
+	size_t len;
+	size_t capacity;
 };
 
 struct line {
@@ -58,23 +58,20 @@ struct line {
 /* What every step of the analysis measures by. */
 struct scale {
 	uint32_t line_size;
-	bool hardware;
-	bool by_latency;    /* a transfer costs its cycles, rather than 1 */
-	uint64_t period_ns; /* between a CPU's samples */
+	bool hardware;	     /* the cost is in transfers, and not in nanoseconds of CPU time */
+	bool by_latency;     /* a transfer costs its cycles, rather than 1 */
+	uint32_t probe_size; /* the part of a line that one probe covers */
+	uint64_t period_ns;  /* between a CPU's samples, on average */
 	double total_cost;
 };
 
-/* ACCESS_CHARGED marks the access that a tick is laid to or, on hardware, a transfer. */
 static inline double access__cost(const struct access *access, const struct scale *scale)
 {
-	if (!(access->flags & ACCESS_CHARGED))
+	if (!scale->hardware)
+		return access->period_ns;
+	if (!access->transfer)
 		return 0;
 	return scale->by_latency && access->latency ? access->latency : 1;
-}
-
-static inline double access__contended_cost(const struct access *access, const struct scale *scale)
-{
-	return access->marks & MARK_CONTENDED ? access__cost(access, scale) : 0;
 }
 
 static inline uint32_t access__offset(const struct access *access, const struct scale *scale)

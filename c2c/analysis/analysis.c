@@ -81,7 +81,7 @@ static struct error *collect(struct analysis *analysis)
 	struct error *err = lane__init(&analysis->keeper, analysis, PASS_ONLY);
 	if (err)
 		return err;
-	if (!analysis->keeper.collector.hardware || analysis->options->keep_all_lines)
+	if (analysis->keeper.collector.timer || analysis->options->keep_all_lines)
 		return keep_everything(analysis);
 	err = count_and_keep_moved(analysis);
 	if (err || !analysis->keeper.collector.moved_in_shared_map)

@@ -1,6 +1,7 @@
 #include "c2c/analysis/conclusion.h"
 
 #include "c2c/analysis/findings/caveats.h"
+#include "c2c/analysis/findings/conflicts.h"
 #include "c2c/analysis/findings/estimate.h"
 #include "c2c/analysis/findings/findings.h"
 #include "c2c/analysis/findings/waits.h"
@@ -9,7 +10,6 @@
 
 /* Hardware samples come at no fixed times. Two this close together count as simultaneous. */
 #define HARDWARE_PERIOD_NS NS_PER_MS
-#define MIN_PERIOD_NS (10 * NS_PER_US)
 
 /* For a file that perf wrote. */
 static const char *guess_engine(const struct collector *collector)
@@ -58,13 +58,19 @@ static void describe_recording(struct conclusion *conclusion, struct collector *
 	report->totals.throttled = counts->throttled;
 }
 
-static struct scale measure_hardware(const struct collector *collector, struct report *report)
+static struct scale scale_of(const struct collector *collector)
 {
-	struct scale scale = {
+	return (struct scale){
 		.line_size = collector->line_size,
-		.hardware = true,
-		.period_ns = HARDWARE_PERIOD_NS,
+		.probe_size = MIN(env__line_size(&collector->evlist->env), PROBE_MAX_BYTES),
 	};
+}
+
+static struct scale measure_transfers(const struct collector *collector, struct report *report)
+{
+	struct scale scale = scale_of(collector);
+	scale.hardware = true;
+	scale.period_ns = HARDWARE_PERIOD_NS;
 	vec__for_each(access, &collector->store.accesses)
 		scale.by_latency |= access->transfer && access->latency;
 	vec__for_each(access, &collector->store.accesses) {
@@ -77,19 +83,35 @@ static struct scale measure_hardware(const struct collector *collector, struct r
 	return scale;
 }
 
-static struct scale measure_timer(const struct collector *collector, struct report *report)
+static struct scale measure_ticks(const struct builder *builder)
 {
-	struct scale scale = {
-		.line_size = collector->line_size,
-		.period_ns = collector->tick_periods_ns / MAX(report->totals.samples, 1),
-		.total_cost = collector->ticks.len,
-	};
-	scale.period_ns = MIN(MAX(scale.period_ns, MIN_PERIOD_NS), NS_PER_SECOND);
-	vec__for_each(tick, &collector->ticks)
-		report->timeline[report__timeline_bucket(report, tick->time_ns)]++;
+	const struct activity *activity = builder->activity;
+	struct report *report = builder->report;
+	struct scale scale = scale_of(builder->collector);
+	double period_ns =
+		activity->ticks.len ? activity->total_ns / activity->ticks.len : NS_PER_MS;
+	scale.period_ns = period_ns;
+	scale.total_cost = activity->total_ns - builder->serial_ticks * period_ns;
+	if (report->hardware)
+		return scale;
+	vec__for_each(each, &activity->ticks)
+		report->timeline[report__timeline_bucket(report, each->tick.time_ns)]++;
 	report->metric = METRIC_CPU_TIME;
-	report->tick_hz = collector->ticks.len ? NS_PER_SECOND / scale.period_ns : 0;
+	report->tick_hz = activity->ticks.len ? NS_PER_SECOND / period_ns : 0;
 	return scale;
+}
+
+static void add_findings(struct builder builder, const struct line_set *lines,
+			 const struct scale *scale)
+{
+	if (scale->total_cost <= 0)
+		return;
+	builder.scale = scale;
+	struct recording_facts facts = { scale, builder.activity, lines->probes };
+	CLEANUP(judged_lines__exit)
+	struct judged_lines judged = judge__lines(lines, builder.collector->objects, &facts);
+	CLEANUP(groups__exit) struct groups groups = groups__gather(&judged, &facts);
+	findings__build(&builder, &groups);
 }
 
 void conclusion__draw(struct conclusion *conclusion, struct collector *collector,
@@ -97,18 +119,8 @@ void conclusion__draw(struct conclusion *conclusion, struct collector *collector
 {
 	struct report *report = &conclusion->report;
 	describe_recording(conclusion, collector, counts);
-	struct scale scale = collector->hardware ? measure_hardware(collector, report)
-						 : measure_timer(collector, report);
-
-	bool moved_only = collector->hardware && !collector->options->keep_all_lines;
-	line_set__init(&conclusion->lines, &collector->store, moved_only);
-	if (collector->hardware) {
-		report->lines.items = conclusion->lines.lines.items;
-		report->lines.len = conclusion->lines.lines.len;
-	}
-
-	CLEANUP(activity__exit) struct activity activity = { 0 };
-	activity__init(&activity, collector, scale.period_ns);
+	CLEANUP(activity__exit)
+	struct activity activity = activity__measure(collector->ticks.items, collector->ticks.len);
 	conclusion->namer = namer__new(collector->machine, collector->objects, report->env,
 				       report->line_size, &conclusion->arena);
 	struct builder builder = {
@@ -116,16 +128,26 @@ void conclusion__draw(struct conclusion *conclusion, struct collector *collector
 		.arena = &conclusion->arena,
 		.collector = collector,
 		.activity = &activity,
-		.scale = &scale,
 		.namer = conclusion->namer,
 		.serial_ticks = estimate__serial_ticks(collector, &activity),
 	};
-	scale.total_cost -= builder.serial_ticks;
+	struct scale of_ticks = measure_ticks(&builder);
+	builder.scale = &of_ticks;
 
-	struct judged_lines judged = { 0 };
-	judge__lines(&conclusion->lines, &activity, collector->objects, &scale, &judged);
-	findings__build(&builder, &judged);
-	vec__exit(&judged);
+	/* What hardware measured comes first. Ticks add what it cannot report, such as stores. */
+	if (collector->hardware) {
+		struct scale of_transfers = measure_transfers(collector, report);
+		line_set__init(&conclusion->moved_lines, &collector->store,
+			       !collector->options->keep_all_lines);
+		report->lines.items = conclusion->moved_lines.lines.items;
+		report->lines.len = conclusion->moved_lines.lines.len;
+		add_findings(builder, &conclusion->moved_lines, &of_transfers);
+	}
+	if (collector->timer) {
+		line_set__init(&conclusion->lines, &collector->store, false);
+		add_findings(builder, &conclusion->lines, &of_ticks);
+	}
+	conflicts__sum_by_thread(&builder);
 	waits__attach(&builder);
 	caveats__explain(&builder);
 }
@@ -133,6 +155,7 @@ void conclusion__draw(struct conclusion *conclusion, struct collector *collector
 void conclusion__exit(struct conclusion *conclusion)
 {
 	namer__free(conclusion->namer);
+	line_set__exit(&conclusion->moved_lines);
 	line_set__exit(&conclusion->lines);
 	arena__exit(&conclusion->arena);
 	*conclusion = (struct conclusion){ 0 };

@@ -8,7 +8,8 @@
 struct conclusion {
 	struct report report;
 	struct arena arena;
-	struct line_set lines;
+	struct line_set moved_lines; /* on which hardware saw a transfer */
+	struct line_set lines;	     /* all of them, if there are ticks */
 	struct namer *namer;
 };
 

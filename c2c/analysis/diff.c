@@ -103,10 +103,12 @@ static struct measure measure_of(const struct report *report, const struct findi
 				 double part)
 {
 	double samples = finding->samples * part;
+	bool timed = finding->metric == METRIC_CPU_TIME;
 	return (struct measure){
 		.samples = samples,
-		.per_sample = samples / MAX(report->totals.samples, 1),
-		.absolute = samples / MAX(report->tick_hz, 1),
+		.per_sample =
+			timed ? finding->share * part : samples / MAX(report->totals.samples, 1),
+		.absolute = timed ? finding->cpu_ns * part : samples,
 	};
 }
 

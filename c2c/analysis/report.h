@@ -90,6 +90,8 @@ struct contended_line {
 	enum verdict verdict;
 	double share;
 	uint64_t transfers[NR_TRANSFERS]; /* measured by hardware only */
+	uint64_t probes;
+	uint64_t probes_moved; /* those that saw another CPU write it */
 	struct ids memory_nodes;
 	struct ids cpu_nodes;
 	/* Only a finding's busiest lines have these two. */
@@ -182,13 +184,18 @@ struct estimate {
 
 struct finding {
 	enum verdict verdict;
-	enum confidence confidence;
-	bool spread; /* judged from the layout of many lines, not from simultaneous use */
+	double probability;	    /* that it is contention worth reporting, and of this kind */
+	enum confidence confidence; /* the same in words */
+	bool spread;		    /* over many lines, none of which stands out */
+	enum metric metric; /* the report's, unless ticks found what its hardware engine did not */
 	double share;
-	uint64_t samples;     /* behind the share: charged ticks, or transfers */
-	const char *title;    /* the main object's description, and how many others there are */
-	const char *identity; /* the same in every build and run */
-	const char *evidence; /* a sentence on what the verdict rests on */
+	double thread_share;   /* the same, of only the threads that use it */
+	double cpu_ns;	       /* the share as time; 0 for transfers */
+	uint64_t samples;      /* behind the share: charged ticks, or transfers */
+	const char *title;     /* the main object's description, and how many others there are */
+	const char *identity;  /* the same in every build and run */
+	const char *evidence;  /* a sentence on what the verdict rests on */
+	const char *to_settle; /* for a suspect, a sentence on how */
 	SPAN(struct contended_line) lines; /* busiest first */
 	SPAN(struct object) objects;	   /* busiest first */
 	SPAN(struct conflict) conflicts;   /* costliest first */
@@ -204,6 +211,9 @@ struct finding {
 
 struct totals {
 	uint64_t samples; /* ticks, or hardware samples */
+	uint64_t ticks;	  /* also those beside a hardware engine */
+	uint64_t probes;
+	uint64_t probes_changed; /* those that saw bytes change */
 	uint64_t loads;
 	uint64_t stores;
 	uint64_t lost;
@@ -258,13 +268,15 @@ struct report {
 	bool hardware;		 /* transfers and latencies were measured */
 	enum metric metric;
 	uint32_t line_size;
-	uint32_t tick_hz; /* of the timer engine */
+	uint32_t tick_hz; /* of the timer engine, on average */
 	uint64_t start_ns;
 	uint64_t duration_ns;
 	uint32_t nr_cpus; /* that were seen in samples */
 	struct totals totals;
 	SPAN(struct thread_summary) threads; /* by tid */
 	SPAN(struct finding) findings;	     /* ranked */
+	SPAN(struct finding) suspects;	     /* not proved; they have no advice or conflicts */
+	double detection_limit; /* the least share of CPU time that ticks would have caught, or 0 */
 	bool thin; /* contention could well have been missed, so an empty report proves nothing */
 	enum silence silence;
 	const char *silence_text; /* why there are no findings, and what to try */

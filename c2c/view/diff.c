@@ -30,22 +30,20 @@ static void format_verdict(const struct cell *cell)
 }
 
 /* A share alone hides that the whole has changed too. */
-static struct formatted amount_of(const struct report *report, const struct finding *finding)
+static struct formatted amount_of(const struct finding *finding)
 {
-	if (!report->tick_hz)
+	if (finding->metric != METRIC_CPU_TIME)
 		return format__count(finding->samples);
-	return format__duration(finding->samples * NS_PER_SECOND / report->tick_hz);
+	return format__duration(finding->cpu_ns);
 }
 
 static void format_share(const struct cell *cell)
 {
-	const struct diff *diff = cell->ctx;
 	const struct change *change = cell->row;
-	const struct report *report = cell->arg == SIDE_BEFORE ? diff->before : diff->after;
 	const struct finding *finding = cell->arg == SIDE_BEFORE ? change->before : change->after;
 	if (finding)
 		cell__printf(cell, "%s (%s)", format__percent(finding->share).text,
-			     amount_of(report, finding).text);
+			     amount_of(finding).text);
 	else
 		cell__printf(cell, "-");
 }
@@ -73,7 +71,8 @@ static void print_run(const char *label, const struct report *report, FILE *out)
 
 static void describe_figures(struct buffer *text, const struct report *report)
 {
-	buffer__printf(text, "shares of %s, with the %s in brackets", phrase__metric(report),
+	buffer__printf(text, "shares of %s, with the %s in brackets",
+		       phrase__metric(report->metric),
 		       report->tick_hz ? "time" : "sampled transfers");
 }
 

@@ -195,6 +195,7 @@ static bool start_path(struct path *path, struct decoder *decoder, const struct 
 	path->decoder = decoder;
 	path->memory = memory;
 	path->nr_stale = 0;
+	path->enters_calls = false;
 	return true;
 }
 
@@ -278,6 +279,7 @@ byte_mask infer__bytes_in_use(struct decoder *decoder, const struct code *code,
 	if (!start_path(&path, decoder, code, regs, memory))
 		return 0;
 	walk_back(&path);
+	path.enters_calls = true;
 	path__run_ahead(&path, PATH_MAX_AHEAD);
 
 	byte_mask bytes = 0;

@@ -34,7 +34,7 @@ void infer__charged_access(struct decoder *decoder, const struct code *code,
 
 /*
  * The bytes from `line` on that the thread has just used, or is sure to use within the next few
- * dozen instructions of its function.
+ * dozen instructions.
  */
 byte_mask infer__bytes_in_use(struct decoder *decoder, const struct code *code,
 			      const struct regs *regs, const struct memory_reader *memory,

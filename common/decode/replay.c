@@ -264,24 +264,41 @@ static bool successor(const struct cpu_state *cpu, const struct insn *insn, uint
 	return outcome == OUTCOME_NOT_TAKEN;
 }
 
+/* arm64 keeps its atomics in helper functions, and a lock is often one call away. */
+static bool enter_call(struct path *path, const struct insn *call, struct region *region,
+		       uint64_t *next_ip)
+{
+	const struct code_source *source = region->code.source;
+	if (!path->enters_calls || call->flow != FLOW_CALL || call->target.kind != TERM_CONSTANT ||
+	    !source)
+		return false;
+	*next_ip = call->target.value;
+	if (!source->find(source->ctx, *next_ip, &region->code))
+		return false;
+	region->graph = flow_graph__findnew(path->decoder, &region->code, *next_ip);
+	return region->graph;
+}
+
 void path__run_ahead(struct path *path, int count)
 {
 	struct replay replay = { .path = path, .memory = path->memory };
 	struct cpu_state cpu = path->at_tick;
-	const struct region *region = &path->steps[PATH_TICK].region;
+	struct region region = path->steps[PATH_TICK].region;
 
 	for (int at = PATH_TICK;; at++) {
+		const struct insn *insn = path->steps[at].insn;
 		uint64_t next_ip;
-		bool goes_on = successor(&cpu, path->steps[at].insn, &next_ip);
+		bool goes_on = successor(&cpu, insn, &next_ip) ||
+			       enter_call(path, insn, &region, &next_ip);
 		run_step(&replay, at, &cpu);
 		path->end = at + 1;
 		if (!goes_on || path->end == PATH_TICK + count)
 			return;
 
-		const struct insn *next = decoder__insn(path->decoder, &region->code, next_ip);
+		const struct insn *next = decoder__insn(path->decoder, &region.code, next_ip);
 		if (!next)
 			return;
 		path->steps[path->end].insn = next;
-		path->steps[path->end].region = *region;
+		path->steps[path->end].region = region;
 	}
 }

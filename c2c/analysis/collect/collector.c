@@ -1,5 +1,7 @@
 #include "c2c/analysis/collect/collector.h"
 
+#include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/event/ibs.h"
 
 enum {
@@ -65,15 +67,26 @@ static void keep_access(struct collector *collector, const struct sample *sample
 	line_store__add(&collector->store, key, &loc->data, access);
 }
 
-static void count_tick(struct collector *collector, const struct sample *sample,
-		       const struct location *loc)
+static uint32_t period_of(const struct sample *tick)
 {
-	tally__add_sample(&collector->tally, sample, loc->thread);
-	collector->tick_periods_ns += sample->period;
+	return MIN(MAX(tick->period, 10 * NS_PER_US), NS_PER_SECOND);
+}
+
+/* Beside a hardware engine, the totals are those of its own samples. */
+static void count_tick(struct collector *collector, const struct sample *sample,
+		       const struct location *loc, bool has_address)
+{
+	collector->tally.totals.ticks++;
+	if (collector->hardware)
+		tally__add_thread(&collector->tally, sample, loc->thread);
+	else
+		tally__add_sample(&collector->tally, sample, loc->thread);
 	*vec__append(&collector->ticks) = (struct tick){
 		.time_ns = sample->time_ns,
 		.thread_id = loc->thread->id,
+		.period_ns = period_of(sample),
 		.cpu = cpu_of(sample),
+		.has_address = has_address,
 	};
 }
 
@@ -86,6 +99,7 @@ static void keep_inferred(struct collector *collector, const struct sample *samp
 		.site = site_table__findnew_inferred(&collector->sites, collector->machine, sample,
 						     loc, payload),
 		.flags = (payload->flags & kept_flags) | extra_flags,
+		.period_ns = payload->flags & ACCESS_CHARGED ? period_of(sample) : 0,
 	};
 	keep_access(collector, sample, loc, payload->size, &access);
 }
@@ -98,12 +112,33 @@ static struct error *on_timer_access(void *ctx, const struct event *event UNUSED
 	if (!passes_filter(collector, sample) || !access_payload__decode(sample, &payload))
 		return NULL;
 	if (payload.flags & ACCESS_CHARGED) {
+		count_tick(collector, sample, loc, true);
+		collector->last_charged = collector->store.accesses.len;
+	}
+	if (payload.flags & ACCESS_CHARGED && !collector->hardware) {
 		struct totals *totals = &collector->tally.totals;
 		++*(payload.flags & ACCESS_WRITE ? &totals->stores : &totals->loads);
-		count_tick(collector, sample, loc);
 		count_access(collector, sample, loc);
 	}
 	keep_inferred(collector, sample, loc, &payload, 0);
+	return NULL;
+}
+
+static struct error *on_probe(void *ctx, const struct event *event UNUSED,
+			      const struct sample *sample, const struct location *loc)
+{
+	struct collector *collector = ctx;
+	struct probe_payload probe;
+	if (collector->last_charged >= collector->store.accesses.len || !collector->ticks.len ||
+	    !probe_payload__decode(sample, &probe))
+		return NULL;
+	const struct access *access = &collector->store.accesses.items[collector->last_charged];
+	if (access->time_ns != sample->time_ns || access->thread != loc->thread || access->probe)
+		return NULL;
+	line_store__add_probe(&collector->store, collector->last_charged, &probe);
+	vec__last(&collector->ticks)->paused_ns = MAX(probe.paused_ns, 1);
+	collector->tally.totals.probes++;
+	collector->tally.totals.probes_changed += probe.nr_changes != 0;
 	return NULL;
 }
 
@@ -114,7 +149,7 @@ static struct error *on_timer_other(void *ctx, const struct event *event UNUSED,
 	struct access_payload payload;
 	if (!passes_filter(collector, sample))
 		return NULL;
-	count_tick(collector, sample, loc);
+	count_tick(collector, sample, loc, false);
 	if (access_payload__decode(sample, &payload) && (payload.flags & ACCESS_ADDRESS_LOST))
 		collector->tally.totals.addresses_lost++;
 	return NULL;
@@ -135,6 +170,8 @@ static struct error *on_watch_hit(void *ctx, const struct event *event UNUSED,
 
 static uint8_t hardware_flags(struct data_class class, const struct decoded_site *decoded)
 {
+	if (class.op == MEMORY_OP_NONE)
+		return 0;
 	uint8_t flags = class.op == MEMORY_OP_STORE ? ACCESS_WRITE : ACCESS_READ;
 	/* A read-modify-write is sampled as a load or as a store, and is both. */
 	if ((decoded->flags & ACCESS_READ) && (decoded->flags & ACCESS_WRITE))
@@ -161,7 +198,6 @@ static void keep_hardware(struct collector *collector, const struct event *event
 		.latency = sample->latency,
 		.flags = hardware_flags(class, decoded),
 		.transfer = class.transfer,
-		.marks = class.op == MEMORY_OP_NONE ? MARK_INCIDENTAL : 0,
 	};
 	uint32_t size = collector->has_ibs_registers[event->index] ? ibs__access_size(sample) : 0;
 	if (!size)
@@ -177,7 +213,7 @@ static struct error *on_hardware_access(void *ctx, const struct event *event,
 					const struct sample *sample, const struct location *loc)
 {
 	struct collector *collector = ctx;
-	if (!collector->hardware || !passes_filter(collector, sample))
+	if (!collector->hardware || event->is_recorder_note || !passes_filter(collector, sample))
 		return NULL;
 	if (collector->pass & PASS_COUNT) {
 		tally__add_sample(&collector->tally, sample, loc->thread);
@@ -195,6 +231,11 @@ static struct error *on_info(void *ctx, const struct event *event UNUSED,
 	struct info_payload info;
 	if (!info_payload__decode(sample, &info))
 		return NULL;
+	/* Threads too brief for a tick still make a run last. */
+	uint64_t time_ns;
+	if ((text__equals(info.key, INFO_START) || text__equals(info.key, INFO_END)) &&
+	    !collector->filtering && text__to_u64(info.value, INT64_MAX, &time_ns))
+		tally__add_time(&collector->tally, time_ns);
 	const char *key = strpool__intern(&collector->info_strings, info.key);
 	const char *value = strpool__intern_name(&collector->info_strings, info.value);
 	hashmap__findnew(&collector->info, (uintptr_t)key, 0)->pointer = (void *)value;
@@ -245,6 +286,7 @@ const struct handler collector__handlers[] = {
 	{ EVENT_TIMER_LOADS, on_timer_access },
 	{ EVENT_TIMER_STORES, on_timer_access },
 	{ EVENT_TIMER_OTHER, on_timer_other },
+	{ EVENT_PROBE, on_probe },
 	{ EVENT_WATCH_HIT, on_watch_hit },
 	{ EVENT_INFO, on_info },
 	{ EVENT_PAGE_NODE, on_page_node },
@@ -266,17 +308,15 @@ static struct error *classify_events(struct collector *collector)
 {
 	const struct evlist *evlist = collector->evlist;
 	collector->has_ibs_registers = xcalloc(evlist->events.len, sizeof(bool));
-	bool timer = false;
-	bool hardware = false;
 	for (size_t i = 0; i < evlist->events.len; i++) {
 		const struct event *event = evlist->events.items[i];
 		const struct handler *row = handler__bind(collector__handlers, event);
 		collector->has_ibs_registers[i] = ibs__has_registers(event);
-		timer |= row && row->handle == on_timer_access;
-		hardware |= row && row->handle == on_hardware_access;
+		collector->timer |= row && row->handle == on_timer_access;
+		collector->hardware |=
+			row && row->handle == on_hardware_access && !event->is_recorder_note;
 	}
-	collector->hardware = !timer;
-	if (timer || hardware)
+	if (collector->timer || collector->hardware)
 		return NULL;
 	return error__new(
 		"it has no memory events, only events such as %s; record with `c2c record`, "

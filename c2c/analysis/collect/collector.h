@@ -13,7 +13,10 @@
 struct tick {
 	uint64_t time_ns;
 	uint32_t thread_id;
+	uint32_t period_ns;
+	uint32_t paused_ns; /* for a probe; 0 if there was none */
 	int16_t cpu;
+	bool has_address;
 };
 
 /*
@@ -33,6 +36,7 @@ struct collector {
 	enum collect_pass pass;
 	uint32_t line_size;
 	bool hardware;
+	bool timer; /* there are ticks, perhaps beside a hardware engine's samples */
 	bool filtering;
 	bool *has_ibs_registers; /* by event index */
 
@@ -42,7 +46,7 @@ struct collector {
 	struct site_table sites;
 	struct line_store store;
 	VEC(struct tick) ticks;
-	uint64_t tick_periods_ns;
+	size_t last_charged; /* the index of the latest tick's access, for its probe */
 	VEC(struct time_payload) serial_windows;
 	struct page_nodes page_nodes;
 	struct object_index *objects;

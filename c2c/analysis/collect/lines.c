@@ -4,6 +4,7 @@ void line_store__exit(struct line_store *store)
 {
 	vec__exit(&store->accesses);
 	vec__exit(&store->lines);
+	vec__exit(&store->probes);
 	hashmap__exit(&store->index);
 }
 
@@ -36,6 +37,13 @@ void line_store__add(struct line_store *store, struct memory_key key, const stru
 	vec__push(&store->accesses, *access);
 }
 
+void line_store__add_probe(struct line_store *store, size_t index,
+			   const struct probe_payload *probe)
+{
+	vec__push(&store->probes, *probe);
+	vec__at(&store->accesses, index)->probe = store->probes.len;
+}
+
 void line_store__prune(struct line_store *store, bool (*keep)(void *ctx, uint64_t time_ns),
 		       void *ctx)
 {
@@ -43,8 +51,12 @@ void line_store__prune(struct line_store *store, bool (*keep)(void *ctx, uint64_
 	struct line_store kept = { 0 };
 	vec__for_each(access, &store->accesses) {
 		const struct line *line = &store->lines.items[access->line];
-		if (keep(ctx, access->time_ns))
-			line_store__add(&kept, line->key, &line->data, access);
+		if (!keep(ctx, access->time_ns))
+			continue;
+		line_store__add(&kept, line->key, &line->data, access);
+		if (access->probe)
+			line_store__add_probe(&kept, kept.accesses.len - 1,
+					      vec__at(&store->probes, access->probe - 1));
 	}
 	line_store__exit(store);
 	*store = kept;
@@ -108,6 +120,7 @@ void line_set__init(struct line_set *set, struct line_store *store, bool moved_o
 	*set = (struct line_set){
 		.lines.items = xreallocarray(NULL, store->lines.len, sizeof(struct line)),
 		.accesses = xreallocarray(NULL, store->accesses.len, sizeof(struct access)),
+		.probes = &store->probes,
 	};
 
 	struct access *room = set->accesses;

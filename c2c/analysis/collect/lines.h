@@ -7,6 +7,7 @@
 struct line_store {
 	VEC(struct access) accesses;
 	VEC(struct line) lines; /* without their accesses */
+	struct probes probes;
 	struct hashmap index;
 	/* The latest accesses get their lines in one go, so that the index's cache misses overlap.
 	 */
@@ -18,6 +19,7 @@ struct line_store {
 struct line_set {
 	SPAN(struct line) lines;
 	struct access *accesses;
+	const struct probes *probes; /* the store's, until that changes */
 };
 
 void line_store__exit(struct line_store *store);
@@ -25,6 +27,10 @@ void line_store__exit(struct line_store *store);
 /* `key` is that of the line's first byte. */
 void line_store__add(struct line_store *store, struct memory_key key, const struct place *data,
 		     const struct access *access);
+
+/* Gives the probe to the access at that index. */
+void line_store__add_probe(struct line_store *store, size_t index,
+			   const struct probe_payload *probe);
 
 /* Forgets the accesses whose time `keep` rejects, and the lines that are then empty. */
 void line_store__prune(struct line_store *store, bool (*keep)(void *ctx, uint64_t time_ns),

@@ -31,30 +31,36 @@ void tally__exit(struct tally *tally)
 	hashmap__exit(&tally->kinds);
 }
 
-static void add_time(struct tally *tally, uint64_t time_ns)
+void tally__add_time(struct tally *tally, uint64_t time_ns)
 {
 	if (!tally->first_ns || time_ns < tally->first_ns)
 		tally->first_ns = time_ns;
 	tally->last_ns = MAX(tally->last_ns, time_ns);
 }
 
-void tally__add_sample(struct tally *tally, const struct sample *sample,
+void tally__add_thread(struct tally *tally, const struct sample *sample,
 		       const struct thread *thread)
 {
-	tally->totals.samples++;
 	if (sample__has(sample, SAMPLE_TIME))
-		add_time(tally, sample->time_ns);
+		tally__add_time(tally, sample->time_ns);
 
 	while (tally->threads.len <= thread->id)
 		vec__append(&tally->threads);
 	tally->threads.items[thread->id].thread = thread;
-	tally->threads.items[thread->id].samples++;
 
 	if (!sample__has(sample, SAMPLE_CPU) || (uint32_t)sample->cpu >= ENV_MAX_CPUS)
 		return;
 	while (tally->cpus.len <= (size_t)sample->cpu)
 		vec__append(&tally->cpus);
 	tally->cpus.items[sample->cpu] = true;
+}
+
+void tally__add_sample(struct tally *tally, const struct sample *sample,
+		       const struct thread *thread)
+{
+	tally__add_thread(tally, sample, thread);
+	tally->totals.samples++;
+	tally->threads.items[thread->id].samples++;
 }
 
 void tally__add_access(struct tally *tally, const struct sample *sample, const struct location *loc,

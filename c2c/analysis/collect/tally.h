@@ -21,6 +21,12 @@ struct tally {
 
 void tally__exit(struct tally *tally);
 
+void tally__add_time(struct tally *tally, uint64_t time_ns);
+
+/* Notes the thread, CPU and time of a sample that is not to be counted. */
+void tally__add_thread(struct tally *tally, const struct sample *sample,
+		       const struct thread *thread);
+
 void tally__add_sample(struct tally *tally, const struct sample *sample,
 		       const struct thread *thread);
 

@@ -10,9 +10,9 @@ struct builder {
 	struct arena *arena; /* the report's */
 	struct collector *collector;
 	const struct activity *activity;
-	const struct scale *scale;
+	const struct scale *scale; /* of the findings being built */
 	struct namer *namer;
-	uint64_t serial_ticks; /* which the scale leaves out */
+	uint64_t serial_ticks; /* whose time the scale leaves out */
 };
 
 static inline struct ids ids__keep(struct arena *arena, const struct idset *set)

@@ -1,38 +1,59 @@
 #include "c2c/analysis/findings/caveats.h"
 
+#include <math.h>
+
+#include "c2c/analysis/judge/model.h"
 #include "common/base/text.h"
 
+/* A recording that could have missed a finding of this share is thin. */
+#define THIN_SHARE 0.05
+
 enum {
-	/* With fewer, even heavy contention may go unseen. */
-	MIN_TICKS = 100,
+	/* Contention that is due this many probes, or close pairs, is found 19 times in 20. */
+	PROBES_TO_FIND = 8,
+	PAIRS_TO_FIND = 30,
+	/* With fewer, nothing can be said even of the threads. */
+	MIN_SAMPLES = 100,
 	MIN_PARALLEL_TICKS = 25,
-	/* With fewer, contention that is mild or spread over many lines may. */
-	AMPLE_TICKS = 500,
-	MIN_HARDWARE_SAMPLES = 100,
 };
+
+/* The smallest share of all CPU time that would have been found on one line. */
+static double detection_limit(const struct builder *builder)
+{
+	const struct activity *activity = builder->activity;
+	double with_address = activity->nr_with_address;
+	double lost = builder->report->totals.addresses_lost;
+	double usable = activity->ticks.len * (with_address + 1) / (with_address + lost + 1);
+	if (activity__is_probed(activity))
+		return fmin(MIN_TIME_SHARE +
+				    PROBES_TO_FIND / (usable * activity->nr_probed / with_address),
+			    1);
+	/* Pairs grow scarce with the square of a line's share. */
+	double close_ticks = usable * fmin(SHORTEST_TURN_NS / builder->scale->period_ns, 1);
+	return fmin(MIN_TIME_SHARE + sqrt(PAIRS_TO_FIND / fmax(close_ticks, 1)), 1);
+}
 
 static enum silence silence_of_timer(const struct builder *builder)
 {
 	const struct report *report = builder->report;
-	if (report->threads.len == 1)
-		return SILENCE_ONE_THREAD;
-	size_t parallel = activity__count_parallel(builder->activity, builder->scale->period_ns);
-	if (parallel < MIN_PARALLEL_TICKS)
+	if (builder->activity->nr_parallel < MIN_PARALLEL_TICKS)
 		return SILENCE_NEVER_CONCURRENT;
-	if (report->totals.addresses_lost > report->totals.loads + report->totals.stores)
+	if (report->totals.addresses_lost > builder->activity->nr_with_address)
 		return SILENCE_ADDRESSES_LOST;
-	return SILENCE_NO_CONTENTION;
+	return report->detection_limit > THIN_SHARE ? SILENCE_TOO_FEW_SAMPLES
+						    : SILENCE_NO_CONTENTION;
 }
 
 /* What would explain a report without findings. */
 static enum silence silence_of(const struct builder *builder)
 {
 	const struct report *report = builder->report;
-	if (report->totals.samples < (report->hardware ? MIN_HARDWARE_SAMPLES : MIN_TICKS))
+	if (MAX(report->totals.samples, report->totals.ticks) < MIN_SAMPLES)
 		return SILENCE_TOO_FEW_SAMPLES;
-	if (!report->hardware)
-		return silence_of_timer(builder);
-	return report->threads.len == 1 ? SILENCE_ONE_THREAD : SILENCE_NO_CONTENTION;
+	if (report->threads.len == 1)
+		return SILENCE_ONE_THREAD;
+	bool hardware_suffices = report->hardware && report->totals.samples >= MIN_SAMPLES;
+	return hardware_suffices ? SILENCE_NO_CONTENTION : silence_of_timer(builder);
 }
 
 static bool is_by_signal(const struct report *report)
@@ -40,60 +61,87 @@ static bool is_by_signal(const struct report *report)
 	return report->sampler && text__equals(report->sampler, "signal");
 }
 
+static const char *explain_few_samples(const struct builder *builder)
+{
+	const struct report *report = builder->report;
+	if (builder->collector->filtering)
+		return "Too few samples pass the filters to judge. Widen them: `c2c script` shows "
+		       "each sample's process, thread, CPU and time.";
+	if (report->totals.ticks >= MIN_SAMPLES && !activity__is_probed(builder->activity))
+		return "There are too few samples to judge without probes, which this recording "
+		       "lacks. Record it again where c2c can probe, or record a far longer run.";
+	if (is_by_signal(report))
+		return "There are too few samples to judge. Record a longer run, or see `c2c "
+		       "doctor` for how to permit a faster sampler.";
+	return "There are too few samples to judge. Record a longer run, or raise the rate with -F "
+	       "4000.";
+}
+
+static const char *explain_no_contention(const struct builder *builder)
+{
+	const struct report *report = builder->report;
+	if (!report->hardware)
+		return "No contention was seen. If the program still does not scale, look at "
+		       "waiting, serial work and memory bandwidth.";
+	if (report->lines.len)
+		return "No contention was seen: the transfers between caches are scattered, and no "
+		       "object or code site surely has 0.1% of them.";
+	if (activity__is_probed(builder->activity))
+		return "No contention was seen, by the hardware or by probes.";
+	return "No contention was seen: no sampled access found its line in another core's cache. "
+	       "Some CPUs, such as AMD Zen 3, never report that; there, record with --engine "
+	       "timer.";
+}
+
 static const char *explain_silence(const struct builder *builder)
 {
-	static const char *const texts[] = {
-		[SILENCE_NONE] = NULL,
-		[SILENCE_NO_CONTENTION] = "No contention was seen: no line that threads write at "
-					  "the same time takes 1% of "
-					  "the CPU time. If the program still does not scale, look "
-					  "at waiting, serial work "
-					  "and memory bandwidth.",
-		[SILENCE_TOO_FEW_SAMPLES] = "There are too few samples to judge. Record a longer "
-					    "run, or raise the rate with "
-					    "-F 4000.",
-		[SILENCE_ONE_THREAD] =
-			"Only one thread was sampled, and contention takes two. Record "
-			"the program with several busy threads.",
-		[SILENCE_NEVER_CONCURRENT] = "The threads never ran at the same time, or too "
-					     "seldom to judge. Give the program "
-					     "at least two free CPUs (check taskset, cpusets and "
-					     "other load), and check whether "
-					     "a lock makes its threads sleep.",
-		[SILENCE_ADDRESSES_LOST] = "Most addresses could not be recovered from the "
-					   "registers, so contention may have "
-					   "been missed. Pointer-chasing code does this; a "
-					   "hardware engine does not suffer "
-					   "from it (see `c2c doctor`).",
-	};
+	switch (builder->report->silence) {
+	case SILENCE_NO_CONTENTION:
+		return explain_no_contention(builder);
+	case SILENCE_TOO_FEW_SAMPLES:
+		return explain_few_samples(builder);
+	case SILENCE_ONE_THREAD:
+		return "Only one thread was sampled, and contention takes two. Record the program "
+		       "with several busy threads.";
+	case SILENCE_NEVER_CONCURRENT:
+		return "The threads never ran at the same time, or too seldom to judge. Give the "
+		       "program at least two free CPUs (check taskset, cpusets and other load), "
+		       "and "
+		       "check whether a lock makes its threads sleep.";
+	case SILENCE_ADDRESSES_LOST:
+		return "Most addresses could not be recovered from the registers, so contention "
+		       "may "
+		       "have been missed. Pointer-chasing code does this; a hardware engine does "
+		       "not "
+		       "suffer from it (see `c2c doctor`).";
+	default:
+		return NULL;
+	}
+}
+
+/* Adds how large a finding would have been caught, where that is all that limits the report. */
+static const char *with_limit(const struct builder *builder, const char *text)
+{
 	const struct report *report = builder->report;
-	if (report->silence == SILENCE_TOO_FEW_SAMPLES && builder->collector->filtering)
-		return "Too few samples pass the filters to judge. Widen them: `c2c script` shows "
-		       "each "
-		       "sample's process, thread, CPU and time.";
-	if (report->silence == SILENCE_TOO_FEW_SAMPLES && is_by_signal(report))
-		return "There are too few samples to judge. Record a longer run, or see `c2c "
-		       "doctor` for how "
-		       "to permit a faster sampler.";
-	if (report->silence != SILENCE_NO_CONTENTION || !report->hardware)
-		return texts[report->silence];
-	if (builder->scale->total_cost > 0)
-		return "No contention was seen: the transfers between caches are scattered, and no "
-		       "object or code site has 0.1% of them.";
-	return "No contention was seen: no sampled access found its line in another core's cache. "
-	       "Some "
-	       "CPUs, such as AMD Zen 3, never report that; there, record with --engine timer.";
+	bool applies = report->silence == SILENCE_NO_CONTENTION ||
+		       report->silence == SILENCE_TOO_FEW_SAMPLES;
+	if (!applies || report->detection_limit == 0 || report->detection_limit == 1)
+		return text;
+	return arena__printf(builder->arena,
+			     "%s This recording would have caught a contended line that takes "
+			     "%.0f%% of the CPU time or more.",
+			     text, ceil(100 * report->detection_limit));
 }
 
 static void note_what_is_missing(const struct builder *builder)
 {
 	struct report *report = builder->report;
-	if (report->silence == SILENCE_NO_CONTENTION && !report->hardware &&
-	    report->totals.samples < AMPLE_TICKS)
+	const char *no_probes = collector__info(builder->collector, INFO_NO_PROBES);
+	if (no_probes && report->totals.ticks)
 		notes__add(builder->arena, &report->notes,
-			   "So few samples show only heavy contention on a few lines. Record a "
-			   "longer run to "
-			   "rule out the rest.");
+			   "Probes are missing (%s). Without them, only heavy contention can be "
+			   "inferred from the ticks.",
+			   no_probes);
 	const char *no_heap = collector__info(builder->collector, INFO_NO_HEAP);
 	if (no_heap && report->findings.len)
 		notes__add(
@@ -112,7 +160,7 @@ static void note_what_is_missing(const struct builder *builder)
 			   "Tracing of futex calls and migrations was stopped early to bound its "
 			   "cost, so "
 			   "their figures cover only the start of the run.");
-	if (report->hardware && builder->collector->serial_windows.len)
+	if (!report->totals.ticks && builder->collector->serial_windows.len)
 		notes__add(builder->arena, &report->notes,
 			   "A speed-up is estimated from CPU time, which only the timer engine "
 			   "samples. "
@@ -122,9 +170,10 @@ static void note_what_is_missing(const struct builder *builder)
 void caveats__explain(const struct builder *builder)
 {
 	struct report *report = builder->report;
+	report->detection_limit = report->totals.ticks ? detection_limit(builder) : 0;
 	enum silence silence = silence_of(builder);
 	report->thin = silence != SILENCE_NO_CONTENTION && silence != SILENCE_ONE_THREAD;
 	report->silence = report->findings.len ? SILENCE_NONE : silence;
-	report->silence_text = explain_silence(builder);
+	report->silence_text = with_limit(builder, explain_silence(builder));
 	note_what_is_missing(builder);
 }

@@ -224,7 +224,7 @@ void conflicts__sum_by_thread(const struct builder *builder)
 	AUTO_FREE struct traffic *traffic = xcalloc(1, sizeof(*traffic));
 	vec__for_each(finding, &builder->report->findings)
 		vec__for_each(line, &finding->lines)
-			if (line->uses.len)
+			if (line->uses.len && finding->metric == builder->report->metric)
 				add_line_traffic(traffic, line);
 	hashmap__exit(&traffic->numbers);
 

@@ -29,8 +29,8 @@ uint64_t estimate__serial_ticks(const struct collector *collector, const struct 
 {
 	uint64_t ticks = 0;
 	if (collector->serial_windows.len)
-		for (size_t i = 0; i < activity->nr_ticks; i++)
-			ticks += is_serial(collector, activity->ticks[i].time_ns);
+		vec__for_each(each, &activity->ticks)
+			ticks += is_serial(collector, each->tick.time_ns);
 	return ticks;
 }
 
@@ -45,8 +45,8 @@ static double rest_of(double on_lines, double ticks, double *log_variance)
 struct estimate estimate__speedup(const struct builder *builder, const struct finding *finding)
 {
 	double serial_ticks = builder->serial_ticks;
-	double parallel_ticks = builder->scale->total_cost;
-	if (serial_ticks < MIN_TICKS || parallel_ticks < MIN_TICKS)
+	double parallel_ticks = builder->activity->ticks.len - serial_ticks;
+	if (builder->scale->hardware || serial_ticks < MIN_TICKS || parallel_ticks < MIN_TICKS)
 		return (struct estimate){ 0 };
 
 	double serial = 0;
@@ -54,7 +54,7 @@ struct estimate estimate__speedup(const struct builder *builder, const struct fi
 	vec__for_each(line, &finding->lines)
 		vec__for_each(access, &line->line->accesses)
 			*(is_serial(builder->collector, access->time_ns) ? &serial : &parallel) +=
-				access__cost(access, builder->scale);
+				access->period_ns != 0;
 
 	double log_variance = 0;
 	double speedup = rest_of(MIN(serial, serial_ticks), serial_ticks, &log_variance);

@@ -1,132 +1,163 @@
 #include "c2c/analysis/findings/evidence.h"
 
-#include <assert.h>
 #include <inttypes.h>
 
+#include "c2c/analysis/judge/model.h"
 #include "common/base/text.h"
 
+#define HIGH_PROBABILITY 0.98
+
 enum {
-	SURE_PAIRS = 20,
-	SURE_TRANSFERS = 20,
-	FEW_TRANSFERS = 5,
+	MAX_CHANGED_NAMES = 4
 };
-
-/* The basis on which most of the group's cost was judged, and its costliest line of that kind. */
-static const struct judged_line *main_line(const struct group *group)
-{
-	double costs[BASIS_SPREAD + 1] = { 0 };
-	vec__for_each(judged, &group->lines)
-		costs[(*judged)->basis] +=
-			(*judged)->verdict == group->verdict ? (*judged)->cost : 0;
-
-	const struct judged_line *best = NULL;
-	vec__for_each(judged, &group->lines)
-		if ((*judged)->verdict == group->verdict &&
-		    (!best || costs[(*judged)->basis] > costs[best->basis]))
-			best = *judged;
-	return best;
-}
-
-static uint32_t pairs_of(const struct group *group, enum basis basis)
-{
-	uint32_t pairs = 0;
-	vec__for_each(judged, &group->lines)
-		pairs += (*judged)->basis == basis ? (*judged)->concurrency.pairs : 0;
-	return pairs;
-}
 
 static const char *bytes_clause(enum verdict verdict)
 {
 	static const char *const clauses[] = {
 		[VERDICT_FALSE_SHARING] = "the threads keep to different bytes",
 		[VERDICT_TRUE_SHARING] = "the threads use the same bytes",
-		[VERDICT_MIXED] = "the threads share some bytes and have others to themselves",
+		[VERDICT_MIXED] = "the threads share some bytes, and others only lie beside them",
 		[VERDICT_UNCLEAR] = "too few samples show which threads use which bytes",
 	};
 	return clauses[verdict];
 }
 
-static void weigh_transfers(const struct builder *builder, struct finding *finding)
+static void describe_coincidence(const struct support *support, struct buffer *text)
 {
-	finding->confidence =
-		finding->samples >= SURE_TRANSFERS ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM;
-	if (finding->samples < FEW_TRANSFERS || finding->verdict == VERDICT_UNCLEAR)
-		finding->confidence = CONFIDENCE_LOW;
-	finding->evidence = arena__printf(
-		builder->arena,
-		"Hardware sampled %" PRIu64 " transfer%s from another core's cache; %s.",
-		finding->samples, text__plural(finding->samples), bytes_clause(finding->verdict));
+	buffer__printf(text, "The line was not seen to move, so this is inferred from timing: ");
+	if (support->pairs)
+		buffer__printf(text, "%" PRIu64 " pair%s of ticks%s", support->pairs,
+			       text__plural(support->pairs), support->hits ? " and " : "");
+	if (support->hits)
+		buffer__printf(text, "%" PRIu64 " watchpoint hit%s", support->hits,
+			       text__plural(support->hits));
+	buffer__printf(text, support->pairs || support->hits
+				     ? " caught two CPUs on one line at once, one writing"
+				     : "several threads use and write these lines, but none were "
+				       "caught on one line at once");
 }
 
-static void weigh_pairs(const struct builder *builder, const struct group *group,
-			const struct judged_line *lead, struct finding *finding)
+static const char *describe_basis(const struct builder *builder, const struct group *group,
+				  const struct finding *finding)
 {
-	uint32_t pairs = pairs_of(group, BASIS_PAIRS);
-	bool sure = pairs >= SURE_PAIRS && !lead->concurrency.may_alternate;
-	finding->confidence = sure ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM;
-	finding->evidence = arena__printf(builder->arena,
-					  "At least %u pairs of samples caught two CPUs on one "
-					  "line at once, one writing; %s.",
-					  pairs, bytes_clause(finding->verdict));
-	if (lead->concurrency.may_alternate)
-		notes__add(builder->arena, &finding->notes,
-			   "The closest pairs of samples are missing. Mild contention looks like "
-			   "that, and so do threads that take turns of under 200 microseconds.");
+	const struct support *support = &group->support;
+	AUTO_BUFFER text = { 0 };
+	if (group->basis == BASIS_TRANSFERS)
+		buffer__printf(&text,
+			       "Hardware sampled %" PRIu64 " transfer%s from another core's cache",
+			       finding->samples, text__plural(finding->samples));
+	else if (group->basis == BASIS_PROBES)
+		buffer__printf(
+			&text,
+			"In %" PRIu64 " of %" PRIu64
+			" probe%s, another CPU wrote the line while the sampled thread was paused",
+			support->moved, support->probes, text__plural(support->probes));
+	else
+		describe_coincidence(support, &text);
+	return arena__printf(builder->arena, "%s; %s.", buffer__text(&text),
+			     bytes_clause(finding->verdict));
 }
 
-static void weigh_watchpoint(const struct builder *builder, const struct group *group,
-			     struct finding *finding)
+/* A probe shows which bytes were written, but not by which thread or code. */
+static void note_unseen_writes(const struct builder *builder, struct finding *finding)
 {
-	finding->confidence = CONFIDENCE_MEDIUM;
-	finding->evidence =
-		arena__printf(builder->arena,
-			      "Watchpoints caught at least %u writes while another thread was "
-			      "using the line; %s.",
-			      pairs_of(group, BASIS_WATCHPOINT), bytes_clause(finding->verdict));
-}
-
-static void weigh_spread(const struct builder *builder, const struct judged_line *lead,
-			 struct finding *finding)
-{
-	const struct spread *spread = &lead->spread;
-	finding->spread = true;
-	finding->confidence = spread->confidence;
-	finding->evidence = arena__printf(
-		builder->arena,
-		"The cost is spread over %zu line%s. Of %u pairs of samples that two "
-		"threads left on one line%s, %u were on the same bytes, where chance "
-		"gives %u.",
-		finding->lines.len, text__plural(finding->lines.len), spread->pairs,
-		spread->tasks_move ? " closest in time" : "", spread->overlaps, spread->chance);
-	if (spread->confidence == CONFIDENCE_LOW)
-		notes__add(
-			builder->arena, &finding->notes,
-			"This is suspected from the layout: there are too few samples to show that "
-			"the threads use these lines at the same time. Record a longer run.");
-}
-
-void evidence__weigh(const struct builder *builder, const struct group *group,
-		     struct finding *finding)
-{
-	const struct judged_line *lead = main_line(group);
-	assert(lead);
-	switch (lead->basis) {
-	case BASIS_TRANSFERS:
-		weigh_transfers(builder, finding);
-		break;
-	case BASIS_PAIRS:
-		weigh_pairs(builder, group, lead, finding);
-		break;
-	case BASIS_WATCHPOINT:
-		weigh_watchpoint(builder, group, finding);
-		break;
-	case BASIS_SPREAD:
-		weigh_spread(builder, lead, finding);
-		break;
+	const struct contended_line *line = finding->lines.items;
+	byte_mask changed = 0;
+	vec__for_each(access, &line->line->accesses)
+		if (access->probe)
+			changed |= access__probed_bytes(
+				access,
+				builder->collector->store.probes.items[access->probe - 1].changed,
+				builder->scale);
+	AUTO_BUFFER names = { 0 };
+	size_t count = 0;
+	vec__for_each(piece, &line->pieces) {
+		if (piece->writers.len ||
+		    !(changed & line__bytes(piece->offset, piece->size, builder->scale)) ||
+		    count++ >= MAX_CHANGED_NAMES)
+			continue;
+		buffer__printf(&names, "%s", names.len ? ", " : "");
+		if (piece->label && *piece->label)
+			buffer__printf(&names, "%s", piece->label);
+		else
+			buffer__printf(&names, "the bytes from offset 0x%x", piece->offset);
 	}
-	if (lead->tasks_move)
+	if (count)
+		notes__add(builder->arena, &finding->notes,
+			   "Probes saw %s%s change on line 0x%" PRIx64
+			   ", but the code that writes there was not sampled.",
+			   buffer__text(&names), count > MAX_CHANGED_NAMES ? " and more" : "",
+			   line->vaddr);
+}
+
+static bool stays_on_one_core(const struct env *env, const struct line *line)
+{
+	const struct cpu_place *first = NULL;
+	bool several_cpus = false;
+	vec__for_each(access, &line->accesses) {
+		if (access->cpu < 0 || (size_t)access->cpu >= env->cpu_places.len)
+			return false;
+		const struct cpu_place *place = &env->cpu_places.items[access->cpu];
+		first = first ?: place;
+		if (place->core < 0 || place->core != first->core ||
+		    place->package != first->package)
+			return false;
+		several_cpus |= place != first;
+	}
+	return several_cpus;
+}
+
+static void add_notes(const struct builder *builder, const struct group *group,
+		      struct finding *finding)
+{
+	struct arena *arena = builder->arena;
+	note_unseen_writes(builder, finding);
+	if (group->support.unseen_cost > group->support.cost / 2)
+		notes__add(arena, &finding->notes,
+			   "Each of these lines moves too seldom for a probe to catch it often. "
+			   "The share is "
+			   "extrapolated from the few that were caught, and may be far too low.");
+	if (group->scattered)
+		notes__add(arena, &finding->notes,
+			   "This adds up contention on many objects, none of which is large enough "
+			   "to be a finding by itself.");
+	if (group->lines.items[0]->tasks_move)
 		notes__add(
-			builder->arena, &finding->notes,
+			arena, &finding->notes,
 			"Several threads appear on one field because work moves between them. They "
 			"were not seen on it at the same time.");
+	if (!builder->scale->hardware &&
+	    stays_on_one_core(builder->report->env, finding->lines.items->line))
+		notes__add(arena, &finding->notes,
+			   "These threads ran on hyperthreads of one core, which share its caches. "
+			   "They "
+			   "disturb each other less there than they would on separate cores.");
+}
+
+static const char *how_to_settle(const struct builder *builder, const struct group *group)
+{
+	if (group->basis == BASIS_TRANSFERS)
+		return "Record a longer run: too few transfers were sampled to tell whether it "
+		       "matters.";
+	if (group->basis == BASIS_PROBES)
+		return "Record a longer run: it was seen to move, but too few times to tell "
+		       "whether it matters.";
+	if (!activity__is_probed(builder->activity))
+		return "Record it again with probes, which show whether the threads contend or "
+		       "take turns.";
+	return "Record a longer run with -F 4000, or pad the data and time the program: probes saw "
+	       "too little.";
+}
+
+void evidence__explain(const struct builder *builder, const struct group *group,
+		       struct finding *finding)
+{
+	finding->probability = group->probability;
+	finding->confidence = group->probability >= HIGH_PROBABILITY	  ? CONFIDENCE_HIGH
+			      : group->probability >= FINDING_PROBABILITY ? CONFIDENCE_MEDIUM
+									  : CONFIDENCE_LOW;
+	finding->evidence = describe_basis(builder, group, finding);
+	if (group->presence < FINDING_PROBABILITY)
+		finding->to_settle = how_to_settle(builder, group);
+	add_notes(builder, group, finding);
 }

@@ -3,14 +3,12 @@
 #include "c2c/analysis/findings/conflicts.h"
 #include "c2c/analysis/findings/estimate.h"
 #include "c2c/analysis/findings/evidence.h"
-#include "c2c/analysis/findings/groups.h"
 #include "c2c/analysis/findings/uses.h"
-
-#define MIN_TIMER_SHARE 0.01
-#define MIN_HARDWARE_SHARE 0.001
+#include "c2c/analysis/judge/model.h"
 
 enum {
 	MAX_FINDINGS = 50,
+	MAX_SUSPECTS = 5,
 	/* Naming is the costly step, so a finding's lines are described only up to a budget. */
 	MIN_DESCRIBED_LINES = 4,
 	ACCESS_BUDGET = 8192, /* for a finding with all of the cost */
@@ -41,13 +39,13 @@ static void nodes__keep(const struct nodes *nodes, struct arena *arena, struct i
 	*cpus = ids__keep(arena, &nodes->cpus);
 }
 
-static void count_access(const struct builder *builder, const struct access *access,
+static void count_access(const struct builder *builder, const struct access *access, double cost,
 			 struct contended_line *line, struct finding *finding)
 {
 	/* As in the totals, a line's transfers are those of its loads. */
 	if (access->transfer && data_src__classify(access->data_src).op == MEMORY_OP_LOAD)
 		line->transfers[access->transfer]++;
-	if (access__contended_cost(access, builder->scale) > 0) {
+	if (cost > 0) {
 		finding->samples++;
 		finding->timeline[report__timeline_bucket(builder->report, access->time_ns)]++;
 	}
@@ -62,12 +60,15 @@ static void summarise_line(const struct builder *builder, const struct judged_li
 		.line = judged->line,
 		.vaddr = first->vaddr - access__offset(first, builder->scale),
 		.verdict = judged->verdict,
-		.share = judged->cost / builder->scale->total_cost,
+		.probes = judged->support.probes,
+		.probes_moved = judged->support.moved,
+		.share = judged->support.cost / builder->scale->total_cost,
 	};
 	CLEANUP(nodes__exit) struct nodes nodes = { 0 };
 	vec__for_each(access, &judged->line->accesses) {
-		count_access(builder, access, line, finding);
-		if (access->marks & MARK_INCIDENTAL)
+		const struct judged_access *verdict = &judged->accesses[access - first];
+		count_access(builder, access, verdict->cost, line, finding);
+		if (verdict->incidental)
 			continue;
 		hashmap__findnew(tids, access->thread->tid, 0);
 		add_node(&nodes.memory, access->memory_node);
@@ -100,7 +101,8 @@ static void summarise_lines(const struct builder *builder, const struct group *g
 	hashmap__exit(&tids);
 }
 
-static void describe_lines(const struct builder *builder, struct finding *finding)
+static void describe_lines(const struct builder *builder, const struct group *group,
+			   struct finding *finding)
 {
 	const size_t budget = MAX(ACCESS_BUDGET * finding->share, MIN_ACCESS_BUDGET);
 	size_t accesses = 0;
@@ -108,8 +110,8 @@ static void describe_lines(const struct builder *builder, struct finding *findin
 	double share = 0;
 	while (described < finding->lines.len &&
 	       (described < MIN_DESCRIBED_LINES || accesses < budget)) {
-		struct contended_line *line = &finding->lines.items[described++];
-		uses__gather(builder, line);
+		struct contended_line *line = &finding->lines.items[described];
+		uses__gather(builder, group->lines.items[described++], line);
 		accesses += line->line->accesses.len;
 		share += line->share;
 	}
@@ -121,44 +123,80 @@ static void describe_lines(const struct builder *builder, struct finding *findin
 			   described, 100 * share / finding->share);
 }
 
+/* Far more lines than threads, with no few of them taking most of the cost. */
+static bool is_spread(const struct group *group, const struct finding *finding)
+{
+	const size_t fewest_lines = 8;
+	return !group->scattered && finding->lines.len >= MAX(fewest_lines, finding->threads.len) &&
+	       finding->lines.items[0].share < finding->share / 4;
+}
+
+static struct finding describe_group(const struct builder *builder, const struct group *group)
+{
+	const struct scale *scale = builder->scale;
+	struct finding finding = {
+		.verdict = group->verdict,
+		.metric = scale->hardware ? builder->report->metric : METRIC_CPU_TIME,
+		.share = fmin(group->support.cost / scale->total_cost, 1),
+		.thread_share = group->thread_share,
+		.cpu_ns = scale->hardware ? 0 : group->support.cost,
+	};
+	summarise_lines(builder, group, &finding);
+	finding.spread = is_spread(group, &finding);
+	describe_lines(builder, group, &finding);
+	return finding;
+}
+
 static void build_finding(const struct builder *builder, const struct group *group,
 			  struct finding *finding)
 {
-	finding->verdict = group->verdict;
-	finding->share = group->cost / builder->scale->total_cost;
-	summarise_lines(builder, group, finding);
-	describe_lines(builder, finding);
-	evidence__weigh(builder, group, finding);
+	*finding = describe_group(builder, group);
 	namer__name(builder->namer, finding);
+	evidence__explain(builder, group, finding);
+	if (group->presence < FINDING_PROBABILITY)
+		return;
 	conflicts__pair(builder, finding);
 	namer__advise(builder->namer, finding);
 	finding->estimate = estimate__speedup(builder, finding);
 }
 
-void findings__build(const struct builder *builder, const struct judged_lines *judged)
+static bool is_reported(const struct hashmap *reported, const struct group *group)
 {
-	CLEANUP(groups__exit) struct groups groups = { 0 };
-	groups__init(&groups, judged);
+	const struct memory_key *key = &group->lines.items[0]->line->key;
+	return hashmap__find(reported, key->offset, key->backing);
+}
 
-	const struct scale *scale = builder->scale;
-	double min_cost =
-		scale->total_cost * (scale->hardware ? MIN_HARDWARE_SHARE : MIN_TIMER_SHARE);
-	size_t worthy = 0;
-	while (worthy < groups.len && groups.items[worthy].cost >= min_cost)
-		worthy++;
-
+void findings__build(const struct builder *builder, const struct groups *groups)
+{
 	struct report *report = builder->report;
-	report->findings.len = MIN(worthy, MAX_FINDINGS);
-	report->findings.items = arena__new(builder->arena, struct finding, report->findings.len);
-	for (size_t i = 0; i < report->findings.len; i++)
-		build_finding(builder, &groups.items[i], &report->findings.items[i]);
-	conflicts__sum_by_thread(builder);
+	if (!report->findings.items) {
+		report->findings.items = arena__new(builder->arena, struct finding, MAX_FINDINGS);
+		report->suspects.items = arena__new(builder->arena, struct finding, MAX_SUSPECTS);
+	}
+	struct hashmap reported = { 0 };
+	vec__for_each(finding, &report->findings)
+		vec__for_each(line, &finding->lines)
+			hashmap__findnew(&reported, line->line->key.offset,
+					 line->line->key.backing);
 
-	size_t left_out = worthy - report->findings.len;
+	size_t left_out = 0;
+	vec__for_each(group, groups) {
+		bool suspect = group->presence < FINDING_PROBABILITY;
+		if (is_reported(&reported, group))
+			continue;
+		if (suspect && report->suspects.len < MAX_SUSPECTS)
+			build_finding(builder, group,
+				      &report->suspects.items[report->suspects.len++]);
+		else if (!suspect && report->findings.len < MAX_FINDINGS)
+			build_finding(builder, group,
+				      &report->findings.items[report->findings.len++]);
+		else
+			left_out += !suspect;
+	}
+	hashmap__exit(&reported);
 	if (left_out)
 		notes__add(builder->arena, &report->notes,
 			   "Only the first %d findings are listed, which leaves out %zu; narrow "
-			   "the report "
-			   "with --pid, --tid, --cpu or --time to see others.",
+			   "the report with --pid, --tid, --cpu or --time to see others.",
 			   MAX_FINDINGS, left_out);
 }

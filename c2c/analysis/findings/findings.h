@@ -1,7 +1,8 @@
-/* Turns contended lines into a report's ranked, named findings. */
+/* Turns judged lines into the report's findings and suspects. */
 #pragma once
 
 #include "c2c/analysis/findings/builder.h"
-#include "c2c/analysis/judge/judge.h"
+#include "c2c/analysis/findings/groups.h"
 
-void findings__build(const struct builder *builder, const struct judged_lines *judged);
+/* Appends to what the report has, leaving out a group whose costliest line is already in it. */
+void findings__build(const struct builder *builder, const struct groups *groups);

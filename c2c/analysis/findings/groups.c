@@ -1,5 +1,7 @@
 #include "c2c/analysis/findings/groups.h"
 
+#include "c2c/analysis/judge/model.h"
+
 /* Disjoint sets of lines, and the first line that claimed each key. */
 struct partition {
 	const struct judged_lines *judged;
@@ -21,17 +23,19 @@ static size_t root_of(struct partition *partition, size_t line)
 	return line;
 }
 
-static uint64_t tag(enum key_kind kind, enum verdict verdict)
+/* Doubtful lines stay apart, so that they neither weaken a finding nor ride on it. */
+static uint64_t tag(const struct judged_line *judged, enum key_kind kind, enum verdict verdict)
 {
-	return (uint64_t)kind << 8 | verdict;
+	return (uint64_t)(judged->probability < FINDING_PROBABILITY) << 16 | kind << 8 | verdict;
 }
 
 static void claim(struct partition *partition, size_t line, enum key_kind kind, uint64_t key)
 {
 	if (!key)
 		return;
-	enum verdict verdict = partition->judged->items[line].verdict;
-	union hash_value *owner = hashmap__findnew(&partition->owners, key, tag(kind, verdict));
+	const struct judged_line *judged = &partition->judged->items[line];
+	union hash_value *owner =
+		hashmap__findnew(&partition->owners, key, tag(judged, kind, judged->verdict));
 	if (!owner->number)
 		owner->number = line + 1;
 	partition->parents[root_of(partition, line)] = root_of(partition, owner->number - 1);
@@ -45,7 +49,7 @@ static bool join_clear_lines(struct partition *partition, size_t line)
 	uint64_t key = judged->origin ? judged->origin : judged->code_key;
 	for (enum verdict verdict = 0; verdict < VERDICT_UNCLEAR; verdict++) {
 		const union hash_value *owner =
-			hashmap__find(&partition->owners, key, tag(kind, verdict));
+			hashmap__find(&partition->owners, key, tag(judged, kind, verdict));
 		if (owner) {
 			partition->parents[line] = root_of(partition, owner->number - 1);
 			return true;
@@ -71,8 +75,8 @@ static int compare_lines(const void *a, const void *b)
 {
 	const struct judged_line *x = *(const struct judged_line *const *)a;
 	const struct judged_line *y = *(const struct judged_line *const *)b;
-	if (x->cost != y->cost)
-		return COMPARE(y->cost, x->cost);
+	if (x->support.cost != y->support.cost)
+		return COMPARE(y->support.cost, x->support.cost);
 	if (x->line->key.offset != y->line->key.offset)
 		return COMPARE(x->line->key.offset, y->line->key.offset);
 	return COMPARE(x->line->key.backing, y->line->key.backing);
@@ -82,12 +86,12 @@ static int compare_groups(const void *a, const void *b)
 {
 	const struct group *x = a;
 	const struct group *y = b;
-	if (x->cost != y->cost)
-		return COMPARE(y->cost, x->cost);
+	if (x->support.cost != y->support.cost)
+		return COMPARE(y->support.cost, x->support.cost);
 	return compare_lines(x->lines.items, y->lines.items);
 }
 
-void groups__init(struct groups *groups, const struct judged_lines *judged)
+static struct groups partition_lines(const struct judged_lines *judged)
 {
 	AUTO_FREE size_t *parents = xcalloc(judged->len, sizeof(*parents));
 	for (size_t i = 0; i < judged->len; i++)
@@ -97,21 +101,122 @@ void groups__init(struct groups *groups, const struct judged_lines *judged)
 	join_lines(&partition, true);
 	hashmap__exit(&partition.owners);
 
-	*groups = (struct groups){ 0 };
+	struct groups groups = { 0 };
 	AUTO_FREE size_t *numbers = xcalloc(judged->len, sizeof(*numbers));
 	for (size_t i = 0; i < judged->len; i++) {
 		size_t root = root_of(&partition, i);
 		if (!numbers[root]) {
-			vec__append(groups)->verdict = judged->items[root].verdict;
-			numbers[root] = groups->len;
+			vec__append(&groups)->verdict = judged->items[root].verdict;
+			numbers[root] = groups.len;
 		}
-		struct group *group = &groups->items[numbers[root] - 1];
+		struct group *group = &groups.items[numbers[root] - 1];
 		vec__push(&group->lines, &judged->items[i]);
-		group->cost += judged->items[i].cost;
 	}
-	vec__for_each(group, groups)
+	return groups;
+}
+
+/* At least a busy CPU's, or a thread that ran for a moment would make anything look large. */
+static double time_of_users(const struct group *group, const struct activity *activity)
+{
+	struct hashmap users = { 0 };
+	vec__for_each(judged, &group->lines)
+		vec__for_each(access, &(*judged)->line->accesses)
+			hashmap__findnew(&users, access->thread->id, 0);
+	double time_ns = 0;
+	hashmap__for_each(user, &users)
+		time_ns += user->key[0] < activity->thread_ns.len
+				   ? activity->thread_ns.items[user->key[0]]
+				   : 0;
+	hashmap__exit(&users);
+	return fmax(time_ns, activity->busiest_cpu_ns);
+}
+
+/* Each probe that saw a move is evidence for the whole group, wherever in it the line lies. */
+static double probability_of_moving(const struct group *group, const double *costs)
+{
+	double expected = costs[BASIS_PROBES] *
+			  probability_of(PRIOR_PROBED + MOVE_LOG_ODDS * group->support.moved);
+	vec__for_each(judged, &group->lines)
+		if ((*judged)->basis != BASIS_PROBES)
+			expected += (*judged)->support.cost * (*judged)->probability;
+	return expected / group->support.cost;
+}
+
+static void assess(struct group *group, const struct recording_facts *facts)
+{
+	struct support *support = &group->support;
+	double costs[NR_BASES] = { 0 };
+	*support = (struct support){ 0 };
+	vec__for_each(judged, &group->lines) {
+		support__add(support, &(*judged)->support);
+		costs[(*judged)->basis] += (*judged)->support.cost;
+		if (costs[(*judged)->basis] >= costs[group->basis])
+			group->basis = (*judged)->basis;
+	}
+	const struct scale *scale = facts->scale;
+	double whole = scale->hardware ? scale->total_cost : time_of_users(group, facts->activity);
+	double floor = whole * (scale->hardware ? MIN_TRANSFER_SHARE : MIN_TIME_SHARE);
+	group->thread_share = fmin(support->cost / whole, 1);
+	group->presence = probability_of_moving(group, costs) *
+			  probability_above(floor, support->cost, support->events);
+
+	/* Nobody should be sent after a false part that would not be a finding by itself. */
+	double known = support->true_cost + support->false_cost;
+	double false_part = known > 0 ? support->false_cost / known : 0;
+	if (group->verdict == VERDICT_MIXED && false_part < 0.5 &&
+	    probability_above(floor, support->cost * false_part, support->events * false_part) <
+		    FINDING_PROBABILITY)
+		group->verdict = VERDICT_TRUE_SHARING;
+	bool has_verdict = known > 0 && group->verdict != VERDICT_UNCLEAR;
+	group->probability = group->presence * (has_verdict ? support->certain_cost / known : 0.5);
+}
+
+/* A transfer's line is measured however small it is, so those of hardware are left as they are. */
+static void add_up_small_groups(struct groups *groups, const struct recording_facts *facts)
+{
+	for (enum verdict verdict = 0; verdict < VERDICT_UNCLEAR && !facts->scale->hardware;
+	     verdict++) {
+		struct group sum = { .verdict = verdict, .scattered = true };
+		AUTO_VEC(struct group *) parts = { 0 };
+		vec__for_each(group, groups) {
+			if (group->verdict != verdict || group->presence >= FINDING_PROBABILITY ||
+			    group->lines.items[0]->probability < FINDING_PROBABILITY)
+				continue;
+			vec__push(&parts, group);
+			vec__for_each(judged, &group->lines)
+				vec__push(&sum.lines, *judged);
+		}
+		if (parts.len > 1)
+			assess(&sum, facts);
+		if (sum.presence < FINDING_PROBABILITY) {
+			vec__exit(&sum.lines);
+			continue;
+		}
+		vec__for_each(part, &parts)
+			(*part)->presence = 0;
+		vec__push(groups, sum);
+	}
+}
+
+struct groups groups__gather(const struct judged_lines *judged, const struct recording_facts *facts)
+{
+	struct groups groups = partition_lines(judged);
+	vec__for_each(group, &groups)
+		assess(group, facts);
+	add_up_small_groups(&groups, facts);
+
+	size_t kept = 0;
+	vec__for_each(group, &groups) {
+		if (group->presence < SUSPECT_PROBABILITY) {
+			vec__exit(&group->lines);
+			continue;
+		}
 		vec__sort(&group->lines, compare_lines);
-	vec__sort(groups, compare_groups);
+		groups.items[kept++] = *group;
+	}
+	groups.len = kept;
+	vec__sort(&groups, compare_groups);
+	return groups;
 }
 
 void groups__exit(struct groups *groups)

@@ -6,7 +6,12 @@
 struct group {
 	VEC(const struct judged_line *) lines; /* costliest first */
 	enum verdict verdict;
-	double cost;
+	enum basis basis; /* of most of its cost */
+	struct support support;
+	double thread_share; /* of the CPU time of the threads that use it; for transfers, of all */
+	double presence;     /* the probability that it is contention, and large enough to report */
+	double probability;  /* the same, and that the verdict is right */
+	bool scattered;	     /* it adds up unrelated lines, each too small by itself */
 };
 
 struct groups {
@@ -15,5 +20,7 @@ struct groups {
 	size_t capacity;
 };
 
-void groups__init(struct groups *groups, const struct judged_lines *judged);
+/* Leaves out those that are not even suspects. */
+struct groups groups__gather(const struct judged_lines *judged,
+			     const struct recording_facts *facts);
 void groups__exit(struct groups *groups);

@@ -34,16 +34,17 @@ static struct use start_use(const struct builder *builder, const struct access *
 	};
 }
 
-static void add_access(struct use *use, const struct access *access, const struct scale *scale)
+static void add_access(struct use *use, const struct access *access,
+		       const struct judged_access *judged, const struct scale *scale)
 {
-	use->same_bytes |= access->marks & MARK_SAME_BYTES;
+	use->same_bytes |= judged->same_bytes;
 	if (access->flags & ACCESS_WATCHED)
 		return;
 	use->flags &= ~ACCESS_WATCHED;
 	use->samples++;
-	use->share += access__contended_cost(access, scale) / scale->total_cost;
+	use->share += judged->cost / scale->total_cost;
 	/* Halfway through, an object is surest to be the one that was fought over. */
-	if (powerof2(use->samples) && (access->marks & MARK_CONTENDED))
+	if (powerof2(use->samples) && judged->cost > 0)
 		use->time_ns = access->time_ns;
 }
 
@@ -60,12 +61,15 @@ static void trim_guessed_sizes(struct contended_line *line)
 	}
 }
 
-void uses__gather(const struct builder *builder, struct contended_line *line)
+void uses__gather(const struct builder *builder, const struct judged_line *judged,
+		  struct contended_line *line)
 {
 	AUTO_VEC(struct use) uses = { 0 };
 	struct hashmap index = { 0 };
 	vec__for_each(access, &line->line->accesses) {
-		if (access->marks & MARK_INCIDENTAL)
+		const struct judged_access *verdict =
+			&judged->accesses[access - line->line->accesses.items];
+		if (verdict->incidental)
 			continue;
 		uint64_t who = (uint64_t)access->thread->id << 32 | access->site->id;
 		uint64_t what = access__offset(access, builder->scale) << 16 | access->size << 8 |
@@ -75,7 +79,7 @@ void uses__gather(const struct builder *builder, struct contended_line *line)
 			vec__push(&uses, start_use(builder, access));
 			number->number = uses.len;
 		}
-		add_access(vec__at(&uses, number->number - 1), access, builder->scale);
+		add_access(vec__at(&uses, number->number - 1), access, verdict, builder->scale);
 	}
 	hashmap__exit(&index);
 	vec__sort(&uses, compare_uses);

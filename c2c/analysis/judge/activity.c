@@ -1,95 +1,100 @@
 #include "c2c/analysis/judge/activity.h"
 
+#include <math.h>
+
 static int compare_ticks(const void *a, const void *b)
 {
-	const struct tick *x = a;
-	const struct tick *y = b;
-	return x->time_ns != y->time_ns ? COMPARE(x->time_ns, y->time_ns) : COMPARE(x->cpu, y->cpu);
+	const struct tick *x = &((const struct timed_tick *)a)->tick;
+	const struct tick *y = &((const struct timed_tick *)b)->tick;
+	return COMPARE(x->time_ns, y->time_ns) ?: COMPARE(x->cpu, y->cpu);
 }
 
-static void sort_ticks(struct collector *collector)
+/* Two periods, because a rival that is in a system call gives no tick. */
+static bool run_side_by_side(const struct tick *earlier, const struct tick *later)
 {
-	for (size_t i = 1; i < collector->ticks.len; i++) {
-		if (collector->ticks.items[i - 1].time_ns > collector->ticks.items[i].time_ns) {
-			vec__sort(&collector->ticks, compare_ticks);
-			return;
+	return earlier->thread_id != later->thread_id &&
+	       (earlier->cpu != later->cpu || later->cpu < 0) &&
+	       later->time_ns - earlier->time_ns <=
+		       2ULL * MAX(earlier->period_ns, later->period_ns);
+}
+
+/* A tick's nearest rivals are the last before and the first after its own run of ticks. */
+static void find_parallel(struct activity *activity)
+{
+	struct timed_tick *ticks = activity->ticks.items;
+	for (size_t first = 0, end; first < activity->ticks.len; first = end) {
+		for (end = first + 1; end < activity->ticks.len; end++)
+			if (ticks[end].tick.cpu != ticks[first].tick.cpu || ticks[end].tick.cpu < 0)
+				break;
+		for (size_t i = first; i < end; i++) {
+			const struct tick *tick = &ticks[i].tick;
+			ticks[i].parallel =
+				(first && run_side_by_side(&ticks[first - 1].tick, tick)) ||
+				(end < activity->ticks.len &&
+				 run_side_by_side(tick, &ticks[end].tick));
+			activity->nr_parallel += ticks[i].parallel;
 		}
 	}
 }
 
-static size_t slot_of(const struct activity *activity, uint64_t time_ns)
+static void add_up(struct activity *activity)
 {
-	uint64_t start_ns = activity->ticks[0].time_ns;
-	return MIN((MAX(time_ns, start_ns) - start_ns) / activity->slot_ns, activity->nr_slots - 1);
+	AUTO_FREE uint64_t *last_ns = xcalloc(activity->thread_ns.len, sizeof(*last_ns));
+	AUTO_FREE double *cpu_ns = xcalloc(ENV_MAX_CPUS, sizeof(*cpu_ns));
+	vec__for_each(each, &activity->ticks) {
+		const struct tick *tick = &each->tick;
+		each->unbroken = ticks__are_consecutive(tick->time_ns - last_ns[tick->thread_id],
+							tick->period_ns);
+		last_ns[tick->thread_id] = tick->time_ns;
+		activity->thread_ns.items[tick->thread_id] += tick->period_ns;
+		activity->total_ns += tick->period_ns;
+		activity->busiest_cpu_ns = fmax(activity->busiest_cpu_ns,
+						cpu_ns[MAX(tick->cpu, 0)] += tick->period_ns);
+		activity->nr_with_address += tick->has_address;
+		activity->nr_probed += tick->paused_ns != 0;
+	}
 }
 
-void activity__init(struct activity *activity, struct collector *collector, uint64_t period_ns)
+struct activity activity__measure(const struct tick *ticks, size_t nr_ticks)
 {
-	sort_ticks(collector);
-	*activity = (struct activity){
-		.ticks = collector->ticks.items,
-		.nr_ticks = collector->ticks.len,
-		.nr_thread_ids = collector->tally.threads.len,
-		.ticks_by_thread = xcalloc(collector->tally.threads.len, sizeof(uint32_t)),
+	struct activity activity = {
+		.ticks = { xreallocarray(NULL, nr_ticks, sizeof(struct timed_tick)), nr_ticks },
 	};
-	if (!activity->nr_ticks)
-		return;
-
-	/* Never more slots than ticks, however long the program slept. */
-	uint64_t duration_ns = vec__last(&collector->ticks)->time_ns - activity->ticks[0].time_ns;
-	activity->slot_ns = MAX(period_ns, duration_ns / activity->nr_ticks) | 1;
-	activity->nr_slots = duration_ns / activity->slot_ns + 1;
-	activity->slot_starts = xcalloc(activity->nr_slots, sizeof(size_t));
-	size_t filled = 0;
-	for (size_t i = 0; i < activity->nr_ticks; i++) {
-		activity->ticks_by_thread[activity->ticks[i].thread_id]++;
-		for (size_t slot = slot_of(activity, activity->ticks[i].time_ns); filled <= slot;)
-			activity->slot_starts[filled++] = i;
+	bool sorted = true;
+	for (size_t i = 0; i < nr_ticks; i++) {
+		activity.ticks.items[i] = (struct timed_tick){ .tick = ticks[i] };
+		activity.thread_ns.len =
+			MAX(activity.thread_ns.len, ticks[i].thread_id + (size_t)1);
+		sorted &= !i || ticks[i - 1].time_ns <= ticks[i].time_ns;
 	}
+	if (!sorted)
+		vec__sort(&activity.ticks, compare_ticks);
+	activity.thread_ns.items = xcalloc(activity.thread_ns.len, sizeof(double));
+	add_up(&activity);
+	find_parallel(&activity);
+	return activity;
 }
 
 void activity__exit(struct activity *activity)
 {
-	free(activity->slot_starts);
-	free(activity->ticks_by_thread);
+	free(activity->ticks.items);
+	free(activity->thread_ns.items);
 }
 
-size_t activity__seek(const struct activity *activity, uint64_t time_ns)
+const struct timed_tick *activity__find(const struct activity *activity,
+					const struct access *access)
 {
-	if (!activity->nr_ticks)
-		return 0;
-	size_t slot = slot_of(activity, time_ns);
-	size_t low = activity->slot_starts[slot];
-	size_t high = slot + 1 < activity->nr_slots ? activity->slot_starts[slot + 1]
-						    : activity->nr_ticks;
-	while (low < high) {
+	const struct timed_tick *ticks = activity->ticks.items;
+	size_t low = 0;
+	for (size_t high = activity->ticks.len; low < high;) {
 		size_t middle = (low + high) / 2;
-		if (activity->ticks[middle].time_ns < time_ns)
+		if (ticks[middle].tick.time_ns < access->time_ns)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low;
-}
-
-struct tick_range activity__around(const struct activity *activity, uint64_t time_ns,
-				   uint64_t reach_ns)
-{
-	size_t first = activity__seek(activity, time_ns - MIN(time_ns, reach_ns));
-	size_t end = activity__seek(activity, time_ns + reach_ns + 1);
-	if (end <= first)
-		return (struct tick_range){ 0 };
-	return (struct tick_range){ activity->ticks + first, end - first };
-}
-
-size_t activity__count_parallel(const struct activity *activity, uint64_t reach_ns)
-{
-	size_t count = 0;
-	for (size_t i = 1; i < activity->nr_ticks; i++) {
-		const struct tick *before = &activity->ticks[i - 1];
-		const struct tick *tick = &activity->ticks[i];
-		count += tick->thread_id != before->thread_id && tick->cpu != before->cpu &&
-			 tick->time_ns - before->time_ns <= reach_ns;
-	}
-	return count;
+	for (; low < activity->ticks.len && ticks[low].tick.time_ns == access->time_ns; low++)
+		if (ticks[low].tick.thread_id == access->thread->id)
+			return &ticks[low];
+	return NULL;
 }

@@ -1,38 +1,39 @@
-/* Which threads were running at any moment of a timer recording. */
+/* What the ticks say about the threads, whatever their lines: who ran when, and beside whom. */
 #pragma once
 
 #include "c2c/analysis/collect/collector.h"
 
+struct timed_tick {
+	struct tick tick;
+	bool parallel; /* another CPU was busy at the time */
+	bool unbroken; /* the thread has run without a pause since its previous tick */
+};
+
 struct activity {
-	const struct tick *ticks; /* by time */
-	size_t nr_ticks;
-	size_t *slot_starts; /* the first tick of each slot of time */
-	size_t nr_slots;
-	uint64_t slot_ns;
-	uint32_t *ticks_by_thread; /* by thread ID */
-	size_t nr_thread_ids;
+	SPAN(struct timed_tick) ticks; /* by time */
+	SPAN(double) thread_ns;	       /* CPU time, by thread ID */
+	double total_ns;
+	double busiest_cpu_ns;
+	size_t nr_parallel;
+	size_t nr_with_address;
+	size_t nr_probed;
 };
 
-struct tick_range {
-	const struct tick *items;
-	size_t len;
-};
-
-static inline uint64_t time__distance(uint64_t a_ns, uint64_t b_ns)
-{
-	return a_ns > b_ns ? a_ns - b_ns : b_ns - a_ns;
-}
-
-/* Sorts the collector's ticks and borrows them. */
-void activity__init(struct activity *activity, struct collector *collector, uint64_t period_ns);
+struct activity activity__measure(const struct tick *ticks, size_t nr_ticks);
 void activity__exit(struct activity *activity);
 
-/* The index of the first tick at or after `time_ns`. */
-size_t activity__seek(const struct activity *activity, uint64_t time_ns);
+/* The tick that gave this access, or NULL for a watchpoint hit or a hardware sample. */
+const struct timed_tick *activity__find(const struct activity *activity,
+					const struct access *access);
 
-/* The ticks no further than `reach_ns` from `time_ns`. */
-struct tick_range activity__around(const struct activity *activity, uint64_t time_ns,
-				   uint64_t reach_ns);
+/* Whether there are enough probes to stand for the ticks that have none. */
+static inline bool activity__is_probed(const struct activity *activity)
+{
+	return activity->nr_probed && activity->nr_probed * 8 >= activity->nr_with_address;
+}
 
-/* How many ticks came within `reach_ns` after one of another thread on another CPU. */
-size_t activity__count_parallel(const struct activity *activity, uint64_t reach_ns);
+/* Whether two ticks of a thread are neighbours, given that timers drift and interrupts wait. */
+static inline bool ticks__are_consecutive(uint64_t gap_ns, uint32_t period_ns)
+{
+	return gap_ns <= period_ns + period_ns / 4;
+}

@@ -1,320 +1,275 @@
 /*
- * A line with enough samples is judged by itself. The other shared lines are pooled by object, or
- * by code where the object is unknown, and each pool is judged as a whole. Last, a timer's
- * verdicts are withdrawn where quick turns explain the evidence.
+ * Each pool goes through the same stages. Transfers and probes give costs directly. Coincidence
+ * gives a second opinion, and a line takes the one that expects more. Then each victim's access is
+ * classed as true or false sharing, and a line's verdict weighs the two costs.
  */
 #include "c2c/analysis/judge/judge.h"
 
-#include "c2c/analysis/collect/sites.h"
-#include "c2c/analysis/judge/handover.h"
+#include "c2c/analysis/judge/coincidence.h"
+#include "c2c/analysis/judge/model.h"
+#include "c2c/analysis/judge/moves.h"
 #include "c2c/analysis/judge/sharing.h"
-#include "c2c/analysis/judge/turns.h"
 
-/* Of all ticks. These spare the work on what could not add up to a finding. */
-#define MIN_LINE_SHARE 0.002
-#define MIN_POOL_SHARE 0.01
-/* Threads also meet on the same bytes by merely passing data on, so ask for more. */
-#define MIN_TRUE_POOL_SHARE 0.05
-#define ENOUGH_MEETINGS 1000
+/* A line's verdict leans towards its pool's, as if that were this many more observations. */
+#define POOL_WEIGHT 8.0
+/* Verdicts that are less certain than this are unclear. */
+#define MIN_CERTAINTY 0.75
 
-struct pool {
-	VEC(struct judged_line) lines;
-	double cost;
+struct judge {
+	const struct recording_facts *facts;
+	struct site_probes sites;
+	double contrast;
 };
 
-struct court {
-	const struct scale *scale;
-	struct object_index *objects;
-	struct presence presence;
-	struct touches touches;
-	VEC(struct pool) pools;
-	struct hashmap pool_index;
-	VEC(const struct line *) unshared; /* lines on which only one thread was seen */
-	struct turns turns;
-	struct judged_lines *judged;
-};
-
-static void court__exit(struct court *court)
+void support__add(struct support *sum, const struct support *part)
 {
-	presence__exit(&court->presence);
-	vec__exit(&court->touches);
-	vec__for_each(pool, &court->pools)
-		vec__exit(&pool->lines);
-	vec__exit(&court->pools);
-	hashmap__exit(&court->pool_index);
-	vec__exit(&court->unshared);
-	turns__exit(&court->turns);
+	sum->cost += part->cost;
+	sum->unseen_cost += part->unseen_cost;
+	sum->events += part->events;
+	sum->true_cost += part->true_cost;
+	sum->false_cost += part->false_cost;
+	sum->certain_cost += part->certain_cost;
+	sum->probes += part->probes;
+	sum->moved += part->moved;
+	sum->pairs += part->pairs;
+	sum->hits += part->hits;
 }
 
-static double cost_of(const struct line *line, const struct scale *scale,
-		      double (*cost)(const struct access *, const struct scale *))
+static struct judged_line start_line(const struct pooled_line *pooled, enum basis basis)
 {
-	double sum = 0;
-	vec__for_each(access, &line->accesses)
-		sum += cost(access, scale);
-	return sum;
+	return (struct judged_line){
+		.line = pooled->line,
+		.accesses = xcalloc(pooled->line->accesses.len, sizeof(struct judged_access)),
+		.basis = basis,
+		.probability = 1,
+		.origin = pooled->origin,
+		.code_key = pooled->code_key,
+	};
 }
 
-static void mark_all(const struct line *line, uint8_t marks)
+static void charge(struct judged_line *judged, size_t access, double cost)
 {
-	vec__for_each(access, &line->accesses)
-		access->marks |= marks;
+	judged->accesses[access].cost += cost;
+	judged->support.cost += cost;
 }
 
-/* A charged access from the site that has most of them, by Boyer and Moore's majority vote. */
-static const struct access *typical_access(const struct line *line)
+static struct judged_line by_transfers(const struct judge *judge, const struct pooled_line *pooled)
 {
-	const struct access *leader = &line->accesses.items[0];
+	struct judged_line judged = start_line(pooled, BASIS_TRANSFERS);
+	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
+		charge(&judged, i,
+		       access__cost(&pooled->line->accesses.items[i], judge->facts->scale));
+		judged.support.events += judged.accesses[i].cost > 0;
+	}
+	return judged;
+}
+
+static struct judged_line by_probes(const struct judge *judge, const struct pooled_line *pooled,
+				    const struct measured_cost *costs)
+{
+	struct judged_line judged = start_line(pooled, BASIS_PROBES);
+	struct support *support = &judged.support;
+	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
+		const struct access *access = &pooled->line->accesses.items[i];
+		charge(&judged, i, costs[i].cost + costs[i].unseen_cost);
+		support->unseen_cost += costs[i].unseen_cost;
+		support->probes += access->probe != 0;
+		support->moved += moves__count(access, &judge->sites, judge->facts) != 0;
+	}
+	support->events = support->moved;
+	return judged;
+}
+
+/*
+ * A write waits for a line that others keep taking, though its own probe shows nothing if they only
+ * read, or wait for the paused thread. It is charged up to what those others were seen to lose.
+ */
+static void charge_writers(struct judged_line *judged)
+{
+	const struct access *accesses = judged->line->accesses.items;
+	double quiet_ns = 0;
+	for (size_t i = 0; i < judged->line->accesses.len; i++)
+		if (accesses[i].flags & ACCESS_WRITE && judged->accesses[i].cost == 0)
+			quiet_ns += accesses[i].period_ns;
+	double part =
+		fmin((judged->support.cost - judged->support.unseen_cost) / fmax(quiet_ns, 1), 1);
+	for (size_t i = 0; i < judged->line->accesses.len; i++)
+		if (accesses[i].flags & ACCESS_WRITE && judged->accesses[i].cost == 0)
+			charge(judged, i, part * accesses[i].period_ns);
+}
+
+/* The thread that has most of the line's ticks, if any has. */
+static const struct thread *main_user(const struct line *line)
+{
+	const struct thread *leader = NULL;
 	size_t lead = 0;
 	vec__for_each(access, &line->accesses) {
-		if (!(access->flags & ACCESS_CHARGED))
+		if (!access->period_ns)
 			continue;
-		if (!lead)
-			leader = access;
-		lead += access->site->ip == leader->site->ip ? 1 : -1;
+		leader = lead ? leader : access->thread;
+		lead += access->thread == leader ? 1 : -1;
 	}
 	return leader;
 }
 
-/* An anonymous mapping is no object: it holds whatever an allocator put there. */
-static uint64_t origin_of(struct court *court, const struct access *access)
+static double limit_to(double opposed_ns, double own_ns)
 {
-	struct data_object object = object_index__find(court->objects, access->thread->process,
-						       access->vaddr, access->time_ns);
-	const struct map *map = object.place.map;
-	bool named = object.block || object.place.symbol || object.owner || (map && map->shared);
-	return named ? object.origin : 0;
+	return fmin(MAX_LOSS_RATIO * opposed_ns / fmax(own_ns, 1), 1);
 }
 
-static struct judged_line identify(struct court *court, const struct line *line)
+/*
+ * Coincidence says nothing of how often the line moves, so each side is bounded by the other. A
+ * thread that polls a line with few writes is waiting, and gets little.
+ */
+static struct judged_line by_coincidence(const struct judge *judge,
+					 const struct pooled_line *pooled,
+					 const struct coincidence *coincidence)
 {
-	const struct access *typical = typical_access(line);
-	return (struct judged_line){
-		.line = line,
-		.verdict = VERDICT_UNCLEAR,
-		.origin = origin_of(court, typical),
-		.code_key = site__code_key(typical->site),
-		.function = typical->site->place.symbol,
-	};
-}
-
-/* Without an object, the function; or in stripped code, the mapping that the line is in. */
-static uint64_t pool_key(const struct judged_line *judged, const struct scale *scale)
-{
-	if (judged->origin)
-		return judged->origin;
-	if (judged->function)
-		return (uintptr_t)judged->function;
-	return scale->hardware ? judged->code_key : (uintptr_t)judged->line->data.map;
-}
-
-/* By function, because an unrolled loop gives each line an instruction of its own. */
-static struct family_key family_of(const struct judged_line *judged, const struct scale *scale)
-{
-	return (struct family_key){ pool_key(judged, scale), (uintptr_t)judged->function };
-}
-
-static void add_to_pool(struct court *court, const struct judged_line *judged)
-{
-	union hash_value *number =
-		hashmap__findnew(&court->pool_index, pool_key(judged, court->scale), 0);
-	if (!number->number) {
-		vec__append(&court->pools);
-		number->number = court->pools.len;
+	struct judged_line judged = start_line(pooled, BASIS_COINCIDENCE);
+	const struct access *accesses = pooled->line->accesses.items;
+	const struct thread *leader = main_user(pooled->line);
+	double by_kind[2] = { 0 };   /* reads, then writes */
+	double by_thread[2] = { 0 }; /* the others, then the leader */
+	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
+		const struct timed_tick *tick =
+			accesses[i].period_ns ? activity__find(judge->facts->activity, &accesses[i])
+					      : NULL;
+		bool writes = access__is_in_update(pooled->line, i);
+		judged.accesses[i].cost = tick && tick->parallel ? accesses[i].period_ns : 0;
+		by_kind[writes] += judged.accesses[i].cost;
+		by_thread[accesses[i].thread == leader] += judged.accesses[i].cost;
+		judged.support.events +=
+			judged.accesses[i].cost > 0 && (writes || coincidence->hidden_writer);
 	}
-	struct pool *pool = &court->pools.items[number->number - 1];
-	vec__push(&pool->lines, *judged);
-	pool->cost += cost_of(judged->line, court->scale, access__cost);
-}
-
-static void convict(struct court *court, struct judged_line *judged)
-{
-	judged->cost = cost_of(judged->line, court->scale, access__contended_cost);
-	vec__push(court->judged, *judged);
-}
-
-/* Returns false if the line has too few samples for a verdict of its own. */
-static bool judge_bytes(struct court *court, struct judged_line *judged)
-{
-	struct sharing sharing = sharing__judge(judged->line, &court->touches, court->scale);
-	judged->verdict = sharing.verdict;
-	judged->tasks_move = sharing.tasks_move;
-	return !sharing.thin;
-}
-
-static void try_hardware_line(struct court *court, const struct line *line)
-{
-	if (cost_of(line, court->scale, access__cost) == 0)
-		return;
-	struct judged_line judged = identify(court, line);
-	judged.basis = BASIS_TRANSFERS;
-	mark_all(line, MARK_CONTENDED);
-	touches__load(&court->touches, line, court->scale);
-	if (judge_bytes(court, &judged))
-		convict(court, &judged);
-	else
-		add_to_pool(court, &judged);
-}
-
-static void try_timer_line(struct court *court, const struct line *line)
-{
-	const struct scale *scale = court->scale;
-	if (!line__is_shared(line)) {
-		vec__push(&court->unshared, line);
-		return;
+	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
+		double part = access__is_in_update(pooled->line, i)
+				      ? 1
+				      : limit_to(by_kind[1], by_kind[0]);
+		if (accesses[i].thread == leader)
+			part = fmin(part, limit_to(by_thread[0], by_thread[1]));
+		judged.accesses[i].cost *= coincidence->hidden_writer ? 1 : part;
+		judged.support.cost += judged.accesses[i].cost;
 	}
-	struct judged_line judged = identify(court, line);
-	double cost = cost_of(line, scale, access__cost);
-	turns__add(&court->turns, family_of(&judged, scale), line, cost);
-	if (cost < MIN_LINE_SHARE * scale->total_cost) {
-		add_to_pool(court, &judged);
-		return;
-	}
-
-	touches__load(&court->touches, line, scale);
-	presence__clear(&court->presence);
-	presence__add(&court->presence, &court->touches);
-	judged.concurrency = concurrency__measure(&court->presence, &court->touches);
-	if (judged.concurrency.kind == CONCURRENCY_IN_TURNS)
-		return;
-	if (judged.concurrency.kind == CONCURRENCY_UNKNOWN) {
-		add_to_pool(court, &judged);
-		return;
-	}
-	struct meetings meetings = { 0 };
-	meetings__add(&meetings, &court->presence, &court->touches);
-	if (meetings__are_handovers(&meetings))
-		return;
-
-	judged.basis =
-		judged.concurrency.kind == CONCURRENCY_SAMPLED ? BASIS_PAIRS : BASIS_WATCHPOINT;
-	concurrency__mark(&court->presence, &court->touches);
-	if (!judge_bytes(court, &judged))
-		add_to_pool(court, &judged);
-	else if (judged.verdict != VERDICT_UNCLEAR)
-		convict(court, &judged);
+	judged.probability = probability_of(coincidence->log_odds);
+	judged.support.pairs = coincidence->pairs;
+	judged.support.hits = coincidence->hits;
+	return judged;
 }
 
-static struct spread judge_pool(const struct pool *pool, const struct scale *scale)
+/* Probes are direct, so coincidence must find much that they missed. */
+static struct judged_line by_ticks(const struct judge *judge, const struct pooled_line *pooled,
+				   const struct measured_cost *costs,
+				   const struct coincidence *coincidence)
 {
-	AUTO_VEC(const struct line *) shared = { 0 };
-	vec__for_each(judged, &pool->lines)
-		if (line__is_shared(judged->line))
-			vec__push(&shared, judged->line);
-	return spread__judge(shared.items, shared.len, scale);
+	struct judged_line probed = by_probes(judge, pooled, costs);
+	if (probability_of(coincidence->log_odds) < SUSPECT_PROBABILITY)
+		return probed;
+	struct judged_line inferred = by_coincidence(judge, pooled, coincidence);
+	bool missed = inferred.support.cost * inferred.probability >
+		      2 * MAX_LOSS_RATIO * probed.support.cost;
+	free(missed ? probed.accesses : inferred.accesses);
+	return missed ? inferred : probed;
 }
 
-/* A thinly sampled line is often seen in one thread's hands only, though it is like the rest. */
-static void adopt_unshared_lines(struct court *court, struct pool *pool)
+static void add_sharing(struct judged_line *judged, const struct sharing *sharing)
 {
-	struct hashmap sites = { 0 };
-	size_t most_accesses = 0;
-	vec__for_each(judged, &pool->lines) {
-		most_accesses = MAX(most_accesses, judged->line->accesses.len);
-		vec__for_each(access, &judged->line->accesses)
-			hashmap__findnew(&sites, access->site->id, 0);
-	}
-	uint64_t key = pool_key(&pool->lines.items[0], court->scale);
-	size_t nr_shared = pool->lines.len;
-
-	vec__for_each(line, &court->unshared) {
-		if ((*line)->accesses.len > most_accesses ||
-		    !hashmap__find(&sites, (*line)->accesses.items[0].site->id, 0))
+	struct support *support = &judged->support;
+	for (size_t i = 0; i < judged->line->accesses.len; i++) {
+		struct judged_access *access = &judged->accesses[i];
+		bool touches_memory =
+			judged->line->accesses.items[i].flags & (ACCESS_READ | ACCESS_WRITE);
+		access->same_bytes = sharing[i].same_bytes;
+		access->incidental = sharing[i].incidental || !touches_memory;
+		judged->tasks_move |= sharing[i].in_turn;
+		if (sharing[i].certainty == 0)
 			continue;
-		struct judged_line judged = identify(court, *line);
-		if (pool_key(&judged, court->scale) == key)
-			vec__push(&pool->lines, judged);
-	}
-	hashmap__exit(&sites);
-
-	/* If the lines were alike, two samples of one would often be from two threads. */
-	size_t alone = 0;
-	for (size_t i = nr_shared; i < pool->lines.len; i++) {
-		const struct line *line = pool->lines.items[i].line;
-		alone += vec__last(&line->accesses)->time_ns != line->accesses.items[0].time_ns;
-	}
-	if (alone > 2 * nr_shared)
-		pool->lines.len = nr_shared;
-}
-
-/* Returns false, and marks nothing, if the pool's threads never really ran side by side. */
-static bool mark_timer_pool(struct court *court, const struct pool *pool)
-{
-	presence__clear(&court->presence);
-	vec__for_each(judged, &pool->lines) {
-		touches__load(&court->touches, judged->line, court->scale);
-		presence__add(&court->presence, &court->touches);
-	}
-	struct meetings meetings = { 0 };
-	for (size_t i = 0; i < pool->lines.len && meetings.all < ENOUGH_MEETINGS; i++) {
-		touches__load(&court->touches, pool->lines.items[i].line, court->scale);
-		meetings__add(&meetings, &court->presence, &court->touches);
-	}
-	if (meetings__are_handovers(&meetings))
-		return false;
-	vec__for_each(judged, &pool->lines) {
-		touches__load(&court->touches, judged->line, court->scale);
-		concurrency__mark(&court->presence, &court->touches);
-	}
-	return true;
-}
-
-static void try_pool(struct court *court, struct pool *pool)
-{
-	const struct scale *scale = court->scale;
-	double share = pool->cost / scale->total_cost;
-	if (!scale->hardware && share < MIN_POOL_SHARE)
-		return;
-	struct spread spread = judge_pool(pool, scale);
-	if (!scale->hardware) {
-		if (spread.verdict == VERDICT_UNCLEAR ||
-		    (spread.verdict == VERDICT_TRUE_SHARING && share < MIN_TRUE_POOL_SHARE))
-			return;
-		adopt_unshared_lines(court, pool);
-		if (!mark_timer_pool(court, pool))
-			return;
-	}
-	vec__for_each(judged, &pool->lines) {
-		judged->verdict = spread.verdict;
-		judged->spread = spread;
-		judged->tasks_move = spread.tasks_move;
-		if (spread.verdict != VERDICT_UNCLEAR)
-			judged->basis = BASIS_SPREAD;
-		if (spread.verdict == VERDICT_TRUE_SHARING)
-			mark_all(judged->line, MARK_SAME_BYTES);
-		convict(court, judged);
+		*(access->same_bytes ? &support->true_cost : &support->false_cost) += access->cost;
+		support->certain_cost += sharing[i].certainty * access->cost;
 	}
 }
 
-static void acquit_quick_turns(struct court *court)
+static enum verdict verdict_of(double false_part, double certainty)
 {
-	size_t kept = 0;
-	vec__for_each(judged, court->judged) {
-		struct family_key family = family_of(judged, court->scale);
-		if (judged->concurrency.rules_out_turns ||
-		    !turns__explain(&court->turns, family, &court->presence))
-			court->judged->items[kept++] = *judged;
-	}
-	court->judged->len = kept;
+	if (certainty < MIN_CERTAINTY)
+		return VERDICT_UNCLEAR;
+	if (false_part < MIXED_FALSE_PART)
+		return VERDICT_TRUE_SHARING;
+	return 1 - false_part < MIXED_TRUE_PART ? VERDICT_FALSE_SHARING : VERDICT_MIXED;
 }
 
-void judge__lines(const struct line_set *set, const struct activity *activity,
-		  struct object_index *objects, const struct scale *scale,
-		  struct judged_lines *judged)
+/* A line has a say in the pool's verdict by its observations, but only up to POOL_WEIGHT. */
+static void give_verdicts(struct judged_line *lines, size_t nr_lines)
 {
-	CLEANUP(court__exit)
-	struct court court = { .scale = scale, .objects = objects, .judged = judged };
-	presence__init(&court.presence, activity, scale);
-	if (scale->total_cost == 0)
-		return;
-	vec__for_each(line, &set->lines) {
-		if (scale->hardware)
-			try_hardware_line(&court, line);
-		else
-			try_timer_line(&court, line);
+	double votes = 0;
+	double false_votes = 0;
+	double certain_votes = 0;
+	for (const struct judged_line *line = lines; line < lines + nr_lines; line++) {
+		double known = line->support.true_cost + line->support.false_cost;
+		if (known == 0)
+			continue;
+		double weight = fmin(fmax(line->support.events, 1), POOL_WEIGHT);
+		votes += weight;
+		false_votes += weight * line->support.false_cost / known;
+		certain_votes += weight * line->support.certain_cost / known;
 	}
-	vec__for_each(pool, &court.pools)
-		try_pool(&court, pool);
-	if (!scale->hardware)
-		acquit_quick_turns(&court);
+	for (struct judged_line *line = lines; line < lines + nr_lines; line++) {
+		const struct support *own = &line->support;
+		double known = own->true_cost + own->false_cost;
+		double weight = known > 0 ? own->events / (own->events + POOL_WEIGHT) : 0;
+		double of_own = known > 0 ? weight / known : 0;
+		double of_pool = votes > 0 ? (1 - weight) / votes : 0;
+		line->verdict = verdict_of(of_own * own->false_cost + of_pool * false_votes,
+					   of_own * own->certain_cost + of_pool * certain_votes);
+	}
+}
+
+static void judge_pool(const struct judge *judge, const struct pool *pool,
+		       struct judged_lines *judged)
+{
+	const struct recording_facts *facts = judge->facts;
+	bool hardware = facts->scale->hardware;
+	AUTO_FREE struct measured_cost *costs =
+		hardware ? NULL : moves__weigh(pool, &judge->sites, facts);
+	AUTO_FREE struct coincidence *coincidences =
+		hardware ? NULL : coincidence__judge(pool, judge->contrast, facts);
+	AUTO_FREE struct sharing *sharing = NULL;
+	size_t first = judged->len;
+	for (size_t i = 0; i < pool->lines.len; i++) {
+		const struct pooled_line *pooled = &pool->lines.items[i];
+		struct judged_line line =
+			hardware ? by_transfers(judge, pooled)
+				 : by_ticks(judge, pooled, costs + pooled->first, &coincidences[i]);
+		if (line.support.cost == 0) {
+			free(line.accesses);
+			continue;
+		}
+		sharing = sharing ?: sharing__judge(pool, facts);
+		add_sharing(&line, sharing + pooled->first);
+		/* After the verdict's costs are taken, since these are inferred from the others. */
+		if (line.basis == BASIS_PROBES)
+			charge_writers(&line);
+		vec__push(judged, line);
+	}
+	if (judged->len > first)
+		give_verdicts(judged->items + first, judged->len - first);
+}
+
+struct judged_lines judge__lines(const struct line_set *set, struct object_index *objects,
+				 const struct recording_facts *facts)
+{
+	struct judged_lines judged = { 0 };
+	struct judge judge = { facts, site_probes__count(set, facts),
+			       coincidence__contrast(facts) };
+	CLEANUP(pools__exit) struct pools pools = pools__gather(set, objects, facts);
+	vec__for_each(pool, &pools)
+		judge_pool(&judge, pool, &judged);
+	site_probes__exit(&judge.sites);
+	return judged;
+}
+
+void judged_lines__exit(struct judged_lines *judged)
+{
+	vec__for_each(line, judged)
+		free(line->accesses);
+	vec__exit(judged);
 }

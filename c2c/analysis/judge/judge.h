@@ -1,37 +1,60 @@
-/* Decides which lines are contended, and how. */
+/* Decides which lines are contended, how much, and how. model.h has the model. */
 #pragma once
 
-#include "c2c/analysis/collect/lines.h"
-#include "c2c/analysis/judge/concurrency.h"
-#include "c2c/analysis/judge/spread.h"
+#include "c2c/analysis/judge/pool.h"
+#include "c2c/analysis/report.h"
 
+/* What most of a line's cost rests on. */
 enum basis {
-	BASIS_TRANSFERS,  /* hardware saw the line move */
-	BASIS_PAIRS,	  /* ticks caught two threads on it at once */
-	BASIS_WATCHPOINT, /* a watchpoint caught a writer amid another thread's ticks */
-	BASIS_SPREAD,	  /* it was pooled with others like it */
+	BASIS_TRANSFERS,   /* hardware saw the line move */
+	BASIS_PROBES,	   /* probes did */
+	BASIS_COINCIDENCE, /* ticks or watchpoints caught two threads on it at once */
+	NR_BASES,
+};
+
+struct judged_access {
+	float cost; /* that contention took */
+	bool same_bytes;
+	bool incidental; /* too rare to be part of the line's story */
+};
+
+/* Sums over accesses, and so over lines too. */
+struct support {
+	double cost;
+	double unseen_cost; /* the part of it that is extrapolated */
+	double events;	    /* independent observations behind the cost */
+	/* Of the victims whose rivals' bytes are known. */
+	double true_cost;
+	double false_cost;
+	double certain_cost; /* both, each weighed by the certainty of its kind */
+	uint64_t probes;
+	uint64_t moved; /* probes that saw it move */
+	uint64_t pairs;
+	uint64_t hits;
 };
 
 struct judged_line {
 	const struct line *line;
+	struct judged_access *accesses; /* one for each of the line's */
 	enum verdict verdict;
 	enum basis basis;
-	double cost;
-	uint64_t origin;	       /* of the object that it belongs to, or 0 */
-	uint64_t code_key;	       /* of its costliest site */
-	const struct symbol *function; /* of that site, or NULL */
-	struct concurrency concurrency;
-	struct spread spread;
+	double probability; /* that it moves; for probes, see groups.c */
+	struct support support;
+	uint64_t origin;   /* of the object that it belongs to, or 0 */
+	uint64_t code_key; /* of its costliest site */
 	bool tasks_move;
 };
 
+/* Owns the lines' judged accesses. */
 struct judged_lines {
 	struct judged_line *items;
 	size_t len;
 	size_t capacity;
 };
 
-/* Fills the empty `judged` with the contended lines, and marks their accesses. */
-void judge__lines(const struct line_set *set, const struct activity *activity,
-		  struct object_index *objects, const struct scale *scale,
-		  struct judged_lines *judged);
+/* Returns the lines that may be contended. `objects` may be NULL. */
+struct judged_lines judge__lines(const struct line_set *set, struct object_index *objects,
+				 const struct recording_facts *facts);
+void judged_lines__exit(struct judged_lines *judged);
+
+void support__add(struct support *sum, const struct support *part);

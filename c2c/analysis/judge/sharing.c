@@ -1,366 +1,349 @@
 /*
- * Each thread's bytes are gathered over the whole run, because single pairs of samples mislead: two
- * threads on one mutex are often caught in different words of it. Every access is then classed by
- * what the other threads do to its bytes, and the verdict weighs the cost of each class.
+ * A cell is one instruction's use of some bytes of a line. Its rivals' writes are known in two
+ * ways:
  *
- * Over a whole run, tasks that move between threads make every thread use every byte. Such bytes
- * are recognised by never being in two threads' hands at once.
+ * - An encounter is a write at the moment of the access: the bytes that a probe saw change, or a
+ *   rival's sample close in time. Truly shared bytes are hit about as often as if accesses and
+ *   encounters were paired at random. Each task's own bytes never are, whichever thread runs it.
+ * - History is a rival's write at any time. It knows the lock word that a probe finds unchanged.
+ *
+ * A cell with little of either takes after its instruction's other cells, or after its pool.
+ * Bytes that nobody writes are victims of false sharing, unless the thread goes straight on to
+ * truly shared ones. The first load in pthread_mutex_lock() takes the miss that its exchange would
+ * have.
  */
 #include "c2c/analysis/judge/sharing.h"
 
-#define MIN_PATTERN_SHARE 0.02 /* of a thread's reads or writes; rarer ones are incidental */
-#define MIN_THREAD_SHARE 0.01  /* of the busiest thread's accesses */
-#define MIN_THREAD_ACCESSES 3  /* enough whatever the share */
-#define FEW_ACCESSES 50	       /* up to which a pattern that was seen once counts */
-#define MIN_HIT_SHARE 0.15     /* of the most hits that a watchpoint had on any bytes */
-#define ENOUGH_HITS 6	       /* whatever the share */
-#define MIN_LINE_ACCESSES 8
-#define MAX_SINGLETON_SHARE 0.25
-#define MIXED_SHARE 0.2 /* from which the lesser kind of sharing matters */
+#include "c2c/analysis/judge/model.h"
 
-#define MIN_CHANCE_OVERLAPS 5
-#define MAX_TURN_OVERLAP 0.15 /* of the chance overlaps, for bytes that are owned in turn */
-#define MAX_TURN_ANCHORS 1024
-#define MAX_PARTNERS 8
-#define MAX_DRAWS 8
+enum {
+	/* Without a probe, instructions this close together are taken to run together. */
+	NEAR_CODE_BYTES = 256,
+	CHANCE_DRAWS = 4,
+	/* A rarer way to use a line than 1 in this many is setting up, or reading the results. */
+	INCIDENTAL_ONE_IN = 50,
+};
 
-/* The bytes that one thread reads or writes in one way. */
-struct pattern {
+struct overlaps {
+	double observed;
+	double expected; /* if the bytes are truly shared */
+};
+
+struct evidence {
+	struct overlaps encounters;
+	struct overlaps history;
+	int together; /* probes that showed it beside truly shared bytes, less those that did not */
+};
+
+struct cell {
+	const struct access *example;
 	byte_mask bytes;
-	size_t user;
-	double cost;
+	size_t line;
+	size_t site;
 	uint32_t count;
-	bool writes;
-	bool watched;
-	bool incidental;
-	bool same_bytes;
+	const struct access *last_rival;
+	struct evidence own;
+	struct sharing result;
 };
 
-struct user {
-	byte_mask read;
+struct line_bytes {
 	byte_mask written;
-	uint32_t counts[2]; /* sampled reads and writes */
-	/* Its accesses to bytes that somebody writes. */
-	uint32_t true_count;
-	uint32_t false_count;
+	byte_mask written_by_several;
+	byte_mask changed;
+	byte_mask shared;
+	byte_mask met;	    /* truly shared, as encounters have shown */
+	uint32_t counts[2]; /* of reads and of writes */
 };
 
-/* Bytes used by at least one thread, and by at least two. */
-struct coverage {
-	byte_mask once;
-	byte_mask twice;
+struct encounter {
+	size_t cell;
+	byte_mask written;
 };
 
-struct usage {
-	VEC(struct pattern) patterns;
-	VEC(struct user) users;
-	uint32_t *pattern_of; /* for each access */
-	struct coverage read;
-	struct coverage written;
-	byte_mask in_turn;
+struct table {
+	const struct pool *pool;
+	const struct recording_facts *facts;
+	VEC(struct cell) cells;
+	VEC(struct evidence) sites;	  /* what their doubtful cells add up to */
+	VEC(struct encounter) encounters; /* line by line */
+	struct hashmap index;
+	uint32_t *cell_of;	  /* by access */
+	struct line_bytes *lines; /* by line */
 };
 
-static void usage__exit(struct usage *usage)
+static void table__exit(struct table *table)
 {
-	vec__exit(&usage->patterns);
-	vec__exit(&usage->users);
-	free(usage->pattern_of);
+	vec__exit(&table->cells);
+	vec__exit(&table->sites);
+	vec__exit(&table->encounters);
+	hashmap__exit(&table->index);
+	free(table->cell_of);
+	free(table->lines);
 }
 
-static size_t findnew_user(struct usage *usage, struct hashmap *index, const struct access *access)
+static size_t findnew_cell(struct table *table, size_t line, const struct access *access)
 {
-	union hash_value *number = hashmap__findnew(index, access->thread->id, UINT64_MAX);
-	if (!number->number) {
-		vec__append(&usage->users);
-		number->number = usage->users.len;
-	}
-	return number->number - 1;
-}
-
-static size_t findnew_pattern(struct usage *usage, struct hashmap *index,
-			      const struct access *access, const struct scale *scale)
-{
-	uint64_t kind = access->flags & (ACCESS_WRITE | ACCESS_WATCHED | ACCESS_SIZE_UNKNOWN);
-	uint64_t shape = access__offset(access, scale) << 16 | access->size << 8 | kind;
-	const union hash_value *known = hashmap__find(index, access->thread->id, shape);
+	const struct scale *scale = table->facts->scale;
+	uint64_t shape = (line + 1) << 24 | access__offset(access, scale) << 16 |
+			 access->size << 8 | (access->flags & ACCESS_WRITE);
+	const union hash_value *known = hashmap__find(&table->index, access->site->ip, shape);
 	if (known)
 		return known->number;
-
-	struct pattern pattern = {
-		.bytes = access__bytes(access, scale),
-		.user = findnew_user(usage, index, access),
-		.writes = access->flags & ACCESS_WRITE,
-		.watched = access->flags & ACCESS_WATCHED,
-		.incidental = access->marks & MARK_INCIDENTAL,
-	};
-	vec__push(&usage->patterns, pattern);
-	return hashmap__findnew(index, access->thread->id, shape)->number = usage->patterns.len - 1;
-}
-
-static void gather_patterns(struct usage *usage, const struct line *line, const struct scale *scale)
-{
-	struct hashmap index = { 0 };
-	usage->pattern_of = xreallocarray(NULL, line->accesses.len, sizeof(*usage->pattern_of));
-	for (size_t i = 0; i < line->accesses.len; i++) {
-		const struct access *access = &line->accesses.items[i];
-		usage->pattern_of[i] = findnew_pattern(usage, &index, access, scale);
-		struct pattern *pattern = &usage->patterns.items[usage->pattern_of[i]];
-		pattern->count++;
-		pattern->cost += access__contended_cost(access, scale);
-		usage->users.items[pattern->user].counts[pattern->writes] += !pattern->watched;
+	union hash_value *site = hashmap__findnew(&table->index, access->site->ip, 0);
+	if (!site->number) {
+		vec__append(&table->sites);
+		site->number = table->sites.len;
 	}
-	hashmap__exit(&index);
+	*vec__append(&table->cells) = (struct cell){ .example = access,
+						     .bytes = access__bytes(access, scale),
+						     .line = line,
+						     .site = site->number - 1 };
+	return hashmap__findnew(&table->index, access->site->ip, shape)->number =
+		       table->cells.len - 1;
 }
 
-static uint32_t accesses_of(const struct user *user)
+/* Half of what writes spread evenly over the line would give. */
+static double least_chance(const struct cell *cell, const struct scale *scale)
 {
-	return user->counts[0] + user->counts[1];
+	return cell->example->size / (2.0 * scale->line_size);
 }
 
-/* The share of patterns seen once estimates the share that was never seen (Good and Turing). */
-static bool is_thin(const struct usage *usage, const struct line *line)
+static void add_rival_write(struct table *table, size_t number, const struct access *victim,
+			    const struct access *write)
 {
-	size_t singletons = 0;
-	vec__for_each(pattern, &usage->patterns)
-		singletons += pattern->count == 1;
-	return singletons > MAX_SINGLETON_SHARE * line->accesses.len;
+	const struct scale *scale = table->facts->scale;
+	struct cell *cell = vec__at(&table->cells, number);
+	if (cell->last_rival == write)
+		return;
+	cell->last_rival = write;
+	byte_mask written = access__bytes(write, scale);
+	cell->own.history.observed += (written & cell->bytes) != 0;
+	cell->own.history.expected += least_chance(cell, scale);
+	if (victim->flags & ACCESS_WRITE)
+		table->lines[cell->line].written_by_several |= written & cell->bytes;
+
+	/* Probes are exact, and samples that are merely close would blur what they show. */
+	uint64_t lag_ns =
+		MAX(victim->time_ns, write->time_ns) - MIN(victim->time_ns, write->time_ns);
+	if (lag_ns <= scale->period_ns / 2 && !activity__is_probed(table->facts->activity))
+		vec__push(&table->encounters, (struct encounter){ number, written });
 }
 
-/* Setting up, reading the results and the odd misread instruction must not decide a verdict. */
-static void drop_incidental(struct usage *usage)
-{
-	uint32_t busiest = 0;
-	vec__for_each(user, &usage->users)
-		busiest = MAX(busiest, accesses_of(user));
-
-	vec__for_each(pattern, &usage->patterns) {
-		if (pattern->watched)
-			continue;
-		const struct user *user = &usage->users.items[pattern->user];
-		uint32_t accesses = accesses_of(user);
-		bool rare_thread =
-			accesses < MIN_THREAD_ACCESSES && accesses < MIN_THREAD_SHARE * busiest;
-		bool rare_pattern =
-			pattern->count < MIN_PATTERN_SHARE * user->counts[pattern->writes] ||
-			(pattern->count == 1 && accesses > FEW_ACCESSES);
-		pattern->incidental = rare_thread || rare_pattern;
-	}
-}
-
-/* A burst takes as many hits from each busy word, so a word with far fewer was written in passing.
- */
-static void drop_stray_hits(struct usage *usage)
-{
-	uint32_t most = 0;
-	vec__for_each(pattern, &usage->patterns)
-		if (pattern->watched)
-			most = MAX(most, pattern->count);
-	vec__for_each(pattern, &usage->patterns)
-		if (pattern->watched && pattern->count < MIN(MIN_HIT_SHARE * most, ENOUGH_HITS))
-			pattern->incidental = true;
-}
-
-static void coverage__add(struct coverage *coverage, byte_mask bytes)
-{
-	coverage->twice |= coverage->once & bytes;
-	coverage->once |= bytes;
-}
-
-static byte_mask coverage__others(const struct coverage *coverage, byte_mask own)
-{
-	return coverage->twice | (coverage->once & ~own);
-}
-
-static void gather_masks(struct usage *usage)
-{
-	vec__for_each(pattern, &usage->patterns) {
-		struct user *user = &usage->users.items[pattern->user];
-		if (!pattern->incidental)
-			*(pattern->writes ? &user->written : &user->read) |= pattern->bytes;
-	}
-	vec__for_each(user, &usage->users) {
-		coverage__add(&usage->read, user->read);
-		coverage__add(&usage->written, user->written);
-	}
-}
-
-/* Overlaps between pairs of touches, counted at the first byte that they have in common. */
-struct overlaps {
-	uint32_t counts[MASK_BITS];
-	byte_mask bytes[MASK_BITS];
+/* The latest of some accesses, and the latest by any other thread than that one's. */
+struct latest {
+	const struct access *any;
+	const struct access *other;
 };
 
-static void overlaps__add(struct overlaps *overlaps, byte_mask common)
+static const struct access *latest__rival_of(const struct latest *latest,
+					     const struct access *access)
 {
-	if (!common)
-		return;
-	uint64_t low = common;
-	int first = low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(common >> 64);
-	overlaps->counts[first]++;
-	overlaps->bytes[first] |= common;
+	return latest->any && latest->any->thread == access->thread ? latest->other : latest->any;
 }
 
-/* Another thread's touch from any moment, or failing that the one at `fallback`. */
-static const struct touch *random_rival(const struct touches *touches, const struct touch *touch,
-					size_t fallback)
+static void latest__add(struct latest *latest, const struct access *access)
 {
-	for (uint64_t draw = 0; draw < MAX_DRAWS; draw++) {
-		uint64_t random = hash__pair(touch - touches->items, fallback * MAX_DRAWS + draw);
-		const struct touch *other = &touches->items[random % touches->len];
-		if (other->thread_id != touch->thread_id)
-			return other;
-	}
-	return &touches->items[fallback];
+	*latest = (struct latest){ access, latest__rival_of(latest, access) };
 }
 
-/* Pairs each touch with rivals within `reach_ns`, and each time also with one from any moment. */
-static void count_overlaps(const struct touches *touches, uint64_t reach_ns, struct overlaps *seen,
-			   struct overlaps *chance)
+static void add_line(struct table *table, size_t number)
 {
-	size_t stride = touches->len / MAX_TURN_ANCHORS + 1;
-	for (size_t i = 0; i < touches->len; i += stride) {
-		const struct touch *touch = &touches->items[i];
-		for (size_t j = i + 1; j < MIN(touches->len, i + 1 + MAX_PARTNERS); j++) {
-			const struct touch *near = &touches->items[j];
-			if (near->time_ns - touch->time_ns > reach_ns)
-				break;
-			if (!touch__rivals(touch, near))
-				continue;
-			overlaps__add(seen, touch__overlap(touch, near));
-			overlaps__add(chance,
-				      touch__overlap(touch, random_rival(touches, touch, j)));
+	const struct pooled_line *pooled = &table->pool->lines.items[number];
+	const struct access *accesses = pooled->line->accesses.items;
+	uint32_t *cell_of = table->cell_of + pooled->first;
+	struct line_bytes *bytes = &table->lines[number];
+	struct latest writes = { 0 };
+	struct latest uses = { 0 };
+	vec__for_each(access, &pooled->line->accesses) {
+		size_t cell = cell_of[access - accesses] = findnew_cell(table, number, access);
+		table->cells.items[cell].count++;
+		bytes->counts[!!(access->flags & ACCESS_WRITE)]++;
+		const struct probe_payload *probe = access__probe(access, table->facts);
+		if (probe && probe->changed) {
+			byte_mask changed =
+				access__probed_bytes(access, probe->changed, table->facts->scale);
+			vec__push(&table->encounters, (struct encounter){ cell, changed });
+			bytes->changed |= changed;
 		}
-	}
-}
-
-/* The bytes that several threads use, yet hardly ever within `reach_ns` of each other. */
-static byte_mask find_owned_in_turn(const struct touches *touches, uint64_t reach_ns)
-{
-	struct overlaps seen = { 0 };
-	struct overlaps chance = { 0 };
-	count_overlaps(touches, reach_ns, &seen, &chance);
-
-	byte_mask shared = 0;
-	uint32_t seen_elsewhere = 0;
-	uint32_t chance_elsewhere = 0;
-	for (size_t i = 0; i < MASK_BITS; i++) {
-		if (seen.counts[i] >= 2 &&
-		    seen.counts[i] > 2 * MAX_TURN_OVERLAP * chance.counts[i]) {
-			shared |= seen.bytes[i];
-		} else {
-			seen_elsewhere += seen.counts[i];
-			chance_elsewhere += chance.counts[i];
-		}
-	}
-	bool in_turn = chance_elsewhere >= MIN_CHANCE_OVERLAPS &&
-		       seen_elsewhere <= MAX_TURN_OVERLAP * chance_elsewhere;
-	return in_turn ? ~shared : 0;
-}
-
-/* With one writer, sharing is true if the readers mostly read what it writes. */
-static bool readers_want(const struct usage *usage, size_t writer)
-{
-	byte_mask written = usage->users.items[writer].written & ~usage->in_turn;
-	int64_t balance = 0;
-	vec__for_each(pattern, &usage->patterns)
-		if (pattern->user != writer && !pattern->incidental)
-			balance += pattern->bytes & written ? (int64_t)pattern->count
-							    : -(int64_t)pattern->count / 4;
-	return balance > 0;
-}
-
-/* For a pattern on bytes that somebody writes. */
-static bool fights_for_its_bytes(const struct usage *usage, const struct pattern *pattern)
-{
-	const struct user *user = &usage->users.items[pattern->user];
-	byte_mask others_write = coverage__others(&usage->written, user->written);
-	if (pattern->bytes & others_write & ~usage->in_turn)
-		return true;
-	/* These bytes are the thread's own. A second writer elsewhere on the line is in its way. */
-	return !others_write && readers_want(usage, pattern->user);
-}
-
-static void classify_patterns(struct usage *usage)
-{
-	vec__for_each(pattern, &usage->patterns) {
-		if (pattern->incidental || !(pattern->bytes & usage->written.once))
+		if (latest__rival_of(&writes, access))
+			add_rival_write(table, cell, access, latest__rival_of(&writes, access));
+		const struct access *victim = latest__rival_of(&uses, access);
+		latest__add(&uses, access);
+		if (!(access->flags & ACCESS_WRITE))
 			continue;
-		struct user *user = &usage->users.items[pattern->user];
-		pattern->same_bytes = fights_for_its_bytes(usage, pattern);
-		*(pattern->same_bytes ? &user->true_count : &user->false_count) += pattern->count;
+		if (victim)
+			add_rival_write(table, cell_of[victim - accesses], victim, access);
+		latest__add(&writes, access);
+		bytes->written |= table->cells.items[cell].bytes;
 	}
+	bytes->written |= bytes->changed;
+}
 
-	/*
-	 * A thread that needs the line for its truly shared bytes gains nothing if constant ones
-	 * move away. The first load in pthread_mutex_lock() is such a read, and takes the miss.
-	 */
-	vec__for_each(pattern, &usage->patterns) {
-		const struct user *user = &usage->users.items[pattern->user];
-		if (!(pattern->bytes & usage->written.once))
-			pattern->same_bytes = user->true_count > user->false_count &&
-					      user->true_count * 10 >= accesses_of(user);
+/* Chance is drawn from the line's own encounters, or from the pool's where it has few. */
+static void count_encounters(struct table *table)
+{
+	const struct encounter *all = table->encounters.items;
+	const struct cell *cells = table->cells.items;
+	for (size_t first = 0, end = 0; first < table->encounters.len; first = end) {
+		while (end < table->encounters.len &&
+		       cells[all[end].cell].line == cells[all[first].cell].line)
+			end++;
+		bool few = end - first < CHANCE_DRAWS;
+		size_t range = few ? table->encounters.len : end - first;
+		for (size_t i = first; i < end; i++) {
+			struct cell *cell = &table->cells.items[all[i].cell];
+			double chance = 0;
+			for (size_t draw = 0; draw < CHANCE_DRAWS; draw++)
+				chance += (all[(few ? 0 : first) + hash__pair(i, draw) % range]
+						   .written &
+					   cell->bytes) != 0;
+			cell->own.encounters.observed += (all[i].written & cell->bytes) != 0;
+			cell->own.encounters.expected += chance / CHANCE_DRAWS;
+			/* Bytes that never change while others do are most likely constant. */
+			cell->own.history.expected += least_chance(cell, table->facts->scale);
+		}
 	}
 }
 
-enum verdict sharing__verdict(double cost, double true_cost)
+static double log_odds_of(struct overlaps overlaps)
 {
-	if (true_cost < MIXED_SHARE * cost)
-		return VERDICT_FALSE_SHARING;
-	return cost - true_cost < MIXED_SHARE * cost ? VERDICT_TRUE_SHARING : VERDICT_MIXED;
+	return log_odds_of_count(overlaps.observed, overlaps.expected);
 }
 
-static enum verdict weigh_patterns(const struct usage *usage)
+/* Encounters overrule history, if the bytes could be some task's own. */
+static double log_odds_of_same(const struct evidence *evidence, bool may_be_owned)
 {
-	size_t users = 0;
-	vec__for_each(user, &usage->users)
-		users += user->read || user->written;
-	double cost = 0;
-	double true_cost = 0;
-	vec__for_each(pattern, &usage->patterns) {
-		cost += pattern->incidental ? 0 : pattern->cost;
-		true_cost += !pattern->incidental && pattern->same_bytes ? pattern->cost : 0;
-	}
-	if (users < 2 || !usage->written.once || cost == 0)
-		return VERDICT_UNCLEAR;
-	return sharing__verdict(cost, true_cost);
+	double by_history = clamp_odds(log_odds_of(evidence->history), DECISIVE);
+	double by_encounters = log_odds_of(evidence->encounters);
+	return by_history +
+	       (may_be_owned || by_history <= 0 ? by_encounters : fmax(by_encounters, 0));
 }
 
-static void mark_accesses(const struct usage *usage, const struct line *line)
+/* Data under a contended lock is in one thread's hands at a time too, and is truly shared. */
+static bool may_be_owned(const struct table *table, const struct cell *cell)
 {
-	for (size_t i = 0; i < line->accesses.len; i++) {
-		const struct pattern *pattern = &usage->patterns.items[usage->pattern_of[i]];
-		line->accesses.items[i].marks |= (pattern->same_bytes ? MARK_SAME_BYTES : 0) |
-						 (pattern->incidental ? MARK_INCIDENTAL : 0);
+	const struct line_bytes *line = &table->lines[cell->line];
+	return cell->bytes & line->written_by_several && !line->met;
+}
+
+static void evidence__add(struct evidence *sum, const struct evidence *part)
+{
+	sum->encounters.observed += part->encounters.observed;
+	sum->encounters.expected += part->encounters.expected;
+	sum->history.observed += part->history.observed;
+	sum->history.expected += part->history.expected;
+}
+
+static void classify_cells(struct table *table)
+{
+	vec__for_each(cell, &table->cells)
+		if (log_odds_of(cell->own.encounters) >= DECISIVE)
+			table->lines[cell->line].met |= cell->bytes;
+
+	struct evidence of_pool = { 0 };
+	bool tasks_move = false;
+	vec__for_each(cell, &table->cells) {
+		tasks_move |= may_be_owned(table, cell);
+		if (cell->own.history.expected + cell->own.encounters.expected >= DECISIVE)
+			continue;
+		evidence__add(&table->sites.items[cell->site], &cell->own);
+		evidence__add(&of_pool, &cell->own);
+	}
+	vec__for_each(cell, &table->cells) {
+		double borrowed = log_odds_of_same(&table->sites.items[cell->site], tasks_move);
+		if (fabs(borrowed) < DECISIVE / 2)
+			borrowed +=
+				clamp_odds(log_odds_of_same(&of_pool, tasks_move), DECISIVE / 2);
+		double log_odds = log_odds_of_same(&cell->own, may_be_owned(table, cell));
+		if (cell->own.history.expected + cell->own.encounters.expected < DECISIVE)
+			log_odds = borrowed + (cell->own.encounters.observed > 0 ? log_odds : 0);
+		cell->result.same_bytes = log_odds > 0;
+		cell->result.certainty = probability_of(fabs(log_odds));
+		cell->result.in_turn = log_odds < 0 && log_odds_of(cell->own.history) >= DECISIVE;
+		if (cell->result.same_bytes && cell->own.history.expected > 0)
+			table->lines[cell->line].shared |= cell->bytes;
 	}
 }
 
-struct sharing sharing__judge(const struct line *line, const struct touches *touches,
-			      const struct scale *scale)
+static void count_company(struct table *table, const struct pooled_line *pooled)
 {
-	const struct sharing thin = { .verdict = VERDICT_UNCLEAR, .thin = true };
-	if (line->accesses.len < MIN_LINE_ACCESSES)
-		return thin;
-	CLEANUP(usage__exit) struct usage usage = { 0 };
-	gather_patterns(&usage, line, scale);
-	if (is_thin(&usage, line))
-		return thin;
-	drop_incidental(&usage);
-	drop_stray_hits(&usage);
-	gather_masks(&usage);
-
-	byte_mask contested = usage.written.twice | (usage.written.once & usage.read.once);
-	if (contested) {
-		/* Short tasks show only at close range, and rare ones only at long range. */
-		usage.in_turn = find_owned_in_turn(touches, scale->period_ns * 2) |
-				find_owned_in_turn(touches, scale->period_ns / 2) |
-				find_owned_in_turn(touches, scale->period_ns / 10);
+	const struct line_bytes *line = &table->lines[pooled - table->pool->lines.items];
+	for (size_t i = 0; line->shared && i < pooled->line->accesses.len; i++) {
+		const struct access *access = &pooled->line->accesses.items[i];
+		const struct probe_payload *probe = access__probe(access, table->facts);
+		if (!probe || !probe->needed)
+			continue;
+		byte_mask needed = access__probed_bytes(access, probe->needed, table->facts->scale);
+		const struct cell *cell = &table->cells.items[table->cell_of[pooled->first + i]];
+		table->sites.items[cell->site].together += needed & line->shared ? 1 : -1;
 	}
-	classify_patterns(&usage);
-	mark_accesses(&usage, line);
+}
 
-	struct sharing sharing = {
-		.verdict = weigh_patterns(&usage),
-		.tasks_move = usage.written.twice & usage.in_turn,
+static bool has_shared_code_nearby(const struct hashmap *shared_code, uint64_t ip)
+{
+	for (uint64_t near = ip / NEAR_CODE_BYTES - 1; near != ip / NEAR_CODE_BYTES + 2; near++) {
+		const union hash_value *other = hashmap__find(shared_code, near, 0);
+		if (other && other->number - ip + NEAR_CODE_BYTES <= 2 * NEAR_CODE_BYTES)
+			return true;
+	}
+	return false;
+}
+
+static void excuse_constants(struct table *table)
+{
+	struct hashmap shared_code = { 0 };
+	vec__for_each(pooled, &table->pool->lines)
+		count_company(table, pooled);
+	vec__for_each(cell, &table->cells) {
+		uint64_t ip = cell->example->site->ip;
+		if (cell->bytes & table->lines[cell->line].shared)
+			hashmap__findnew(&shared_code, ip / NEAR_CODE_BYTES, 0)->number = ip;
+	}
+	vec__for_each(cell, &table->cells) {
+		const struct line_bytes *line = &table->lines[cell->line];
+		bool well_known = cell->own.history.expected >= DECISIVE;
+		if (cell->bytes & line->written || (well_known && !line->shared))
+			continue;
+		int together = table->sites.items[cell->site].together;
+		cell->result.same_bytes |=
+			together ? together > 0
+				 : has_shared_code_nearby(&shared_code, cell->example->site->ip);
+	}
+	hashmap__exit(&shared_code);
+}
+
+static void finish_cell(const struct table *table, struct cell *cell)
+{
+	const struct line_bytes *line = &table->lines[cell->line];
+	bool writes = cell->example->flags & ACCESS_WRITE;
+	/* A line's only writer is no victim. What it shares is for its readers to say. */
+	if (cell->own.history.expected == 0)
+		cell->result =
+			(struct sharing){ .same_bytes = cell->bytes & line->shared ||
+							(!writes && cell->result.same_bytes) };
+	cell->result.incidental = cell->count <= 2 && !(writes && cell->bytes & line->changed) &&
+				  cell->count * INCIDENTAL_ONE_IN < line->counts[writes];
+}
+
+struct sharing *sharing__judge(const struct pool *pool, const struct recording_facts *facts)
+{
+	CLEANUP(table__exit)
+	struct table table = {
+		.pool = pool,
+		.facts = facts,
+		.cell_of = xcalloc(pool->nr_accesses, sizeof(*table.cell_of)),
+		.lines = xcalloc(pool->lines.len, sizeof(*table.lines)),
 	};
-	return sharing;
+	for (size_t i = 0; i < pool->lines.len; i++)
+		add_line(&table, i);
+	count_encounters(&table);
+	classify_cells(&table);
+	excuse_constants(&table);
+	vec__for_each(cell, &table.cells)
+		finish_cell(&table, cell);
+
+	struct sharing *results = xreallocarray(NULL, pool->nr_accesses, sizeof(*results));
+	for (size_t i = 0; i < pool->nr_accesses; i++)
+		results[i] = vec__at(&table.cells, table.cell_of[i])->result;
+	return results;
 }

@@ -1,20 +1,14 @@
-/* True or false sharing on one well-sampled line. */
+/* True or false sharing, for each access: whether it needs the bytes that its rivals write. */
 #pragma once
 
-#include "c2c/analysis/judge/touches.h"
-#include "c2c/analysis/report.h"
+#include "c2c/analysis/judge/pool.h"
 
 struct sharing {
-	enum verdict verdict;
-	/* Most of the line's patterns were seen only once, so others have surely been missed. */
-	bool thin;
-	/* Threads do use the same bytes, but never at the same time, as tasks in a pool do. */
-	bool tasks_move;
+	float certainty; /* that `same_bytes` is right; 0 if no rival's write was seen */
+	bool same_bytes;
+	bool in_turn;	 /* several threads write these bytes, but never at the same time */
+	bool incidental; /* too rare to be part of the line's story */
 };
 
-/* Unless the result is thin, gives the line's accesses MARK_SAME_BYTES and MARK_INCIDENTAL. */
-struct sharing sharing__judge(const struct line *line, const struct touches *touches,
-			      const struct scale *scale);
-
-/* The verdict that a cost deserves, of which `true_cost` is paid for the same bytes. */
-enum verdict sharing__verdict(double cost, double true_cost);
+/* By access. */
+struct sharing *sharing__judge(const struct pool *pool, const struct recording_facts *facts);

@@ -56,14 +56,20 @@ static const char *losses(const struct totals *totals)
 static void write_timer_sampling(struct document *doc)
 {
 	const struct report *report = doc->report;
-	AUTO_BUFFER samples = { 0 };
-	phrase__count(&samples, report->totals.samples, "timer sample");
+	AUTO_BUFFER text = { 0 };
+	phrase__count(&text, report->totals.samples, "timer sample");
 	if (report->tick_hz)
-		buffer__printf(&samples, " at %s", format__frequency(report->tick_hz).text);
-	document__say(doc, NULL,
-		      "%s%s. Contention is inferred from timing, not measured by the CPU, so there "
-		      "are no HITM counts or latencies.",
-		      buffer__text(&samples), losses(&report->totals));
+		buffer__printf(&text, " at %s on average", format__frequency(report->tick_hz).text);
+	buffer__printf(&text, "%s", losses(&report->totals));
+	if (report->totals.probes)
+		buffer__printf(&text,
+			       ", %s with a probe of the line. Probes see other CPUs write, but "
+			       "shares are estimates, and",
+			       format__count(report->totals.probes).text);
+	else
+		buffer__printf(&text,
+			       ". Contention is inferred from timing, not measured by the CPU, so");
+	document__say(doc, NULL, "%s there are no HITM counts or latencies.", buffer__text(&text));
 }
 
 static void write_hardware_sampling(struct document *doc)
@@ -91,9 +97,14 @@ static void write_hardware_sampling(struct document *doc)
 			       format__count(transfers[TRANSFER_LOCAL_PEER]).text,
 			       format__count(transfers[TRANSFER_REMOTE_PEER]).text);
 	buffer__printf(&text, "%s.", hitms || peers ? "" : " none");
-	if (report->findings.len)
+	if (totals->ticks)
+		buffer__printf(
+			&text,
+			" Beside them are %s timer ticks and %s probes, which are not HITMs.",
+			format__count(totals->ticks).text, format__count(totals->probes).text);
+	if (report->findings.len && report->findings.items->metric == report->metric)
 		buffer__printf(&text, " Percentages are of %s, not of the run time.",
-			       phrase__metric(report));
+			       phrase__metric(report->metric));
 	doc->ops->paragraph(doc, NULL, buffer__text(&text));
 }
 
@@ -142,7 +153,7 @@ void document__write_thread_traffic(struct document *doc)
 		return;
 	AUTO_FREE char *title =
 		xasprintf("Share of %s that each writer (rows) costs each victim (columns)",
-			  phrase__metric(doc->report));
+			  phrase__metric(doc->report->metric));
 	doc->ops->group(doc, title);
 	doc->ops->matrix(doc, matrix);
 	document__say_left_out(doc, matrix->nr_left_out, "thread");
@@ -187,8 +198,20 @@ static void write_migrations(struct document *doc)
 		      format__count(migrations->across_nodes).text);
 }
 
+static void write_suspects(struct document *doc)
+{
+	if (doc->report->suspects.len)
+		doc->ops->group(doc, "Suspects, which are not proved and never fail a gate");
+	vec__for_each(suspect, &doc->report->suspects)
+		document__say(doc, "Suspect", "%s, %s, perhaps %s of %s (probability %.2f). %s %s",
+			      suspect->title, verdict__text(suspect->verdict),
+			      format__percent(suspect->share).text, phrase__metric(suspect->metric),
+			      suspect->probability, suspect->evidence, suspect->to_settle);
+}
+
 void document__write_appendix(struct document *doc)
 {
+	write_suspects(doc);
 	write_node_traffic(doc);
 	write_lock_waits(doc);
 	write_migrations(doc);

@@ -47,9 +47,14 @@ char *document__finding_title(const struct report *report, const struct finding 
 void document__write_verdict(struct document *doc, const struct finding *finding)
 {
 	const struct report *report = doc->report;
-	document__say(doc, NULL, "%s of %s, %s confidence. %s",
-		      format__percent(finding->share).text, phrase__metric(report),
-		      confidence__key(finding->confidence), verdicts[finding->verdict].meaning);
+	AUTO_BUFFER among_users = { 0 };
+	if (finding->thread_share > 2 * finding->share)
+		buffer__printf(&among_users, " (%s for the threads that use it)",
+			       format__percent(finding->thread_share).text);
+	document__say(doc, NULL, "%s of %s%s, %s confidence. %s",
+		      format__percent(finding->share).text, phrase__metric(finding->metric),
+		      buffer__text(&among_users), confidence__key(finding->confidence),
+		      verdicts[finding->verdict].meaning);
 	if (finding->evidence)
 		doc->ops->paragraph(doc, "Evidence", finding->evidence);
 

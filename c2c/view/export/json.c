@@ -44,6 +44,16 @@ static json_t *fraction(double share)
 	return json__real(true, share);
 }
 
+static json_t *metric_json(enum metric metric)
+{
+	static const char *const keys[] = {
+		[METRIC_CPU_TIME] = "cpu-time",
+		[METRIC_TRANSFER_CYCLES] = "transfer-cycles",
+		[METRIC_TRANSFERS] = "transfers",
+	};
+	return json_string(keys[metric]);
+}
+
 static json_t *id_list(struct ids ids)
 {
 	return json__ids(ids.items, ids.len);
@@ -151,6 +161,8 @@ static json_t *line_json(const struct report *report, const struct contended_lin
 	set(json, "verdict", json_string(verdict__key(line->verdict)));
 	set(json, "share", fraction(line->share));
 	set_transfers(json, report, line->transfers);
+	set(json, "probes", number(line->probes));
+	set(json, "probes_moved", number(line->probes_moved));
 	set(json, "memory_nodes", id_list(line->memory_nodes));
 	set(json, "cpu_nodes", id_list(line->cpu_nodes));
 	if (line->uses.len) {
@@ -267,11 +279,15 @@ static void print_finding(struct json_stream *stream, const struct report *repor
 	json_stream__open_object(stream, NULL);
 	json_stream__put(stream, "verdict", json_string(verdict__key(finding->verdict)));
 	json_stream__put(stream, "confidence", json_string(confidence__key(finding->confidence)));
+	json_stream__put(stream, "probability", fraction(finding->probability));
+	json_stream__put(stream, "metric", metric_json(finding->metric));
 	json_stream__put(stream, "share", fraction(finding->share));
+	json_stream__put(stream, "thread_share", fraction(finding->thread_share));
 	json_stream__put(stream, "samples", number(finding->samples));
 	json_stream__put(stream, "title", json__name(finding->title));
 	json_stream__put(stream, "identity", json__name(finding->identity));
 	json_stream__put(stream, "evidence", json__name(finding->evidence));
+	json_stream__put(stream, "to_settle", json__name(finding->to_settle));
 	json_stream__put(stream, "spread", json_boolean(finding->spread));
 	json_stream__put(stream, "threads", id_list(finding->threads));
 	json_stream__put(stream, "memory_nodes", id_list(finding->memory_nodes));
@@ -302,6 +318,9 @@ static json_t *totals_json(const struct report *report)
 	const struct totals *totals = &report->totals;
 	json_t *json = json_object();
 	set(json, "samples", number(totals->samples));
+	set(json, "ticks", number(totals->ticks));
+	set(json, "probes", number(totals->probes));
+	set(json, "probes_changed", number(totals->probes_changed));
 	set(json, "lost", number(totals->lost));
 	set(json, "throttled", number(totals->throttled));
 	set(json, "loads", number(totals->loads));
@@ -380,18 +399,13 @@ static json_t *migrations_json(const struct report *report)
 
 void json_view__print(const struct report *report, FILE *out)
 {
-	static const char *const metrics[] = {
-		[METRIC_CPU_TIME] = "cpu-time",
-		[METRIC_TRANSFER_CYCLES] = "transfer-cycles",
-		[METRIC_TRANSFERS] = "transfers",
-	};
 	struct json_stream *stream = &(struct json_stream){ .out = out };
 	json_stream__open_object(stream, NULL);
 	json_stream__put(stream, "schema", number(SCHEMA_VERSION));
 	json_stream__put(stream, "engine", json__name(report->engine));
 	json_stream__put(stream, "sampler", json__name(report->sampler));
 	json_stream__put(stream, "tick_hz", nonzero(report->tick_hz));
-	json_stream__put(stream, "metric", json_string(metrics[report->metric]));
+	json_stream__put(stream, "metric", metric_json(report->metric));
 	json_stream__put(stream, "target", json__name(report->target));
 	json_stream__put(stream, "duration_ns", number(report->duration_ns));
 	json_stream__put(stream, "line_size", number(report->line_size));
@@ -402,6 +416,12 @@ void json_view__print(const struct report *report, FILE *out)
 	vec__for_each(finding, &report->findings)
 		print_finding(stream, report, finding);
 	json_stream__close(stream);
+	json_stream__open_array(stream, "suspects");
+	vec__for_each(suspect, &report->suspects)
+		print_finding(stream, report, suspect);
+	json_stream__close(stream);
+	json_stream__put(stream, "detection_limit",
+			 json__real(report->detection_limit > 0, report->detection_limit));
 	json_stream__put(stream, "no_findings", silence_json(report));
 	json_stream__put(stream, "thin", json_boolean(report->thin));
 

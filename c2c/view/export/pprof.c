@@ -191,9 +191,9 @@ static void put_header(struct profile *profile, const struct report *report)
 		put_sample_type(profile, "contention", "ppm");
 		profile->value_per_share = PARTS_PER_MILLION;
 	}
-	AUTO_FREE char *comment =
-		xasprintf("Cacheline contention by share of %s, %s", phrase__metric(report),
-			  report->hardware ? "sampled by hardware" : "inferred from timing");
+	AUTO_FREE char *comment = xasprintf(
+		"Cacheline contention by share of %s, %s", phrase__metric(report->metric),
+		report->hardware ? "sampled by hardware" : "inferred from ticks and probes");
 	put_number(&profile->bytes, PROFILE_COMMENT, string_index(profile, comment));
 	put_number(&profile->bytes, PROFILE_DURATION_NANOS, report->duration_ns);
 
@@ -220,7 +220,8 @@ struct error *pprof_view__write(const struct report *report, const char *path)
 {
 	AUTO_SITE_LIST sites = { 0 };
 	vec__for_each(finding, &report->findings)
-		site_list__add(&sites, finding);
+		if (finding->metric == report->metric)
+			site_list__add(&sites, finding);
 
 	CLEANUP(profile_exit) struct profile profile = { 0 };
 	put_header(&profile, report);

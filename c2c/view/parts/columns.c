@@ -41,8 +41,11 @@ static void finding_verdict(const struct cell *cell)
 
 static void finding_share(const struct cell *cell)
 {
+	const struct report *report = cell->ctx;
 	const struct finding *finding = cell->row;
 	put_share(cell, finding->share);
+	if (finding->metric != report->metric)
+		cell__printf(cell, " of %s", phrase__metric(finding->metric));
 }
 
 static void finding_confidence(const struct cell *cell)

@@ -21,12 +21,15 @@ static const struct {
 
 const char *phrase__metric_title(const struct report *report)
 {
+	vec__for_each(finding, &report->findings)
+		if (finding->metric != report->metric)
+			return "Share";
 	return metrics[report->metric].title;
 }
 
-const char *phrase__metric(const struct report *report)
+const char *phrase__metric(enum metric metric)
 {
-	return metrics[report->metric].in_sentence;
+	return metrics[metric].in_sentence;
 }
 
 const char *phrase__access(uint8_t flags)

@@ -6,7 +6,7 @@
 
 /* "CPU time": what a share is a share of, as a column title and within a sentence. */
 const char *phrase__metric_title(const struct report *report);
-const char *phrase__metric(const struct report *report);
+const char *phrase__metric(enum metric metric);
 
 /* "read", "write", "update" or "atomic" */
 const char *phrase__access(uint8_t flags);

@@ -1,0 +1,314 @@
+/*
+ * A pair is two ticks of rival threads on one line, of which at least one writes. Threads that use
+ * the line at once give as many pairs at one lag as at another. Threads that take turns give a pair
+ * only if a turn ended in between, so their closest pairs are missing. The pairs within a few
+ * periods say how many close ones are due, and the close ones are then a Poisson count.
+ *
+ * A probe makes the test sharp, because a paused thread hands nothing over. Its rival's tick during
+ * the pause shows simultaneous use, however short the turns are.
+ */
+#include "c2c/analysis/judge/coincidence.h"
+
+#include "c2c/analysis/judge/model.h"
+
+/* A tick's time is this uncertain, and no thread wakes another in less. */
+#define BLUR_NS (10 * NS_PER_US)
+#define HORIZON_PERIODS 2.5
+
+enum {
+	/* Bounds the pairs examined on one line. So many leave no doubt. */
+	PAIR_BUDGET = 50000,
+	/* Where pairs on one line are scarce, those within 8 lines count, and then within 64. */
+	GROUP_GROWTH = 8,
+	LARGEST_GROUP = 64,
+};
+
+/* All that one tick or hit did to one line. */
+struct visit {
+	const struct access *access;
+	bool writes;
+	bool charged;
+};
+
+struct visits {
+	struct visit *items;
+	size_t len;
+	size_t capacity;
+};
+
+struct pair_count {
+	double observed;  /* within the horizon */
+	double due;	  /* there, if the threads used the line evenly over its whole life */
+	double log_ratio; /* the sum of the close pairs' log likelihood ratios */
+	uint32_t close;
+};
+
+/* How likely the pair is if the threads take turns, over how likely it is if they do not. */
+static double lift_under_turns(const struct timed_tick *earlier, const struct timed_tick *later,
+			       bool probed)
+{
+	uint64_t lag_ns = later->tick.time_ns - earlier->tick.time_ns;
+	if (probed)
+		return lag_ns < earlier->tick.paused_ns ||
+				       (later->tick.paused_ns && lag_ns <= BLUR_NS)
+			       ? STRAY_RATE
+			       : 1;
+	/* The earlier thread may just have woken the later one. */
+	if (!later->unbroken && lag_ns > BLUR_NS)
+		return 1;
+	return fmin((lag_ns + BLUR_NS) / SHORTEST_TURN_NS, 1);
+}
+
+static uint64_t horizon_ns(const struct recording_facts *facts)
+{
+	return HORIZON_PERIODS * facts->scale->period_ns;
+}
+
+double coincidence__contrast(const struct recording_facts *facts)
+{
+	const struct activity *activity = facts->activity;
+	const struct timed_tick *ticks = activity->ticks.items;
+	double pairs = 0;
+	double contrast = 0;
+	for (size_t n = 0; n < activity->ticks.len && pairs < PAIR_BUDGET; n++) {
+		size_t i = hash__pair(n, 0) % activity->ticks.len;
+		const struct tick *anchor = &ticks[i].tick;
+		for (size_t j = i + 1; anchor->has_address && j < activity->ticks.len; j++) {
+			if (ticks[j].tick.time_ns - anchor->time_ns > horizon_ns(facts))
+				break;
+			if (ticks[j].tick.thread_id == anchor->thread_id ||
+			    ticks[j].tick.cpu == anchor->cpu)
+				continue;
+			pairs++;
+			contrast += 1 - lift_under_turns(&ticks[i], &ticks[j],
+							 activity__is_probed(activity));
+		}
+	}
+	return contrast / fmax(pairs, 1);
+}
+
+static void add_visits(struct visits *visits, const struct line *line)
+{
+	const struct access *previous = NULL;
+	vec__for_each(access, &line->accesses) {
+		if (access->data_src || access->flags & ACCESS_WATCHED)
+			continue;
+		if (!previous || previous->time_ns != access->time_ns ||
+		    previous->thread != access->thread)
+			vec__push(visits, (struct visit){ .access = access });
+		vec__last(visits)->writes |= access->flags & ACCESS_WRITE;
+		vec__last(visits)->charged |= access->period_ns != 0;
+		previous = access;
+	}
+}
+
+static bool make_pair(const struct visit *a, const struct visit *b)
+{
+	return (a->writes || b->writes) && access__rivals(a->access, b->access);
+}
+
+static void add_pair(struct pair_count *count, const struct access *earlier,
+		     const struct access *later, const struct activity *activity)
+{
+	count->observed++;
+	if (later->time_ns - earlier->time_ns > SHORTEST_TURN_NS)
+		return;
+	const struct timed_tick *first = activity__find(activity, earlier);
+	const struct timed_tick *second = activity__find(activity, later);
+	double lift = first && second
+			      ? lift_under_turns(first, second, activity__is_probed(activity))
+			      : 1;
+	count->log_ratio -= log(lift);
+	count->close += lift < 1;
+}
+
+static struct pair_count count_pairs(const struct visits *visits,
+				     const struct recording_facts *facts)
+{
+	struct pair_count count = { 0 };
+	if (visits->len < 2)
+		return count;
+	const struct visit *items = visits->items;
+	double life_ns = vec__last(visits)->access->time_ns - items->access->time_ns;
+	double within_horizon = visits->len * horizon_ns(facts) / fmax(life_ns, horizon_ns(facts));
+	size_t stride = visits->len * within_horizon / PAIR_BUDGET + 1;
+	for (size_t i = 0; i < visits->len; i += stride) {
+		if (!items[i].charged)
+			continue;
+		if (life_ns > 2 * horizon_ns(facts) &&
+		    make_pair(&items[i], &items[hash__pair(i, visits->len) % visits->len]))
+			count.due += within_horizon;
+		for (size_t j = i + 1; j < visits->len; j++) {
+			if (items[j].access->time_ns - items[i].access->time_ns > horizon_ns(facts))
+				break;
+			if (make_pair(&items[i], &items[j]))
+				add_pair(&count, items[i].access, items[j].access, facts->activity);
+		}
+	}
+	return count;
+}
+
+static void pair_count__add(struct pair_count *sum, struct pair_count count)
+{
+	sum->observed += count.observed;
+	sum->due += count.due;
+	sum->log_ratio += count.log_ratio;
+	sum->close += count.close;
+}
+
+static double close_pairs_due(struct pair_count count, double contrast)
+{
+	return contrast * fmax(count.observed, count.due);
+}
+
+/* Long turns empty the whole horizon, which shows sooner than a lack of close pairs. */
+static double log_odds_of_pairs(struct pair_count count, double contrast)
+{
+	return count.log_ratio - close_pairs_due(count, contrast) +
+	       fmin(log_odds_of_count(count.observed, count.due), 0);
+}
+
+/* A hit that closely follows a rival's, which closely followed one of this thread's, is no turn. */
+static uint32_t count_alternating_hits(const struct line *line)
+{
+	const struct access *last = NULL;
+	uint32_t switches = 0;
+	uint32_t hits = 0;
+	vec__for_each(hit, &line->accesses) {
+		if (!(hit->flags & ACCESS_WATCHED))
+			continue;
+		if (!last || hit->time_ns - last->time_ns > BUSY_HIT_NS)
+			switches = 0;
+		else if (access__rivals(last, hit))
+			hits += ++switches > 2;
+		last = hit;
+	}
+	return hits;
+}
+
+/* A busy writer's hits, if most of them came soon after a rival's tick on the line. */
+static uint32_t count_hidden_writes(const struct line *line, const struct recording_facts *facts)
+{
+	const struct access *last_hit = NULL;
+	const struct access *last_tick = NULL;
+	uint32_t busy = 0;
+	uint32_t amid_use = 0;
+	vec__for_each(access, &line->accesses) {
+		if (!(access->flags & ACCESS_WATCHED)) {
+			last_tick =
+				last_hit && last_hit->thread == access->thread ? last_tick : access;
+			continue;
+		}
+		if (last_hit && last_hit->thread == access->thread &&
+		    access->time_ns - last_hit->time_ns <= BUSY_HIT_NS) {
+			busy++;
+			amid_use += last_tick && access__rivals(last_tick, access) &&
+				    access->time_ns - last_tick->time_ns <= 2 * horizon_ns(facts);
+		}
+		last_hit = access;
+	}
+	return 2 * amid_use >= busy ? amid_use : 0;
+}
+
+static uint32_t count_changes(const struct line *line, const struct recording_facts *facts)
+{
+	uint32_t changes = 0;
+	vec__for_each(access, &line->accesses)
+		changes += access->probe && access__probe(access, facts)->nr_changes;
+	return changes;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	const struct access *x = ((const struct visit *)a)->access;
+	const struct access *y = ((const struct visit *)b)->access;
+	return COMPARE(x->time_ns, y->time_ns) ?: COMPARE(x, y);
+}
+
+/* A buffer changes hands as a whole, so its neighbouring lines show its turns too. */
+static struct pair_count count_in_groups(const struct pool *pool, const bool *sparse,
+					 uint64_t group_size, const struct recording_facts *facts)
+{
+	struct pair_count sum = { 0 };
+	CLEANUP(vec__cleanup) struct visits visits = { 0 };
+	vec__for_each(pooled, &pool->lines) {
+		if (sparse[pooled - pool->lines.items])
+			add_visits(&visits, pooled->line);
+		struct memory_key key = pooled->line->key;
+		if (pooled != vec__last(&pool->lines) &&
+		    pooled[1].line->key.backing == key.backing &&
+		    pooled[1].line->key.offset / group_size == key.offset / group_size)
+			continue;
+		vec__sort(&visits, compare_times);
+		pair_count__add(&sum, count_pairs(&visits, facts));
+		visits.len = 0;
+	}
+	return sum;
+}
+
+/* Probes have already looked at the lines themselves, so only recordings without them widen. */
+static struct pair_count widen(const struct pool *pool, const bool *sparse, struct pair_count count,
+			       double contrast, const struct recording_facts *facts)
+{
+	if (activity__is_probed(facts->activity) || pool->lines.len < GROUP_GROWTH)
+		return count;
+	for (uint64_t lines = GROUP_GROWTH; lines <= LARGEST_GROUP; lines *= GROUP_GROWTH) {
+		if (close_pairs_due(count, contrast) >= 2 * DECISIVE ||
+		    fabs(log_odds_of_pairs(count, contrast)) >= DECISIVE)
+			break;
+		count = count_in_groups(pool, sparse, lines * facts->scale->line_size, facts);
+	}
+	return count;
+}
+
+/* Returns all but the prior. */
+static struct coincidence judge_alone(const struct line *line, struct pair_count count,
+				      double contrast, const struct recording_facts *facts)
+{
+	uint32_t hidden =
+		activity__is_probed(facts->activity) ? 0 : count_hidden_writes(line, facts);
+	struct coincidence result = { .pairs = count.close,
+				      .hits = count_alternating_hits(line) + hidden,
+				      .hidden_writer = hidden };
+	double sightings = result.hits + count_changes(line, facts);
+	result.log_odds =
+		log_odds_of_pairs(count, contrast) + fmin(MOVE_LOG_ODDS * sightings, 2 * DECISIVE);
+	return result;
+}
+
+struct coincidence *coincidence__judge(const struct pool *pool, double contrast,
+				       const struct recording_facts *facts)
+{
+	struct coincidence *results = xcalloc(pool->lines.len, sizeof(*results));
+	AUTO_FREE bool *sparse = xcalloc(pool->lines.len, sizeof(*sparse));
+	CLEANUP(vec__cleanup) struct visits visits = { 0 };
+	struct pair_count pooled = { 0 };
+	double by_hits = 0;
+	for (size_t i = 0; i < pool->lines.len; i++) {
+		const struct line *line = pool->lines.items[i].line;
+		visits.len = 0;
+		add_visits(&visits, line);
+		struct pair_count count = count_pairs(&visits, facts);
+		results[i] = judge_alone(line, count, contrast, facts);
+		sparse[i] = close_pairs_due(count, contrast) < 2 * DECISIVE;
+		if (!sparse[i])
+			continue;
+		/* No one line may settle the question for the others. */
+		count.log_ratio =
+			fmin(count.log_ratio, close_pairs_due(count, contrast) + DECISIVE);
+		pair_count__add(&pooled, count);
+		by_hits += results[i].hidden_writer
+				   ? 0
+				   : fmin(MOVE_LOG_ODDS * results[i].hits, DECISIVE);
+	}
+
+	double of_pool =
+		log_odds_of_pairs(widen(pool, sparse, pooled, contrast, facts), contrast) + by_hits;
+	double prior = activity__is_probed(facts->activity) ? PRIOR_PROBED : PRIOR_UNPROBED;
+	for (size_t i = 0; i < pool->lines.len; i++) {
+		if (sparse[i] && results[i].log_odds < DECISIVE && results[i].log_odds > -DECISIVE)
+			results[i].log_odds = of_pool;
+		results[i].log_odds += prior;
+	}
+	return results;
+}

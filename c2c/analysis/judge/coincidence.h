@@ -1,0 +1,22 @@
+/*
+ * Whether threads use a line at the same moment, by the times of their ticks and watchpoint hits.
+ * It is for what probes cannot see, and for recordings that have none.
+ */
+#pragma once
+
+#include "c2c/analysis/judge/pool.h"
+
+/* Of all pairs of ticks within a few periods, the share that threads taking turns could not give.
+ */
+double coincidence__contrast(const struct recording_facts *facts);
+
+struct coincidence {
+	double log_odds;    /* that the line is in simultaneous use, with the prior */
+	uint32_t pairs;	    /* of ticks that turns would hardly explain */
+	uint32_t hits;	    /* of watchpoints, likewise */
+	bool hidden_writer; /* only watchpoints saw how busy it is */
+};
+
+/* By line. */
+struct coincidence *coincidence__judge(const struct pool *pool, double contrast,
+				       const struct recording_facts *facts);

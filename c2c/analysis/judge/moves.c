@@ -1,0 +1,169 @@
+/*
+ * One change is not a cost. A line that moves r times a second can take from a thread no more than
+ * r transfers a second, however long that thread spends reading it. So a probed tick counts in the
+ * proportion of that bound to the time that the thread spends on the line.
+ *
+ * Take a thread that does nothing but read a line which is written every 40 us. One probe in six
+ * sees one change in its 6 us, and that tick counts for 150 ns / 6 us. The line gets 0.4%.
+ */
+#include "c2c/analysis/judge/moves.h"
+
+#include "c2c/analysis/judge/model.h"
+
+enum {
+	/* Lines that were each caught once stand for others only if there are this many. */
+	MIN_SINGLETONS = 3,
+	COUNT_BITS = 21,
+};
+
+struct site_count {
+	uint64_t probes : COUNT_BITS;
+	uint64_t changed : COUNT_BITS;
+	uint64_t only_slow : COUNT_BITS;
+};
+
+static struct site_count count_of(const struct site_probes *sites, const struct access *access)
+{
+	struct site_count count = { 0 };
+	const union hash_value *slot = hashmap__find(&sites->by_ip, access->site->ip, 0);
+	if (slot)
+		memcpy(&count, slot, sizeof(count));
+	return count;
+}
+
+struct site_probes site_probes__count(const struct line_set *set,
+				      const struct recording_facts *facts)
+{
+	struct site_probes sites = { 0 };
+	vec__for_each(line, &set->lines) {
+		vec__for_each(access, &line->accesses) {
+			const struct probe_payload *probe = access__probe(access, facts);
+			if (!probe)
+				continue;
+			struct site_count count = count_of(&sites, access);
+			if (count.probes == (1 << COUNT_BITS) - 1)
+				continue;
+			count.probes++;
+			count.changed += probe->nr_changes != 0;
+			count.only_slow += probe->nr_slow && !probe->nr_changes;
+			memcpy(hashmap__findnew(&sites.by_ip, access->site->ip, 0), &count,
+			       sizeof(count));
+		}
+	}
+	return sites;
+}
+
+void site_probes__exit(struct site_probes *sites)
+{
+	hashmap__exit(&sites->by_ip);
+}
+
+/* A slow read can be noise, so it counts only at an instruction that has far too many for that. */
+static bool trusts_timing(struct site_count count)
+{
+	double stray = STRAY_RATE * count.probes;
+	double slow = count.only_slow + count.changed;
+	return slow > stray && slow * log(slow / stray) - (slow - stray) >= DECISIVE;
+}
+
+unsigned int moves__count(const struct access *access, const struct site_probes *sites,
+			  const struct recording_facts *facts)
+{
+	const struct probe_payload *probe = access__probe(access, facts);
+	if (!probe)
+		return 0;
+	bool timed = probe->nr_slow > probe->nr_changes && trusts_timing(count_of(sites, access));
+	return MIN(timed ? probe->nr_slow : probe->nr_changes, probe->nr_reads);
+}
+
+/* The share of its time that a thread spends on the line, while it is using the line at all. */
+static double presence_on(const struct line *line, const struct recording_facts *facts)
+{
+	struct hashmap last_ns = { 0 };
+	double time_ns = 0;
+	double staying_ns = 0;
+	vec__for_each(access, &line->accesses) {
+		if (!access->period_ns)
+			continue;
+		union hash_value *last = hashmap__findnew(&last_ns, access->thread->id, 0);
+		time_ns += access->period_ns;
+		if (ticks__are_consecutive(access->time_ns - last->number, access->period_ns))
+			staying_ns += access->period_ns;
+		last->number = access->time_ns;
+	}
+	hashmap__exit(&last_ns);
+	return fmax(staying_ns / time_ns, time_ns / facts->activity->total_ns);
+}
+
+/* The bound over the time on the line. Above 1, the line moves more often than it is used. */
+static double waiting_ratio(const struct probe_payload *probe, double moves, double presence)
+{
+	/* Several moves between two reads look like one, as in a Geiger counter. */
+	double true_moves = -log1p(-moves / probe->nr_reads) * probe->nr_reads;
+	return true_moves * TRANSFER_NS / probe->window_ns / presence;
+}
+
+static double waiting_share(const struct probe_payload *probe, unsigned int moves, double presence)
+{
+	bool too_fast_to_count = 2 * moves >= probe->nr_reads;
+	return too_fast_to_count ? 1 : fmin(waiting_ratio(probe, moves, presence), 1);
+}
+
+/*
+ * A large array's lines each move seldom, so a probe catches few of the ticks that waited for one.
+ * No more can have been missed than the instruction has quiet probes.
+ */
+static double ticks_unseen(const struct access *access, double presence,
+			   const struct site_probes *sites, const struct recording_facts *facts)
+{
+	const struct probe_payload *probe = access__probe(access, facts);
+	if (!probe->nr_changes || probe->nr_reads == 1)
+		return 0;
+	struct site_count count = count_of(sites, access);
+	double most = fmin((double)count.probes / MAX(count.changed, 1), MAX_EXTRAPOLATION);
+	return fmax(fmin(waiting_ratio(probe, 1, presence), most) - 1, 0);
+}
+
+/* Returns whether the line was caught just once, and so may stand for others. */
+static bool weigh_line(const struct line *line, const struct site_probes *sites,
+		       const struct recording_facts *facts, struct measured_cost *costs)
+{
+	double presence = 0;
+	double probed_ns = 0;
+	double waiting_ns = 0;
+	size_t nr_moved = 0;
+	size_t moved_at = 0;
+	for (size_t i = 0; i < line->accesses.len; i++) {
+		const struct access *access = &line->accesses.items[i];
+		unsigned int moves = moves__count(access, sites, facts);
+		probed_ns += access->probe ? access->period_ns : 0;
+		if (!moves)
+			continue;
+		presence = nr_moved++ ? presence : presence_on(line, facts);
+		moved_at = i;
+		costs[i].cost = access->period_ns *
+				waiting_share(access__probe(access, facts), moves, presence);
+		waiting_ns += costs[i].cost;
+	}
+	for (size_t i = 0; nr_moved && i < line->accesses.len; i++)
+		if (!line->accesses.items[i].probe)
+			costs[i].cost = line->accesses.items[i].period_ns * waiting_ns / probed_ns;
+	if (nr_moved != 1)
+		return false;
+	const struct access *moved = &line->accesses.items[moved_at];
+	costs[moved_at].unseen_cost =
+		moved->period_ns * ticks_unseen(moved, presence, sites, facts);
+	return costs[moved_at].unseen_cost > 0;
+}
+
+struct measured_cost *moves__weigh(const struct pool *pool, const struct site_probes *sites,
+				   const struct recording_facts *facts)
+{
+	struct measured_cost *costs = xcalloc(pool->nr_accesses, sizeof(*costs));
+	size_t nr_singletons = 0;
+	vec__for_each(pooled, &pool->lines)
+		nr_singletons += weigh_line(pooled->line, sites, facts, costs + pooled->first);
+	for (size_t i = 0; nr_singletons < MIN_SINGLETONS && i < pool->nr_accesses; i++)
+		costs[i].unseen_cost = 0;
+	return costs;
+}

@@ -1,0 +1,144 @@
+#include "c2c/analysis/judge/pool.h"
+
+#include "c2c/analysis/collect/sites.h"
+
+byte_mask line__bytes(uint32_t offset, uint32_t size, const struct scale *scale)
+{
+	unsigned int shift = scale->line_size > PROBE_MAX_BYTES;
+	return byte_mask__range(offset >> shift,
+				((offset + size - 1) >> shift) - (offset >> shift) + 1);
+}
+
+byte_mask access__bytes(const struct access *access, const struct scale *scale)
+{
+	return line__bytes(access__offset(access, scale),
+			   access->flags & ACCESS_SIZE_UNKNOWN ? 1 : access->size, scale);
+}
+
+byte_mask access__probed_bytes(const struct access *access, byte_mask bytes,
+			       const struct scale *scale)
+{
+	uint32_t start = ROUND_DOWN(access__offset(access, scale), scale->probe_size);
+	bytes &= byte_mask__range(0, scale->probe_size);
+	if (scale->line_size <= PROBE_MAX_BYTES)
+		return bytes << start;
+	byte_mask halved = 0;
+	for (uint32_t at = start; bytes; at++, bytes >>= 1)
+		halved |= bytes & 1 ? line__bytes(at, 1, scale) : 0;
+	return halved;
+}
+
+bool access__is_in_update(const struct line *line, size_t index)
+{
+	const struct access *accesses = line->accesses.items;
+	const struct access *own = &accesses[index];
+	while (index && accesses[index - 1].time_ns == own->time_ns &&
+	       accesses[index - 1].thread == own->thread)
+		index--;
+	for (; index < line->accesses.len && accesses[index].time_ns == own->time_ns; index++)
+		if (accesses[index].thread == own->thread && accesses[index].flags & ACCESS_WRITE)
+			return true;
+	return false;
+}
+
+static bool has_rival(const struct line *line, const struct recording_facts *facts)
+{
+	bool written = false;
+	bool several_threads = false;
+	vec__for_each(access, &line->accesses) {
+		const struct probe_payload *probe = access__probe(access, facts);
+		written |= access->flags & ACCESS_WRITE;
+		several_threads |= access->thread != line->accesses.items[0].thread;
+		if (facts->scale->hardware
+			    ? access->transfer != TRANSFER_NONE
+			    : (written && several_threads) || (probe && probe->nr_changes))
+			return true;
+	}
+	return false;
+}
+
+/* A charged access from the site that has most of them, by Boyer and Moore's majority vote. */
+static const struct access *typical_access(const struct line *line, const struct scale *scale)
+{
+	const struct access *leader = &line->accesses.items[0];
+	size_t lead = 0;
+	vec__for_each(access, &line->accesses) {
+		if (access__cost(access, scale) == 0)
+			continue;
+		if (!lead)
+			leader = access;
+		lead += access->site->ip == leader->site->ip ? 1 : -1;
+	}
+	return leader;
+}
+
+/* An anonymous mapping is no object: it holds whatever an allocator put there. */
+static uint64_t origin_of(struct object_index *objects, const struct access *access)
+{
+	struct data_object object = object_index__find(objects, access->thread->process,
+						       access->vaddr, access->time_ns);
+	const struct map *map = object.place.map;
+	bool named = object.block || object.place.symbol || object.owner || (map && map->shared);
+	return named ? object.origin : 0;
+}
+
+/* Without an object, the function; or in stripped code, the mapping that the line is in. */
+static uint64_t pool_key(const struct pooled_line *pooled, const struct site *site,
+			 const struct scale *scale)
+{
+	if (pooled->origin)
+		return pooled->origin;
+	if (site->place.symbol)
+		return (uintptr_t)site->place.symbol;
+	return scale->hardware ? pooled->code_key : (uintptr_t)pooled->line->data.map;
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	const struct memory_key *left = &((const struct pooled_line *)a)->line->key;
+	const struct memory_key *right = &((const struct pooled_line *)b)->line->key;
+	return COMPARE(left->backing, right->backing) ?: COMPARE(left->offset, right->offset);
+}
+
+static void number_accesses(struct pool *pool)
+{
+	vec__sort(&pool->lines, compare_addresses);
+	vec__for_each(pooled, &pool->lines) {
+		pooled->first = pool->nr_accesses;
+		pool->nr_accesses += pooled->line->accesses.len;
+	}
+}
+
+struct pools pools__gather(const struct line_set *set, struct object_index *objects,
+			   const struct recording_facts *facts)
+{
+	struct pools pools = { 0 };
+	struct hashmap numbers = { 0 };
+	vec__for_each(line, &set->lines) {
+		if (!has_rival(line, facts))
+			continue;
+		const struct access *typical = typical_access(line, facts->scale);
+		struct pooled_line pooled = { .line = line,
+					      .origin = objects ? origin_of(objects, typical) : 0,
+					      .code_key = site__code_key(typical->site) };
+		union hash_value *number = hashmap__findnew(
+			&numbers, pool_key(&pooled, typical->site, facts->scale), 0);
+		if (!number->number) {
+			vec__append(&pools);
+			number->number = pools.len;
+		}
+		struct pool *pool = vec__at(&pools, number->number - 1);
+		vec__push(&pool->lines, pooled);
+	}
+	hashmap__exit(&numbers);
+	vec__for_each(pool, &pools)
+		number_accesses(pool);
+	return pools;
+}
+
+void pools__exit(struct pools *pools)
+{
+	vec__for_each(pool, pools)
+		vec__exit(&pool->lines);
+	vec__exit(pools);
+}
