@@ -1,14 +1,21 @@
-/* `c2c top`: the recorder feeds the live analysis, whose report is shown at each interval. */
+/* `c2c top`: the recorder feeds the live analysis, whose report is shown at each interval. The
+ * analysis has a thread of its own, so that the rings are drained however long it takes. */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
+
 #include "c2c/analysis/live.h"
 #include "c2c/cmd/commands.h"
 #include "c2c/view/text/text.h"
 #include "c2c/view/tui/tui.h"
 #include "common/base/clock.h"
+#include "common/event/relay.h"
 #include "common/record/recorder.h"
 
 #define DEFAULT_INTERVAL_NS NS_PER_SECOND
 #define MIN_INTERVAL_NS (100 * NS_PER_MS)
 #define FORGET_INTERVAL_NS NS_PER_SECOND
+#define POLL_INTERVAL_US 25000
 
 enum {
 	KEY_STDIO = 0x100
@@ -22,6 +29,15 @@ struct top_options {
 
 struct top {
 	const struct top_options *options;
+	struct relay *relay;
+	int niceness; /* before the recorder raised its priority */
+	pthread_t viewer;
+	bool has_viewer;
+	_Atomic bool recording_ended;
+	_Atomic bool viewer_ended;
+
+	/* The rest is the viewer's while it runs. */
+	struct error *failure;
 	struct live *live;
 	struct tui *tui; /* NULL for text */
 	uint64_t next_show_ns;
@@ -78,13 +94,19 @@ static void show(struct top *top, bool more_to_come)
 		fputs(more_to_come ? "\n" : "", stdout);
 		fflush(stdout);
 	}
-	/* Counted from now, so that a slow analysis still leaves time for reading samples. */
+	/* Counted from now, so that a slow analysis still leaves time for the keys. */
 	top->next_show_ns = clock__now_ns() + top->options->interval_ns;
 }
 
-static struct error *after_round(void *ctx, bool *stop)
+static struct error *catch_up(struct top *top)
 {
-	struct top *top = ctx;
+	struct record_sink live = live__sink(top->live);
+	return relay__forward(top->relay, &live);
+}
+
+/* Returns false once the user has quit, or the output is closed. */
+static bool update_view(struct top *top)
+{
 	uint64_t now_ns = clock__now_ns();
 	if (now_ns >= top->next_forget_ns) {
 		live__forget(top->live);
@@ -94,8 +116,38 @@ static struct error *after_round(void *ctx, bool *stop)
 		show(top, true);
 	if (top->tui)
 		tui__poll(top->tui);
-	*stop = top->tui ? tui__is_done(top->tui) : ferror(stdout);
+	return top->tui ? !tui__is_done(top->tui) : !ferror(stdout);
+}
+
+static void *view(void *arg)
+{
+	struct top *top = arg;
+	setpriority(PRIO_PROCESS, 0, top->niceness);
+	while (!top->recording_ended && !(top->failure = catch_up(top)) && update_view(top))
+		usleep(POLL_INTERVAL_US);
+	top->viewer_ended = true;
 	return NULL;
+}
+
+/* The viewer starts here, so that it leaves to the recorder the signals that are blocked by now. */
+static struct error *after_round(void *ctx, bool *stop)
+{
+	struct top *top = ctx;
+	int code = top->has_viewer ? 0 : pthread_create(&top->viewer, NULL, view, top);
+	if (code)
+		return error__advise(error__system(code, "cannot start a thread"),
+				     "raise ulimit -u");
+	top->has_viewer = true;
+	*stop = top->viewer_ended;
+	return NULL;
+}
+
+static void stop_viewer(void *ctx)
+{
+	struct top *top = ctx;
+	top->recording_ended = true;
+	if (top->has_viewer)
+		pthread_join(top->viewer, NULL);
 }
 
 /* The last report stays on the screen when the target ends by itself. */
@@ -125,16 +177,23 @@ static struct error *watch(const struct top_options *options, int *command_statu
 	if (err)
 		return err;
 
+	AUTO(relay) *relay = relay__new(recorder__evlist(recorder));
 	struct top top = {
 		.options = options,
+		.relay = relay,
+		.niceness = getpriority(PRIO_PROCESS, 0),
 		.live = live,
 		.tui = tui,
 		/* The browser needs a report at once, even an empty one. */
 		.next_show_ns = tui ? 0 : clock__now_ns() + options->interval_ns,
 	};
-	struct recorder_client client = { live__sink(live), after_round, &top };
+	struct recorder_client client = { relay__sink(relay), after_round, stop_viewer, &top };
 	err = recorder__run(recorder, &client);
 	*command_status = recorder__command_status(recorder);
+	if (err)
+		error__free(top.failure);
+	else
+		err = top.failure ?: catch_up(&top);
 	if (!err)
 		show_end(&top, recorder);
 	return err;

@@ -270,26 +270,26 @@ void infer__charged_access(struct decoder *decoder, const struct code *code,
 		report_operand(&path.steps[at], charged_operand(&path.steps[at]), true, result);
 }
 
-byte_mask infer__bytes_in_use(struct decoder *decoder, const struct code *code,
-			      const struct regs *regs, const struct memory_reader *memory,
-			      uint64_t line)
+void infer__company(struct decoder *decoder, const struct code *code, const struct regs *regs,
+		    const struct memory_reader *memory, uint64_t line, uint64_t vaddr,
+		    struct probe_payload *probe)
 {
 	struct path path;
 
 	if (!start_path(&path, decoder, code, regs, memory))
-		return 0;
+		return;
 	walk_back(&path);
 	path.enters_calls = true;
 	path__run_ahead(&path, PATH_MAX_AHEAD);
 
-	byte_mask bytes = 0;
 	for (int at = MAX(path.first, PATH_TICK - EVIDENCE_REACH); at < path.end; at++) {
 		const struct step *step = &path.steps[at];
 		for (size_t i = 0; i < step->insn->nr_operands; i++) {
-			if (step->has_vaddr[i])
-				bytes |= byte_mask__range(step->vaddrs[i] - line,
+			if (!step->has_vaddr[i])
+				continue;
+			probe->needed |= byte_mask__range(step->vaddrs[i] - line,
 							  step->insn->operands[i].size);
+			probe->nr_rereads += at > PATH_TICK && step->vaddrs[i] == vaddr;
 		}
 	}
-	return bytes;
 }

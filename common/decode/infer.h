@@ -33,12 +33,12 @@ void infer__charged_access(struct decoder *decoder, const struct code *code,
 			   struct inference *result);
 
 /*
- * The bytes from `line` on that the thread has just used, or is sure to use within the next few
- * dozen instructions.
+ * Completes the probe of `vaddr`, whose line starts at `line`, with what the thread has just done
+ * there and is sure to do within the next few dozen instructions.
  */
-byte_mask infer__bytes_in_use(struct decoder *decoder, const struct code *code,
-			      const struct regs *regs, const struct memory_reader *memory,
-			      uint64_t line);
+void infer__company(struct decoder *decoder, const struct code *code, const struct regs *regs,
+		    const struct memory_reader *memory, uint64_t line, uint64_t vaddr,
+		    struct probe_payload *probe);
 
 static inline const struct inferred_access *inference__charged(const struct inference *inference)
 {

@@ -246,10 +246,17 @@ static struct expression binary(const struct decoded *in, enum operation op)
 	};
 }
 
+/* Bytes and halves give the flags that they would at the top of 32 bits. */
 static void set_flags(const struct decoded *in, struct insn *insn, enum operation op)
 {
-	if (in->info.operand_width >= 32)
-		insn__add_effect(insn, REG_FLAGS, binary(in, op));
+	struct expression value = binary(in, op);
+	if (in->info.operand_width < 32) {
+		if (value.a.shift || value.b.shift)
+			return;
+		value.narrow = true;
+		value.a.shift = value.b.shift = 32 - in->info.operand_width;
+	}
+	insn__add_effect(insn, REG_FLAGS, value);
 }
 
 static bool has_one_register_twice(const struct decoded *in)

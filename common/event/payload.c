@@ -89,6 +89,7 @@ void probe_payload__encode(const struct probe_payload *payload, struct buffer *o
 	buffer__put_u32(out, payload->paused_ns);
 	put_mask(out, payload->changed);
 	put_mask(out, payload->needed);
+	buffer__put(out, &payload->nr_rereads, 1);
 }
 
 bool probe_payload__decode(const struct sample *sample, struct probe_payload *payload)
@@ -101,6 +102,7 @@ bool probe_payload__decode(const struct sample *sample, struct probe_payload *pa
 	payload->paused_ns = cursor__u32(&cur);
 	payload->changed = read_mask(&cur);
 	payload->needed = read_mask(&cur);
+	payload->nr_rereads = cursor__u8(&cur);
 	return !cur.overrun && payload->nr_reads && payload->window_ns;
 }
 

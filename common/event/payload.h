@@ -82,6 +82,7 @@ struct probe_payload {
 	uint32_t paused_ns; /* from the tick to the end of the probe */
 	uint8_t nr_reads;   /* after the first */
 	uint8_t nr_changes; /* reads that differed from the one before */
+	uint8_t nr_rereads; /* further uses of the same address that the thread was about to make */
 	uint8_t nr_slow;    /* reads that had to fetch the line, judging by the time taken */
 };
 

@@ -218,6 +218,8 @@ static struct error *record(struct recorder *recorder, const struct recorder_cli
 		sampler__stop(recorder->sampler);
 		probers__stop(recorder->probers);
 	}
+	if (client->after_last_round)
+		client->after_last_round(client->ctx);
 	if (!err && !recorder->signals.nr_stops && workload__is_running(&recorder->workload))
 		recorder->ended_command = true;
 	if (!err)

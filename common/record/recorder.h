@@ -18,6 +18,8 @@ struct recorder_client {
 	 * handles. It must not block. Setting `*stop` ends the recording. May be NULL.
 	 */
 	struct error *(*after_round)(void *ctx, bool *stop);
+	/* Called once the rounds are over, before the command is waited for. May be NULL. */
+	void (*after_last_round)(void *ctx);
 	void *ctx;
 };
 

@@ -52,7 +52,7 @@ def build(source, folder, fixed=False, compiler=None, flags=()):
     return program
 
 
-def simulate(scenario, path="perf.data", ticks=2000, threads=2, percent=80, seed=1):
+def simulate(scenario, path="perf.data", ticks=2000, threads=2, percent=80, seed=1, probes=True):
     """Writes the timer recording of one of synth_timer's simulated programs."""
-    tool("synth_timer", scenario, path, ticks, threads, percent, seed)
+    tool("synth_timer", scenario, path, ticks, threads, percent, seed, int(probes))
     return path

@@ -1,243 +1,33 @@
 /*
- * Writes the timer recording of a simulated program, whose truth is therefore known. The code and
- * the globals in it are this tool's own, so that they have names.
+ * Writes the timer recording of a simulated program, with one thread on each CPU.
  *
- * Usage: synth_timer SCENARIO OUTPUT [TICKS [THREADS [PERCENT [SEED]]]]
- * PERCENT of the ticks fall on the scenario's accesses.
+ * Usage: synth_timer SCENARIO OUTPUT [TICKS [THREADS [PERCENT [SEED [PROBES]]]]]
+ * PERCENT of the ticks fall on the scenario's accesses. With PROBES of 0 it holds what format 1
+ * did. Without arguments, it lists the scenarios.
  */
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/event/payload.h"
 #include "common/record/target/procfs.h"
 #include "tests/support/recording.h"
+#include "tests/support/scenarios.h"
 
 #define PERIOD_NS NS_PER_MS
 #define START_NS (100 * NS_PER_SECOND)
-#define HEAP UINT64_C(0x100000000000)
 
+/* The times are those of a virtual machine. */
 enum {
 	PID = 5000,
-	LINE = 64,
-	WORD = 8,
-	BLOCK_SIZE = 256 * LINE,
-	NR_BLOCKS = 16,
-	HEAP_SIZE = 1 << 28,
-};
-
-static _Alignas(128) struct {
-	uint64_t slots[512];
-	uint64_t total;
-	uint64_t limit;
-	uint64_t own[2];
-} board;
-
-/* What a thread is doing at a tick. An address of 0 is no access. */
-struct action {
-	uint64_t vaddr;
-	bool writes;
-};
-
-struct moment {
-	unsigned int thread;
-	uint64_t ms; /* since the start */
-	uint64_t us;
-	uint64_t random;
-};
-
-static struct action write_to(const void *address)
-{
-	return (struct action){ (uintptr_t)address, true };
-}
-
-static struct action read_from(const void *address)
-{
-	return (struct action){ (uintptr_t)address, false };
-}
-
-static struct action false_sharing(struct moment now)
-{
-	return write_to(&board.slots[now.thread]);
-}
-
-static struct action padded(struct moment now)
-{
-	return write_to(&board.slots[now.thread * 16]);
-}
-
-static struct action true_sharing(struct moment now UNUSED)
-{
-	return write_to(&board.total);
-}
-
-/* As in a mutex, where a constant word beside the contended one takes many of the misses. */
-static struct action lock_like(struct moment now)
-{
-	return now.random % 2 ? write_to(&board.total) : read_from(&board.limit);
-}
-
-static struct action mixed(struct moment now)
-{
-	return write_to(now.random % 2 ? &board.total : &board.own[now.thread % 2]);
-}
-
-static struct action read_only(struct moment now)
-{
-	return read_from(&board.slots[now.thread]);
-}
-
-static struct action reader(struct moment now)
-{
-	return now.thread ? (struct action){ 0 } : read_from(&board.limit);
-}
-
-static struct action phases(struct moment now)
-{
-	return write_to(&board.slots[(now.ms / 20 + now.thread) % 2 * 16 + now.thread]);
-}
-
-static struct action moving_tasks(struct moment now)
-{
-	return write_to(&board.slots[(now.ms / 20 + now.thread) % 4]);
-}
-
-/* A pool's threads take turns of 2 ms at each of `jobs` jobs, and board.total is the first. */
-static bool has_first_job(struct moment now, uint64_t jobs)
-{
-	return (now.ms / 2 + (1 - now.thread) * (jobs / 2)) % jobs == 0;
-}
-
-static struct action many_jobs(struct moment now)
-{
-	return has_first_job(now, 10) ? write_to(&board.total) : padded(now);
-}
-
-static struct action two_stages(struct moment now)
-{
-	if (!has_first_job(now, 5))
-		return padded(now);
-	return write_to(now.thread ? &board.total : &board.limit);
-}
-
-static struct action interleaved(struct moment now)
-{
-	return (struct action){
-		HEAP + (now.random % (BLOCK_SIZE / WORD / 2) * 2 + now.thread) * WORD, true
-	};
-}
-
-static struct action whole_block(struct moment now)
-{
-	return (struct action){ HEAP + now.random % (BLOCK_SIZE / WORD) * WORD, true };
-}
-
-static struct action swapped_blocks(struct moment now)
-{
-	struct action action = interleaved(now);
-	action.vaddr += (now.ms / 100 + now.thread) % 2 * BLOCK_SIZE;
-	return action;
-}
-
-/* Two small tables change hands every 6 ms. */
-static struct action quick_swaps(struct moment now)
-{
-	uint64_t table = (now.ms / 6 + now.thread) % 2;
-	uint64_t word = table * 256 + now.random % 128 * 2 + now.thread;
-	return (struct action){ HEAP + word * WORD, true };
-}
-
-/* Five jobs, each on a line of its own, pass between the threads faster than they are sampled. */
-static struct action quick_jobs(struct moment now)
-{
-	return write_to(&board.slots[(hash__pair(now.ms, 0) + now.thread * 2) % 5 * 16]);
-}
-
-/* Two tables change hands more often than the threads are sampled. */
-static struct action swap_tables(struct moment now, uint64_t lines, uint64_t turn_us)
-{
-	uint64_t table = (now.us / turn_us + now.thread) % 2;
-	uint64_t line = table * lines + now.random % lines;
-	return (struct action){ HEAP + line * LINE + now.thread * WORD, true };
-}
-
-static struct action brief_turns(struct moment now)
-{
-	return swap_tables(now, 1, 230);
-}
-
-static struct action brief_table_turns(struct moment now)
-{
-	return swap_tables(now, 32, 570);
-}
-
-/* So many lines move at each turn that the misses fill it. */
-static struct action costly_turns(struct moment now)
-{
-	return swap_tables(now, 2048, 570);
-}
-
-/* The same code also writes a third line of the block, which both threads use all the time. */
-static struct action contention_amid_turns(struct moment now)
-{
-	if (now.random % 3)
-		return swap_tables(now, 1, 570);
-	return (struct action){ HEAP + 2 * LINE + now.thread * WORD, true };
-}
-
-/* For benchmarks: globals, heap blocks and much private memory. */
-static struct action server(struct moment now)
-{
-	uint64_t pick = now.random / 10;
-	if (now.random % 10 == 0)
-		return false_sharing(now);
-	if (now.random % 10 == 1)
-		return (struct action){
-			HEAP + pick % NR_BLOCKS * BLOCK_SIZE + now.thread % 8 * WORD, true
-		};
-	uint64_t private = HEAP + HEAP_SIZE / 2 + (uint64_t)now.thread * (1 << 20);
-	return (struct action){ private + pick % 16384 * WORD, pick % 3 == 0 };
-}
-
-static const struct scenario {
-	const char *name;
-	struct action (*act)(struct moment now);
-	uint64_t hit_gap_ns; /* between watchpoint hits of thread 1 on board.total */
-	uint64_t leg_ns;     /* two threads run in turns this long, each waking the other */
-	bool naps;	     /* no thread runs for a whole period at a time */
-	bool sets_flag;	     /* thread 1 is once caught writing board.limit */
-	bool ticks_together; /* on all CPUs, as the signal sampler's do */
-	bool one_cpu;
-	bool loses_addresses;
-	bool serial_windows;
-} scenarios[] = {
-	{ .name = "false", .act = false_sharing },
-	{ .name = "padded", .act = padded },
-	{ .name = "true", .act = true_sharing },
-	{ .name = "lock", .act = lock_like },
-	{ .name = "mixed", .act = mixed },
-	{ .name = "read-only", .act = read_only },
-	{ .name = "phases", .act = phases },
-	{ .name = "moving-tasks", .act = moving_tasks },
-	{ .name = "interleaved", .act = interleaved },
-	{ .name = "whole-block", .act = whole_block },
-	{ .name = "swapped-blocks", .act = swapped_blocks },
-	{ .name = "quick-swaps", .act = quick_swaps, .ticks_together = true },
-	{ .name = "quick-jobs", .act = quick_jobs, .ticks_together = true },
-	{ .name = "brief-turns", .act = brief_turns },
-	{ .name = "brief-table-turns", .act = brief_table_turns },
-	{ .name = "costly-turns", .act = costly_turns },
-	{ .name = "contention-amid-turns", .act = contention_amid_turns },
-	{ .name = "hidden-writer", .act = reader, .hit_gap_ns = 15 * NS_PER_US },
-	{ .name = "stop-flag", .act = reader, .hit_gap_ns = 15 * NS_PER_US, .sets_flag = true },
-	{ .name = "rare-writer", .act = reader, .hit_gap_ns = 2 * NS_PER_MS },
-	{ .name = "many-jobs", .act = many_jobs, .hit_gap_ns = 15 * NS_PER_US },
-	{ .name = "two-stages", .act = two_stages, .hit_gap_ns = 15 * NS_PER_US },
-	{ .name = "relay", .act = false_sharing, .leg_ns = 3140 * NS_PER_US },
-	{ .name = "quick-relay", .act = false_sharing, .leg_ns = 130 * NS_PER_US },
-	{ .name = "naps", .act = false_sharing, .naps = true },
-	{ .name = "one-cpu", .act = false_sharing, .one_cpu = true },
-	{ .name = "lost-addresses", .act = padded, .loses_addresses = true },
-	{ .name = "estimate", .act = false_sharing, .serial_windows = true },
-	{ .name = "server", .act = server },
+	WAKE_UP_NS = 20000,
+	WINDOW_NS = 6400,
+	PAUSE_NS = 30000,
+	TRAP_NS = 15000,
+	READS = 8,
+	RIVAL_ACCESSES_PER_READ = 4,
+	HITS_PER_BURST = 8,
+	/* Each pair but the first has a copy of the heap's start and of the board, in one block. */
+	COPY_BYTES = 1 << 20,
+	BOARD_IN_COPY = COPY_BYTES / 2,
 };
 
 struct simulation {
@@ -246,6 +36,7 @@ struct simulation {
 	uint64_t threads;
 	uint64_t percent;
 	uint64_t seed;
+	uint64_t probes;
 	struct recording *recording;
 	struct buffer payload;
 };
@@ -269,45 +60,45 @@ static struct error *add_own_map(void *ctx, const struct record *record)
 	return NULL;
 }
 
+static void add_block(struct simulation *sim, uint64_t offset, uint64_t size)
+{
+	struct block_payload block = { .size = size, .allocated_ns = 1, .nr_frames = 1 };
+	block.frames[0] = (uintptr_t)add_block + 1;
+	block_payload__encode(&block, &sim->payload);
+	emit(sim, EVENT_HEAP_BLOCK, (struct sample){ .tid = PID, .vaddr = SCENARIO_HEAP + offset });
+}
+
 static struct error *start_process(struct simulation *sim)
 {
 	static const char *const events[] = {
-		EVENT_TIMER_LOADS, EVENT_TIMER_STORES, EVENT_TIMER_OTHER,
+		EVENT_TIMER_LOADS, EVENT_TIMER_STORES, EVENT_TIMER_OTHER,   EVENT_PROBE,
 		EVENT_WATCH_HIT,   EVENT_HEAP_BLOCK,   EVENT_SERIAL_WINDOW,
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		recording__add_event(sim->recording, events[i], PAYLOAD_SAMPLE);
 	recording__add_process(sim->recording, PID, "simulated");
 	recording__add_mmap(sim->recording, (struct mmap_record){ .pid = PID,
-								  .start = HEAP,
-								  .size = HEAP_SIZE,
+								  .start = SCENARIO_HEAP,
+								  .size = SCENARIO_HEAP_SIZE,
 								  .path = "//anon" });
 	struct error *err = procfs__send_maps(getpid(), 0,
 					      &(struct record_sink){ add_own_map, sim->recording });
 	for (uint64_t thread = 1; thread < sim->threads; thread++)
 		recording__add_thread(sim->recording, PID, PID + thread);
-
-	for (uint64_t i = 0; i < NR_BLOCKS; i++) {
-		struct block_payload block = { .size = BLOCK_SIZE,
-					       .allocated_ns = 1,
-					       .nr_frames = 1 };
-		block.frames[0] = (uintptr_t)start_process + 1;
-		block_payload__encode(&block, &sim->payload);
-		emit(sim, EVENT_HEAP_BLOCK,
-		     (struct sample){ .tid = PID, .vaddr = HEAP + i * BLOCK_SIZE });
-	}
+	for (uint64_t i = 0; i < SCENARIO_NR_BLOCKS; i++)
+		add_block(sim, i * SCENARIO_BLOCK_SIZE, SCENARIO_BLOCK_SIZE);
+	if (sim->scenario->in_pairs && sim->threads > 2)
+		add_block(sim, COPY_BYTES, COPY_BYTES * SCENARIO_MAX_THREADS / 2);
 	return err;
 }
 
-static void emit_access(struct simulation *sim, const char *event, struct sample sample,
-			uint8_t flags)
+static uint64_t address_for(const struct simulation *sim, unsigned int thread, uint64_t vaddr)
 {
-	struct access_payload access = { .size = WORD,
-					 .flags = flags,
-					 .base_register = REGISTER_NONE };
-	access.ip = sample.ip = flags & ACCESS_WRITE ? (uintptr_t)write_to : (uintptr_t)read_from;
-	access_payload__encode(&access, &sim->payload);
-	emit(sim, event, sample);
+	if (!vaddr || !sim->scenario->in_pairs || thread < 2)
+		return vaddr;
+	uint64_t copy = (uint64_t)thread / 2 * COPY_BYTES;
+	bool in_heap = vaddr - SCENARIO_HEAP < SCENARIO_HEAP_SIZE;
+	return copy + (in_heap ? vaddr : SCENARIO_HEAP + BOARD_IN_COPY + vaddr - (uintptr_t)&board);
 }
 
 static bool in_serial_window(const struct simulation *sim, uint64_t ms)
@@ -315,74 +106,167 @@ static bool in_serial_window(const struct simulation *sim, uint64_t ms)
 	return sim->scenario->serial_windows && ms % 100 >= 80;
 }
 
-/* Each CPU's timer drifts against the others', as the recorder's do. */
-static uint64_t offset_ns(uint64_t thread, uint64_t round)
+static struct action act(const struct simulation *sim, unsigned int thread, uint64_t time_ns,
+			 uint64_t draw)
 {
-	return (round * thread * 13700 + thread * 7919) % PERIOD_NS;
+	uint64_t random = hash__pair(hash__pair(time_ns, thread), hash__pair(sim->seed, draw));
+	uint64_t us = (time_ns - START_NS) / NS_PER_US;
+	if (random % 100 >= (in_serial_window(sim, us / 1000) ? sim->percent / 4 : sim->percent))
+		return (struct action){ 0 };
+	struct action action = sim->scenario->act((struct moment){
+		.thread = sim->scenario->in_pairs ? thread % 2 : thread,
+		.ms = us / 1000,
+		.us = us,
+		.random = random / 100,
+	});
+	action.vaddr = address_for(sim, thread, action.vaddr);
+	action.next_vaddr = address_for(sim, thread, action.next_vaddr);
+	return action;
 }
 
-static int compare_offsets(const void *a, const void *b, void *round)
+static void emit_access(struct simulation *sim, const char *event, struct sample sample,
+			struct action action, uint8_t flags)
 {
-	uint64_t x = offset_ns(*(const unsigned int *)a, *(uint64_t *)round);
-	uint64_t y = offset_ns(*(const unsigned int *)b, *(uint64_t *)round);
-	return COMPARE(x, y);
+	struct access_payload access = { .size = SCENARIO_WORD,
+					 .flags = flags,
+					 .base_register = REGISTER_NONE };
+	access.ip = sample.ip = action__ip(action);
+	sample.vaddr = action.vaddr;
+	access_payload__encode(&access, &sim->payload);
+	emit(sim, event, sample);
+}
+
+/* One of the threads that may share a line with this one: its pair, or its seven neighbours. */
+static unsigned int rival_of(const struct simulation *sim, unsigned int thread, uint64_t random)
+{
+	uint64_t team = sim->scenario->in_pairs ? 2 : MIN(sim->threads, 8);
+	return ROUND_DOWN(thread, team) + (thread + 1 + random % (team - 1)) % team;
+}
+
+/* The bytes of the line that rivals write before one of a probe's reads. */
+static byte_mask rival_writes(const struct simulation *sim, const struct sample *tick,
+			      uint64_t line, unsigned int read)
+{
+	const struct scenario *scenario = sim->scenario;
+	unsigned int thread = tick->tid - PID;
+	uint64_t time_ns = tick->time_ns + (scenario->by_the_clock ? WAKE_UP_NS : 0);
+	byte_mask written = 0;
+	for (unsigned int i = 0; i < RIVAL_ACCESSES_PER_READ; i++) {
+		uint64_t draw = 1 + read * RIVAL_ACCESSES_PER_READ + i;
+		struct action rival =
+			act(sim, rival_of(sim, thread, hash__pair(time_ns, draw)), time_ns, draw);
+		written |= rival.writes ? byte_mask__range(rival.vaddr - line, SCENARIO_WORD) : 0;
+	}
+	if (scenario->write_gap_ns &&
+	    (time_ns + read * WINDOW_NS / READS) % scenario->write_gap_ns < WINDOW_NS / READS)
+		written |= byte_mask__range(
+			address_for(sim, thread, (uintptr_t)&board.total) - line, SCENARIO_WORD);
+	return written;
+}
+
+static void emit_probe(struct simulation *sim, struct sample tick, struct action action, bool alone)
+{
+	struct probe_payload probe = { .nr_reads = READS,
+				       .window_ns = WINDOW_NS,
+				       .paused_ns = PAUSE_NS };
+	tick.vaddr = ROUND_DOWN(action.vaddr, SCENARIO_LINE);
+	for (unsigned int read = 0; read < READS && !alone && !sim->scenario->rivals_wait; read++) {
+		byte_mask written = rival_writes(sim, &tick, tick.vaddr, read) &
+				    byte_mask__range(0, SCENARIO_LINE);
+		probe.nr_slow += written != 0;
+		probe.nr_changes += written && !sim->scenario->same_values;
+		probe.changed |= sim->scenario->same_values ? 0 : written;
+	}
+	/* Real probes of quiet lines are slow about this often. */
+	if (hash__pair(tick.time_ns, sim->seed) % 200 == 0)
+		probe.nr_slow = MAX(probe.nr_slow, 2);
+	if (probe_payload__moved(&probe))
+		probe.needed = byte_mask__range(action.vaddr - tick.vaddr, SCENARIO_WORD) |
+			       byte_mask__range(action.next_vaddr - tick.vaddr, SCENARIO_WORD);
+	probe_payload__encode(&probe, &sim->payload);
+	emit(sim, EVENT_PROBE, tick);
 }
 
 /* A thread's clock stops while it waits for its leg, and while it is being woken. */
 static uint64_t relay_time_ns(uint64_t cpu_time_ns, unsigned int thread, uint64_t leg_ns)
 {
-	const uint64_t wake_up_ns = 20 * NS_PER_US;
-	uint64_t legs_before = cpu_time_ns / leg_ns * 2 + thread;
-	return legs_before * (leg_ns + wake_up_ns) + cpu_time_ns % leg_ns;
+	uint64_t legs_before = cpu_time_ns / leg_ns * 2 + thread % 2;
+	return legs_before * (leg_ns + WAKE_UP_NS) + cpu_time_ns % leg_ns + thread / 2 * 7919;
 }
 
-static void add_tick(struct simulation *sim, unsigned int thread, uint64_t round)
+struct planned_tick {
+	uint64_t time_ns;
+	unsigned int thread;
+};
+
+/* Each CPU's timer drifts against the others', as the recorder's do. */
+static struct planned_tick plan_tick(const struct simulation *sim, unsigned int thread,
+				     uint64_t round)
 {
-	struct sample sample = {
-		.tid = PID + thread,
-		.cpu = sim->scenario->one_cpu || in_serial_window(sim, round) ? 0 : thread,
-		.time_ns = START_NS + round * PERIOD_NS,
-		.period = PERIOD_NS,
-	};
+	uint64_t time_ns = round * PERIOD_NS;
 	if (!sim->scenario->ticks_together)
-		sample.time_ns += offset_ns(thread, round);
+		time_ns += (round * thread * 13700 + thread * 7919) % PERIOD_NS;
 	if (sim->scenario->leg_ns)
-		sample.time_ns = START_NS + relay_time_ns(sample.time_ns - START_NS, thread,
-							  sim->scenario->leg_ns);
-	if (sim->scenario->naps && round % 2)
-		return;
-	uint64_t random = hash__pair(round * sim->threads + thread, sim->seed);
-	uint64_t percent = in_serial_window(sim, round) ? sim->percent / 4 : sim->percent;
-	struct action action = sim->scenario->act((struct moment){
-		.thread = thread,
-		.ms = round,
-		.us = (sample.time_ns - START_NS) / NS_PER_US,
-		.random = random / 100,
-	});
-	sample.vaddr = random % 100 < percent ? action.vaddr : 0;
-
-	if (!sample.vaddr)
-		emit_access(sim, EVENT_TIMER_OTHER, sample,
-			    sim->scenario->loses_addresses ? ACCESS_ADDRESS_LOST : 0);
-	else if (action.writes)
-		emit_access(sim, EVENT_TIMER_STORES, sample, ACCESS_WRITE | ACCESS_CHARGED);
-	else
-		emit_access(sim, EVENT_TIMER_LOADS, sample, ACCESS_READ | ACCESS_CHARGED);
+		time_ns = relay_time_ns(time_ns, thread, sim->scenario->leg_ns);
+	return (struct planned_tick){ START_NS + time_ns, thread };
 }
 
-static void add_recorder_events(struct simulation *sim, uint64_t round)
+static int compare_ticks(const void *a, const void *b)
 {
-	uint64_t now_ns = START_NS + round * PERIOD_NS;
-	for (uint64_t hit = 0; sim->scenario->hit_gap_ns && round % 200 == 100 && hit < 8; hit++) {
-		struct sample sample = { .tid = PID + 1,
-					 .cpu = 1,
-					 .vaddr = (uintptr_t)&board.total };
-		if (sim->scenario->sets_flag && round == 100 && hit == 7)
-			sample.vaddr = (uintptr_t)&board.limit;
-		sample.time_ns = now_ns + hit * sim->scenario->hit_gap_ns;
-		emit_access(sim, EVENT_WATCH_HIT, sample, ACCESS_WRITE);
+	const struct planned_tick *x = a;
+	const struct planned_tick *y = b;
+	return COMPARE(x->time_ns, y->time_ns) ?: COMPARE(x->thread, y->thread);
+}
+
+static void add_tick(struct simulation *sim, struct planned_tick planned)
+{
+	const struct scenario *scenario = sim->scenario;
+	bool one_cpu = scenario->one_cpu ||
+		       in_serial_window(sim, (planned.time_ns - START_NS) / NS_PER_MS);
+	struct sample tick = { .tid = PID + planned.thread,
+			       .cpu = one_cpu ? 0 : planned.thread,
+			       .time_ns = planned.time_ns,
+			       .period = PERIOD_NS };
+	struct action action = act(sim, planned.thread, planned.time_ns, 0);
+	if (!action.vaddr) {
+		emit_access(sim, EVENT_TIMER_OTHER, tick, action,
+			    scenario->loses_addresses ? ACCESS_ADDRESS_LOST : 0);
+		return;
 	}
-	if (in_serial_window(sim, round) && !in_serial_window(sim, round - 1)) {
+	emit_access(sim, action.writes ? EVENT_TIMER_STORES : EVENT_TIMER_LOADS, tick, action,
+		    (action.writes ? ACCESS_WRITE : ACCESS_READ) | ACCESS_CHARGED);
+	if (sim->probes)
+		emit_probe(sim, tick, action, one_cpu || scenario->leg_ns || sim->threads == 1);
+}
+
+/* Watches board.total in the odd threads, if they are writing it now. */
+static void add_burst(struct simulation *sim, uint64_t now_ns, bool first)
+{
+	const struct scenario *scenario = sim->scenario;
+	for (unsigned int thread = 1; thread < sim->threads && scenario->in_pairs; thread += 2) {
+		struct action write = { .vaddr = address_for(sim, thread, (uintptr_t)&board.total),
+					.writes = true };
+		struct action doing = act(sim, thread, now_ns, 0);
+		if (!scenario->write_gap_ns && !(doing.writes && doing.vaddr == write.vaddr))
+			continue;
+		for (uint64_t hit = 0; hit < HITS_PER_BURST; hit++) {
+			if (scenario->sets_flag && first && hit == HITS_PER_BURST - 1)
+				write.vaddr += SCENARIO_WORD;
+			struct sample sample = { .tid = PID + thread,
+						 .cpu = thread,
+						 .time_ns = now_ns + hit * (scenario->write_gap_ns +
+									    TRAP_NS) };
+			emit_access(sim, EVENT_WATCH_HIT, sample, write, ACCESS_WRITE);
+		}
+	}
+}
+
+static void add_recorder_events(struct simulation *sim, uint64_t ms)
+{
+	uint64_t now_ns = START_NS + ms * NS_PER_MS;
+	if (ms % 102 == 50)
+		add_burst(sim, now_ns, ms == 50);
+	if (in_serial_window(sim, ms) && !in_serial_window(sim, ms - 1)) {
 		time_payload__encode(&(struct time_payload){ now_ns, now_ns + 20 * PERIOD_NS },
 				     &sim->payload);
 		emit(sim, EVENT_SERIAL_WINDOW, (struct sample){ .tid = PID, .time_ns = now_ns });
@@ -391,37 +275,42 @@ static void add_recorder_events(struct simulation *sim, uint64_t round)
 
 static struct error *simulate(struct simulation *sim, const char *path)
 {
-	uint64_t rounds = sim->ticks / sim->threads;
 	struct error *err = start_process(sim);
-	AUTO_VEC(unsigned int) threads = { 0 };
-	vec__reserve(&threads, sim->threads);
-	while (threads.len < sim->threads)
-		vec__push(&threads, threads.len);
-	for (uint64_t round = 0; !err && round < rounds; round++) {
-		add_recorder_events(sim, round);
-		/* The recorder writes its ticks in time order. */
-		qsort_r(threads.items, threads.len, sizeof(*threads.items), compare_offsets,
-			&round);
-		vec__for_each(thread, &threads)
-			add_tick(sim, *thread, round);
+	AUTO_VEC(struct planned_tick) ticks = { 0 };
+	for (uint64_t round = 0; round < sim->ticks / sim->threads;
+	     round += 1 + sim->scenario->naps)
+		for (unsigned int thread = 0; thread < sim->threads; thread++)
+			vec__push(&ticks, plan_tick(sim, thread, round));
+	vec__sort(&ticks, compare_ticks);
+	uint64_t ms = 0;
+	vec__for_each(tick, &ticks) {
+		for (; START_NS + ms * NS_PER_MS <= tick->time_ns; ms++)
+			add_recorder_events(sim, ms);
+		add_tick(sim, *tick);
 	}
-	return err ? err
-		   : recording__save(sim->recording, &(struct writer_options){ .path = path });
+	return err ?: recording__save(sim->recording, &(struct writer_options){ .path = path });
 }
 
 int main(int argc, char **argv)
 {
-	struct simulation sim = { .ticks = 2000, .threads = 2, .percent = 80, .seed = 1 };
-	uint64_t *numbers[] = { &sim.ticks, &sim.threads, &sim.percent, &sim.seed };
+	struct simulation sim = {
+		.ticks = 2000, .threads = 2, .percent = 80, .seed = 1, .probes = 1
+	};
+	uint64_t *numbers[] = { &sim.ticks, &sim.threads, &sim.percent, &sim.seed, &sim.probes };
 	bool understood = argc >= 3 && argc <= 3 + (int)ARRAY_SIZE(numbers);
 	for (int i = 3; understood && i < argc; i++)
 		understood = text__to_u64(argv[i], UINT32_MAX, numbers[i - 3]);
-	for (size_t i = 0; understood && i < ARRAY_SIZE(scenarios); i++)
-		if (text__equals(argv[1], scenarios[i].name))
-			sim.scenario = &scenarios[i];
-	if (!sim.scenario || !sim.threads)
-		return error__report(error__new(
-			"usage: synth_timer SCENARIO OUTPUT [TICKS [THREADS [PERCENT [SEED]]]]"));
+	for (const struct scenario *scenario = scenarios; scenario->name; scenario++) {
+		if (argc == 1)
+			puts(scenario->name);
+		else if (understood && text__equals(argv[1], scenario->name))
+			sim.scenario = scenario;
+	}
+	if (argc == 1)
+		return 0;
+	if (!sim.scenario || !sim.threads || sim.threads > SCENARIO_MAX_THREADS)
+		return error__report(error__new("usage: synth_timer SCENARIO OUTPUT [TICKS "
+						"[THREADS [PERCENT [SEED [PROBES]]]]]"));
 
 	sim.recording = recording__new();
 	struct error *err = simulate(&sim, argv[2]);

@@ -119,16 +119,27 @@ static const char *how_to_lend(enum language language)
 	return language == LANGUAGE_RUST ? ": pass &T, not a clone of the Arc." : ".";
 }
 
+static bool has_written_shared_field(const struct finding *finding)
+{
+	vec__for_each(object, &finding->objects)
+		vec__for_each(field, &object->fields)
+			if (field->same_bytes && field->writers.len)
+				return true;
+	return false;
+}
+
 void advise__true_sharing(struct advisor *advisor)
 {
 	const struct finding *finding = advisor->finding;
+	/* What is only read along with the shared bytes is not itself shared. */
+	bool any_written = has_written_shared_field(finding);
 	struct shared_field busiest = { 0 };
 	struct shared_field lock = { 0 };
 	AUTO_VEC(const char *) names = { 0 };
 	vec__for_each(subject, &advisor->survey->subjects) {
 		vec__for_each(field, &(*subject)->object->fields) {
 			struct shared_field shared = { *subject, field };
-			if (!field->same_bytes)
+			if (!field->same_bytes || (any_written && !field->writers.len))
 				continue;
 			vec__push(&names, advisor__field_name(advisor, (*subject)->object, field));
 			if (!busiest.field || field->share > busiest.field->share)

@@ -132,13 +132,13 @@ static double time_of_users(const struct group *group, const struct activity *ac
 }
 
 /* Each probe that saw a move is evidence for the whole group, wherever in it the line lies. */
-static double probability_of_moving(const struct group *group, const double *costs)
+static double probability_of_moving(const struct group *group)
 {
-	double expected = costs[BASIS_PROBES] *
-			  probability_of(PRIOR_PROBED + MOVE_LOG_ODDS * group->support.moved);
+	double by_probes = probability_of(PRIOR_PROBED + MOVE_LOG_ODDS * group->support.moved);
+	double expected = 0;
 	vec__for_each(judged, &group->lines)
-		if ((*judged)->basis != BASIS_PROBES)
-			expected += (*judged)->support.cost * (*judged)->probability;
+		expected += (*judged)->support.cost * (*judged)->probability *
+			    ((*judged)->basis == BASIS_PROBES ? by_probes : 1);
 	return expected / group->support.cost;
 }
 
@@ -157,12 +157,12 @@ static void assess(struct group *group, const struct recording_facts *facts)
 	double whole = scale->hardware ? scale->total_cost : time_of_users(group, facts->activity);
 	double floor = whole * (scale->hardware ? MIN_TRANSFER_SHARE : MIN_TIME_SHARE);
 	group->thread_share = fmin(support->cost / whole, 1);
-	group->presence = probability_of_moving(group, costs) *
+	group->presence = probability_of_moving(group) *
 			  probability_above(floor, support->cost, support->events);
 
 	/* Nobody should be sent after a false part that would not be a finding by itself. */
 	double known = support->true_cost + support->false_cost;
-	double false_part = known > 0 ? support->false_cost / known : 0;
+	double false_part = support__false_part(support);
 	if (group->verdict == VERDICT_MIXED && false_part < 0.5 &&
 	    probability_above(floor, support->cost * false_part, support->events * false_part) <
 		    FINDING_PROBABILITY)

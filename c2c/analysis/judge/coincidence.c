@@ -41,6 +41,7 @@ struct pair_count {
 	double due;	  /* there, if the threads used the line evenly over its whole life */
 	double log_ratio; /* the sum of the close pairs' log likelihood ratios */
 	uint32_t close;
+	uint32_t anchors; /* the earlier ticks that were tried */
 };
 
 /* How likely the pair is if the threads take turns, over how likely it is if they do not. */
@@ -84,7 +85,7 @@ double coincidence__contrast(const struct recording_facts *facts)
 							 activity__is_probed(activity));
 		}
 	}
-	return contrast / fmax(pairs, 1);
+	return contrast / fmax(pairs, 1) * (activity__is_probed(activity) ? RELIEF : 1);
 }
 
 static void add_visits(struct visits *visits, const struct line *line)
@@ -135,6 +136,7 @@ static struct pair_count count_pairs(const struct visits *visits,
 	for (size_t i = 0; i < visits->len; i += stride) {
 		if (!items[i].charged)
 			continue;
+		count.anchors++;
 		if (life_ns > 2 * horizon_ns(facts) &&
 		    make_pair(&items[i], &items[hash__pair(i, visits->len) % visits->len]))
 			count.due += within_horizon;
@@ -267,7 +269,9 @@ static struct coincidence judge_alone(const struct line *line, struct pair_count
 {
 	uint32_t hidden =
 		activity__is_probed(facts->activity) ? 0 : count_hidden_writes(line, facts);
-	struct coincidence result = { .pairs = count.close,
+	struct coincidence result = { .rivals = count.observed / HORIZON_PERIODS /
+						MAX(count.anchors, 1),
+				      .pairs = count.close,
 				      .hits = count_alternating_hits(line) + hidden,
 				      .hidden_writer = hidden };
 	double sightings = result.hits + count_changes(line, facts);

@@ -12,8 +12,6 @@
 
 /* A line's verdict leans towards its pool's, as if that were this many more observations. */
 #define POOL_WEIGHT 8.0
-/* Verdicts that are less certain than this are unclear. */
-#define MIN_CERTAINTY 0.75
 
 struct judge {
 	const struct recording_facts *facts;
@@ -171,6 +169,16 @@ static struct judged_line by_ticks(const struct judge *judge, const struct poole
 	return missed ? inferred : probed;
 }
 
+/*
+ * Turns that go by the clock do not wait for a paused thread, so the pause itself lets a rival in.
+ * The sign is a line that is quiet at most probes and frantic at the rest, though rivals abound.
+ */
+static void doubt_bursts(const struct judge *judge, struct judged_line *judged, double rivals)
+{
+	if (moves__burst_share(judged->line, &judge->sites, judge->facts) < fmin(rivals, 1) / 2)
+		judged->probability = fmin(judged->probability, 0.5);
+}
+
 static void add_sharing(struct judged_line *judged, const struct sharing *sharing)
 {
 	struct support *support = &judged->support;
@@ -181,20 +189,23 @@ static void add_sharing(struct judged_line *judged, const struct sharing *sharin
 		access->same_bytes = sharing[i].same_bytes;
 		access->incidental = sharing[i].incidental || !touches_memory;
 		judged->tasks_move |= sharing[i].in_turn;
-		if (sharing[i].certainty == 0)
+		if (sharing[i].certainty < MIN_CERTAINTY)
 			continue;
 		*(access->same_bytes ? &support->true_cost : &support->false_cost) += access->cost;
 		support->certain_cost += sharing[i].certainty * access->cost;
 	}
 }
 
-static enum verdict verdict_of(double false_part, double certainty)
+static enum verdict verdict_of(double false_part)
 {
-	if (certainty < MIN_CERTAINTY)
-		return VERDICT_UNCLEAR;
 	if (false_part < MIXED_FALSE_PART)
 		return VERDICT_TRUE_SHARING;
 	return 1 - false_part < MIXED_TRUE_PART ? VERDICT_FALSE_SHARING : VERDICT_MIXED;
+}
+
+static double observations_of(const struct support *support)
+{
+	return support->true_cost + support->false_cost > 0 ? fmax(support->events, 1) : 0;
 }
 
 /* A line has a say in the pool's verdict by its observations, but only up to POOL_WEIGHT. */
@@ -202,24 +213,17 @@ static void give_verdicts(struct judged_line *lines, size_t nr_lines)
 {
 	double votes = 0;
 	double false_votes = 0;
-	double certain_votes = 0;
 	for (const struct judged_line *line = lines; line < lines + nr_lines; line++) {
-		double known = line->support.true_cost + line->support.false_cost;
-		if (known == 0)
-			continue;
-		double weight = fmin(fmax(line->support.events, 1), POOL_WEIGHT);
+		double weight = fmin(observations_of(&line->support), POOL_WEIGHT);
 		votes += weight;
-		false_votes += weight * line->support.false_cost / known;
-		certain_votes += weight * line->support.certain_cost / known;
+		false_votes += weight * support__false_part(&line->support);
 	}
 	for (struct judged_line *line = lines; line < lines + nr_lines; line++) {
-		const struct support *own = &line->support;
-		double known = own->true_cost + own->false_cost;
-		double weight = known > 0 ? own->events / (own->events + POOL_WEIGHT) : 0;
-		double of_own = known > 0 ? weight / known : 0;
-		double of_pool = votes > 0 ? (1 - weight) / votes : 0;
-		line->verdict = verdict_of(of_own * own->false_cost + of_pool * false_votes,
-					   of_own * own->certain_cost + of_pool * certain_votes);
+		double own = observations_of(&line->support);
+		line->verdict = votes == 0 ? VERDICT_UNCLEAR
+					   : verdict_of((own * support__false_part(&line->support) +
+							 POOL_WEIGHT * false_votes / votes) /
+							(own + POOL_WEIGHT));
 	}
 }
 
@@ -243,6 +247,8 @@ static void judge_pool(const struct judge *judge, const struct pool *pool,
 			free(line.accesses);
 			continue;
 		}
+		if (!hardware)
+			doubt_bursts(judge, &line, coincidences[i].rivals);
 		sharing = sharing ?: sharing__judge(pool, facts);
 		add_sharing(&line, sharing + pooled->first);
 		/* After the verdict's costs are taken, since these are inferred from the others. */

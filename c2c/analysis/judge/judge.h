@@ -38,7 +38,7 @@ struct judged_line {
 	struct judged_access *accesses; /* one for each of the line's */
 	enum verdict verdict;
 	enum basis basis;
-	double probability; /* that it moves; for probes, see groups.c */
+	double probability; /* that its cost is contention, if its probes are no one-off */
 	struct support support;
 	uint64_t origin;   /* of the object that it belongs to, or 0 */
 	uint64_t code_key; /* of its costliest site */
@@ -58,3 +58,10 @@ struct judged_lines judge__lines(const struct line_set *set, struct object_index
 void judged_lines__exit(struct judged_lines *judged);
 
 void support__add(struct support *sum, const struct support *part);
+
+static inline double support__false_part(const struct support *support)
+{
+	return support->false_cost > 0
+		       ? support->false_cost / (support->true_cost + support->false_cost)
+		       : 0;
+}

@@ -29,6 +29,9 @@
 /* How often a sign shows without its cause, such as a slow read of a quiet line. Measured: 0.5%. */
 #define STRAY_RATE 0.03
 
+/* A paused thread relieves its rival, which is then on the line far less. Measured: 0.14 and up. */
+#define RELIEF 0.2
+
 /* Log odds that settle a question, and so the most that indirect evidence may add. */
 #define DECISIVE 5.0
 
@@ -36,8 +39,8 @@
  */
 #define SHORTEST_TURN_NS (150.0 * NS_PER_US)
 
-/* A trap takes 15 to 25 us, so watchpoint hits this close together come from a busy writer. */
-#define BUSY_HIT_NS (40 * NS_PER_US)
+/* A trap takes 5 to 25 us, so watchpoint hits this close together come from a busy writer. */
+#define BUSY_HIT_NS (30 * NS_PER_US)
 
 /* Both sides of a transfer wait for it, so neither loses more than this multiple of the other. */
 #define MAX_LOSS_RATIO 3.0
@@ -48,6 +51,9 @@
 /* The parts of a cost that make it mixed. The false part can be fixed, so less of it counts. */
 #define MIXED_FALSE_PART 0.08
 #define MIXED_TRUE_PART 0.2
+
+/* A kind of sharing that is less certain than this is unclear. */
+#define MIN_CERTAINTY 0.75
 
 /* From these probabilities on, contention is a finding, or else a suspect. */
 #define FINDING_PROBABILITY 0.9

@@ -11,8 +11,8 @@
 #include "c2c/analysis/judge/model.h"
 
 enum {
-	/* Lines that were each caught once stand for others only if there are this many. */
-	MIN_SINGLETONS = 3,
+	/* Fewer probes than this show no pattern. */
+	FEWEST_PROBES = 3,
 	COUNT_BITS = 21,
 };
 
@@ -76,25 +76,6 @@ unsigned int moves__count(const struct access *access, const struct site_probes 
 	return MIN(timed ? probe->nr_slow : probe->nr_changes, probe->nr_reads);
 }
 
-/* The share of its time that a thread spends on the line, while it is using the line at all. */
-static double presence_on(const struct line *line, const struct recording_facts *facts)
-{
-	struct hashmap last_ns = { 0 };
-	double time_ns = 0;
-	double staying_ns = 0;
-	vec__for_each(access, &line->accesses) {
-		if (!access->period_ns)
-			continue;
-		union hash_value *last = hashmap__findnew(&last_ns, access->thread->id, 0);
-		time_ns += access->period_ns;
-		if (ticks__are_consecutive(access->time_ns - last->number, access->period_ns))
-			staying_ns += access->period_ns;
-		last->number = access->time_ns;
-	}
-	hashmap__exit(&last_ns);
-	return fmax(staying_ns / time_ns, time_ns / facts->activity->total_ns);
-}
-
 /* The bound over the time on the line. Above 1, the line moves more often than it is used. */
 static double waiting_ratio(const struct probe_payload *probe, double moves, double presence)
 {
@@ -103,10 +84,15 @@ static double waiting_ratio(const struct probe_payload *probe, double moves, dou
 	return true_moves * TRANSFER_NS / probe->window_ns / presence;
 }
 
+static bool is_too_fast_to_count(const struct probe_payload *probe, unsigned int moves)
+{
+	return 2 * moves >= probe->nr_reads;
+}
+
 static double waiting_share(const struct probe_payload *probe, unsigned int moves, double presence)
 {
-	bool too_fast_to_count = 2 * moves >= probe->nr_reads;
-	return too_fast_to_count ? 1 : fmin(waiting_ratio(probe, moves, presence), 1);
+	return is_too_fast_to_count(probe, moves) ? 1
+						  : fmin(waiting_ratio(probe, moves, presence), 1);
 }
 
 /*
@@ -139,7 +125,7 @@ static bool weigh_line(const struct line *line, const struct site_probes *sites,
 		probed_ns += access->probe ? access->period_ns : 0;
 		if (!moves)
 			continue;
-		presence = nr_moved++ ? presence : presence_on(line, facts);
+		presence = nr_moved++ ? presence : line__presence(line, facts);
 		moved_at = i;
 		costs[i].cost = access->period_ns *
 				waiting_share(access__probe(access, facts), moves, presence);
@@ -163,7 +149,25 @@ struct measured_cost *moves__weigh(const struct pool *pool, const struct site_pr
 	size_t nr_singletons = 0;
 	vec__for_each(pooled, &pool->lines)
 		nr_singletons += weigh_line(pooled->line, sites, facts, costs + pooled->first);
-	for (size_t i = 0; nr_singletons < MIN_SINGLETONS && i < pool->nr_accesses; i++)
+	for (size_t i = 0; nr_singletons < FEWEST_PROBES && i < pool->nr_accesses; i++)
 		costs[i].unseen_cost = 0;
 	return costs;
+}
+
+double moves__burst_share(const struct line *line, const struct site_probes *sites,
+			  const struct recording_facts *facts)
+{
+	double share = 0;
+	size_t nr_changed = 0;
+	size_t nr_bursts = 0;
+	vec__for_each(access, &line->accesses) {
+		const struct probe_payload *probe = access__probe(access, facts);
+		if (!probe || !probe->nr_changes)
+			continue;
+		struct site_count count = count_of(sites, access);
+		share = fmax(share, (double)count.changed / count.probes);
+		nr_changed++;
+		nr_bursts += is_too_fast_to_count(probe, probe->nr_changes);
+	}
+	return nr_bursts >= FEWEST_PROBES && 2 * nr_bursts > nr_changed ? share : 1;
 }

@@ -1,5 +1,7 @@
 #include "c2c/analysis/judge/pool.h"
 
+#include <math.h>
+
 #include "c2c/analysis/collect/sites.h"
 
 byte_mask line__bytes(uint32_t offset, uint32_t size, const struct scale *scale)
@@ -39,6 +41,24 @@ bool access__is_in_update(const struct line *line, size_t index)
 		if (accesses[index].thread == own->thread && accesses[index].flags & ACCESS_WRITE)
 			return true;
 	return false;
+}
+
+double line__presence(const struct line *line, const struct recording_facts *facts)
+{
+	struct hashmap last_ns = { 0 };
+	double time_ns = 0;
+	double staying_ns = 0;
+	vec__for_each(access, &line->accesses) {
+		if (!access->period_ns)
+			continue;
+		union hash_value *last = hashmap__findnew(&last_ns, access->thread->id, 0);
+		time_ns += access->period_ns;
+		if (ticks__are_consecutive(access->time_ns - last->number, access->period_ns))
+			staying_ns += access->period_ns;
+		last->number = access->time_ns;
+	}
+	hashmap__exit(&last_ns);
+	return fmax(staying_ns / time_ns, time_ns / facts->activity->total_ns);
 }
 
 static bool has_rival(const struct line *line, const struct recording_facts *facts)

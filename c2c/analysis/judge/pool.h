@@ -64,3 +64,6 @@ byte_mask access__probed_bytes(const struct access *access, byte_mask bytes,
 
 /* Whether the line's access at `index` writes, or its tick showed a write to the same line. */
 bool access__is_in_update(const struct line *line, size_t index);
+
+/* The share of its time that a thread spends on the line, while it is using the line at all. */
+double line__presence(const struct line *line, const struct recording_facts *facts);

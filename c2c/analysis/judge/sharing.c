@@ -20,6 +20,9 @@ enum {
 	/* Without a probe, instructions this close together are taken to run together. */
 	NEAR_CODE_BYTES = 256,
 	CHANCE_DRAWS = 4,
+	STRAY_PROBES = 2,
+	/* Fewer lines are the fields of a struct, which need not be alike. */
+	MANY_LINES = 8,
 	/* A rarer way to use a line than 1 in this many is setting up, or reading the results. */
 	INCIDENTAL_ONE_IN = 50,
 };
@@ -32,7 +35,9 @@ struct overlaps {
 struct evidence {
 	struct overlaps encounters;
 	struct overlaps history;
-	int together; /* probes that showed it beside truly shared bytes, less those that did not */
+	/* Probes that showed this, less those that did not. */
+	int together; /* the thread goes straight on to truly shared bytes */
+	int looping;  /* it reads these bytes again and again */
 };
 
 struct cell {
@@ -41,13 +46,17 @@ struct cell {
 	size_t line;
 	size_t site;
 	uint32_t count;
+	bool excused;	     /* constant, and used together with truly shared bytes */
+	uint32_t nr_changed; /* probes that saw bytes change */
+	uint32_t nr_changes; /* that they saw */
+	double changed_ns;   /* their length */
 	const struct access *last_rival;
 	struct evidence own;
 	struct sharing result;
 };
 
 struct line_bytes {
-	byte_mask written;
+	byte_mask written; /* as samples have shown */
 	byte_mask written_by_several;
 	byte_mask changed;
 	byte_mask shared;
@@ -67,8 +76,9 @@ struct table {
 	VEC(struct evidence) sites;	  /* what their doubtful cells add up to */
 	VEC(struct encounter) encounters; /* line by line */
 	struct hashmap index;
-	uint32_t *cell_of;	  /* by access */
-	struct line_bytes *lines; /* by line */
+	uint32_t *cell_of;		     /* by access */
+	struct line_bytes *lines;	     /* by line */
+	uint32_t writes_at[PROBE_MAX_BYTES]; /* of the line at hand, by the bit of a mask */
 };
 
 static void table__exit(struct table *table)
@@ -108,6 +118,33 @@ static double least_chance(const struct cell *cell, const struct scale *scale)
 	return cell->example->size / (2.0 * scale->line_size);
 }
 
+static unsigned int first_bit(byte_mask bytes)
+{
+	return (uint64_t)bytes ? __builtin_ctzll(bytes) : 64 + __builtin_ctzll(bytes >> 64);
+}
+
+static void count_writes(struct table *table, const struct line *line, struct line_bytes *bytes)
+{
+	memset(table->writes_at, 0, sizeof(table->writes_at));
+	vec__for_each(access, &line->accesses) {
+		bool writes = access->flags & ACCESS_WRITE;
+		bytes->counts[writes]++;
+		byte_mask written = writes ? access__bytes(access, table->facts->scale) : 0;
+		bytes->written |= written;
+		for (; written; written &= written - 1)
+			table->writes_at[first_bit(written)]++;
+	}
+}
+
+/* If bytes are truly shared, rivals write them as often as anyone. One write is the victim's own.
+ */
+static double chance_of_overlap(const struct table *table, const struct cell *cell)
+{
+	double others = table->writes_at[first_bit(cell->bytes)] - 1.0;
+	return fmax(others / table->lines[cell->line].counts[true],
+		    least_chance(cell, table->facts->scale));
+}
+
 static void add_rival_write(struct table *table, size_t number, const struct access *victim,
 			    const struct access *write)
 {
@@ -118,7 +155,7 @@ static void add_rival_write(struct table *table, size_t number, const struct acc
 	cell->last_rival = write;
 	byte_mask written = access__bytes(write, scale);
 	cell->own.history.observed += (written & cell->bytes) != 0;
-	cell->own.history.expected += least_chance(cell, scale);
+	cell->own.history.expected += chance_of_overlap(table, cell);
 	if (victim->flags & ACCESS_WRITE)
 		table->lines[cell->line].written_by_several |= written & cell->bytes;
 
@@ -127,6 +164,23 @@ static void add_rival_write(struct table *table, size_t number, const struct acc
 		MAX(victim->time_ns, write->time_ns) - MIN(victim->time_ns, write->time_ns);
 	if (lag_ns <= scale->period_ns / 2 && !activity__is_probed(table->facts->activity))
 		vec__push(&table->encounters, (struct encounter){ number, written });
+}
+
+static void add_change(struct cell *cell, const struct probe_payload *probe)
+{
+	cell->nr_changed++;
+	cell->nr_changes += probe->nr_changes;
+	cell->changed_ns += probe->window_ns;
+}
+
+static void sum_up_history(struct cell *cell, const struct line_bytes *line,
+			   const struct scale *scale)
+{
+	/* The samples have missed whoever writes these bytes, so their silence proves nothing. */
+	if (cell->bytes & line->changed && !(cell->bytes & line->written))
+		cell->own.history.expected = 0;
+	/* Bytes that never change while others do are most likely constant. */
+	cell->own.history.expected += cell->nr_changes * least_chance(cell, scale);
 }
 
 /* The latest of some accesses, and the latest by any other thread than that one's. */
@@ -154,16 +208,18 @@ static void add_line(struct table *table, size_t number)
 	struct line_bytes *bytes = &table->lines[number];
 	struct latest writes = { 0 };
 	struct latest uses = { 0 };
+	size_t first_cell = table->cells.len;
+	count_writes(table, pooled->line, bytes);
 	vec__for_each(access, &pooled->line->accesses) {
 		size_t cell = cell_of[access - accesses] = findnew_cell(table, number, access);
 		table->cells.items[cell].count++;
-		bytes->counts[!!(access->flags & ACCESS_WRITE)]++;
 		const struct probe_payload *probe = access__probe(access, table->facts);
 		if (probe && probe->changed) {
 			byte_mask changed =
 				access__probed_bytes(access, probe->changed, table->facts->scale);
 			vec__push(&table->encounters, (struct encounter){ cell, changed });
 			bytes->changed |= changed;
+			add_change(&table->cells.items[cell], probe);
 		}
 		if (latest__rival_of(&writes, access))
 			add_rival_write(table, cell, access, latest__rival_of(&writes, access));
@@ -174,9 +230,9 @@ static void add_line(struct table *table, size_t number)
 		if (victim)
 			add_rival_write(table, cell_of[victim - accesses], victim, access);
 		latest__add(&writes, access);
-		bytes->written |= table->cells.items[cell].bytes;
 	}
-	bytes->written |= bytes->changed;
+	for (size_t i = first_cell; i < table->cells.len; i++)
+		sum_up_history(&table->cells.items[i], bytes, table->facts->scale);
 }
 
 /* Chance is drawn from the line's own encounters, or from the pool's where it has few. */
@@ -199,8 +255,6 @@ static void count_encounters(struct table *table)
 					   cell->bytes) != 0;
 			cell->own.encounters.observed += (all[i].written & cell->bytes) != 0;
 			cell->own.encounters.expected += chance / CHANCE_DRAWS;
-			/* Bytes that never change while others do are most likely constant. */
-			cell->own.history.expected += least_chance(cell, table->facts->scale);
 		}
 	}
 }
@@ -226,12 +280,30 @@ static bool may_be_owned(const struct table *table, const struct cell *cell)
 	return cell->bytes & line->written_by_several && !line->met;
 }
 
+/* A reader's misses are not due to its own bytes if those change too seldom to cause half. */
+static bool is_seldom_written(const struct table *table, const struct cell *cell)
+{
+	const double margin = 2; /* changes that chance may have hidden */
+	double own_changes = cell->own.encounters.observed + margin;
+	if (own_changes > cell->nr_changed / 2.0 ||
+	    cell->bytes & table->lines[cell->line].written_by_several ||
+	    cell->example->flags & ACCESS_WRITE)
+		return false;
+	double presence = line__presence(table->pool->lines.items[cell->line].line, table->facts);
+	return own_changes * TRANSFER_NS / cell->changed_ns < presence / 2;
+}
+
 static void evidence__add(struct evidence *sum, const struct evidence *part)
 {
 	sum->encounters.observed += part->encounters.observed;
 	sum->encounters.expected += part->encounters.expected;
 	sum->history.observed += part->history.observed;
 	sum->history.expected += part->history.expected;
+}
+
+static bool has_rival_writer(const struct cell *cell)
+{
+	return cell->last_rival || cell->nr_changed;
 }
 
 static void classify_cells(struct table *table)
@@ -251,16 +323,16 @@ static void classify_cells(struct table *table)
 	}
 	vec__for_each(cell, &table->cells) {
 		double borrowed = log_odds_of_same(&table->sites.items[cell->site], tasks_move);
-		if (fabs(borrowed) < DECISIVE / 2)
+		if (fabs(borrowed) < DECISIVE / 2 && table->pool->lines.len >= MANY_LINES)
 			borrowed +=
 				clamp_odds(log_odds_of_same(&of_pool, tasks_move), DECISIVE / 2);
 		double log_odds = log_odds_of_same(&cell->own, may_be_owned(table, cell));
 		if (cell->own.history.expected + cell->own.encounters.expected < DECISIVE)
 			log_odds = borrowed + (cell->own.encounters.observed > 0 ? log_odds : 0);
-		cell->result.same_bytes = log_odds > 0;
+		cell->result.same_bytes = log_odds > 0 && !is_seldom_written(table, cell);
 		cell->result.certainty = probability_of(fabs(log_odds));
 		cell->result.in_turn = log_odds < 0 && log_odds_of(cell->own.history) >= DECISIVE;
-		if (cell->result.same_bytes && cell->own.history.expected > 0)
+		if (cell->result.same_bytes && has_rival_writer(cell))
 			table->lines[cell->line].shared |= cell->bytes;
 	}
 }
@@ -276,6 +348,7 @@ static void count_company(struct table *table, const struct pooled_line *pooled)
 		byte_mask needed = access__probed_bytes(access, probe->needed, table->facts->scale);
 		const struct cell *cell = &table->cells.items[table->cell_of[pooled->first + i]];
 		table->sites.items[cell->site].together += needed & line->shared ? 1 : -1;
+		table->sites.items[cell->site].looping += probe->nr_rereads ? 1 : -1;
 	}
 }
 
@@ -289,6 +362,18 @@ static bool has_shared_code_nearby(const struct hashmap *shared_code, uint64_t i
 	return false;
 }
 
+static bool is_constant(const struct table *table, const struct cell *cell)
+{
+	const struct line_bytes *line = &table->lines[cell->line];
+	return !(cell->bytes & (line->written | line->changed));
+}
+
+static void excuse(struct cell *cell)
+{
+	cell->excused = cell->result.same_bytes = true;
+	cell->result.certainty = fmax(cell->result.certainty, FINDING_PROBABILITY);
+}
+
 static void excuse_constants(struct table *table)
 {
 	struct hashmap shared_code = { 0 };
@@ -300,16 +385,51 @@ static void excuse_constants(struct table *table)
 			hashmap__findnew(&shared_code, ip / NEAR_CODE_BYTES, 0)->number = ip;
 	}
 	vec__for_each(cell, &table->cells) {
-		const struct line_bytes *line = &table->lines[cell->line];
 		bool well_known = cell->own.history.expected >= DECISIVE;
-		if (cell->bytes & line->written || (well_known && !line->shared))
+		if (!is_constant(table, cell) || (well_known && !table->lines[cell->line].shared))
 			continue;
 		int together = table->sites.items[cell->site].together;
-		cell->result.same_bytes |=
-			together ? together > 0
-				 : has_shared_code_nearby(&shared_code, cell->example->site->ip);
+		if (abs(together) > STRAY_PROBES
+			    ? together > 0
+			    : has_shared_code_nearby(&shared_code, cell->example->site->ip))
+			excuse(cell);
 	}
 	hashmap__exit(&shared_code);
+}
+
+static bool is_occasional_read(const struct table *table, const struct cell *cell)
+{
+	return is_constant(table, cell) && !cell->result.same_bytes &&
+	       table->sites.items[cell->site].looping <= 0;
+}
+
+/*
+ * A thread that updates a shared word and then reads a field or two of its object, as under a
+ * reference count, loses the line in between now and then. Those reads are part of the same visit.
+ */
+static void excuse_occasional_reads(struct table *table, const struct pooled_line *pooled)
+{
+	const uint32_t *cell_of = table->cell_of + pooled->first;
+	const struct access *accesses = pooled->line->accesses.items;
+	const struct thread *reader = NULL;
+	for (size_t i = 0; !reader && i < pooled->line->accesses.len; i++)
+		if (is_occasional_read(table, &table->cells.items[cell_of[i]]) &&
+		    access__cost(&accesses[i], table->facts->scale) > 0)
+			reader = accesses[i].thread;
+	double occasional = 0;
+	double shared = 0;
+	for (size_t i = 0; reader && i < pooled->line->accesses.len; i++) {
+		const struct cell *cell = &table->cells.items[cell_of[i]];
+		double cost = accesses[i].thread == reader
+				      ? access__cost(&accesses[i], table->facts->scale)
+				      : 0;
+		occasional += is_occasional_read(table, cell) ? cost : 0;
+		shared += cell->result.same_bytes ? cost : 0;
+	}
+	for (size_t i = 0; occasional * MAX_LOSS_RATIO < shared && i < pooled->line->accesses.len;
+	     i++)
+		if (is_occasional_read(table, &table->cells.items[cell_of[i]]))
+			excuse(&table->cells.items[cell_of[i]]);
 }
 
 static void finish_cell(const struct table *table, struct cell *cell)
@@ -317,7 +437,7 @@ static void finish_cell(const struct table *table, struct cell *cell)
 	const struct line_bytes *line = &table->lines[cell->line];
 	bool writes = cell->example->flags & ACCESS_WRITE;
 	/* A line's only writer is no victim. What it shares is for its readers to say. */
-	if (cell->own.history.expected == 0)
+	if (!has_rival_writer(cell) && !cell->excused)
 		cell->result =
 			(struct sharing){ .same_bytes = cell->bytes & line->shared ||
 							(!writes && cell->result.same_bytes) };
@@ -339,6 +459,8 @@ struct sharing *sharing__judge(const struct pool *pool, const struct recording_f
 	count_encounters(&table);
 	classify_cells(&table);
 	excuse_constants(&table);
+	vec__for_each(pooled, &pool->lines)
+		excuse_occasional_reads(&table, pooled);
 	vec__for_each(cell, &table.cells)
 		finish_cell(&table, cell);
 

@@ -154,7 +154,8 @@ static bool is_explained(const struct spot *spot)
 	for (const struct user *user = spot->users; user < spot->users + TRACKED_THREADS; user++)
 		if (user->uses > main_user->uses)
 			main_user = user;
-	return spot->writes - main_user->writes >= ENOUGH_WRITES;
+	/* Where probes stay quiet, only watchpoints can tell a fight from turns. */
+	return spot->writes - main_user->writes >= ENOUGH_WRITES && 4 * spot->moves >= spot->uses;
 }
 
 static struct history find_history(const struct hot_lines *hot, const struct spot *spot)

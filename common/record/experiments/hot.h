@@ -15,7 +15,7 @@ struct line_use {
 	int32_t tid;
 	bool shared; /* the mapping is, so other processes may reach the line */
 	bool writes;
-	bool moved;   /* a probe saw that */
+	bool moved;   /* a probe saw that, or hardware took the sample */
 	bool charged; /* the sample's time went to it; the others only say who writes */
 };
 
@@ -32,7 +32,8 @@ void hot_lines__count_sample(struct hot_lines *hot, uint64_t time_ns);
 bool hot_lines__add(struct hot_lines *hot, const struct line_use *use);
 
 /*
- * Picks the hottest line whose main user has no well-sampled writer beside it, or a line of a hot
- * code site that ranges over many. Each pick doubles the wait before the same one comes up again.
+ * Picks the hottest line whose main user has no well-sampled writer beside it or was not seen to
+ * move, or a line of a hot code site that ranges over many. Each pick doubles the wait before the
+ * same one comes up again.
  */
 bool hot_lines__pick_unexplained(struct hot_lines *hot, struct line_use *use);

@@ -162,7 +162,6 @@ static struct error *arm_word(struct watch *watch, struct watched_thread *thread
 		return refusal__of_mmap(code, (pages + 1) * getpagesize() * watch->threads.len);
 	}
 	thread->fds[thread->nr_fds++] = fd;
-	ioctl(fd, PERF_EVENT_IOC_REFRESH, HITS_PER_WORD);
 	return NULL;
 }
 
@@ -191,6 +190,15 @@ static void give_up(struct watch *watch, const struct error *err)
 	output__send_info(watch->scene->output, INFO_NO_WATCH, err->message);
 }
 
+/* All at once, so that the hits of threads that write at the same time come out interleaved. */
+static void enable_words(const struct watch *watch)
+{
+	for (size_t slot = 0; slot < watch->nr_slots; slot++)
+		vec__for_each(thread, &watch->threads)
+			if (slot < thread->nr_fds)
+				ioctl(thread->fds[slot], PERF_EVENT_IOC_REFRESH, HITS_PER_WORD);
+}
+
 /* Returns whether any thread is armed. One that has exited is no trouble. */
 static bool arm_step(struct watch *watch)
 {
@@ -204,6 +212,7 @@ static bool arm_step(struct watch *watch)
 		else
 			error__free(err);
 	}
+	enable_words(watch);
 	watch->has_gaps |= trouble != NULL;
 	if (!any && trouble)
 		give_up(watch, trouble);

@@ -170,10 +170,12 @@ static bool read_for_prediction(void *ctx, uint64_t vaddr, void *to, size_t size
 	       remote__read(thread__task_id(snapshot->thread), vaddr, to, size);
 }
 
-byte_mask snapshot__bytes_in_use(struct snapshot *snapshot, uint64_t line)
+void snapshot__find_company(struct snapshot *snapshot, uint64_t vaddr, struct probe_payload *probe)
 {
-	return infer__bytes_in_use(snapshot->scene->decoder, &snapshot->function, &snapshot->regs,
-				   &(struct memory_reader){ read_for_prediction, snapshot }, line);
+	const struct scene *scene = snapshot->scene;
+	infer__company(scene->decoder, &snapshot->function, &snapshot->regs,
+		       &(struct memory_reader){ read_for_prediction, snapshot },
+		       ROUND_DOWN(vaddr, scene->probe_size), vaddr, probe);
 }
 
 static void unwind(struct snapshot *snapshot)

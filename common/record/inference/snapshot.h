@@ -52,8 +52,8 @@ bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct stead
 /* Leaves `result` empty where there is no code to read. */
 void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct inference *result);
 
-/* As infer__bytes_in_use(). Memory is taken as it is now, which is right for what is constant. */
-byte_mask snapshot__bytes_in_use(struct snapshot *snapshot, uint64_t line);
+/* As infer__company(). Memory is taken as it is now, which is right for what is constant. */
+void snapshot__find_company(struct snapshot *snapshot, uint64_t vaddr, struct probe_payload *probe);
 
 /* Fills in the callers of one of the sample's accesses. */
 void snapshot__find_callers(struct snapshot *snapshot, struct access_payload *access);

@@ -144,8 +144,8 @@ struct error *pipeline__run_round(struct pipeline *pipeline, uint64_t *deadline_
 	uint64_t start_ns = clock__now_ns();
 	struct error *err = drain(pipeline, false);
 	set_pace(pipeline, clock__now_ns() - start_ns);
-	return err ?: advance_experiments(pipeline, deadline_ns)
-			      ?: output__flush(pipeline->stages.scene.output);
+	/* Experiments come last, so that the CPU is back with the workload when they begin. */
+	return err ?: output__flush(pipeline->stages.scene.output) ?: advance_experiments(pipeline, deadline_ns);
 }
 
 struct error *pipeline__finish(struct pipeline *pipeline)

@@ -24,6 +24,7 @@ static struct error *handle_hardware_sample(void *ctx, const struct event *event
 		notes__use(stages, sample, loc,
 			   (struct line_use){ .ip = sample->ip,
 					      .writes = class.op == MEMORY_OP_STORE || class.locked,
+					      .moved = true,
 					      .charged = true });
 	}
 	output__forward(stages->scene.output, stages->current);

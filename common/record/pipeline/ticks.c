@@ -115,7 +115,7 @@ static void adopt_signal_probe(struct snapshot *snapshot, struct tick_result *re
 	uint64_t line = ROUND_DOWN(charged->vaddr, scene->probe_size);
 	result->probed = probe_payload__decode(tick, &result->probe) && tick->vaddr == line;
 	if (result->probed && probe_payload__moved(&result->probe))
-		result->probe.needed = snapshot__bytes_in_use(snapshot, line);
+		snapshot__find_company(snapshot, charged->vaddr, &result->probe);
 }
 
 /* Returns false if the tick's code could not be read. */

@@ -31,7 +31,7 @@ static inline uint64_t line_probe__line_of(const struct line_probe *probe, uint6
 
 /*
  * Probes the line around `vaddr` in the memory of thread `tid`, which was paused at `tick_ns`.
- * Fills in all of `result` but `needed`. If it returns false, errno says why.
+ * Fills in all of `result` but what infer__company() adds. If it returns false, errno says why.
  */
 bool line_probe__run(struct line_probe *probe, int32_t tid, uint64_t vaddr, uint64_t tick_ns,
 		     struct probe_payload *result);

@@ -176,9 +176,9 @@ static bool probe_line(struct paused *paused, uint64_t vaddr, struct probe_paylo
 		return false;
 	if (!probe_payload__moved(probe))
 		return true;
-	probe->needed = infer__bytes_in_use(paused->decoder, &paused->function, &paused->regs,
-					    &(struct memory_reader){ read_memory, paused },
-					    line_probe__line_of(&paused->probe, vaddr));
+	infer__company(paused->decoder, &paused->function, &paused->regs,
+		       &(struct memory_reader){ read_memory, paused },
+		       line_probe__line_of(&paused->probe, vaddr), vaddr, probe);
 	return stayed_paused(paused, nr_switches);
 }
 

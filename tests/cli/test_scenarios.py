@@ -1,0 +1,49 @@
+"""Every simulated program, with and without probes, from 2 CPUs to 256."""
+import pytest
+from harness import report, simulate, tool
+
+FALSE, TRUE, MIXED = "false-sharing", "true-sharing", "mixed"
+VERDICTS = {
+    "false": {FALSE},
+    "true": {TRUE},
+    "lock": {TRUE},
+    "constant-beside-counter": {MIXED},
+    "mixed": {MIXED},
+    "one-pair": {FALSE},
+    "polling": {FALSE},
+    "same-values": {FALSE},
+    "waiting-rival": {FALSE},
+    "moving-tasks": {FALSE},
+    "interleaved": {FALSE},
+    "interleaved-beside-counter": {FALSE, TRUE},
+    "whole-block": {TRUE},
+    "contention-amid-turns": {FALSE},
+    "many-small": {FALSE},
+    "hidden-writer": {FALSE},
+    "stop-flag": {FALSE},
+    "naps": {FALSE},
+    "estimate": {FALSE},
+    "server": {FALSE},
+} | dict.fromkeys([
+    "padded", "read-only", "phases", "swapped-blocks", "quick-swaps", "quick-jobs", "brief-turns",
+    "clock-turns", "brief-table-turns", "rare-writer", "many-jobs", "two-stages", "relay",
+    "quick-relay", "one-cpu", "lost-addresses"], set())
+# Ticks alone cannot tell a constant that is read for its own sake from one inside a mutex.
+WITHOUT_PROBES = {"constant-beside-counter": {TRUE}}
+MILLISECONDS = {2: 8000, 8: 4000, 64: 2000, 256: 1000}
+
+
+def test_every_scenario_has_an_answer():
+    assert set(tool("synth_timer").split()) == set(VERDICTS)
+
+
+@pytest.mark.parametrize("probes", [True, False], ids=["probes", "ticks"])
+@pytest.mark.parametrize("cpus", MILLISECONDS)
+@pytest.mark.parametrize("scenario", VERDICTS)
+def test_verdicts(scenario, cpus, probes):
+    simulate(scenario, ticks=cpus * MILLISECONDS[cpus], threads=cpus, probes=probes)
+    expected = (VERDICTS if probes else VERDICTS | WITHOUT_PROBES)[scenario]
+    # Beyond eight threads, the server's take the same words of its blocks.
+    if scenario == "server" and cpus > 8:
+        expected = {FALSE, TRUE}
+    assert {finding["verdict"] for finding in report()["findings"]} == expected
