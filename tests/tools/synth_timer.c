@@ -8,6 +8,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/event/payload.h"
+#include "common/record/engines/timer.h"
 #include "common/record/target/procfs.h"
 #include "tests/support/recording.h"
 #include "tests/support/scenarios.h"
@@ -158,7 +159,8 @@ static byte_mask rival_writes(const struct simulation *sim, const struct sample 
 		written |= rival.writes ? byte_mask__range(rival.vaddr - line, SCENARIO_WORD) : 0;
 	}
 	if (scenario->write_gap_ns &&
-	    (time_ns + read * WINDOW_NS / READS) % scenario->write_gap_ns < WINDOW_NS / READS)
+	    (hash__pair(time_ns, 0) / 2 + read * WINDOW_NS / READS) % scenario->write_gap_ns <
+		    WINDOW_NS / READS)
 		written |= byte_mask__range(
 			address_for(sim, thread, (uintptr_t)&board.total) - line, SCENARIO_WORD);
 	return written;
@@ -187,11 +189,14 @@ static void emit_probe(struct simulation *sim, struct sample tick, struct action
 	emit(sim, EVENT_PROBE, tick);
 }
 
-/* A thread's clock stops while it waits for its leg, and while it is being woken. */
-static uint64_t relay_time_ns(uint64_t cpu_time_ns, unsigned int thread, uint64_t leg_ns)
+/* A thread's clock stops while it waits for its leg, which no paused thread hands over. */
+static uint64_t relay_time_ns(const struct simulation *sim, uint64_t cpu_time_ns,
+			      unsigned int thread)
 {
+	uint64_t leg_ns = sim->scenario->leg_ns;
+	uint64_t gap_ns = WAKE_UP_NS + (sim->probes ? PAUSE_NS : 0);
 	uint64_t legs_before = cpu_time_ns / leg_ns * 2 + thread % 2;
-	return legs_before * (leg_ns + WAKE_UP_NS) + cpu_time_ns % leg_ns + thread / 2 * 7919;
+	return legs_before * (leg_ns + gap_ns) + cpu_time_ns % leg_ns + thread / 2 * 7919;
 }
 
 struct planned_tick {
@@ -205,9 +210,10 @@ static struct planned_tick plan_tick(const struct simulation *sim, unsigned int 
 {
 	uint64_t time_ns = round * PERIOD_NS;
 	if (!sim->scenario->ticks_together)
-		time_ns += (round * thread * 13700 + thread * 7919) % PERIOD_NS;
+		time_ns = round * timer__period_on_cpu(PERIOD_NS, thread) +
+			  hash__pair(thread, sim->seed) % PERIOD_NS;
 	if (sim->scenario->leg_ns)
-		time_ns = relay_time_ns(time_ns, thread, sim->scenario->leg_ns);
+		time_ns = relay_time_ns(sim, time_ns, thread);
 	return (struct planned_tick){ START_NS + time_ns, thread };
 }
 

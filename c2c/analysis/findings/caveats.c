@@ -29,7 +29,7 @@ static double detection_limit(const struct builder *builder)
 				    PROBES_TO_FIND / (usable * activity->nr_probed / with_address),
 			    1);
 	/* Pairs grow scarce with the square of a line's share. */
-	double close_ticks = usable * fmin(SHORTEST_TURN_NS / builder->scale->period_ns, 1);
+	double close_ticks = usable * fmin(SHORT_TURN_NS / builder->scale->period_ns, 1);
 	return fmin(MIN_TIME_SHARE + sqrt(PAIRS_TO_FIND / fmax(close_ticks, 1)), 1);
 }
 
@@ -80,6 +80,8 @@ static const char *explain_few_samples(const struct builder *builder)
 static const char *explain_no_contention(const struct builder *builder)
 {
 	const struct report *report = builder->report;
+	if (report->suspects.len)
+		return "No contention was proved, but see the suspects below.";
 	if (!report->hardware)
 		return "No contention was seen. If the program still does not scale, look at "
 		       "waiting, serial work and memory bandwidth.";

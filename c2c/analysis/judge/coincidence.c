@@ -37,16 +37,16 @@ struct visits {
 };
 
 struct pair_count {
-	double observed;  /* within the horizon */
-	double due;	  /* there, if the threads used the line evenly over its whole life */
-	double log_ratio; /* the sum of the close pairs' log likelihood ratios */
+	double observed; /* within the horizon */
+	double due;	 /* there, if the threads used the line evenly over its whole life */
+	double log_ratios[NR_TURNS]; /* the sum of the close pairs' log likelihood ratios */
 	uint32_t close;
 	uint32_t anchors; /* the earlier ticks that were tried */
 };
 
 /* How likely the pair is if the threads take turns, over how likely it is if they do not. */
 static double lift_under_turns(const struct timed_tick *earlier, const struct timed_tick *later,
-			       bool probed)
+			       bool probed, enum turn turn)
 {
 	uint64_t lag_ns = later->tick.time_ns - earlier->tick.time_ns;
 	if (probed)
@@ -57,7 +57,7 @@ static double lift_under_turns(const struct timed_tick *earlier, const struct ti
 	/* The earlier thread may just have woken the later one. */
 	if (!later->unbroken && lag_ns > BLUR_NS)
 		return 1;
-	return fmin((lag_ns + BLUR_NS) / SHORTEST_TURN_NS, 1);
+	return fmin((lag_ns + BLUR_NS) / (turn == TURN_SHORT ? SHORT_TURN_NS : USUAL_TURN_NS), 1);
 }
 
 static uint64_t horizon_ns(const struct recording_facts *facts)
@@ -65,27 +65,34 @@ static uint64_t horizon_ns(const struct recording_facts *facts)
 	return HORIZON_PERIODS * facts->scale->period_ns;
 }
 
-double coincidence__contrast(const struct recording_facts *facts)
+static bool are_rivals(const struct tick *a, const struct tick *b)
+{
+	return a->thread_id != b->thread_id && a->cpu != b->cpu;
+}
+
+struct contrast coincidence__contrast(const struct recording_facts *facts)
 {
 	const struct activity *activity = facts->activity;
 	const struct timed_tick *ticks = activity->ticks.items;
+	bool probed = activity__is_probed(activity);
 	double pairs = 0;
-	double contrast = 0;
+	struct contrast contrast = { 0 };
 	for (size_t n = 0; n < activity->ticks.len && pairs < PAIR_BUDGET; n++) {
 		size_t i = hash__pair(n, 0) % activity->ticks.len;
-		const struct tick *anchor = &ticks[i].tick;
-		for (size_t j = i + 1; anchor->has_address && j < activity->ticks.len; j++) {
-			if (ticks[j].tick.time_ns - anchor->time_ns > horizon_ns(facts))
+		for (size_t j = i + 1; ticks[i].tick.has_address && j < activity->ticks.len; j++) {
+			if (ticks[j].tick.time_ns - ticks[i].tick.time_ns > horizon_ns(facts))
 				break;
-			if (ticks[j].tick.thread_id == anchor->thread_id ||
-			    ticks[j].tick.cpu == anchor->cpu)
+			if (!are_rivals(&ticks[i].tick, &ticks[j].tick))
 				continue;
 			pairs++;
-			contrast += 1 - lift_under_turns(&ticks[i], &ticks[j],
-							 activity__is_probed(activity));
+			for (enum turn turn = 0; turn < NR_TURNS; turn++)
+				contrast.shares[turn] +=
+					1 - lift_under_turns(&ticks[i], &ticks[j], probed, turn);
 		}
 	}
-	return contrast / fmax(pairs, 1) * (activity__is_probed(activity) ? RELIEF : 1);
+	for (enum turn turn = 0; turn < NR_TURNS; turn++)
+		contrast.shares[turn] *= (probed ? RELIEF : 1) / fmax(pairs, 1);
+	return contrast;
 }
 
 static void add_visits(struct visits *visits, const struct line *line)
@@ -112,15 +119,15 @@ static void add_pair(struct pair_count *count, const struct access *earlier,
 		     const struct access *later, const struct activity *activity)
 {
 	count->observed++;
-	if (later->time_ns - earlier->time_ns > SHORTEST_TURN_NS)
+	if (later->time_ns - earlier->time_ns > USUAL_TURN_NS)
 		return;
 	const struct timed_tick *first = activity__find(activity, earlier);
 	const struct timed_tick *second = activity__find(activity, later);
-	double lift = first && second
-			      ? lift_under_turns(first, second, activity__is_probed(activity))
-			      : 1;
-	count->log_ratio -= log(lift);
-	count->close += lift < 1;
+	for (enum turn turn = 0; first && second && turn < NR_TURNS; turn++) {
+		double lift = lift_under_turns(first, second, activity__is_probed(activity), turn);
+		count->log_ratios[turn] -= log(lift);
+		count->close += turn == TURN_USUAL && lift < 1;
+	}
 }
 
 static struct pair_count count_pairs(const struct visits *visits,
@@ -131,7 +138,9 @@ static struct pair_count count_pairs(const struct visits *visits,
 		return count;
 	const struct visit *items = visits->items;
 	double life_ns = vec__last(visits)->access->time_ns - items->access->time_ns;
-	double within_horizon = visits->len * horizon_ns(facts) / fmax(life_ns, horizon_ns(facts));
+	/* The first and the last visit mark the life out, and so say nothing about the rate. */
+	double within_horizon =
+		(visits->len - 2) * horizon_ns(facts) / fmax(life_ns, horizon_ns(facts));
 	size_t stride = visits->len * within_horizon / PAIR_BUDGET + 1;
 	for (size_t i = 0; i < visits->len; i += stride) {
 		if (!items[i].charged)
@@ -150,23 +159,36 @@ static struct pair_count count_pairs(const struct visits *visits,
 	return count;
 }
 
-static void pair_count__add(struct pair_count *sum, struct pair_count count)
+static double close_pairs_due(struct pair_count count, struct contrast contrast, enum turn turn)
+{
+	return contrast.shares[turn] * fmax(count.observed, count.due);
+}
+
+/* With `most_odds`, one line cannot settle the question for the others. */
+static void pair_count__add(struct pair_count *sum, struct pair_count count,
+			    struct contrast contrast, double most_odds)
 {
 	sum->observed += count.observed;
 	sum->due += count.due;
-	sum->log_ratio += count.log_ratio;
 	sum->close += count.close;
+	for (enum turn turn = 0; turn < NR_TURNS; turn++)
+		sum->log_ratios[turn] += fmin(count.log_ratios[turn],
+					      close_pairs_due(count, contrast, turn) + most_odds);
 }
 
-static double close_pairs_due(struct pair_count count, double contrast)
+static bool has_enough_pairs(struct pair_count count, struct contrast contrast)
 {
-	return contrast * fmax(count.observed, count.due);
+	return close_pairs_due(count, contrast, TURN_SHORT) >= 2 * DECISIVE;
 }
 
-/* Long turns empty the whole horizon, which shows sooner than a lack of close pairs. */
-static double log_odds_of_pairs(struct pair_count count, double contrast)
+/* Against the likeliest turns. Long ones empty the whole horizon, which shows soonest. */
+static double log_odds_of_pairs(struct pair_count count, struct contrast contrast)
 {
-	return count.log_ratio - close_pairs_due(count, contrast) +
+	double against_short =
+		count.log_ratios[TURN_SHORT] - close_pairs_due(count, contrast, TURN_SHORT);
+	double against_usual =
+		count.log_ratios[TURN_USUAL] - close_pairs_due(count, contrast, TURN_USUAL);
+	return fmin(against_short + SHORT_TURN_HANDICAP, against_usual) +
 	       fmin(log_odds_of_count(count.observed, count.due), 0);
 }
 
@@ -188,21 +210,34 @@ static uint32_t count_alternating_hits(const struct line *line)
 	return hits;
 }
 
-/* A busy writer's hits, if most of them came soon after a rival's tick on the line. */
+static bool is_seldom_sampled(const struct line *line, const struct thread *thread)
+{
+	size_t all = 0;
+	size_t own = 0;
+	vec__for_each(access, &line->accesses) {
+		all += access->period_ns != 0;
+		own += access->period_ns && access->thread == thread;
+	}
+	return own * 10 < all;
+}
+
+/* The hits of a busy writer that gives no pairs, if most came soon after a rival's tick on the
+ * line. */
 static uint32_t count_hidden_writes(const struct line *line, const struct recording_facts *facts)
 {
 	const struct access *last_hit = NULL;
 	const struct access *last_tick = NULL;
+	bool hidden = false;
 	uint32_t busy = 0;
 	uint32_t amid_use = 0;
 	vec__for_each(access, &line->accesses) {
 		if (!(access->flags & ACCESS_WATCHED)) {
-			last_tick =
-				last_hit && last_hit->thread == access->thread ? last_tick : access;
+			last_tick = access;
 			continue;
 		}
-		if (last_hit && last_hit->thread == access->thread &&
-		    access->time_ns - last_hit->time_ns <= BUSY_HIT_NS) {
+		if (!last_hit || last_hit->thread != access->thread) {
+			hidden = is_seldom_sampled(line, access->thread);
+		} else if (hidden && access->time_ns - last_hit->time_ns <= BUSY_HIT_NS) {
 			busy++;
 			amid_use += last_tick && access__rivals(last_tick, access) &&
 				    access->time_ns - last_tick->time_ns <= 2 * horizon_ns(facts);
@@ -229,7 +264,8 @@ static int compare_times(const void *a, const void *b)
 
 /* A buffer changes hands as a whole, so its neighbouring lines show its turns too. */
 static struct pair_count count_in_groups(const struct pool *pool, const bool *sparse,
-					 uint64_t group_size, const struct recording_facts *facts)
+					 uint64_t group_size, struct contrast contrast,
+					 const struct recording_facts *facts)
 {
 	struct pair_count sum = { 0 };
 	CLEANUP(vec__cleanup) struct visits visits = { 0 };
@@ -242,7 +278,7 @@ static struct pair_count count_in_groups(const struct pool *pool, const bool *sp
 		    pooled[1].line->key.offset / group_size == key.offset / group_size)
 			continue;
 		vec__sort(&visits, compare_times);
-		pair_count__add(&sum, count_pairs(&visits, facts));
+		pair_count__add(&sum, count_pairs(&visits, facts), contrast, INFINITY);
 		visits.len = 0;
 	}
 	return sum;
@@ -250,22 +286,23 @@ static struct pair_count count_in_groups(const struct pool *pool, const bool *sp
 
 /* Probes have already looked at the lines themselves, so only recordings without them widen. */
 static struct pair_count widen(const struct pool *pool, const bool *sparse, struct pair_count count,
-			       double contrast, const struct recording_facts *facts)
+			       struct contrast contrast, const struct recording_facts *facts)
 {
 	if (activity__is_probed(facts->activity) || pool->lines.len < GROUP_GROWTH)
 		return count;
 	for (uint64_t lines = GROUP_GROWTH; lines <= LARGEST_GROUP; lines *= GROUP_GROWTH) {
-		if (close_pairs_due(count, contrast) >= 2 * DECISIVE ||
-		    fabs(log_odds_of_pairs(count, contrast)) >= DECISIVE)
+		if (has_enough_pairs(count, contrast) ||
+		    fabs(log_odds_of_pairs(count, contrast)) >= DECISIVE / 2)
 			break;
-		count = count_in_groups(pool, sparse, lines * facts->scale->line_size, facts);
+		count = count_in_groups(pool, sparse, lines * facts->scale->line_size, contrast,
+					facts);
 	}
 	return count;
 }
 
 /* Returns all but the prior. */
 static struct coincidence judge_alone(const struct line *line, struct pair_count count,
-				      double contrast, const struct recording_facts *facts)
+				      struct contrast contrast, const struct recording_facts *facts)
 {
 	uint32_t hidden =
 		activity__is_probed(facts->activity) ? 0 : count_hidden_writes(line, facts);
@@ -280,7 +317,7 @@ static struct coincidence judge_alone(const struct line *line, struct pair_count
 	return result;
 }
 
-struct coincidence *coincidence__judge(const struct pool *pool, double contrast,
+struct coincidence *coincidence__judge(const struct pool *pool, struct contrast contrast,
 				       const struct recording_facts *facts)
 {
 	struct coincidence *results = xcalloc(pool->lines.len, sizeof(*results));
@@ -288,19 +325,18 @@ struct coincidence *coincidence__judge(const struct pool *pool, double contrast,
 	CLEANUP(vec__cleanup) struct visits visits = { 0 };
 	struct pair_count pooled = { 0 };
 	double by_hits = 0;
+	double of_dense = 0; /* a vote from each of the other lines */
 	for (size_t i = 0; i < pool->lines.len; i++) {
 		const struct line *line = pool->lines.items[i].line;
 		visits.len = 0;
 		add_visits(&visits, line);
 		struct pair_count count = count_pairs(&visits, facts);
 		results[i] = judge_alone(line, count, contrast, facts);
-		sparse[i] = close_pairs_due(count, contrast) < 2 * DECISIVE;
+		sparse[i] = !has_enough_pairs(count, contrast);
+		of_dense += sparse[i] ? 0 : clamp_odds(results[i].log_odds, 1);
 		if (!sparse[i])
 			continue;
-		/* No one line may settle the question for the others. */
-		count.log_ratio =
-			fmin(count.log_ratio, close_pairs_due(count, contrast) + DECISIVE);
-		pair_count__add(&pooled, count);
+		pair_count__add(&pooled, count, contrast, DECISIVE);
 		by_hits += results[i].hidden_writer
 				   ? 0
 				   : fmin(MOVE_LOG_ODDS * results[i].hits, DECISIVE);
@@ -312,7 +348,9 @@ struct coincidence *coincidence__judge(const struct pool *pool, double contrast,
 	for (size_t i = 0; i < pool->lines.len; i++) {
 		if (sparse[i] && results[i].log_odds < DECISIVE && results[i].log_odds > -DECISIVE)
 			results[i].log_odds = of_pool;
-		results[i].log_odds += prior;
+		/* Among many lines that are used in turns, one may well look otherwise by chance.
+		 */
+		results[i].log_odds += prior + clamp_odds(fmin(of_dense, 0), DECISIVE) * !sparse[i];
 	}
 	return results;
 }

@@ -6,9 +6,19 @@
 
 #include "c2c/analysis/judge/pool.h"
 
-/* Of all pairs of ticks within a few periods, the share that threads taking turns could not give.
+enum turn {
+	TURN_SHORT,
+	TURN_USUAL,
+	NR_TURNS,
+};
+
+/* Of all pairs of ticks within a few periods, the share that turns of each length could not give.
  */
-double coincidence__contrast(const struct recording_facts *facts);
+struct contrast {
+	double shares[NR_TURNS];
+};
+
+struct contrast coincidence__contrast(const struct recording_facts *facts);
 
 struct coincidence {
 	double log_odds; /* that the line is in simultaneous use, with the prior */
@@ -20,5 +30,5 @@ struct coincidence {
 };
 
 /* By line. */
-struct coincidence *coincidence__judge(const struct pool *pool, double contrast,
+struct coincidence *coincidence__judge(const struct pool *pool, struct contrast contrast,
 				       const struct recording_facts *facts);

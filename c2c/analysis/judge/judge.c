@@ -10,13 +10,10 @@
 #include "c2c/analysis/judge/moves.h"
 #include "c2c/analysis/judge/sharing.h"
 
-/* A line's verdict leans towards its pool's, as if that were this many more observations. */
-#define POOL_WEIGHT 8.0
-
 struct judge {
 	const struct recording_facts *facts;
 	struct site_probes sites;
-	double contrast;
+	struct contrast contrast;
 };
 
 void support__add(struct support *sum, const struct support *part)

@@ -1,5 +1,5 @@
 /*
- * The judge's model, and every number in it. docs/method.md works through one case.
+ * The judge's model, and its constants. docs/method.md works through one case.
  *
  * Three questions are asked of each line. Does it move between CPUs? How much time does that take?
  * Do its victims need the bytes that others write? The first and the last are answered in log odds
@@ -20,7 +20,7 @@
 
 /* The odds that a shared, written line is contended. Quiet probes have ruled out most ways to be.
  */
-#define PRIOR_UNPROBED (-1.0)
+#define PRIOR_UNPROBED 0.0
 #define PRIOR_PROBED (-3.0)
 
 /* What one direct sight of a move is worth. It is modest, because a line may move just once. */
@@ -32,12 +32,20 @@
 /* A paused thread relieves its rival, which is then on the line far less. Measured: 0.14 and up. */
 #define RELIEF 0.2
 
+/* Fewer observations than this show no pattern. */
+#define FEWEST_PROBES 3
+
 /* Log odds that settle a question, and so the most that indirect evidence may add. */
 #define DECISIVE 5.0
 
-/* Threads that swap lines less often than this lose under 0.1%, so ticks must rule such turns out.
+/*
+ * Threads that swap lines less often than every 150 us lose under 0.1%, so ticks must rule such
+ * turns out. Few programs take turns shorter than 500 us, so those start with the odds against
+ * them.
  */
-#define SHORTEST_TURN_NS (150.0 * NS_PER_US)
+#define SHORT_TURN_NS (150.0 * NS_PER_US)
+#define USUAL_TURN_NS (500.0 * NS_PER_US)
+#define SHORT_TURN_HANDICAP 2.5
 
 /* A trap takes 5 to 25 us, so watchpoint hits this close together come from a busy writer. */
 #define BUSY_HIT_NS (30 * NS_PER_US)
@@ -47,6 +55,9 @@
 
 /* The most ticks that one probe may stand for, on lines that move too seldom to be caught often. */
 #define MAX_EXTRAPOLATION 16.0
+
+/* A line's verdict leans towards its pool's, as if that were this many more observations. */
+#define POOL_WEIGHT 8.0
 
 /* The parts of a cost that make it mixed. The false part can be fixed, so less of it counts. */
 #define MIXED_FALSE_PART 0.08

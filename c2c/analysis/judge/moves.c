@@ -11,8 +11,6 @@
 #include "c2c/analysis/judge/model.h"
 
 enum {
-	/* Fewer probes than this show no pattern. */
-	FEWEST_PROBES = 3,
 	COUNT_BITS = 21,
 };
 

@@ -27,7 +27,8 @@
 enum {
 	WORD_BYTES = 8,
 	MAX_SLOTS = 4,
-	HITS_PER_WORD = 8,
+	/* Enough that the first thread to run is still trapping when the next one starts. */
+	HITS_PER_WORD = 24,
 	/* Every thread that can be running is watched, and this many more. */
 	SPARE_THREADS = 30,
 	STACK_COPY_BYTES = 640,

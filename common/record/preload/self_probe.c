@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* By then the other CPUs' handlers, which began at the same tick, have returned. */
-#define HEAD_START_NS (12 * NS_PER_US)
+#define HEAD_START_NS (30 * NS_PER_US)
 /* A probe that took longer was preempted, perhaps by the thread that changed the line. */
 #define MAX_WINDOW_NS (500 * NS_PER_US)
 

@@ -87,7 +87,9 @@ bool line_probe__run(struct line_probe *probe, int32_t tid, uint64_t vaddr, uint
 
 	/* Most lines are quiet and take one round. So do those whose changes leave no doubt. */
 	int64_t delay_ns = delay_of(round);
-	for (int i = 1; i < TIMED_ROUNDS && delay_ns >= MIN_DELAY_NS && !result->nr_changes; i++)
+	for (int i = 1;
+	     i < TIMED_ROUNDS && delay_ns >= MIN_DELAY_NS && 2 * result->nr_changes < PROBE_READS;
+	     i++)
 		delay_ns = run_round(probe, tid, line, &round) ? MIN(delay_ns, delay_of(round)) : 0;
 	result->nr_slow = count_slow_reads(delay_ns);
 	result->paused_ns = MIN(probe->now_ns() - tick_ns, UINT32_MAX);

@@ -1,0 +1,227 @@
+#include "c2c/analysis/judge/cells.h"
+
+#include <math.h>
+
+enum {
+	CHANCE_DRAWS = 4
+};
+
+struct encounter {
+	size_t cell;
+	byte_mask written;
+};
+
+struct gathering {
+	const struct pool *pool;
+	const struct recording_facts *facts;
+	struct cell_table table;
+	VEC(struct encounter) encounters; /* line by line */
+	struct hashmap index;
+	/* Of the line at hand, by the bit of a mask. */
+	uint32_t hits_at[PROBE_MAX_BYTES];
+	uint32_t writes_at[PROBE_MAX_BYTES];
+};
+
+static size_t findnew_cell(struct gathering *gathering, size_t line, const struct access *access)
+{
+	const struct scale *scale = gathering->facts->scale;
+	struct cell_table *table = &gathering->table;
+	uint64_t ip = access->site->ip;
+	uint64_t shape = (line + 1) << 24 | access__offset(access, scale) << 16 |
+			 access->size << 8 | (access->flags & ACCESS_WRITE);
+	const union hash_value *known = hashmap__find(&gathering->index, ip, shape);
+	if (known)
+		return known->number;
+	union hash_value *site = hashmap__findnew(&gathering->index, ip, 0);
+	if (!site->number)
+		site->number = ++table->nr_sites;
+	*vec__append(&table->cells) = (struct cell){ .example = access,
+						     .bytes = access__bytes(access, scale),
+						     .line = line,
+						     .site = site->number - 1 };
+	hashmap__findnew(&gathering->index, ip, shape)->number = table->cells.len - 1;
+	return table->cells.len - 1;
+}
+
+/* Half of what writes spread evenly over the line would give. */
+static double least_chance(const struct cell *cell, const struct scale *scale)
+{
+	return cell->example->size / (2.0 * scale->line_size);
+}
+
+static unsigned int first_bit(byte_mask bytes)
+{
+	return (uint64_t)bytes ? __builtin_ctzll(bytes) : 64 + __builtin_ctzll(bytes >> 64);
+}
+
+static void count_writes(struct gathering *gathering, const struct line *line,
+			 struct line_bytes *bytes)
+{
+	memset(gathering->hits_at, 0, sizeof(gathering->hits_at));
+	memset(gathering->writes_at, 0, sizeof(gathering->writes_at));
+	vec__for_each(access, &line->accesses) {
+		bool writes = access->flags & ACCESS_WRITE;
+		bytes->counts[writes]++;
+		byte_mask written = writes ? access__bytes(access, gathering->facts->scale) : 0;
+		bytes->written |= written;
+		bool watched = access->flags & ACCESS_WATCHED;
+		bytes->nr_sampled_writes += writes && !watched;
+		for (; written; written &= written - 1)
+			(watched ? gathering->hits_at : gathering->writes_at)[first_bit(written)]++;
+	}
+}
+
+/* If a thread's writes are truly shared, rivals make them as often. One of them is its own. */
+static double chance_of_overlap(const struct gathering *gathering, const struct cell *cell)
+{
+	double others = cell->example->flags & ACCESS_WRITE
+				? gathering->writes_at[first_bit(cell->bytes)] - 1.0
+				: 0;
+	return fmax(others / MAX(gathering->table.lines[cell->line].nr_sampled_writes, 1),
+		    least_chance(cell, gathering->facts->scale));
+}
+
+static void add_rival_write(struct gathering *gathering, size_t number, const struct access *victim,
+			    const struct access *write)
+{
+	const struct scale *scale = gathering->facts->scale;
+	struct cell *cell = vec__at(&gathering->table.cells, number);
+	if (cell->last_rival == write)
+		return;
+	cell->last_rival = write;
+	byte_mask written = access__bytes(write, scale);
+	cell->own.history.observed += (written & cell->bytes) != 0;
+	cell->own.history.expected += chance_of_overlap(gathering, cell);
+	if (victim->flags & ACCESS_WRITE)
+		gathering->table.lines[cell->line].written_by_several |= written & cell->bytes;
+
+	/* Probes are exact, and samples that are merely close would blur what they show. */
+	uint64_t lag_ns =
+		MAX(victim->time_ns, write->time_ns) - MIN(victim->time_ns, write->time_ns);
+	if (lag_ns <= scale->period_ns / 2 && !activity__is_probed(gathering->facts->activity))
+		vec__push(&gathering->encounters, (struct encounter){ number, written });
+}
+
+static void add_change(struct cell *cell, const struct probe_payload *probe)
+{
+	cell->nr_changed++;
+	cell->nr_changes += probe->nr_changes;
+	cell->changed_ns += probe->window_ns;
+}
+
+static void sum_up_history(struct cell *cell, const struct line_bytes *line,
+			   const struct scale *scale)
+{
+	/* The samples have missed whoever writes these bytes, so their silence proves nothing. */
+	if (cell->bytes & line->changed && !(cell->bytes & line->written))
+		cell->own.history.expected = 0;
+	/* Bytes that never change while others do are most likely constant. */
+	cell->own.history.expected += cell->nr_changes * least_chance(cell, scale);
+}
+
+/* The latest of some accesses, and the latest by any other thread than that one's. */
+struct latest {
+	const struct access *any;
+	const struct access *other;
+};
+
+static const struct access *latest__rival_of(const struct latest *latest,
+					     const struct access *access)
+{
+	return latest->any && latest->any->thread == access->thread ? latest->other : latest->any;
+}
+
+static void latest__add(struct latest *latest, const struct access *access)
+{
+	*latest = (struct latest){ access, latest__rival_of(latest, access) };
+}
+
+/* A watchpoint takes many hits from a busy word, so this was a write in passing, as of a stop flag.
+ */
+static bool is_lone_hit(const struct gathering *gathering, const struct access *write)
+{
+	return write->flags & ACCESS_WATCHED &&
+	       gathering->hits_at[first_bit(access__bytes(write, gathering->facts->scale))] == 1;
+}
+
+static void add_line(struct gathering *gathering, size_t number)
+{
+	const struct pooled_line *pooled = &gathering->pool->lines.items[number];
+	const struct access *accesses = pooled->line->accesses.items;
+	uint32_t *cell_of = gathering->table.cell_of + pooled->first;
+	struct line_bytes *bytes = &gathering->table.lines[number];
+	struct latest writes = { 0 };
+	struct latest uses = { 0 };
+	size_t first_cell = gathering->table.cells.len;
+	count_writes(gathering, pooled->line, bytes);
+	vec__for_each(access, &pooled->line->accesses) {
+		size_t cell = cell_of[access - accesses] = findnew_cell(gathering, number, access);
+		gathering->table.cells.items[cell].count++;
+		const struct probe_payload *probe = access__probe(access, gathering->facts);
+		if (probe && probe->changed) {
+			byte_mask changed = access__probed_bytes(access, probe->changed,
+								 gathering->facts->scale);
+			vec__push(&gathering->encounters, (struct encounter){ cell, changed });
+			bytes->changed |= changed;
+			add_change(&gathering->table.cells.items[cell], probe);
+		}
+		if (latest__rival_of(&writes, access))
+			add_rival_write(gathering, cell, access, latest__rival_of(&writes, access));
+		const struct access *victim = latest__rival_of(&uses, access);
+		latest__add(&uses, access);
+		if (!(access->flags & ACCESS_WRITE) || is_lone_hit(gathering, access))
+			continue;
+		if (victim)
+			add_rival_write(gathering, cell_of[victim - accesses], victim, access);
+		latest__add(&writes, access);
+	}
+	for (size_t i = first_cell; i < gathering->table.cells.len; i++)
+		sum_up_history(&gathering->table.cells.items[i], bytes, gathering->facts->scale);
+}
+
+/* Chance is drawn from the line's own encounters, or from the pool's where it has few. */
+static void count_encounters(struct gathering *gathering)
+{
+	const struct encounter *all = gathering->encounters.items;
+	const struct cell *cells = gathering->table.cells.items;
+	for (size_t first = 0, end = 0; first < gathering->encounters.len; first = end) {
+		while (end < gathering->encounters.len &&
+		       cells[all[end].cell].line == cells[all[first].cell].line)
+			end++;
+		bool few = end - first < CHANCE_DRAWS;
+		size_t range = few ? gathering->encounters.len : end - first;
+		for (size_t i = first; i < end; i++) {
+			struct cell *cell = &gathering->table.cells.items[all[i].cell];
+			double chance = 0;
+			const struct encounter *urn = few ? all : all + first;
+			for (size_t draw = 0; draw < CHANCE_DRAWS; draw++)
+				chance += (urn[hash__pair(i, draw) % range].written &
+					   cell->bytes) != 0;
+			cell->own.encounters.observed += (all[i].written & cell->bytes) != 0;
+			cell->own.encounters.expected += chance / CHANCE_DRAWS;
+		}
+	}
+}
+
+struct cell_table cell_table__gather(const struct pool *pool, const struct recording_facts *facts)
+{
+	struct gathering gathering = {
+		.pool = pool,
+		.facts = facts,
+		.table.cell_of = xcalloc(pool->nr_accesses, sizeof(uint32_t)),
+		.table.lines = xcalloc(pool->lines.len, sizeof(struct line_bytes)),
+	};
+	for (size_t i = 0; i < pool->lines.len; i++)
+		add_line(&gathering, i);
+	count_encounters(&gathering);
+	vec__exit(&gathering.encounters);
+	hashmap__exit(&gathering.index);
+	return gathering.table;
+}
+
+void cell_table__exit(struct cell_table *table)
+{
+	vec__exit(&table->cells);
+	free(table->cell_of);
+	free(table->lines);
+}
