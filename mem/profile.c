@@ -62,7 +62,7 @@ static struct error *take_hardware_sample(void *ctx, const struct event *event U
 static void take_tick(struct profile *profile, enum memory_op op, const struct sample *sample,
 		      const struct location *loc)
 {
-	if (!is_on_wanted_cpu(profile, sample))
+	if (!profile->timer || !is_on_wanted_cpu(profile, sample))
 		return;
 	profile->cpu_time_ns += sample->period;
 	struct access_payload payload;
@@ -121,8 +121,11 @@ struct error *profile__init(struct profile *profile, const struct input_options 
 		const struct handler *row = handler__bind(handlers, *event);
 		profile->has_notes |= (*event)->is_recorder_note;
 		profile->timer |= row && (row->handle == on_load || row->handle == on_store);
-		hardware |= row && row->handle == take_hardware_sample;
+		hardware |=
+			row && row->handle == take_hardware_sample && !(*event)->is_recorder_note;
 	}
+	/* Ticks beside hardware samples are there for their probes, and weigh by another unit. */
+	profile->timer &= !hardware;
 	if (!hardware && !profile->timer)
 		return error__new(
 			"%s has no samples of loads or stores; record with `c2c mem record`",

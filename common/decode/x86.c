@@ -160,6 +160,15 @@ static bool has_hidden_extent(const struct decoded *in)
 		return in->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
 	case ZYDIS_MNEMONIC_POP: /* its address is computed after the stack pointer has moved */
 	case ZYDIS_MNEMONIC_XLAT:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool is_masked(const struct decoded *in)
+{
+	switch (in->info.mnemonic) {
 	case ZYDIS_MNEMONIC_MASKMOVQ:
 	case ZYDIS_MNEMONIC_MASKMOVDQU:
 	case ZYDIS_MNEMONIC_VMASKMOVDQU:
@@ -189,6 +198,9 @@ static void add_operand(const struct decoded *in, const ZydisDecodedOperand *ope
 		return;
 	if (in->info.attributes & ZYDIS_ATTRIB_HAS_LOCK || in->info.mnemonic == ZYDIS_MNEMONIC_XCHG)
 		memory.flags |= ACCESS_LOCKED;
+	/* A tick holds no masks. They mostly cut off a tail, as in the C library's memcmp(). */
+	if (is_masked(in))
+		memory.size = MAX(operand->element_size / 8, 1);
 	if (!memory.size || operand->mem.segment == ZYDIS_REGISTER_GS || has_hidden_extent(in))
 		memory.address.b = term__of_kind(TERM_UNKNOWN);
 	insn->operands[insn->nr_operands++] = memory;
@@ -246,6 +258,15 @@ static struct expression binary(const struct decoded *in, enum operation op)
 	};
 }
 
+static struct term shifted(struct term term, unsigned int nr_bits)
+{
+	if (term.kind == TERM_CONSTANT)
+		term.value <<= nr_bits;
+	else
+		term.shift = nr_bits;
+	return term;
+}
+
 /* Bytes and halves give the flags that they would at the top of 32 bits. */
 static void set_flags(const struct decoded *in, struct insn *insn, enum operation op)
 {
@@ -254,7 +275,8 @@ static void set_flags(const struct decoded *in, struct insn *insn, enum operatio
 		if (value.a.shift || value.b.shift)
 			return;
 		value.narrow = true;
-		value.a.shift = value.b.shift = 32 - in->info.operand_width;
+		value.a = shifted(value.a, 32 - in->info.operand_width);
+		value.b = shifted(value.b, 32 - in->info.operand_width);
 	}
 	insn__add_effect(insn, REG_FLAGS, value);
 }

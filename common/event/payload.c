@@ -90,6 +90,7 @@ void probe_payload__encode(const struct probe_payload *payload, struct buffer *o
 	put_mask(out, payload->changed);
 	put_mask(out, payload->needed);
 	buffer__put(out, &payload->nr_rereads, 1);
+	buffer__put(out, &payload->nr_own_changes, 1);
 }
 
 bool probe_payload__decode(const struct sample *sample, struct probe_payload *payload)
@@ -103,6 +104,7 @@ bool probe_payload__decode(const struct sample *sample, struct probe_payload *pa
 	payload->changed = read_mask(&cur);
 	payload->needed = read_mask(&cur);
 	payload->nr_rereads = cursor__u8(&cur);
+	payload->nr_own_changes = cursor__u8(&cur);
 	return !cur.overrun && payload->nr_reads && payload->window_ns;
 }
 

@@ -78,10 +78,11 @@ struct probe_payload {
 	byte_mask changed; /* by other CPUs */
 	/* That the thread used around the tick, or was about to. Set only if the line moved. */
 	byte_mask needed;
-	uint32_t window_ns; /* from the first read to the last */
-	uint32_t paused_ns; /* from the tick to the end of the probe */
-	uint8_t nr_reads;   /* after the first */
-	uint8_t nr_changes; /* reads that differed from the one before */
+	uint32_t window_ns;	/* from the first read to the last */
+	uint32_t paused_ns;	/* from the tick to the end of the probe */
+	uint8_t nr_reads;	/* after the first */
+	uint8_t nr_changes;	/* reads that differed from the one before */
+	uint8_t nr_own_changes; /* those of them that differed in the bytes of the access */
 	uint8_t nr_rereads; /* further uses of the same address that the thread was about to make */
 	uint8_t nr_slow;    /* reads that had to fetch the line, judging by the time taken */
 };

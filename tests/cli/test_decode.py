@@ -32,10 +32,13 @@ X86_ACCESSES = {
     "prefetchw [rdi]": [],
     "clflush [rdi]": [],
     "lock or qword ptr [rsp], 0": [],
+    # A masked access counts as its first element.
+    "vmovdqu8 [rdi]{k1}, ymm16": [(P, 1, WRITE)],
+    "vpcmpeqb k1{k2}, ymm18, [rsi]": [(Q, 1, READ)],
+    "vmaskmovpd ymm0, ymm1, [rdi + 32]": [(P + 32, 8, READ)],
     # Their bytes cannot be known from the general registers.
     "mov rax, gs:[8]": [],
     "bts [rdi], rax": [],
-    "vmovdqu8 [rdi]{k1}, ymm16": [],
     "vpgatherdd ymm0, [rdi + ymm1*4], ymm2": [],
 }
 

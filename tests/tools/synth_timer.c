@@ -172,19 +172,22 @@ static void emit_probe(struct simulation *sim, struct sample tick, struct action
 				       .window_ns = WINDOW_NS,
 				       .paused_ns = PAUSE_NS };
 	tick.vaddr = ROUND_DOWN(action.vaddr, SCENARIO_LINE);
+	byte_mask own = byte_mask__range(action.vaddr - tick.vaddr, SCENARIO_WORD);
 	for (unsigned int read = 0; read < READS && !alone && !sim->scenario->rivals_wait; read++) {
 		byte_mask written = rival_writes(sim, &tick, tick.vaddr, read) &
 				    byte_mask__range(0, SCENARIO_LINE);
 		probe.nr_slow += written != 0;
-		probe.nr_changes += written && !sim->scenario->same_values;
-		probe.changed |= sim->scenario->same_values ? 0 : written;
+		byte_mask changed = sim->scenario->same_values ? 0 : written;
+		probe.nr_changes += changed != 0;
+		probe.nr_own_changes += (changed & own) != 0;
+		probe.changed |= changed;
 	}
 	/* Real probes of quiet lines are slow about this often. */
 	if (hash__pair(tick.time_ns, sim->seed) % 200 == 0)
 		probe.nr_slow = MAX(probe.nr_slow, 2);
 	if (probe_payload__moved(&probe))
-		probe.needed = byte_mask__range(action.vaddr - tick.vaddr, SCENARIO_WORD) |
-			       byte_mask__range(action.next_vaddr - tick.vaddr, SCENARIO_WORD);
+		probe.needed =
+			own | byte_mask__range(action.next_vaddr - tick.vaddr, SCENARIO_WORD);
 	probe_payload__encode(&probe, &sim->payload);
 	emit(sim, EVENT_PROBE, tick);
 }

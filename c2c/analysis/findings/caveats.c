@@ -108,14 +108,11 @@ static const char *explain_silence(const struct builder *builder)
 	case SILENCE_NEVER_CONCURRENT:
 		return "The threads never ran at the same time, or too seldom to judge. Give the "
 		       "program at least two free CPUs (check taskset, cpusets and other load), "
-		       "and "
-		       "check whether a lock makes its threads sleep.";
+		       "and check whether a lock makes its threads sleep.";
 	case SILENCE_ADDRESSES_LOST:
 		return "Most addresses could not be recovered from the registers, so contention "
-		       "may "
-		       "have been missed. Pointer-chasing code does this; a hardware engine does "
-		       "not "
-		       "suffer from it (see `c2c doctor`).";
+		       "may have been missed. Pointer-chasing code does this; a hardware engine "
+		       "does not suffer from it (see `c2c doctor`).";
 	default:
 		return NULL;
 	}
@@ -160,13 +157,11 @@ static void note_what_is_missing(const struct builder *builder)
 	if (collector__info(builder->collector, INFO_TRACEPOINTS_STOPPED))
 		notes__add(builder->arena, &report->notes,
 			   "Tracing of futex calls and migrations was stopped early to bound its "
-			   "cost, so "
-			   "their figures cover only the start of the run.");
+			   "cost, so their figures cover only the start of the run.");
 	if (!report->totals.ticks && builder->collector->serial_windows.len)
 		notes__add(builder->arena, &report->notes,
 			   "A speed-up is estimated from CPU time, which only the timer engine "
-			   "samples. "
-			   "Record with --engine timer --estimate.");
+			   "samples. Record with --engine timer --estimate.");
 }
 
 void caveats__explain(const struct builder *builder)

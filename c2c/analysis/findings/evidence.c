@@ -22,8 +22,28 @@ static const char *bytes_clause(enum verdict verdict)
 	return clauses[verdict];
 }
 
+/* A change is a measurement, and a slow read only a sign, so the two are told apart. */
+static void describe_probes(const struct support *support, struct buffer *text)
+{
+	uint64_t slow = support->moved - support->changed;
+	buffer__printf(
+		text,
+		"In %" PRIu64 " of %" PRIu64 " probe%s, %s while the sampled thread was paused",
+		support->changed ?: slow, support->probes, text__plural(support->probes),
+		support->changed ? "another CPU changed the line"
+				 : "the line was slow to read, as after another CPU's write,");
+	if (support->changed && slow)
+		buffer__printf(text, ", and in %" PRIu64 " more it was slow to read", slow);
+}
+
 static void describe_coincidence(const struct support *support, struct buffer *text)
 {
+	if (support->moved) {
+		describe_probes(support, text);
+		buffer__printf(text, ". Probes miss some writes, so the share is inferred from the "
+				     "time spent on the line");
+		return;
+	}
 	buffer__printf(text, "The line was not seen to move, so this is inferred from timing: ");
 	if (support->pairs)
 		buffer__printf(text, "%" PRIu64 " pair%s of ticks%s", support->pairs,
@@ -47,11 +67,7 @@ static const char *describe_basis(const struct builder *builder, const struct gr
 			       "Hardware sampled %" PRIu64 " transfer%s from another core's cache",
 			       finding->samples, text__plural(finding->samples));
 	else if (group->basis == BASIS_PROBES)
-		buffer__printf(
-			&text,
-			"In %" PRIu64 " of %" PRIu64
-			" probe%s, another CPU wrote the line while the sampled thread was paused",
-			support->moved, support->probes, text__plural(support->probes));
+		describe_probes(support, &text);
 	else
 		describe_coincidence(support, &text);
 	return arena__printf(builder->arena, "%s; %s.", buffer__text(&text),
@@ -115,8 +131,8 @@ static void add_notes(const struct builder *builder, const struct group *group,
 	if (group->support.unseen_cost > group->support.cost / 2)
 		notes__add(arena, &finding->notes,
 			   "Each of these lines moves too seldom for a probe to catch it often. "
-			   "The share is "
-			   "extrapolated from the few that were caught, and may be far too low.");
+			   "The share is extrapolated from the few that were caught, and may be "
+			   "far too low.");
 	if (group->scattered)
 		notes__add(arena, &finding->notes,
 			   "This adds up contention on many objects, none of which is large enough "
@@ -130,8 +146,7 @@ static void add_notes(const struct builder *builder, const struct group *group,
 	    stays_on_one_core(builder->report->env, finding->lines.items->line))
 		notes__add(arena, &finding->notes,
 			   "These threads ran on hyperthreads of one core, which share its caches. "
-			   "They "
-			   "disturb each other less there than they would on separate cores.");
+			   "They disturb each other less there than they would on separate cores.");
 }
 
 static const char *how_to_settle(const struct builder *builder, const struct group *group)

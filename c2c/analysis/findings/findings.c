@@ -118,8 +118,7 @@ static void describe_lines(const struct builder *builder, const struct group *gr
 	if (described < finding->lines.len)
 		notes__add(builder->arena, &finding->notes,
 			   "The figures for fields and code cover only the %zu busiest lines, "
-			   "which hold "
-			   "%.0f%% of this finding's cost.",
+			   "which hold %.0f%% of this finding's cost.",
 			   described, 100 * share / finding->share);
 }
 

@@ -163,7 +163,7 @@ static void assess(struct group *group, const struct recording_facts *facts)
 	/* Nobody should be sent after a false part that would not be a finding by itself. */
 	double known = support->true_cost + support->false_cost;
 	double false_part = support__false_part(support);
-	if (group->verdict == VERDICT_MIXED && false_part < 0.5 &&
+	if (group->verdict == VERDICT_MIXED && false_part < 1.0 / 3 &&
 	    probability_above(floor, support->cost * false_part, support->events * false_part) <
 		    FINDING_PROBABILITY)
 		group->verdict = VERDICT_TRUE_SHARING;

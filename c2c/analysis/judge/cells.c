@@ -106,6 +106,7 @@ static void add_change(struct cell *cell, const struct probe_payload *probe)
 {
 	cell->nr_changed++;
 	cell->nr_changes += probe->nr_changes;
+	cell->nr_own_changes += probe->nr_own_changes;
 	cell->changed_ns += probe->window_ns;
 }
 
@@ -136,8 +137,7 @@ static void latest__add(struct latest *latest, const struct access *access)
 	*latest = (struct latest){ access, latest__rival_of(latest, access) };
 }
 
-/* A watchpoint takes many hits from a busy word, so this was a write in passing, as of a stop flag.
- */
+/* A busy word takes many hits, so this was a write in passing, as of a stop flag. */
 static bool is_lone_hit(const struct gathering *gathering, const struct access *write)
 {
 	return write->flags & ACCESS_WATCHED &&

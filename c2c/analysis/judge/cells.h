@@ -30,6 +30,7 @@ struct cell {
 	uint32_t count;
 	uint32_t nr_changed;		 /* probes that saw bytes change */
 	uint32_t nr_changes;		 /* that they saw */
+	uint32_t nr_own_changes;	 /* to this cell's bytes */
 	double changed_ns;		 /* their length */
 	const struct access *last_rival; /* NULL if no rival's write was sampled */
 	struct rival_writes own;

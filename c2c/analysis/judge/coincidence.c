@@ -221,8 +221,7 @@ static bool is_seldom_sampled(const struct line *line, const struct thread *thre
 	return own * 10 < all;
 }
 
-/* The hits of a busy writer that gives no pairs, if most came soon after a rival's tick on the
- * line. */
+/* The hits of a busy writer that gives no pairs, if most soon followed a rival's tick there. */
 static uint32_t count_hidden_writes(const struct line *line, const struct recording_facts *facts)
 {
 	const struct access *last_hit = NULL;
@@ -247,12 +246,13 @@ static uint32_t count_hidden_writes(const struct line *line, const struct record
 	return 2 * amid_use >= busy ? amid_use : 0;
 }
 
-static uint32_t count_changes(const struct line *line, const struct recording_facts *facts)
+static uint32_t count_moves(const struct line *line, const struct site_probes *sites,
+			    const struct recording_facts *facts)
 {
-	uint32_t changes = 0;
+	uint32_t moves = 0;
 	vec__for_each(access, &line->accesses)
-		changes += access->probe && access__probe(access, facts)->nr_changes;
-	return changes;
+		moves += moves__count(access, sites, facts) != 0;
+	return moves;
 }
 
 static int compare_times(const void *a, const void *b)
@@ -302,7 +302,8 @@ static struct pair_count widen(const struct pool *pool, const bool *sparse, stru
 
 /* Returns all but the prior. */
 static struct coincidence judge_alone(const struct line *line, struct pair_count count,
-				      struct contrast contrast, const struct recording_facts *facts)
+				      struct contrast contrast, const struct site_probes *sites,
+				      const struct recording_facts *facts)
 {
 	uint32_t hidden =
 		activity__is_probed(facts->activity) ? 0 : count_hidden_writes(line, facts);
@@ -311,13 +312,14 @@ static struct coincidence judge_alone(const struct line *line, struct pair_count
 				      .pairs = count.close,
 				      .hits = count_alternating_hits(line) + hidden,
 				      .hidden_writer = hidden };
-	double sightings = result.hits + count_changes(line, facts);
+	double sightings = result.hits + count_moves(line, sites, facts);
 	result.log_odds =
 		log_odds_of_pairs(count, contrast) + fmin(MOVE_LOG_ODDS * sightings, 2 * DECISIVE);
 	return result;
 }
 
 struct coincidence *coincidence__judge(const struct pool *pool, struct contrast contrast,
+				       const struct site_probes *sites,
 				       const struct recording_facts *facts)
 {
 	struct coincidence *results = xcalloc(pool->lines.len, sizeof(*results));
@@ -331,7 +333,7 @@ struct coincidence *coincidence__judge(const struct pool *pool, struct contrast 
 		visits.len = 0;
 		add_visits(&visits, line);
 		struct pair_count count = count_pairs(&visits, facts);
-		results[i] = judge_alone(line, count, contrast, facts);
+		results[i] = judge_alone(line, count, contrast, sites, facts);
 		sparse[i] = !has_enough_pairs(count, contrast);
 		of_dense += sparse[i] ? 0 : clamp_odds(results[i].log_odds, 1);
 		if (!sparse[i])
@@ -348,8 +350,7 @@ struct coincidence *coincidence__judge(const struct pool *pool, struct contrast 
 	for (size_t i = 0; i < pool->lines.len; i++) {
 		if (sparse[i] && results[i].log_odds < DECISIVE && results[i].log_odds > -DECISIVE)
 			results[i].log_odds = of_pool;
-		/* Among many lines that are used in turns, one may well look otherwise by chance.
-		 */
+		/* Among many lines used in turns, one may well look otherwise by chance. */
 		results[i].log_odds += prior + clamp_odds(fmin(of_dense, 0), DECISIVE) * !sparse[i];
 	}
 	return results;

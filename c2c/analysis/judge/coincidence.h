@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "c2c/analysis/judge/pool.h"
+#include "c2c/analysis/judge/moves.h"
 
 enum turn {
 	TURN_SHORT,
@@ -12,8 +12,7 @@ enum turn {
 	NR_TURNS,
 };
 
-/* Of all pairs of ticks within a few periods, the share that turns of each length could not give.
- */
+/* Of all pairs of ticks within a few periods, the share that each length of turn rules out. */
 struct contrast {
 	double shares[NR_TURNS];
 };
@@ -21,14 +20,14 @@ struct contrast {
 struct contrast coincidence__contrast(const struct recording_facts *facts);
 
 struct coincidence {
-	double log_odds; /* that the line is in simultaneous use, with the prior */
-	double rivals;	/* how many are on the line at a tick, on average, if they ignore each other
-			 */
-	uint32_t pairs; /* of ticks that turns would hardly explain */
-	uint32_t hits;	/* of watchpoints, likewise */
+	double log_odds;    /* that the line is in simultaneous use, with the prior */
+	double rivals;	    /* on the line at a tick, on average, if they ignore each other */
+	uint32_t pairs;	    /* of ticks that turns would hardly explain */
+	uint32_t hits;	    /* of watchpoints, likewise */
 	bool hidden_writer; /* only watchpoints saw how busy it is */
 };
 
 /* By line. */
 struct coincidence *coincidence__judge(const struct pool *pool, struct contrast contrast,
+				       const struct site_probes *sites,
 				       const struct recording_facts *facts);

@@ -26,6 +26,7 @@ void support__add(struct support *sum, const struct support *part)
 	sum->certain_cost += part->certain_cost;
 	sum->probes += part->probes;
 	sum->moved += part->moved;
+	sum->changed += part->changed;
 	sum->pairs += part->pairs;
 	sum->hits += part->hits;
 }
@@ -59,18 +60,27 @@ static struct judged_line by_transfers(const struct judge *judge, const struct p
 	return judged;
 }
 
+static void count_probes(const struct judge *judge, struct judged_line *judged)
+{
+	struct support *support = &judged->support;
+	vec__for_each(access, &judged->line->accesses) {
+		const struct probe_payload *probe = access__probe(access, judge->facts);
+		support->probes += probe != NULL;
+		support->changed += probe && probe->nr_changes;
+		support->moved += moves__count(access, &judge->sites, judge->facts) != 0;
+	}
+}
+
 static struct judged_line by_probes(const struct judge *judge, const struct pooled_line *pooled,
 				    const struct measured_cost *costs)
 {
 	struct judged_line judged = start_line(pooled, BASIS_PROBES);
 	struct support *support = &judged.support;
 	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
-		const struct access *access = &pooled->line->accesses.items[i];
 		charge(&judged, i, costs[i].cost + costs[i].unseen_cost);
 		support->unseen_cost += costs[i].unseen_cost;
-		support->probes += access->probe != 0;
-		support->moved += moves__count(access, &judge->sites, judge->facts) != 0;
 	}
+	count_probes(judge, &judged);
 	support->events = support->moved;
 	return judged;
 }
@@ -145,6 +155,7 @@ static struct judged_line by_coincidence(const struct judge *judge,
 		judged.accesses[i].cost *= coincidence->hidden_writer ? 1 : part;
 		judged.support.cost += judged.accesses[i].cost;
 	}
+	count_probes(judge, &judged);
 	judged.probability = probability_of(coincidence->log_odds);
 	judged.support.pairs = coincidence->pairs;
 	judged.support.hits = coincidence->hits;
@@ -232,7 +243,7 @@ static void judge_pool(const struct judge *judge, const struct pool *pool,
 	AUTO_FREE struct measured_cost *costs =
 		hardware ? NULL : moves__weigh(pool, &judge->sites, facts);
 	AUTO_FREE struct coincidence *coincidences =
-		hardware ? NULL : coincidence__judge(pool, judge->contrast, facts);
+		hardware ? NULL : coincidence__judge(pool, judge->contrast, &judge->sites, facts);
 	AUTO_FREE struct sharing *sharing = NULL;
 	size_t first = judged->len;
 	for (size_t i = 0; i < pool->lines.len; i++) {

@@ -28,7 +28,8 @@ struct support {
 	double false_cost;
 	double certain_cost; /* both, each weighed by the certainty of its kind */
 	uint64_t probes;
-	uint64_t moved; /* probes that saw it move */
+	uint64_t moved;	  /* probes that saw it move */
+	uint64_t changed; /* those of them that saw bytes change; the others only timed it */
 	uint64_t pairs;
 	uint64_t hits;
 };

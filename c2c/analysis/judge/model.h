@@ -18,8 +18,7 @@
 #define MIN_TIME_SHARE 0.01
 #define MIN_TRANSFER_SHARE 0.001
 
-/* The odds that a shared, written line is contended. Quiet probes have ruled out most ways to be.
- */
+/* The odds that a shared, written line is contended. Quiet probes rule out most ways to be. */
 #define PRIOR_UNPROBED 0.0
 #define PRIOR_PROBED (-3.0)
 

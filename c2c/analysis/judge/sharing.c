@@ -76,8 +76,8 @@ static bool may_be_owned(const struct classifier *classifier, const struct cell 
 /* A reader's misses are not due to its own bytes if those change too seldom to cause half. */
 static bool is_seldom_written(const struct classifier *classifier, const struct cell *cell)
 {
-	double own_changes = cell->own.encounters.observed + FEWEST_PROBES;
-	if (own_changes > cell->nr_changed / 2.0 || cell->example->flags & ACCESS_WRITE ||
+	double own_changes = cell->nr_own_changes + FEWEST_PROBES;
+	if (own_changes > cell->nr_changes / 2.0 || cell->example->flags & ACCESS_WRITE ||
 	    cell->bytes & classifier->table->lines[cell->line].written_by_several)
 		return false;
 	const struct line *line = classifier->pool->lines.items[cell->line].line;

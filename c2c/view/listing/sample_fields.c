@@ -44,11 +44,12 @@ json_t *sample_fields__probe(const struct sample *sample)
 	struct probe_payload probe;
 	if (!probe_payload__decode(sample, &probe))
 		return NULL;
-	return json_pack("{si si si so so so so si}", "reads", probe.nr_reads, "changes",
-			 probe.nr_changes, "slow_reads", probe.nr_slow, "window_ns",
-			 json__count(true, probe.window_ns), "paused_ns",
-			 json__count(true, probe.paused_ns), "changed", offset_list(probe.changed),
-			 "needed", offset_list(probe.needed), "rereads", probe.nr_rereads);
+	return json_pack("{si si si si so so so so si}", "reads", probe.nr_reads, "changes",
+			 probe.nr_changes, "own_changes", probe.nr_own_changes, "slow_reads",
+			 probe.nr_slow, "window_ns", json__count(true, probe.window_ns),
+			 "paused_ns", json__count(true, probe.paused_ns), "changed",
+			 offset_list(probe.changed), "needed", offset_list(probe.needed), "rereads",
+			 probe.nr_rereads);
 }
 
 json_t *sample_fields__info(const struct sample *sample)

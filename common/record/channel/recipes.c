@@ -49,7 +49,10 @@ void recipes__learn(struct channel *channel, enum arch arch, int32_t tid, const 
 	uint64_t step = recipe.constant - charged->what.displacement;
 	/* Where the registers no longer show the address, a thread tends to use the same again. */
 	if (base != REGISTER_NONE && step + MAX_STEP > 2 * MAX_STEP)
-		recipe = (struct recipe){ recipe__key(regs->ip, tid), charged->vaddr, REGISTER_NONE,
-					  REGISTER_NONE, 0 };
+		recipe = (struct recipe){ .key = recipe__key(regs->ip, tid),
+					  .constant = charged->vaddr,
+					  .base = REGISTER_NONE,
+					  .index = REGISTER_NONE };
+	recipe.size = MIN(charged->what.size, PROBE_MAX_BYTES);
 	publish(channel, recipe);
 }

@@ -42,6 +42,15 @@ void pacer__note_access(struct pacer *pacer, uint64_t time_ns, bool moved, bool 
 		pacer->shared_ns = time_ns;
 }
 
+/* Two writers in one burst show a line that moves, though perhaps too seldom for most probes. */
+void pacer__note_hit(struct pacer *pacer, uint64_t time_ns, uint64_t line, int32_t tid)
+{
+	if (line == pacer->hit_line && tid != pacer->hit_tid)
+		pacer->moved_ns = time_ns;
+	pacer->hit_line = line;
+	pacer->hit_tid = tid;
+}
+
 void pacer__note_exit(struct pacer *pacer, uint64_t time_ns, uint64_t life_ns)
 {
 	if (life_ns >= BRIEF_LIFE_NS)

@@ -14,6 +14,8 @@ struct pacer {
 	uint64_t moved_ns;
 	uint64_t shared_ns;
 	uint64_t brief_ns;
+	uint64_t hit_line; /* of the latest watchpoint hit */
+	int32_t hit_tid;
 	unsigned int nr_brief; /* threads in a row that were too brief */
 	uint64_t decided_ns;
 	uint64_t changed_ns;
@@ -24,6 +26,7 @@ struct pacer {
 void pacer__note_tick(struct pacer *pacer, uint64_t time_ns);
 /* A probe saw the line change if it `moved`. If it is `shared`, there are weaker signs of that. */
 void pacer__note_access(struct pacer *pacer, uint64_t time_ns, bool moved, bool shared);
+void pacer__note_hit(struct pacer *pacer, uint64_t time_ns, uint64_t line, int32_t tid);
 void pacer__note_exit(struct pacer *pacer, uint64_t time_ns, uint64_t life_ns);
 
 /* Call every round. With `behind`, the writer cannot keep up. */

@@ -89,8 +89,10 @@ static struct error *send_access(struct stages *stages, struct snapshot *snapsho
 	if (use.charged)
 		pacer__note_access(&stages->pacer, sample.time_ns, probe && probe->nr_changes,
 				   shared || use.moved);
-	if (which != OWN_WATCH_HIT &&
-	    (use.moved || !is_in_own_stack(snapshot, access, loc.data.map)))
+	if (which == OWN_WATCH_HIT)
+		pacer__note_hit(&stages->pacer, sample.time_ns,
+				ROUND_DOWN(sample.vaddr, scene->probe_size), sample.tid);
+	else if (use.moved || !is_in_own_stack(snapshot, access, loc.data.map))
 		notes__use(stages, &sample, &loc, use);
 	if (!access->own_frame)
 		add_callers(snapshot, &access->what);

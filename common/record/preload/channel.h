@@ -84,6 +84,7 @@ struct recipe {
 	uint8_t base; /* or REGISTER_NONE, as is `index` */
 	uint8_t index;
 	uint8_t index_shift;
+	uint8_t size;
 };
 
 struct tick_report {

@@ -42,8 +42,8 @@ static bool is_turn_of(const struct tick_report *tick)
 	return (tick->cpu >> (choice >> 1) % process.settings.cpu_bits ^ choice >> 31) & 1;
 }
 
-static bool predict_address(const struct thread *thread, const struct tick_report *tick,
-			    uint64_t *vaddr)
+static bool predict_access(const struct thread *thread, const struct tick_report *tick,
+			   struct probed_access *access)
 {
 	const uint64_t keys[] = { recipe__key(tick->ip, thread->slot->facts.tid),
 				  recipe__key(tick->ip, 0) };
@@ -51,11 +51,12 @@ static bool predict_address(const struct thread *thread, const struct tick_repor
 		struct recipe recipe = *channel__recipe(process.channel, keys[i]);
 		if (recipe.key != keys[i])
 			continue;
-		*vaddr = recipe.constant;
+		*access = (struct probed_access){ thread->slot->facts.tid, recipe.size,
+						  recipe.constant, tick->time_ns };
 		if (recipe.base < TICK_MAX_REGS)
-			*vaddr += tick->regs[recipe.base];
+			access->vaddr += tick->regs[recipe.base];
 		if (recipe.index < TICK_MAX_REGS)
-			*vaddr += tick->regs[recipe.index] << recipe.index_shift % 64;
+			access->vaddr += tick->regs[recipe.index] << recipe.index_shift % 64;
 		return true;
 	}
 	return false;
@@ -63,10 +64,10 @@ static bool predict_address(const struct thread *thread, const struct tick_repor
 
 void self_probe__run(const struct thread *thread, struct tick_report *tick)
 {
-	uint64_t vaddr;
+	struct probed_access access;
 	tick->probe.nr_reads = 0;
 	if (!process.settings.probe_size || !is_turn_of(tick) ||
-	    !predict_address(thread, tick, &vaddr))
+	    !predict_access(thread, tick, &access))
 		return;
 	/* A filter that the program has installed might answer the probe with SIGSYS. */
 	if (seccomp_mode() != first_seccomp_mode) {
@@ -78,9 +79,8 @@ void self_probe__run(const struct thread *thread, struct tick_report *tick)
 	probe->line_size = process.settings.probe_size;
 	while (handler__now_ns() < tick->time_ns + HEAD_START_NS)
 		continue;
-	tick->probed_line = line_probe__line_of(probe, vaddr);
-	bool done =
-		line_probe__run(probe, thread->slot->facts.tid, vaddr, tick->time_ns, &tick->probe);
+	tick->probed_line = line_probe__line_of(probe, access.vaddr);
+	bool done = line_probe__run(probe, access, &tick->probe);
 	if (!done && (errno == EPERM || errno == ENOSYS))
 		channel__note_trouble(process.channel, TROUBLE_NO_PROBES);
 	if (!done || tick->probe.window_ns > MAX_WINDOW_NS)

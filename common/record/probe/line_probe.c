@@ -45,7 +45,8 @@ static bool run_round(struct line_probe *probe, int32_t tid, uint64_t line, stru
 	return round->line_ns;
 }
 
-static void compare_copies(const struct line_probe *probe, struct probe_payload *result)
+static void compare_copies(const struct line_probe *probe, byte_mask own,
+			   struct probe_payload *result)
 {
 	const uint8_t *before = probe->copies[0];
 	const uint8_t *after = (const uint8_t *)probe->copies + PROBE_MAX_BYTES;
@@ -55,6 +56,7 @@ static void compare_copies(const struct line_probe *probe, struct probe_payload 
 			if (before[at] != after[at])
 				changed |= (byte_mask)1 << at;
 		result->nr_changes += changed != 0;
+		result->nr_own_changes += (changed & own) != 0;
 		result->changed |= changed;
 	}
 }
@@ -69,10 +71,11 @@ static uint8_t count_slow_reads(int64_t delay_ns)
 	return delay_ns < MIN_DELAY_NS ? 0 : MIN((delay_ns + MISS_NS / 2) / MISS_NS, PROBE_READS);
 }
 
-bool line_probe__run(struct line_probe *probe, int32_t tid, uint64_t vaddr, uint64_t tick_ns,
+bool line_probe__run(struct line_probe *probe, struct probed_access access,
 		     struct probe_payload *result)
 {
-	uint64_t line = line_probe__line_of(probe, vaddr);
+	int32_t tid = access.tid;
+	uint64_t line = line_probe__line_of(probe, access.vaddr);
 	struct round round;
 	if (!read_batch(probe, tid, line, 1, probe->copies[0]))
 		return false;
@@ -83,7 +86,7 @@ bool line_probe__run(struct line_probe *probe, int32_t tid, uint64_t vaddr, uint
 		.nr_reads = PROBE_READS,
 		.window_ns = MIN(MAX(probe->now_ns() - first_ns, 1), UINT32_MAX),
 	};
-	compare_copies(probe, result);
+	compare_copies(probe, byte_mask__range(access.vaddr - line, access.size), result);
 
 	/* Most lines are quiet and take one round. So do those whose changes leave no doubt. */
 	int64_t delay_ns = delay_of(round);
@@ -92,6 +95,6 @@ bool line_probe__run(struct line_probe *probe, int32_t tid, uint64_t vaddr, uint
 	     i++)
 		delay_ns = run_round(probe, tid, line, &round) ? MIN(delay_ns, delay_of(round)) : 0;
 	result->nr_slow = count_slow_reads(delay_ns);
-	result->paused_ns = MIN(probe->now_ns() - tick_ns, UINT32_MAX);
+	result->paused_ns = MIN(probe->now_ns() - access.tick_ns, UINT32_MAX);
 	return true;
 }

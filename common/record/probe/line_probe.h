@@ -29,9 +29,16 @@ static inline uint64_t line_probe__line_of(const struct line_probe *probe, uint6
 	return vaddr & ~((uint64_t)probe->line_size - 1);
 }
 
+struct probed_access {
+	int32_t tid;
+	uint32_t size;
+	uint64_t vaddr;
+	uint64_t tick_ns; /* when its thread was paused */
+};
+
 /*
- * Probes the line around `vaddr` in the memory of thread `tid`, which was paused at `tick_ns`.
+ * Probes the line around the access, in the memory of its thread.
  * Fills in all of `result` but what infer__company() adds. If it returns false, errno says why.
  */
-bool line_probe__run(struct line_probe *probe, int32_t tid, uint64_t vaddr, uint64_t tick_ns,
+bool line_probe__run(struct line_probe *probe, struct probed_access access,
 		     struct probe_payload *result);

@@ -169,10 +169,14 @@ static bool stayed_paused(const struct paused *paused, long nr_switches)
 	       count_switches() == nr_switches;
 }
 
-static bool probe_line(struct paused *paused, uint64_t vaddr, struct probe_payload *probe)
+static bool probe_line(struct paused *paused, const struct inferred_access *charged,
+		       struct probe_payload *probe)
 {
+	uint64_t vaddr = charged->vaddr;
+	struct probed_access access = { paused->task.tid, charged->what.size, vaddr,
+					paused->tick->time_ns };
 	long nr_switches = count_switches();
-	if (!line_probe__run(&paused->probe, paused->task.tid, vaddr, paused->tick->time_ns, probe))
+	if (!line_probe__run(&paused->probe, access, probe))
 		return false;
 	if (!probe_payload__moved(probe))
 		return true;
@@ -205,8 +209,7 @@ enum examination paused__examine(struct paused *paused, const struct sample *tic
 	infer__accesses(paused->decoder, &paused->function, &paused->regs,
 			&(struct memory_reader){ read_memory, paused }, &result->inference);
 	const struct inferred_access *charged = inference__charged(&result->inference);
-	result->probed =
-		charged && paused->probes && probe_line(paused, charged->vaddr, &result->probe);
+	result->probed = charged && paused->probes && probe_line(paused, charged, &result->probe);
 	/* The writer may know the thread pointer, or the function's start. */
 	bool incomplete = !paused->regs.thread_pointer || !paused->function.permanent;
 	return !charged && incomplete ? EXAMINATION_FAILED : EXAMINED;
