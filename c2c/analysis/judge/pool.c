@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "c2c/analysis/collect/sites.h"
+#include "c2c/analysis/judge/model.h"
 
 byte_mask line__bytes(uint32_t offset, uint32_t size, const struct scale *scale)
 {
@@ -93,24 +94,36 @@ static const struct access *typical_access(const struct line *line, const struct
 }
 
 /* An anonymous mapping is no object: it holds whatever an allocator put there. */
-static uint64_t origin_of(struct object_index *objects, const struct access *access)
+static uint64_t origin_of(const struct data_object *object)
 {
-	struct data_object object = object_index__find(objects, access->thread->process,
-						       access->vaddr, access->time_ns);
-	const struct map *map = object.place.map;
-	bool named = object.block || object.place.symbol || object.owner || (map && map->shared);
-	return named ? object.origin : 0;
+	const struct map *map = object->place.map;
+	bool named = object->block || object->place.symbol || object->owner || (map && map->shared);
+	return named ? object->origin : 0;
+}
+
+/* It is too slight to be a finding, and has no other lines to borrow from. */
+static bool is_slight_global(const struct line *line, const struct scale *scale)
+{
+	double cost = 0;
+	vec__for_each(access, &line->accesses)
+		cost += access->period_ns;
+	return !scale->hardware && line->data.symbol &&
+	       line->data.symbol->size <= PROBE_MAX_BYTES &&
+	       cost < MIN_TIME_SHARE * scale->total_cost;
 }
 
 /* Without an object, the function; or in stripped code, the mapping that the line is in. */
 static uint64_t pool_key(const struct pooled_line *pooled, const struct site *site,
 			 const struct scale *scale)
 {
+	const struct map *map = pooled->line->data.map;
+	if (is_slight_global(pooled->line, scale))
+		return (uintptr_t)map;
 	if (pooled->origin)
 		return pooled->origin;
 	if (site->place.symbol)
 		return (uintptr_t)site->place.symbol;
-	return scale->hardware ? pooled->code_key : (uintptr_t)pooled->line->data.map;
+	return scale->hardware ? pooled->code_key : (uintptr_t)map;
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -138,8 +151,12 @@ struct pools pools__gather(const struct line_set *set, struct object_index *obje
 		if (!has_rival(line, facts))
 			continue;
 		const struct access *typical = typical_access(line, facts->scale);
+		struct data_object object = { 0 };
+		if (objects)
+			object = object_index__find(objects, typical->thread->process,
+						    typical->vaddr, typical->time_ns);
 		struct pooled_line pooled = { .line = line,
-					      .origin = objects ? origin_of(objects, typical) : 0,
+					      .origin = origin_of(&object),
 					      .code_key = site__code_key(typical->site) };
 		union hash_value *number = hashmap__findnew(
 			&numbers, pool_key(&pooled, typical->site, facts->scale), 0);

@@ -1,6 +1,7 @@
 /*
- * A pool is the lines of one object, or of one function where the object is unknown. A line with
- * too few samples to speak for itself borrows from its pool.
+ * A pool is the lines of one object, or of one function where the object is unknown. A binary's
+ * slight globals make one too. A line with too few samples to speak for itself borrows from its
+ * pool.
  *
  * Each stage of the judge reads a pool, and returns an array with an item for each of its lines or
  * of its accesses, which the caller frees. Accesses are numbered through the lines in turn.
