@@ -131,11 +131,23 @@ static struct inferred_access *find_same(struct inference *result,
 	return NULL;
 }
 
+/* A load often overwrites its own index, as in a hash chain, and leaves the base alone. */
+static uint64_t table_of(const struct step *step, int operand)
+{
+	struct memory_operand start = step->insn->operands[operand];
+	uint64_t vaddr;
+	if (start.address.b.kind != TERM_REGISTER)
+		return 0;
+	start.address.b = term__of_kind(TERM_NONE);
+	return emulate__address(&step->before, &start, &vaddr) ? vaddr : 0;
+}
+
 static void report_operand(const struct step *step, int operand, bool charged,
 			   struct inference *result)
 {
 	if (!step->has_vaddr[operand]) {
 		result->address_lost |= charged;
+		result->table = charged ? table_of(step, operand) : result->table;
 		return;
 	}
 	const struct term *index = &step->insn->operands[operand].address.b;
@@ -241,6 +253,7 @@ void infer__accesses(struct decoder *decoder, const struct code *code, const str
 
 	result->nr_accesses = 0;
 	result->address_lost = false;
+	result->table = 0;
 	if (start_path(&path, decoder, code, regs, memory))
 		report(&path, choose_charged(&path, EVIDENCE_REACH + 1), result);
 }
@@ -263,6 +276,7 @@ void infer__charged_access(struct decoder *decoder, const struct code *code,
 
 	result->nr_accesses = 0;
 	result->address_lost = false;
+	result->table = 0;
 	if (!start_path(&path, decoder, code, regs, memory))
 		return;
 	int at = previous_step_is_charged(&path) ? PATH_TICK - 1 : choose_charged(&path, 1);

@@ -21,6 +21,7 @@ struct inference {
 	struct inferred_access accesses[INFER_MAX_ACCESSES];
 	size_t nr_accesses;
 	bool address_lost; /* the access to charge was found, but not its address */
+	uint64_t table;	   /* where that access indexes an array that is known, its start; or 0 */
 };
 
 /* `memory` serves the thread's stack, and other memory where the caller can vouch for it. */

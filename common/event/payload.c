@@ -46,6 +46,11 @@ static inline uint8_t read_addresses(struct cursor *cur, uint8_t count, uint64_t
 	return MIN(count, max);
 }
 
+static bool has_table(const struct access_payload *payload)
+{
+	return !payload->size && payload->flags & ACCESS_INDEXED;
+}
+
 void access_payload__encode(const struct access_payload *payload, struct buffer *out)
 {
 	put_head(out, payload->flags, payload->base_register, payload->nr_callers);
@@ -54,6 +59,8 @@ void access_payload__encode(const struct access_payload *payload, struct buffer 
 	buffer__put_u32(out, payload->displacement);
 	buffer__put_u64(out, payload->ip);
 	buffer__put(out, payload->callers, payload->nr_callers * sizeof(payload->callers[0]));
+	if (has_table(payload))
+		buffer__put_u64(out, payload->table);
 }
 
 bool access_payload__decode(const struct sample *sample, struct access_payload *payload)
@@ -67,6 +74,7 @@ bool access_payload__decode(const struct sample *sample, struct access_payload *
 	payload->displacement = (int32_t)cursor__u32(&cur);
 	payload->ip = cursor__u64(&cur);
 	payload->nr_callers = read_addresses(&cur, count, payload->callers, PAYLOAD_MAX_CALLERS);
+	payload->table = has_table(payload) ? cursor__u64(&cur) : 0;
 	return !cur.overrun;
 }
 

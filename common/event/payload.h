@@ -62,6 +62,8 @@ struct access_payload {
 	int32_t displacement;
 	uint8_t nr_callers;
 	uint64_t callers[PAYLOAD_MAX_CALLERS]; /* return addresses, innermost first */
+	/* For EVENT_TIMER_OTHER with ACCESS_INDEXED, where only the index was lost: element 0. */
+	uint64_t table;
 };
 
 void access_payload__encode(const struct access_payload *payload, struct buffer *out);

@@ -60,8 +60,9 @@ Options end at the first word of the command. A command given beside *-p*,
 	A memory event or a tracepoint. *-e list* shows this machine's.
 
 *-F*, *--freq* _HZ_
-	Samples a second for each running thread, or *max*. The timer's default
-	is 1000; use 4000 for a run of under a second.
+	Samples a second for each running thread, or *max*. Without it the timer
+	starts at 1000 and slows down as the run grows long. Use 4000 for a run of
+	under half a second.
 
 *-c*, *--count* _PERIOD_
 	Events between samples; for the timer, nanoseconds.
@@ -85,6 +86,10 @@ Options end at the first word of the command. A command given beside *-p*,
 
 *--no-heap*
 	Do not track heap blocks.
+
+*--no-probe*
+	Do not read the sampled lines to see other CPUs write them. Only heavy
+	contention can then be found. A hardware engine records no timer ticks.
 
 *--no-watch*
 	Do not look for hidden writers with hardware watchpoints.

@@ -209,7 +209,7 @@ def test_a_newer_format_is_refused():
     recording = Recording()
     info = recording.event("c2c/info/", pd.BASIC | pd.RAW, type=1)
     save(recording.file([recording.sample(info, 5,
-                                          encoded=recording.raw(b"\1\0\0\0format\0" + b"2\0"))]))
+                                          encoded=recording.raw(b"\1\0\0\0format\0" + b"3\0"))]))
     assert "upgrade c2c" in c2c("script", status=1).stderr
 
 

@@ -139,6 +139,9 @@ static void finish_finding(struct builder *builder, struct finding *finding, siz
 	const struct object *object = finding->objects.items;
 	finding->title = object->description;
 	finding->identity = object->identity;
+	finding->metric = builder->options->hardware ? METRIC_TRANSFER_CYCLES : METRIC_CPU_TIME;
+	finding->probability = finding->confidence == CONFIDENCE_HIGH ? 0.99 : 0.93;
+	finding->thread_share = finding->share;
 	finding->memory_nodes = ids_from(builder, 0, 1);
 	finding->cpu_nodes = ids_from(builder, 0, builder->options->hardware ? 2 : 1);
 	for (size_t i = TIMELINE_BUCKETS / 6; i < TIMELINE_BUCKETS; i++)

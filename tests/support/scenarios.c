@@ -265,6 +265,7 @@ const struct scenario scenarios[] = {
 	{ .name = "naps", .act = false_sharing, .naps = true },
 	{ .name = "one-cpu", .act = false_sharing, .one_cpu = true },
 	{ .name = "lost-addresses", .act = padded, .loses_addresses = true },
+	{ .name = "own-tables", .act = padded, .loses_addresses = true, .own_tables = true },
 	{ .name = "estimate", .act = false_sharing, .serial_windows = true },
 	{ .name = "server", .act = server },
 	{ 0 },

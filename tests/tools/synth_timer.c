@@ -137,6 +137,20 @@ static void emit_access(struct simulation *sim, const char *event, struct sample
 	emit(sim, event, sample);
 }
 
+static void emit_without_address(struct simulation *sim, struct sample tick)
+{
+	struct access_payload access = { .base_register = REGISTER_NONE };
+	access.ip = tick.ip = action__ip((struct action){ 0 });
+	if (sim->scenario->loses_addresses)
+		access.flags = ACCESS_ADDRESS_LOST;
+	if (sim->scenario->own_tables) {
+		access.flags |= ACCESS_INDEXED;
+		access.table = SCENARIO_HEAP + (uint64_t)(tick.tid - PID) * SCENARIO_BLOCK_SIZE;
+	}
+	access_payload__encode(&access, &sim->payload);
+	emit(sim, EVENT_TIMER_OTHER, tick);
+}
+
 /* One of the threads that may share a line with this one: its pair, or its seven neighbours. */
 static unsigned int rival_of(const struct simulation *sim, unsigned int thread, uint64_t random)
 {
@@ -238,8 +252,7 @@ static void add_tick(struct simulation *sim, struct planned_tick planned)
 			       .period = PERIOD_NS };
 	struct action action = act(sim, planned.thread, planned.time_ns, 0);
 	if (!action.vaddr) {
-		emit_access(sim, EVENT_TIMER_OTHER, tick, action,
-			    scenario->loses_addresses ? ACCESS_ADDRESS_LOST : 0);
+		emit_without_address(sim, tick);
 		return;
 	}
 	emit_access(sim, action.writes ? EVENT_TIMER_STORES : EVENT_TIMER_LOADS, tick, action,

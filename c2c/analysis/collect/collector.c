@@ -150,8 +150,10 @@ static struct error *on_timer_other(void *ctx, const struct event *event UNUSED,
 	if (!passes_filter(collector, sample))
 		return NULL;
 	count_tick(collector, sample, loc, false);
-	if (access_payload__decode(sample, &payload) && (payload.flags & ACCESS_ADDRESS_LOST))
-		collector->tally.totals.addresses_lost++;
+	if (!access_payload__decode(sample, &payload) || !(payload.flags & ACCESS_ADDRESS_LOST))
+		return NULL;
+	collector->tally.totals.addresses_lost++;
+	blind_spots__add(&collector->blind_spots, sample->ip, payload.table, loc->thread->id);
 	return NULL;
 }
 
@@ -352,6 +354,7 @@ void collector__exit(struct collector *collector)
 	site_table__exit(&collector->sites);
 	line_store__exit(&collector->store);
 	vec__exit(&collector->ticks);
+	blind_spots__exit(&collector->blind_spots);
 	vec__exit(&collector->serial_windows);
 	page_nodes__exit(&collector->page_nodes);
 	kernel_events__free(collector->kernel_events);

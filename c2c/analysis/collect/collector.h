@@ -2,6 +2,7 @@
 #pragma once
 
 #include "c2c/analysis/analysis.h"
+#include "c2c/analysis/collect/blind_spots.h"
 #include "c2c/analysis/collect/kernel_events.h"
 #include "c2c/analysis/collect/lines.h"
 #include "c2c/analysis/collect/sites.h"
@@ -46,6 +47,7 @@ struct collector {
 	struct site_table sites;
 	struct line_store store;
 	VEC(struct tick) ticks;
+	struct blind_spots blind_spots;
 	size_t last_charged; /* the index of the latest tick's access, for its probe */
 	VEC(struct time_payload) serial_windows;
 	struct page_nodes page_nodes;

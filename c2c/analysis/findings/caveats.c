@@ -17,20 +17,25 @@ enum {
 	MIN_PARALLEL_TICKS = 25,
 };
 
-/* The smallest share of all CPU time that would have been found on one line. */
-static double detection_limit(const struct builder *builder)
+/* The smallest share of all CPU time that would have been found on a line that ticks can see. */
+static double sampling_limit(const struct builder *builder)
 {
 	const struct activity *activity = builder->activity;
-	double with_address = activity->nr_with_address;
-	double lost = builder->report->totals.addresses_lost;
-	double usable = activity->ticks.len * (with_address + 1) / (with_address + lost + 1);
+	const struct totals *totals = &builder->report->totals;
+	double usable = activity->ticks.len * (1 - (double)totals->addresses_lost / totals->ticks);
 	if (activity__is_probed(activity))
-		return fmin(MIN_TIME_SHARE +
-				    PROBES_TO_FIND / (usable * activity->nr_probed / with_address),
+		return fmin(MIN_TIME_SHARE + PROBES_TO_FIND / (usable * activity->nr_probed /
+							       activity->nr_with_address),
 			    1);
 	/* Pairs grow scarce with the square of a line's share. */
 	double close_ticks = usable * fmin(SHORT_TURN_NS / builder->scale->period_ns, 1);
 	return fmin(MIN_TIME_SHARE + sqrt(PAIRS_TO_FIND / fmax(close_ticks, 1)), 1);
+}
+
+static double blind_share(const struct builder *builder)
+{
+	return blind_spots__largest(&builder->collector->blind_spots) /
+	       fmax(builder->report->totals.ticks, 1);
 }
 
 static enum silence silence_of_timer(const struct builder *builder)
@@ -38,7 +43,8 @@ static enum silence silence_of_timer(const struct builder *builder)
 	const struct report *report = builder->report;
 	if (builder->activity->nr_parallel < MIN_PARALLEL_TICKS)
 		return SILENCE_NEVER_CONCURRENT;
-	if (report->totals.addresses_lost > builder->activity->nr_with_address)
+	if (report->totals.addresses_lost > builder->activity->nr_with_address ||
+	    blind_share(builder) > THIN_SHARE)
 		return SILENCE_ADDRESSES_LOST;
 	return report->detection_limit > THIN_SHARE ? SILENCE_TOO_FEW_SAMPLES
 						    : SILENCE_NO_CONTENTION;
@@ -110,7 +116,7 @@ static const char *explain_silence(const struct builder *builder)
 		       "program at least two free CPUs (check taskset, cpusets and other load), "
 		       "and check whether a lock makes its threads sleep.";
 	case SILENCE_ADDRESSES_LOST:
-		return "Most addresses could not be recovered from the registers, so contention "
+		return "Many addresses could not be recovered from the registers, so contention "
 		       "may have been missed. Pointer-chasing code does this; a hardware engine "
 		       "does not suffer from it (see `c2c doctor`).";
 	default:
@@ -123,6 +129,7 @@ static const char *with_limit(const struct builder *builder, const char *text)
 {
 	const struct report *report = builder->report;
 	bool applies = report->silence == SILENCE_NO_CONTENTION ||
+		       report->silence == SILENCE_ADDRESSES_LOST ||
 		       report->silence == SILENCE_TOO_FEW_SAMPLES;
 	if (!applies || report->detection_limit == 0 || report->detection_limit == 1)
 		return text;
@@ -167,7 +174,8 @@ static void note_what_is_missing(const struct builder *builder)
 void caveats__explain(const struct builder *builder)
 {
 	struct report *report = builder->report;
-	report->detection_limit = report->totals.ticks ? detection_limit(builder) : 0;
+	report->detection_limit =
+		report->totals.ticks ? fmax(sampling_limit(builder), blind_share(builder)) : 0;
 	enum silence silence = silence_of(builder);
 	report->thin = silence != SILENCE_NO_CONTENTION && silence != SILENCE_ONE_THREAD;
 	report->silence = report->findings.len ? SILENCE_NONE : silence;

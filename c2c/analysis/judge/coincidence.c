@@ -231,7 +231,7 @@ static uint32_t count_hidden_writes(const struct line *line, const struct record
 	uint32_t amid_use = 0;
 	vec__for_each(access, &line->accesses) {
 		if (!(access->flags & ACCESS_WATCHED)) {
-			last_tick = access;
+			last_tick = access->period_ns ? access : last_tick;
 			continue;
 		}
 		if (!last_hit || last_hit->thread != access->thread) {
@@ -246,13 +246,20 @@ static uint32_t count_hidden_writes(const struct line *line, const struct record
 	return 2 * amid_use >= busy ? amid_use : 0;
 }
 
-static uint32_t count_moves(const struct line *line, const struct site_probes *sites,
-			    const struct recording_facts *facts)
+/* Some reads of any line are slow, so only the excess counts. */
+static double count_moves(const struct line *line, const struct site_probes *sites,
+			  const struct recording_facts *facts)
 {
-	uint32_t moves = 0;
-	vec__for_each(access, &line->accesses)
-		moves += moves__count(access, sites, facts) != 0;
-	return moves;
+	double changed = 0;
+	double slow = 0;
+	vec__for_each(access, &line->accesses) {
+		const struct probe_payload *probe = access__probe(access, facts);
+		if (probe && probe->nr_changes)
+			changed++;
+		else if (probe)
+			slow += (moves__count(access, sites, facts) != 0) - STRAY_RATE;
+	}
+	return changed + fmax(slow, 0);
 }
 
 static int compare_times(const void *a, const void *b)
@@ -334,7 +341,9 @@ struct coincidence *coincidence__judge(const struct pool *pool, struct contrast 
 		add_visits(&visits, line);
 		struct pair_count count = count_pairs(&visits, facts);
 		results[i] = judge_alone(line, count, contrast, sites, facts);
-		sparse[i] = !has_enough_pairs(count, contrast);
+		/* A line that is settled by itself says nothing of those that are not. */
+		sparse[i] =
+			!has_enough_pairs(count, contrast) && results[i].log_odds < 2 * DECISIVE;
 		of_dense += sparse[i] ? 0 : clamp_odds(results[i].log_odds, 1);
 		if (!sparse[i])
 			continue;

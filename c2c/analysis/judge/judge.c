@@ -89,18 +89,18 @@ static struct judged_line by_probes(const struct judge *judge, const struct pool
  * A write waits for a line that others keep taking, though its own probe shows nothing if they only
  * read, or wait for the paused thread. It is charged up to what those others were seen to lose.
  */
-static void charge_writers(struct judged_line *judged)
+static void charge_writers(const struct judge *judge, struct judged_line *judged)
 {
 	const struct access *accesses = judged->line->accesses.items;
 	double quiet_ns = 0;
 	for (size_t i = 0; i < judged->line->accesses.len; i++)
 		if (accesses[i].flags & ACCESS_WRITE && judged->accesses[i].cost == 0)
-			quiet_ns += accesses[i].period_ns;
+			quiet_ns += access__parallel_ns(&accesses[i], judge->facts);
 	double part =
 		fmin((judged->support.cost - judged->support.unseen_cost) / fmax(quiet_ns, 1), 1);
 	for (size_t i = 0; i < judged->line->accesses.len; i++)
 		if (accesses[i].flags & ACCESS_WRITE && judged->accesses[i].cost == 0)
-			charge(judged, i, part * accesses[i].period_ns);
+			charge(judged, i, part * access__parallel_ns(&accesses[i], judge->facts));
 }
 
 /* The thread that has most of the line's ticks, if any has. */
@@ -136,11 +136,8 @@ static struct judged_line by_coincidence(const struct judge *judge,
 	double by_kind[2] = { 0 };   /* reads, then writes */
 	double by_thread[2] = { 0 }; /* the others, then the leader */
 	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
-		const struct timed_tick *tick =
-			accesses[i].period_ns ? activity__find(judge->facts->activity, &accesses[i])
-					      : NULL;
 		bool writes = access__is_in_update(pooled->line, i);
-		judged.accesses[i].cost = tick && tick->parallel ? accesses[i].period_ns : 0;
+		judged.accesses[i].cost = access__parallel_ns(&accesses[i], judge->facts);
 		by_kind[writes] += judged.accesses[i].cost;
 		by_thread[accesses[i].thread == leader] += judged.accesses[i].cost;
 		judged.support.events +=
@@ -261,7 +258,7 @@ static void judge_pool(const struct judge *judge, const struct pool *pool,
 		add_sharing(&line, sharing + pooled->first);
 		/* After the verdict's costs are taken, since these are inferred from the others. */
 		if (line.basis == BASIS_PROBES)
-			charge_writers(&line);
+			charge_writers(judge, &line);
 		vec__push(judged, line);
 	}
 	if (judged->len > first)

@@ -131,7 +131,8 @@ static bool weigh_line(const struct line *line, const struct site_probes *sites,
 	}
 	for (size_t i = 0; nr_moved && i < line->accesses.len; i++)
 		if (!line->accesses.items[i].probe)
-			costs[i].cost = line->accesses.items[i].period_ns * waiting_ns / probed_ns;
+			costs[i].cost = access__parallel_ns(&line->accesses.items[i], facts) *
+					waiting_ns / probed_ns;
 	if (nr_moved != 1)
 		return false;
 	const struct access *moved = &line->accesses.items[moved_at];

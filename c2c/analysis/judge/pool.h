@@ -47,6 +47,15 @@ static inline const struct probe_payload *access__probe(const struct access *acc
 	return access->probe ? &facts->probes->items[access->probe - 1] : NULL;
 }
 
+/* The CPU time that is charged to the access, if another CPU was busy meanwhile; otherwise 0. */
+static inline uint32_t access__parallel_ns(const struct access *access,
+					   const struct recording_facts *facts)
+{
+	const struct timed_tick *tick =
+		access->period_ns ? activity__find(facts->activity, access) : NULL;
+	return tick && tick->parallel ? access->period_ns : 0;
+}
+
 /* Whether the two could have pulled the line from one cache to another. */
 static inline bool access__rivals(const struct access *a, const struct access *b)
 {

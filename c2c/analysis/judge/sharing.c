@@ -22,6 +22,7 @@ enum {
 
 struct site_state {
 	struct rival_writes of_doubtful_cells;
+	double of_owned_cells; /* the log odds from their encounters */
 	/* Probes that showed this, less those that did not. */
 	int together; /* the thread goes straight on to truly shared bytes */
 	int looping;  /* it reads these bytes again and again */
@@ -100,7 +101,12 @@ static void rival_writes__add(struct rival_writes *sum, const struct rival_write
 
 static void classify(struct classifier *classifier, const struct cell *cell, double borrowed)
 {
-	double log_odds = log_odds_of_same(&cell->own, may_be_owned(classifier, cell));
+	bool owned = may_be_owned(classifier, cell);
+	double log_odds = log_odds_of_same(&cell->own, owned);
+	if (owned)
+		log_odds += clamp_odds(classifier->sites[cell->site].of_owned_cells -
+					       log_odds_of(cell->own.encounters),
+				       DECISIVE);
 	if (is_doubtful(cell))
 		log_odds = borrowed + (cell->own.encounters.observed > 0 ? log_odds : 0);
 	/* A line's only writer is no victim. */
@@ -120,7 +126,11 @@ static void classify_cells(struct classifier *classifier)
 	struct rival_writes of_pool = { 0 };
 	bool tasks_move = false;
 	vec__for_each(cell, &classifier->table->cells) {
-		tasks_move |= may_be_owned(classifier, cell);
+		if (may_be_owned(classifier, cell)) {
+			tasks_move = true;
+			classifier->sites[cell->site].of_owned_cells +=
+				log_odds_of(cell->own.encounters);
+		}
 		if (!is_doubtful(cell))
 			continue;
 		rival_writes__add(&classifier->sites[cell->site].of_doubtful_cells, &cell->own);

@@ -172,8 +172,10 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 	if (!inference__charged(&result.inference)) {
 		struct access_payload none = {
 			.ip = sample->ip,
-			.flags = result.inference.address_lost ? ACCESS_ADDRESS_LOST : 0,
+			.flags = (result.inference.address_lost ? ACCESS_ADDRESS_LOST : 0) |
+				 (result.inference.table ? ACCESS_INDEXED : 0),
 			.base_register = REGISTER_NONE,
+			.table = result.inference.table,
 		};
 		output__send_access(stages->scene.output, OWN_TIMER_OTHER, sample, &none);
 	}

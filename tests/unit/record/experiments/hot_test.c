@@ -21,6 +21,7 @@ static int use(struct hot_lines *hot, int times, int32_t tid, uint64_t vaddr, bo
 				   .ip = SITE,
 				   .tid = tid,
 				   .writes = writes,
+				   .moved = writes,
 				   .charged = true };
 	int turns = 0;
 	for (int i = 0; i < times; i++) {
