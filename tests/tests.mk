@@ -45,6 +45,7 @@ accuracy: $(BUILD)/c2c ## count detections, false alarms and names on the worklo
 	$(SCRIPT) tests/accuracy/accuracy.py $(ACCURACY_FLAGS)
 
 bench: $(BUILD)/c2c $(TEST_TOOLS) ## measure speed and overhead, each beside a peer
+	@c2c/dist/install-packages postgresql
 	@for script in tests/bench/*.py; do $(SCRIPT) $$script || exit; done
 
 $(SUPPORT_LIBRARY): $(SUPPORT_OBJECTS)

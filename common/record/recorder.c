@@ -110,6 +110,9 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 				   &recorder->pipeline.stages.scene, sampling.probes,
 				   &recorder->probers);
 	recorder->pipeline.stages.probers = recorder->probers;
+	/* A CPU's own clock costs nothing at a context switch, and `top` shows only the last
+	 * moments. */
+	recorder->pipeline.stages.pacer.bursts.allowed = options->output && !sampling.cpu_wide;
 	if (!err)
 		*result = TAKE(recorder);
 	return err;

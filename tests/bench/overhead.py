@@ -7,7 +7,7 @@ from statistics import median
 
 from harness import C2C
 
-PAIRS = 11
+ROUNDS = 15
 PIGZ = ["pigz", "-p2", "-c", "input"]
 
 
@@ -21,15 +21,12 @@ def write_input():
 
 
 def cpu_seconds(command):
-    """The CPU time of the command with its children, and of its own process alone."""
+    """The CPU time of the command and all that it starts."""
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
-    with open(f"/proc/{child.pid}/schedstat") as file:
-        own = int(file.read().split()[0]) / 1e9
     _, child.returncode, usage = os.wait4(child.pid, 0)
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, command)
-    return usage.ru_utime + usage.ru_stime, own
+    return usage.ru_utime + usage.ru_stime
 
 
 def main():
@@ -37,15 +34,16 @@ def main():
         os.chdir(folder)
         os.environ["HOME"] = folder
         write_input()
-        recorded, control, recorder = [], [], []
-        for _ in range(PAIRS):
-            plain, _ = cpu_seconds(PIGZ)
-            total, own = cpu_seconds([C2C, "record", "-q", *PIGZ])
-            recorded.append(total / plain)
-            recorder.append(own / plain)
-            control.append(cpu_seconds(PIGZ)[0] / plain)
-    print(f"recording pigz -p2, median of {PAIRS} pairs: {median(recorded):.3f}x the CPU time "
-          f"(target 1.03), of which the recorder's loop {median(recorder):.1%} (1%); "
+        recorded, control = [], []
+        before = cpu_seconds(PIGZ)
+        for _ in range(ROUNDS):
+            total = cpu_seconds([C2C, "record", "-q", *PIGZ])
+            middle, again, after = (cpu_seconds(PIGZ) for _ in range(3))
+            recorded.append(2 * total / (before + middle))
+            control.append(2 * again / (middle + after))
+            before = after
+    print(f"recording pigz -p2 ({before:.1f} s of CPU time), median of {ROUNDS} rounds: "
+          f"{median(recorded):.3f}x the CPU time (target 1.02); "
           f"pigz against itself {median(control):.3f}x")
 
 

@@ -43,7 +43,4 @@ def test_every_scenario_has_an_answer():
 def test_verdicts(scenario, cpus, probes):
     simulate(scenario, ticks=cpus * MILLISECONDS[cpus], threads=cpus, probes=probes)
     expected = (VERDICTS if probes else VERDICTS | WITHOUT_PROBES)[scenario]
-    # Beyond eight threads, the server's take the same words of its blocks.
-    if scenario == "server" and cpus > 8:
-        expected = {FALSE, TRUE}
     assert {finding["verdict"] for finding in report()["findings"]} == expected

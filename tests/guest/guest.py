@@ -8,11 +8,8 @@ import subprocess
 import time
 from dataclasses import dataclass
 
-NR_CPUS = 4
 NODE_MEGABYTES = 768
 ANSWER_SECONDS = 120
-ATTEMPTS = 3
-STARVED = {"too-few-samples", "never-concurrent"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,8 @@ TWO_NODES = [Node((0, 1)), Node((2, 3))]
 
 def numa_options(nodes):
     size = NODE_MEGABYTES * sum(node.has_memory for node in nodes)
-    options = ["-m", f"{size}M", "-smp", f"{NR_CPUS},sockets={NR_CPUS}"]
+    nr_cpus = sum(len(node.cpus) for node in nodes)
+    options = ["-m", f"{size}M", "-smp", f"{nr_cpus},sockets={nr_cpus}"]
     for number, node in enumerate(nodes):
         parts = [f"node,nodeid={number}"] + [f"cpus={cpu}" for cpu in node.cpus]
         if node.has_memory:
@@ -98,11 +96,6 @@ class Guest:
         return self.report_on(f"c2c record {words}", user)
 
     def report_on(self, command, user=None):
-        """Repeats a recording that is too thin to judge, as when a busy host starves a CPU."""
-        for _ in range(ATTEMPTS):
-            self.run("rm -rf perf.data* .debug .cache")
-            self.run(command, user=user)
-            report = self.report(user=user)
-            if report["findings"] or report["no_findings"]["reason"] not in STARVED:
-                break
-        return report
+        self.run("rm -rf perf.data* .debug .cache")
+        self.run(command, user=user)
+        return self.report(user=user)

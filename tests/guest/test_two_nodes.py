@@ -6,7 +6,7 @@ import harness
 import pytest
 from guest import Guest
 from image import ARM64, X86, Image, workload
-from scoring import false_alarm, two_of_three
+from scoring import false_alarm
 from verdicts import PLACED, assert_placed, assert_verdict
 
 FALSELY_SHARED = [
@@ -34,28 +34,16 @@ def guest(request, tmp_path_factory):
         yield booted
 
 
-def record_overlapping(guest, name, tries=5):
-    """The host may run two virtual CPUs in turns, and then their threads do not contend."""
-    for _ in range(tries):
-        report = guest.record(name)
-        if report["findings"]:
-            break
-    return report
-
-
 @pytest.mark.parametrize("name", FALSELY_SHARED + TRULY_SHARED)
 def test_verdict_and_names(guest, name):
-    assert_verdict(record_overlapping(guest, name), workload(name))
+    assert_verdict(guest.record(name), workload(name))
 
 
 @pytest.mark.parametrize("name", FALSELY_SHARED)
 def test_a_fixed_twin_raises_no_alarm(guest, name):
-    def attempt():
-        report = guest.record(f"{name}_fixed")
-        assert report["totals"]["samples"] > 100
-        return false_alarm(workload(name), True, report["findings"])
-
-    two_of_three(attempt)
+    report = guest.record(f"{name}_fixed")
+    assert report["totals"]["probes"] > 20
+    assert not false_alarm(workload(name), True, report["findings"])
 
 
 def test_a_recording_reports_on_the_other_architecture(guest, tmp_path):

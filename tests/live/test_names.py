@@ -12,7 +12,6 @@ from harness import ROOT, build, c2c, report
 
 PROGRAMS = ROOT / "tests" / "programs"
 C, CXX, RUST = "layouts.c", "classes.cpp", "owners.rs"
-ATTEMPTS = 4
 
 pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 
@@ -82,12 +81,10 @@ def false_sharing(document):
 
 
 def record_finding(program, layout):
-    """A busy machine may not run both threads at once, so this tries a few times."""
-    for _ in range(ATTEMPTS):
-        c2c("record", "-N", program, layout)
-        if found := false_sharing(report()):
-            return found[0]
-    pytest.fail(f"no false sharing was found in {layout}")
+    c2c("record", "-N", program, layout)
+    found = false_sharing(report())
+    assert found, c2c("report").stdout
+    return found[0]
 
 
 def assert_named(finding, description, paths):
@@ -157,13 +154,10 @@ def test_printed_advice_ends_the_false_sharing(name, layout, kind):
 
     apply_edits(finding)
     program = build(source, source.parent)
-    for _ in range(ATTEMPTS):
-        c2c("record", "-N", program, layout)
-        document = report()
-        assert not false_sharing(document)
-        if document["findings"] or document["no_findings"]["reason"] == "no-contention":
-            return
-    pytest.fail(f"the fixed program could not be judged: {document['no_findings']}")
+    c2c("record", "-N", "-F", 1000, program, layout)
+    document = report()
+    assert not false_sharing(document)
+    assert not document["thin"], document["no_findings"]
 
 
 def test_identity_survives_a_rebuild_that_moves_lines():

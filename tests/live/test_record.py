@@ -32,7 +32,7 @@ def test_each_thread_is_seen_writing_its_own_counter(bumping):
     assert store["fields"]["size"] == 8
     assert store["data_source"]["op"] == "store" and store["data_source"]["level"] is None
     assert store["latency"] is None
-    assert info(samples).items() >= {"format": "1", "engine": "timer", "sampler": "cpu-clock",
+    assert info(samples).items() >= {"format": "2", "engine": "timer", "sampler": "cpu-clock",
                                      "target": f"{bumping} threads 150"}.items()
 
 
@@ -42,7 +42,7 @@ def test_every_tick_is_charged_exactly_once(bumping):
     assert sorted(moments) == sorted((s["tid"], s["time_ns"]) for s in ticks(samples))
 
 
-@pytest.mark.parametrize("flags, period", [((), 10**6), (("-F", 4000), 250000),
+@pytest.mark.parametrize("flags, period", [(("-F", 1000), 10**6), (("-F", 4000), 250000),
                                            (("-c", 500000), 500000)])
 def test_the_rate_sets_the_period(bumping, flags, period):
     _, samples = record(*flags, bumping, "threads", 50)
@@ -208,5 +208,6 @@ def test_perf_opens_the_recording(bumping, flags):
     _, samples = record(*flags, bumping, "threads", 100)
     printed = subprocess.check_output(["perf", "script", "-F", "event"], text=True)
     assert printed.count("timer/mem-stores/u") == len(of_event(samples, "timer/mem-stores/u"))
+    assert printed.count("c2c/probe/") == len(of_event(samples, "c2c/probe/")) > 0
     report = subprocess.check_output(["perf", "report", "--stdio"], text=True)
     assert "timer/mem-stores/u" in report and "bump" in report

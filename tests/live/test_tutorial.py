@@ -23,7 +23,9 @@ def gist(text):
     return " ".join(re.sub(r"\b(high|medium|low)\b", "C", text).split())
 
 
-def first_surprise():
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="contention needs two CPUs")
+def test_the_tutorial_can_be_followed():
+    assert len(list(steps())) >= 8
     shutil.copytree(ROOT / "docs/examples", "docs/examples", dirs_exist_ok=True)
     environment = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
     for command, shown in steps():
@@ -31,13 +33,4 @@ def first_surprise():
                                 env=environment, text=True, check=True, stdout=subprocess.PIPE,
                                 stderr=subprocess.STDOUT).stdout
         for line in shown:
-            if gist(line) not in gist(output):
-                return f"`{command}` did not print `{line}`, but:\n{output}"
-    return None
-
-
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="contention needs two CPUs")
-def test_the_tutorial_can_be_followed():
-    assert len(list(steps())) >= 8
-    # A busy machine may keep both threads on one CPU.
-    assert (first_surprise() and first_surprise() and first_surprise()) is None
+            assert gist(line) in gist(output), f"`{command}` printed:\n{output}"

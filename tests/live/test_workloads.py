@@ -10,14 +10,9 @@ pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2,
                                 reason="contention needs two CPUs")
 
 
-def record_in_parallel(command, output="perf.data", tries=4):
-    """Records again while the scheduler keeps the threads on one CPU, which proves nothing."""
-    for _ in range(tries):
-        c2c("record", "-o", output, *command)
-        document = report("-i", output)
-        if not document["thin"]:
-            return document
-    pytest.skip("the machine is too busy to run two threads at once")
+def findings_of(*command):
+    c2c("record", *command)
+    return report()["findings"]
 
 
 def built(source, fixed=False):
@@ -34,14 +29,10 @@ def is_clean(source):
 @pytest.mark.parametrize("source", [s for s in scoring.workloads() if not is_clean(s)],
                          ids=lambda source: source.stem)
 def test_contention_is_found_and_named(source):
-    program = built(source)
-
-    def attempt():
-        findings = record_in_parallel([program])["findings"]
-        return (scoring.missed(source, findings) or scoring.false_alarm(source, False, findings)
-                or scoring.misnamed(source, findings, c2c("report").stdout))
-
-    scoring.two_of_three(attempt)
+    findings = findings_of(built(source))
+    assert not scoring.missed(source, findings), c2c("report").stdout
+    assert not scoring.false_alarm(source, False, findings)
+    assert not scoring.misnamed(source, findings, c2c("report").stdout)
 
 
 @pytest.mark.parametrize("source",
@@ -49,13 +40,8 @@ def test_contention_is_found_and_named(source):
                          ids=lambda source: source.stem)
 def test_no_alarm_without_false_sharing(source):
     fixed = not is_clean(source)
-    program = built(source, fixed)
-
-    def attempt():
-        c2c("record", program)
-        return scoring.false_alarm(source, fixed, report()["findings"])
-
-    scoring.two_of_three(attempt)
+    findings = findings_of(built(source, fixed))
+    assert not scoring.false_alarm(source, fixed, findings), c2c("report").stdout
 
 
 SYSBENCH_MEMORY = ["sysbench", "memory", "--threads=2", "--time=1", "--memory-total-size=0",
@@ -74,19 +60,14 @@ SYSBENCH_MEMORY = ["sysbench", "memory", "--threads=2", "--time=1", "--memory-to
 def test_stripped_programs_from_the_distribution(command, verdicts):
     if not shutil.which(command[0]):
         pytest.skip(f"{command[0]} is not installed")
-
-    def attempt():
-        findings = record_in_parallel(command)["findings"]
-        first = findings[0]["verdict"] if findings else None
-        return None if first in verdicts else f"first verdict: {first}"
-
-    scoring.two_of_three(attempt)
+    findings = findings_of(*command)
+    assert (findings[0]["verdict"] if findings else None) in verdicts, c2c("report").stdout
 
 
 def test_diff_names_the_old_run_after_a_rebuild_in_place():
     source = WORKLOADS / "fs_heap_array.c"
     program = built(source)
-    record_in_parallel([program], "before.data")
+    c2c("record", "-o", "before.data", program)
     os.replace(built(source, fixed=True), program)
     c2c("record", "-o", "after.data", program)
 

@@ -216,7 +216,7 @@ static struct action server(struct moment now)
 	if (now.random % 10 == 0)
 		return false_sharing(now);
 	if (now.random % 10 == 1)
-		return write_word(pick % SCENARIO_NR_BLOCKS * BLOCK_SIZE / WORD + now.thread % 8);
+		return write_word(pick % SCENARIO_NR_BLOCKS * BLOCK_SIZE / WORD + now.thread);
 	uint64_t private = HEAP + SCENARIO_HEAP_SIZE / 2 + (uint64_t)now.thread * (1 << 20);
 	return (struct action){ .vaddr = private + pick % 16384 * WORD, .writes = pick % 3 == 0 };
 }

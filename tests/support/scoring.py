@@ -16,13 +16,6 @@ def has_twin(source):
     return header(source)["expect"][0] in FALSE_SHARING
 
 
-def two_of_three(attempt):
-    """Sampling is statistical, so one fault is forgiven if the next two attempts have none."""
-    if first := attempt():
-        faults = [first, attempt(), attempt()]
-        assert faults == [first, None, None], faults
-
-
 def false_alarm(source, fixed, findings):
     """The findings that should not be there, as text, or None."""
     facts = header(source)

@@ -21,14 +21,14 @@ enum {
 static double sampling_limit(const struct builder *builder)
 {
 	const struct activity *activity = builder->activity;
-	const struct totals *totals = &builder->report->totals;
-	double usable = activity->ticks.len * (1 - (double)totals->addresses_lost / totals->ticks);
-	if (activity__is_probed(activity))
-		return fmin(MIN_TIME_SHARE + PROBES_TO_FIND / (usable * activity->nr_probed /
-							       activity->nr_with_address),
-			    1);
+	if (activity__is_probed(activity)) {
+		double probes =
+			activity->nr_effective * activity->nr_probed / activity->nr_with_address;
+		return fmin(MIN_TIME_SHARE + PROBES_TO_FIND / probes, 1);
+	}
 	/* Pairs grow scarce with the square of a line's share. */
-	double close_ticks = usable * fmin(SHORT_TURN_NS / builder->scale->period_ns, 1);
+	double close_ticks =
+		activity->nr_effective * fmin(SHORT_TURN_NS / builder->scale->period_ns, 1);
 	return fmin(MIN_TIME_SHARE + sqrt(PAIRS_TO_FIND / fmax(close_ticks, 1)), 1);
 }
 

@@ -41,10 +41,14 @@ static void add_up(struct activity *activity)
 {
 	AUTO_FREE uint64_t *last_ns = xcalloc(activity->thread_ns.len, sizeof(*last_ns));
 	AUTO_FREE double *cpu_ns = xcalloc(ENV_MAX_CPUS, sizeof(*cpu_ns));
+	double squares = 0;
 	vec__for_each(each, &activity->ticks) {
 		const struct tick *tick = &each->tick;
-		each->unbroken = ticks__are_consecutive(tick->time_ns - last_ns[tick->thread_id],
-							tick->period_ns);
+		each->previous_ns = last_ns[tick->thread_id];
+		/* Timers drift, and interrupts wait. */
+		each->unbroken =
+			tick->time_ns - each->previous_ns <= tick->period_ns + tick->period_ns / 4;
+		squares += (double)tick->period_ns * tick->period_ns;
 		last_ns[tick->thread_id] = tick->time_ns;
 		activity->thread_ns.items[tick->thread_id] += tick->period_ns;
 		activity->total_ns += tick->period_ns;
@@ -53,6 +57,7 @@ static void add_up(struct activity *activity)
 		activity->nr_with_address += tick->has_address;
 		activity->nr_probed += tick->paused_ns != 0;
 	}
+	activity->nr_effective = activity->total_ns * activity->total_ns / fmax(squares, 1);
 }
 
 struct activity activity__measure(const struct tick *ticks, size_t nr_ticks)

@@ -5,8 +5,9 @@
 
 struct timed_tick {
 	struct tick tick;
-	bool parallel; /* another CPU was busy at the time */
-	bool unbroken; /* the thread has run without a pause since its previous tick */
+	uint64_t previous_ns; /* the time of its thread's previous tick */
+	bool parallel;	      /* another CPU was busy at the time */
+	bool unbroken;	      /* the thread has run without a pause since its previous tick */
 };
 
 struct activity {
@@ -14,6 +15,7 @@ struct activity {
 	SPAN(double) thread_ns;	       /* CPU time, by thread ID */
 	double total_ns;
 	double busiest_cpu_ns;
+	double nr_effective; /* ticks of equal weight that would tell as much */
 	size_t nr_parallel;
 	size_t nr_with_address;
 	size_t nr_probed;
@@ -30,10 +32,4 @@ const struct timed_tick *activity__find(const struct activity *activity,
 static inline bool activity__is_probed(const struct activity *activity)
 {
 	return activity->nr_probed && activity->nr_probed * 8 >= activity->nr_with_address;
-}
-
-/* Whether two ticks of a thread are neighbours, given that timers drift and interrupts wait. */
-static inline bool ticks__are_consecutive(uint64_t gap_ns, uint32_t period_ns)
-{
-	return gap_ns <= period_ns + period_ns / 4;
 }

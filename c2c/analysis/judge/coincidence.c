@@ -76,12 +76,16 @@ struct contrast coincidence__contrast(const struct recording_facts *facts)
 	const struct timed_tick *ticks = activity->ticks.items;
 	bool probed = activity__is_probed(activity);
 	double pairs = 0;
+	double anchors = 0;
 	struct contrast contrast = { 0 };
 	for (size_t n = 0; n < activity->ticks.len && pairs < PAIR_BUDGET; n++) {
 		size_t i = hash__pair(n, 0) % activity->ticks.len;
+		anchors += ticks[i].tick.has_address;
 		for (size_t j = i + 1; ticks[i].tick.has_address && j < activity->ticks.len; j++) {
 			if (ticks[j].tick.time_ns - ticks[i].tick.time_ns > horizon_ns(facts))
 				break;
+			contrast.horizon_ticks +=
+				ticks[j].tick.thread_id == ticks[i].tick.thread_id;
 			if (!are_rivals(&ticks[i].tick, &ticks[j].tick))
 				continue;
 			pairs++;
@@ -92,6 +96,7 @@ struct contrast coincidence__contrast(const struct recording_facts *facts)
 	}
 	for (enum turn turn = 0; turn < NR_TURNS; turn++)
 		contrast.shares[turn] *= (probed ? RELIEF : 1) / fmax(pairs, 1);
+	contrast.horizon_ticks = fmax(contrast.horizon_ticks / fmax(anchors, 1), HORIZON_PERIODS);
 	return contrast;
 }
 
@@ -314,7 +319,7 @@ static struct coincidence judge_alone(const struct line *line, struct pair_count
 {
 	uint32_t hidden =
 		activity__is_probed(facts->activity) ? 0 : count_hidden_writes(line, facts);
-	struct coincidence result = { .rivals = count.observed / HORIZON_PERIODS /
+	struct coincidence result = { .rivals = count.observed / contrast.horizon_ticks /
 						MAX(count.anchors, 1),
 				      .pairs = count.close,
 				      .hits = count_alternating_hits(line) + hidden,

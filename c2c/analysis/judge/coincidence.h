@@ -15,6 +15,7 @@ enum turn {
 /* Of all pairs of ticks within a few periods, the share that each length of turn rules out. */
 struct contrast {
 	double shares[NR_TURNS];
+	double horizon_ticks; /* that a running thread has within those few periods */
 };
 
 struct contrast coincidence__contrast(const struct recording_facts *facts);

@@ -50,11 +50,13 @@ double line__presence(const struct line *line, const struct recording_facts *fac
 	double time_ns = 0;
 	double staying_ns = 0;
 	vec__for_each(access, &line->accesses) {
-		if (!access->period_ns)
+		const struct timed_tick *tick =
+			access->period_ns ? activity__find(facts->activity, access) : NULL;
+		if (!tick)
 			continue;
 		union hash_value *last = hashmap__findnew(&last_ns, access->thread->id, 0);
 		time_ns += access->period_ns;
-		if (ticks__are_consecutive(access->time_ns - last->number, access->period_ns))
+		if (tick->unbroken && tick->previous_ns == last->number)
 			staying_ns += access->period_ns;
 		last->number = access->time_ns;
 	}

@@ -30,6 +30,7 @@ struct sampling_options {
  */
 enum pace {
 	PACE_ANY, /* the event runs at every pace */
+	PACE_OFF, /* no clock runs */
 	PACE_SLOW,
 	PACE_USUAL, /* with which a recording starts */
 	PACE_BRIEF, /* for threads that end before their first usual tick */

@@ -344,11 +344,11 @@ void sampler__stop(struct sampler *sampler)
 		ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void sampler__set_pace(struct sampler *sampler, enum pace pace)
+bool sampler__set_pace(struct sampler *sampler, enum pace pace)
 {
 	enum pace before = sampler->pace;
 	if (pace == before || !sampler->started)
-		return;
+		return false;
 	sampler->pace = pace;
 	vec__for_each(descriptor, &sampler->descriptors) {
 		enum pace own = plan_of(sampler, descriptor->event)->pace;
@@ -356,6 +356,7 @@ void sampler__set_pace(struct sampler *sampler, enum pace pace)
 			ioctl(descriptor->fd,
 			      own == pace ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 	}
+	return true;
 }
 
 bool sampler__has_pace(const struct sampler *sampler, enum pace pace)

@@ -23,8 +23,8 @@ DEFINE_AUTO(sampler)
 void sampler__start(struct sampler *sampler);
 void sampler__stop(struct sampler *sampler);
 
-/* Runs the clock of that pace in place of the current one, in every task. */
-void sampler__set_pace(struct sampler *sampler, enum pace pace);
+/* Changes every task to the clock of that pace. Returns whether that was a change. */
+bool sampler__set_pace(struct sampler *sampler, enum pace pace);
 bool sampler__has_pace(const struct sampler *sampler, enum pace pace);
 
 /* Turns off, for good, the events whose rate the plan bounds. */

@@ -3,25 +3,33 @@
 #include <math.h>
 
 #include "common/base/clock.h"
+#include "common/base/hashmap.h"
 #include "common/record/engines/timer.h"
 
 /* How long each reason for a faster pace lasts. */
-#define AFTER_START_NS (100 * NS_PER_MS)
+#define AFTER_START_NS (150 * NS_PER_MS)
 #define AFTER_MOVE_NS (500 * NS_PER_MS)
 #define AFTER_SHARING_NS (60 * NS_PER_MS)
 #define AFTER_BRIEF_NS (100 * NS_PER_MS)
 /* A change visits every thread's events on every CPU, so a slower pace waits this long. */
 #define MIN_STAY_NS (100 * NS_PER_MS)
 /* In time at the usual pace, and the share of the run that is added to it. */
-#define BUDGET_NS (3.0 * NS_PER_SECOND)
-#define REFILL 0.02
+#define BUDGET_NS (1.5 * NS_PER_SECOND)
+#define REFILL 0.01
 /* A slow pace is left only with this much to spend. */
 #define RESERVE_NS (0.25 * NS_PER_SECOND)
 #define BRIEF_LIFE_NS (2 * NS_PER_SECOND / TIMER_DEFAULT_HZ)
+/* By then a gap between bursts is too small a part of the run to hide a finding. */
+#define BURSTS_AFTER_NS (1500 * NS_PER_MS)
+#define BURST_NS (5 * NS_PER_MS)
 
 enum {
 	/* Any program has a helper thread or two that end at once. */
-	MIN_BRIEF_THREADS = 8
+	MIN_BRIEF_THREADS = 8,
+	/* A burst and its gap last this many times as long as the burst, on average. */
+	BURST_WEIGHT = 16,
+	/* One slow switch may only have been preempted. */
+	MAX_SLOW_SWITCHES = 2,
 };
 
 static bool is_recent(uint64_t time_ns, uint64_t now_ns, uint64_t reach_ns)
@@ -29,9 +37,11 @@ static bool is_recent(uint64_t time_ns, uint64_t now_ns, uint64_t reach_ns)
 	return time_ns && now_ns < time_ns + reach_ns;
 }
 
-void pacer__note_tick(struct pacer *pacer, uint64_t time_ns)
+unsigned int pacer__note_tick(struct pacer *pacer, uint64_t time_ns)
 {
 	pacer->first_tick_ns = pacer->first_tick_ns ?: time_ns;
+	bool in_burst = time_ns > pacer->bursts.from_ns && time_ns < pacer->bursts.until_ns;
+	return in_burst ? BURST_WEIGHT : 1;
 }
 
 void pacer__note_access(struct pacer *pacer, uint64_t time_ns, bool moved, bool shared)
@@ -86,7 +96,7 @@ static void pay(struct pacer *pacer, uint64_t now_ns)
 	pacer->decided_ns = now_ns;
 }
 
-enum pace pacer__decide(struct pacer *pacer, uint64_t now_ns, bool behind)
+static void choose_pace(struct pacer *pacer, uint64_t now_ns, bool behind)
 {
 	if (pacer->pace == PACE_ANY) {
 		pacer->pace = PACE_USUAL;
@@ -102,5 +112,58 @@ enum pace pacer__decide(struct pacer *pacer, uint64_t now_ns, bool behind)
 		pacer->pace = pace;
 		pacer->changed_ns = now_ns;
 	}
+}
+
+static bool are_running(const struct bursts *bursts)
+{
+	return bursts->until_ns == UINT64_MAX;
+}
+
+/* The gap follows the burst's real length, and varies so that no rhythm of the program hides. */
+static void start_gap(struct bursts *bursts, uint64_t now_ns, uint64_t burst_ns)
+{
+	uint64_t mean_ns = burst_ns * (BURST_WEIGHT - 1);
+	bursts->on = false;
+	bursts->next_switch_ns = now_ns + mean_ns / 2 + hash__pair(now_ns, 0) % mean_ns;
+}
+
+static enum pace advance_bursts(struct bursts *bursts, uint64_t now_ns)
+{
+	if (!are_running(bursts)) {
+		bursts->from_ns = now_ns;
+		bursts->until_ns = UINT64_MAX;
+		start_gap(bursts, now_ns, BURST_NS / 2);
+	} else if (now_ns >= bursts->next_switch_ns && bursts->on) {
+		start_gap(bursts, now_ns, now_ns - bursts->switched_ns);
+	} else if (now_ns >= bursts->next_switch_ns) {
+		bursts->on = true;
+		bursts->switched_ns = now_ns;
+		bursts->next_switch_ns = now_ns + BURST_NS;
+	}
+	return bursts->on ? PACE_USUAL : PACE_OFF;
+}
+
+enum pace pacer__decide(struct pacer *pacer, uint64_t now_ns, bool behind)
+{
+	struct bursts *bursts = &pacer->bursts;
+	choose_pace(pacer, now_ns, behind);
+	bool is_long = pacer->first_tick_ns && now_ns > pacer->first_tick_ns + BURSTS_AFTER_NS;
+	if (pacer->pace == PACE_SLOW && is_long && bursts->allowed)
+		return advance_bursts(bursts, now_ns);
+	if (are_running(bursts))
+		bursts->until_ns = now_ns;
 	return pacer->pace;
+}
+
+/* With very many threads and CPUs, a burst could not be brief. */
+void pacer__note_switch(struct pacer *pacer, uint64_t duration_ns)
+{
+	struct bursts *bursts = &pacer->bursts;
+	bursts->nr_slow_switches = duration_ns > BURST_NS ? bursts->nr_slow_switches + 1 : 0;
+	bursts->allowed &= bursts->nr_slow_switches < MAX_SLOW_SWITCHES;
+}
+
+uint64_t pacer__deadline_ns(const struct pacer *pacer)
+{
+	return are_running(&pacer->bursts) ? pacer->bursts.next_switch_ns : UINT64_MAX;
 }

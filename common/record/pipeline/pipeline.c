@@ -10,8 +10,7 @@
  * a further round, by when the target's memory would have moved on.
  */
 #define IN_FLIGHT_NS (2 * NS_PER_MS)
-/* The usual rings hold 0.4 s of ticks. A round this long means that the writer is falling behind.
- */
+/* The usual rings hold 0.4 s of ticks. With a round this long, the writer is falling behind. */
 #define OVERLONG_ROUND_NS (100 * NS_PER_MS)
 
 static struct error *take_encoded(void *ctx, const struct perf_event_header *header)
@@ -129,23 +128,33 @@ static struct error *advance_experiments(struct pipeline *pipeline, uint64_t *de
 	return err;
 }
 
-static void set_pace(struct pipeline *pipeline, uint64_t round_ns)
+/* Returns when the pace may next change. */
+static uint64_t set_pace(struct pipeline *pipeline, uint64_t round_ns)
 {
-	if (!pipeline->sampler)
-		return;
-	enum pace pace = pacer__decide(&pipeline->stages.pacer, clock__now_ns(),
-				       round_ns > OVERLONG_ROUND_NS);
-	sampler__set_pace(pipeline->sampler,
-			  sampler__has_pace(pipeline->sampler, pace) ? pace : PACE_USUAL);
+	struct pacer *pacer = &pipeline->stages.pacer;
+	struct sampler *sampler = pipeline->sampler;
+	if (!sampler || !sampler__has_pace(sampler, PACE_SLOW))
+		return UINT64_MAX;
+	uint64_t now_ns = clock__now_ns();
+	enum pace pace = pacer__decide(pacer, now_ns, round_ns > OVERLONG_ROUND_NS);
+	if (pace == PACE_BRIEF && !sampler__has_pace(sampler, pace))
+		pace = PACE_USUAL;
+	if (sampler__set_pace(sampler, pace))
+		pacer__note_switch(pacer, clock__now_ns() - now_ns);
+	return pacer__deadline_ns(pacer);
 }
 
 struct error *pipeline__run_round(struct pipeline *pipeline, uint64_t *deadline_ns)
 {
 	uint64_t start_ns = clock__now_ns();
-	struct error *err = drain(pipeline, false);
-	set_pace(pipeline, clock__now_ns() - start_ns);
-	/* Experiments come last, so that the CPU is back with the workload when they begin. */
-	return err ?: output__flush(pipeline->stages.scene.output) ?: advance_experiments(pipeline, deadline_ns);
+	struct error *err = drain(pipeline, false) ?: output__flush(pipeline->stages.scene.output);
+	if (err)
+		return err;
+	/* These come last, so that the CPU is back with the workload when they begin. */
+	uint64_t pace_deadline_ns = set_pace(pipeline, clock__now_ns() - start_ns);
+	err = advance_experiments(pipeline, deadline_ns);
+	*deadline_ns = MIN(*deadline_ns, pace_deadline_ns);
+	return err;
 }
 
 struct error *pipeline__finish(struct pipeline *pipeline)

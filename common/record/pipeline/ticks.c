@@ -150,13 +150,15 @@ static struct error *send_accesses(struct stages *stages, struct snapshot *snaps
 }
 
 struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
-				 const struct sample *sample, const struct location *loc)
+				 const struct sample *taken, const struct location *loc)
 {
 	struct stages *stages = ctx;
-	if (sample->time_ns < stages->sampling_from_ns)
+	if (taken->time_ns < stages->sampling_from_ns)
 		return NULL;
+	struct sample weighed = *taken;
+	const struct sample *sample = &weighed;
+	weighed.period *= pacer__note_tick(&stages->pacer, sample->time_ns);
 	notes__count_sample(stages, sample);
-	pacer__note_tick(&stages->pacer, sample->time_ns);
 
 	struct snapshot snapshot;
 	struct tick_result result = { 0 };
