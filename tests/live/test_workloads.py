@@ -44,8 +44,9 @@ def test_no_alarm_without_false_sharing(source):
     assert not scoring.false_alarm(source, fixed, findings), c2c("report").stdout
 
 
+# Without a percentile there is no latency histogram, whose counters are truly shared.
 SYSBENCH_MEMORY = ["sysbench", "memory", "--threads=2", "--time=1", "--memory-total-size=0",
-                   "--memory-block-size=16K", "--memory-scope=global"]
+                   "--memory-block-size=16K", "--memory-scope=global", "--percentile=0"]
 
 
 @pytest.mark.parametrize("command, verdicts", [

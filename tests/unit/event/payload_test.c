@@ -118,7 +118,41 @@ TEST(frames_survive_a_round_trip)
 	assert_memory_equal(in.frames, out.frames, 2 * sizeof(in.frames[0]));
 }
 
-RUN_TESTS(cmocka_unit_test(access_bytes_read_the_same_in_both_orders),
+TEST(a_lost_index_keeps_its_table)
+{
+	struct access_payload in = { .flags = ACCESS_ADDRESS_LOST | ACCESS_INDEXED,
+				     .table = 0x7000 };
+	struct access_payload out;
+	ROUND_TRIP(access_payload, &in, &out);
+	assert_int_equal(out.table, 0x7000);
+}
+
+TEST(probe_survives_a_round_trip)
+{
+	struct probe_payload in = { .changed = byte_mask__range(120, 8),
+				    .needed = byte_mask__range(60, 8),
+				    .window_ns = 6000,
+				    .paused_ns = 30000,
+				    .nr_reads = 8,
+				    .nr_changes = 7,
+				    .nr_own_changes = 3,
+				    .nr_rereads = 2,
+				    .nr_slow = 5 };
+	struct probe_payload out;
+	ROUND_TRIP(probe_payload, &in, &out);
+	assert_true(out.changed == in.changed && out.needed == in.needed);
+	assert_int_equal(out.window_ns, 6000);
+	assert_int_equal(out.paused_ns, 30000);
+	assert_int_equal(out.nr_reads, 8);
+	assert_int_equal(out.nr_changes, 7);
+	assert_int_equal(out.nr_own_changes, 3);
+	assert_int_equal(out.nr_rereads, 2);
+	assert_int_equal(out.nr_slow, 5);
+}
+
+RUN_TESTS(cmocka_unit_test(a_lost_index_keeps_its_table),
+	  cmocka_unit_test(probe_survives_a_round_trip),
+	  cmocka_unit_test(access_bytes_read_the_same_in_both_orders),
 	  cmocka_unit_test(access_survives_a_round_trip),
 	  cmocka_unit_test(a_later_version_with_more_callers_and_fields_is_read),
 	  cmocka_unit_test(info_keeps_its_key_and_cuts_a_long_value),

@@ -1,5 +1,7 @@
 #include <sched.h>
 
+#include "common/base/buffer.h"
+#include "common/base/clock.h"
 #include "common/record/engines/pmu.h"
 #include "common/record/engines/timer.h"
 #include "tests/unit/record/engines/expect.h"
@@ -172,7 +174,42 @@ TEST(named_tracepoints_are_recorded_whole_beside_the_samples)
 	assert_fails(fake_host__plan(host), "no tracepoint matches kmem:kmalloc*");
 }
 
-RUN_TESTS(cmocka_unit_test(a_machine_without_a_pmu_opens_only_the_clock),
+/* `expected` has the rate of each clock, and a star for one that runs at every pace. */
+static void expect_clocks(struct fake_host *host, const char *expected)
+{
+	assert_ok(fake_host__plan(host));
+	plan__add_clocks(&host->plan, &host->options, &host->env);
+	AUTO_BUFFER text = { 0 };
+	vec__for_each(event, &host->plan.events)
+		if (timer__is_clock(&event->attr))
+			buffer__printf(&text, "%d%s ",
+				       (int)(NS_PER_SECOND / event->attr.sample_period),
+				       event->pace == PACE_ANY ? "*" : "");
+	assert_string_equal(buffer__text(&text), expected);
+}
+
+TEST(the_timer_has_a_clock_for_each_pace_unless_its_rate_is_given)
+{
+	AUTO(fake_host) *host = new_intel(NULL);
+	expect_clocks(host, "1000 200 10000 ");
+	host->options.frequency_hz = 4000;
+	expect_clocks(host, "4000* ");
+}
+
+TEST(a_hardware_engine_gets_ticks_only_for_probes)
+{
+	AUTO(fake_host) *host = new_intel(SKYLAKE_PMU);
+	host->options.probes = false;
+	expect_clocks(host, "");
+	host->options.probes = true;
+	host->options.frequency_hz = 4000;
+	expect_clocks(host, "1000 200 10000 ");
+	assert_string_equal(host->plan.engine, "pebs");
+}
+
+RUN_TESTS(cmocka_unit_test(the_timer_has_a_clock_for_each_pace_unless_its_rate_is_given),
+	  cmocka_unit_test(a_hardware_engine_gets_ticks_only_for_probes),
+	  cmocka_unit_test(a_machine_without_a_pmu_opens_only_the_clock),
 	  cmocka_unit_test(a_vm_with_counters_but_no_precise_sampling_ends_on_the_timer),
 	  cmocka_unit_test(level_0_is_never_tried),
 	  cmocka_unit_test(events_that_yield_no_address_end_on_the_timer_with_the_affinity_kept),

@@ -82,6 +82,31 @@ TEST(a_ring_counts_as_full_until_the_next_record_arrives)
 	ring__unmap(&ring);
 }
 
-RUN_TESTS(cmocka_unit_test(a_ring_counts_as_full_until_the_next_record_arrives),
+static void count_record(void *count, const struct perf_event_header *header UNUSED)
+{
+	++*(size_t *)count;
+}
+
+TEST(peeking_leaves_the_records_and_distrusts_those_that_may_be_overwritten)
+{
+	struct ring ring = map_ring(1);
+	struct perf_event_header record = { .size = sizeof(record) };
+	uint64_t position = 0;
+	size_t count = 0;
+	produce(&ring, &record, sizeof(record));
+	assert_true(ring__peek(&ring, &position, count_record, &count));
+	assert_true(ring__peek(&ring, &position, count_record, &count));
+	assert_int_equal(count, 1);
+	assert_int_equal(ring.control->data_tail, 0);
+
+	while (ring.control->data_head < ring.size)
+		produce(&ring, &record, sizeof(record));
+	assert_false(ring__peek(&ring, &position, count_record, &count));
+	assert_int_equal(position, ring.control->data_head);
+	ring__unmap(&ring);
+}
+
+RUN_TESTS(cmocka_unit_test(peeking_leaves_the_records_and_distrusts_those_that_may_be_overwritten),
+	  cmocka_unit_test(a_ring_counts_as_full_until_the_next_record_arrives),
 	  cmocka_unit_test(records_arrive_whole_across_the_end_of_the_ring),
 	  cmocka_unit_test(an_impossible_size_is_an_error_and_no_endless_loop))

@@ -1,0 +1,76 @@
+#include "c2c/analysis/judge/sharing.h"
+
+#include "c2c/analysis/judge/model.h"
+#include "tests/unit/analysis/judge/ticking.h"
+
+/* Repeats the steps, and returns whether the first one's access is truly shared. */
+static bool is_truly_shared(const struct step *steps, size_t nr_steps)
+{
+	AUTO_TICKING ticking = { 0 };
+	for (uint64_t i = 0; i < 400; i++) {
+		struct step step = steps[i % nr_steps];
+		step.us = 500 * i;
+		ticking__add(&ticking, step);
+	}
+	ticking__finish(&ticking);
+	AUTO_FREE struct sharing *sharing = sharing__judge(&ticking.pool, &ticking.facts);
+	assert_true(sharing[0].certainty >= FINDING_PROBABILITY);
+	return sharing[0].same_bytes;
+}
+
+#define IS_TRULY_SHARED(...)                            \
+	is_truly_shared((struct step[]){ __VA_ARGS__ }, \
+			sizeof((struct step[]){ __VA_ARGS__ }) / sizeof(struct step))
+
+static struct step write_of(int thread, int word, int changed_word)
+{
+	return (struct step){ .thread = thread,
+			      .word = word,
+			      .writes = true,
+			      .nr_changes = 8,
+			      .changed_word = changed_word };
+}
+
+TEST(a_word_is_truly_shared_if_rivals_change_it)
+{
+	assert_true(IS_TRULY_SHARED(write_of(0, 1, 1), write_of(1, 1, 1)));
+	assert_false(IS_TRULY_SHARED(write_of(0, 1, 2), write_of(1, 2, 1)));
+}
+
+TEST(tasks_that_swap_threads_keep_their_own_words)
+{
+	assert_false(IS_TRULY_SHARED(write_of(0, 1, 2), write_of(1, 2, 1), write_of(0, 2, 1),
+				     write_of(1, 1, 2)));
+}
+
+TEST(a_constant_beside_a_shared_word_is_a_victim_unless_they_are_used_together)
+{
+	struct step read = { .word = 3, .nr_changes = 8, .changed_word = 1 };
+	assert_false(
+		IS_TRULY_SHARED(read, write_of(1, 1, 1), write_of(0, 1, 1), write_of(1, 1, 1)));
+	read.next_word = 1;
+	assert_true(IS_TRULY_SHARED(read, write_of(1, 1, 1), write_of(0, 1, 1), write_of(1, 1, 1)));
+}
+
+/* Every probe sees the word change once, and its busy neighbour each time. */
+TEST(a_seldom_written_word_is_a_victim_of_its_busy_neighbour)
+{
+	AUTO_TICKING ticking = { 0 };
+	for (uint64_t ms = 0; ms < 200; ms++) {
+		ticking__add(&ticking, (struct step){ .us = 1000 * ms,
+						      .word = 1,
+						      .nr_changes = 8,
+						      .changed_word = 2 });
+		vec__last(&ticking.probes)->changed |= word_mask(1);
+		vec__last(&ticking.probes)->nr_own_changes = 1;
+	}
+	ticking__finish(&ticking);
+	AUTO_FREE struct sharing *sharing = sharing__judge(&ticking.pool, &ticking.facts);
+	assert_false(sharing[0].same_bytes);
+}
+
+RUN_TESTS(
+	cmocka_unit_test(a_word_is_truly_shared_if_rivals_change_it),
+	cmocka_unit_test(tasks_that_swap_threads_keep_their_own_words),
+	cmocka_unit_test(a_constant_beside_a_shared_word_is_a_victim_unless_they_are_used_together),
+	cmocka_unit_test(a_seldom_written_word_is_a_victim_of_its_busy_neighbour))
