@@ -10,6 +10,7 @@ VERDICTS = {
     "constant-beside-counter": {MIXED},
     "mixed": {MIXED},
     "one-pair": {FALSE},
+    "early-writer": {FALSE},
     "polling": {FALSE},
     "same-values": {FALSE},
     "waiting-rival": {FALSE},

@@ -2,11 +2,14 @@
 import base64
 import gzip
 import json
+import os
+import re
 import select
 import shlex
 import subprocess
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 NODE_MEGABYTES = 768
 ANSWER_SECONDS = 120
@@ -42,10 +45,23 @@ class Guest:
         boot_line = f"console={arch.console} quiet loglevel=1 panic=-1 numa_balancing=disable"
         command = [*arch.qemu, *numa_options(nodes), "-accel", "tcg,thread=multi", "-nodefaults"]
         command += ["-display", "none", "-serial", "stdio", "-no-reboot", "-append", boot_line]
+        command += ["-name", "guest,debug-threads=on"]
         command += ["-kernel", arch.folder / "boot" / "vmlinuz", "-initrd", image.pack()]
         self.qemu = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.unread = b""
         self.read_answer()
+        self.pin_cpus()
+
+    def pin_cpus(self):
+        """Left alone, the host often runs two virtual CPUs in turns, and then nothing contends.
+
+        After this, a virtual CPU with an even number never shares a core with an odd one.
+        """
+        cores = sorted(os.sched_getaffinity(0))
+        cores = cores[:max(len(cores) // 2 * 2, 1)]
+        for task in Path(f"/proc/{self.qemu.pid}/task").iterdir():
+            if cpu := re.match(r"CPU (\d+)/TCG", (task / "comm").read_text()):
+                os.sched_setaffinity(int(task.name), [cores[int(cpu[1]) % len(cores)]])
 
     def __enter__(self):
         return self

@@ -10,8 +10,8 @@ import harness
 from harness import BUILD, ROOT, WORKLOADS
 
 PROGRAMS = ROOT / "tests" / "programs"
-# Emulation is about this many times slower than a real CPU.
-SLOWDOWN = 8
+# Emulation is far slower than this, but the recorder needs a second of it to settle down.
+SLOWDOWN = 4
 
 
 @dataclass(frozen=True)

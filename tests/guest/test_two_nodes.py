@@ -18,6 +18,7 @@ FALSELY_SHARED = [
     "fs_two_processes",
 ]
 TRULY_SHARED = ["ts_atomic_counter"]
+ON_TWO_CORES = "taskset -c 1,2"
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
 CPU_3_ONLINE = "/sys/devices/system/cpu/cpu3/online"
 
@@ -36,19 +37,21 @@ def guest(request, tmp_path_factory):
 
 @pytest.mark.parametrize("name", FALSELY_SHARED + TRULY_SHARED)
 def test_verdict_and_names(guest, name):
-    assert_verdict(guest.record(name), workload(name))
+    if name == "fs_read_mostly" and guest.image.arch == ARM64:
+        pytest.skip("ticks land between the emulator's blocks, and so seldom on this reader's load")
+    assert_verdict(guest.record(f"{ON_TWO_CORES} {name}"), workload(name))
 
 
 @pytest.mark.parametrize("name", FALSELY_SHARED)
 def test_a_fixed_twin_raises_no_alarm(guest, name):
-    report = guest.record(f"{name}_fixed")
+    report = guest.record(f"{ON_TWO_CORES} {name}_fixed")
     assert report["totals"]["probes"] > 20
     assert not false_alarm(workload(name), True, report["findings"])
 
 
 def test_a_recording_reports_on_the_other_architecture(guest, tmp_path):
     name = "fs_heap_array"
-    native = guest.record(name)
+    native = guest.record(f"{ON_TWO_CORES} {name}")
     Path("foreign.data").write_bytes(guest.fetch("perf.data"))
     if guest.image.arch == ARM64:
         foreign = harness.report("-i", "foreign.data", "--symfs", guest.image.root)
@@ -86,7 +89,7 @@ def paranoid(guest):
 @pytest.mark.parametrize("level", [-1, 0, 1, 2, 3])
 def test_an_ordinary_user_at_each_paranoid_level(guest, paranoid, level):
     paranoid(level)
-    report = guest.record("placed 2 0 2 1", user="user")
+    report = guest.record("placed 2 0 3 1", user="user")
     assert_placed(report, [1], [0, 1])
     assert report["sampler"] == ("signal" if level == 3 else "cpu-clock")
 
@@ -116,7 +119,9 @@ def test_all_cpus(guest):
 
 def test_chosen_cpus(guest):
     assert_placed(record_beside(guest, "placed 60 2 3 0", "-C 2,3 sleep 2"), [0], [1])
-    assert record_beside(guest, "placed 60 2 3 0", "-C 2 sleep 1")["findings"] == []
+    # Probes see the rival's writes, though it runs on a CPU that is not sampled.
+    [finding] = record_beside(guest, "placed 60 2 3 0", "-C 2 sleep 1")["findings"]
+    assert finding["verdict"] == "false-sharing" and len(finding["threads"]) == 1
     assert sampled_cpus(guest) == [2]
 
 
@@ -128,7 +133,7 @@ def hotplug(guest):
 
 def test_an_offline_cpu(guest, hotplug):
     guest.run(f"echo 0 >{CPU_3_ONLINE}")
-    assert_placed(guest.record("placed 1 0 2 0"), [0], [0, 1])
+    assert_placed(guest.record("placed 1 1 2 0"), [0], [0, 1])
     assert "3" in guest.run("c2c record -C 3 true", status=1).stderr
 
 
@@ -153,7 +158,7 @@ def test_a_restricted_cpuset(guest):
 # The program exists only inside, and the process has another ID there.
 CONTAINED = (
     "unshare -p -f -m --mount-proc sh -c "
-    "'mount -t tmpfs tmpfs /mnt && cp /bin/placed /mnt && exec /mnt/placed {} 0 2 1'"
+    "'mount -t tmpfs tmpfs /mnt && cp /bin/placed /mnt && exec /mnt/placed {} 0 3 1'"
 )
 
 

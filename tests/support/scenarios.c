@@ -93,6 +93,14 @@ static struct action one_pair(struct moment now)
 	return now.thread < 2 ? false_sharing(now) : padded(now);
 }
 
+/* The reader goes on long after the writer has finished. */
+static struct action early_writer(struct moment now)
+{
+	if (now.thread)
+		return now.ms % 1000 < 150 ? write_to(&board.total) : padded(now);
+	return now.random % 3 ? padded(now) : read_from(&board.limit);
+}
+
 static bool is_at_barrier(struct moment now, uint64_t turn_us)
 {
 	return now.us % turn_us < BARRIER_US;
@@ -230,6 +238,7 @@ const struct scenario scenarios[] = {
 	{ .name = "mixed", .act = mixed, .in_pairs = true },
 	{ .name = "read-only", .act = read_only },
 	{ .name = "one-pair", .act = one_pair },
+	{ .name = "early-writer", .act = early_writer, .in_pairs = true },
 	{ .name = "polling", .act = polling, .in_pairs = true },
 	{ .name = "same-values", .act = false_sharing, .same_values = true },
 	{ .name = "waiting-rival", .act = false_sharing, .rivals_wait = true },

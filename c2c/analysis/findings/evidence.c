@@ -154,8 +154,7 @@ static const char *how_to_settle(const struct builder *builder, const struct gro
 	if (group->basis == BASIS_TRANSFERS)
 		return "Record a longer run: too few transfers were sampled to tell whether it "
 		       "matters.";
-	if (group->basis == BASIS_PROBES &&
-	    group->lines.items[0]->probability < FINDING_PROBABILITY)
+	if (group->lines.items[0]->may_be_turns)
 		return "Pad the data and time the program: if its threads take turns by the clock, "
 		       "it was the pause for each probe that made them meet.";
 	if (group->basis == BASIS_PROBES)

@@ -38,6 +38,7 @@ struct visits {
 
 struct pair_count {
 	double observed; /* within the horizon */
+	double writes;	 /* those of them whose later tick writes */
 	double due;	 /* there, if the threads used the line evenly over its whole life */
 	double log_ratios[NR_TURNS]; /* the sum of the close pairs' log likelihood ratios */
 	uint32_t close;
@@ -157,8 +158,10 @@ static struct pair_count count_pairs(const struct visits *visits,
 		for (size_t j = i + 1; j < visits->len; j++) {
 			if (items[j].access->time_ns - items[i].access->time_ns > horizon_ns(facts))
 				break;
-			if (make_pair(&items[i], &items[j]))
-				add_pair(&count, items[i].access, items[j].access, facts->activity);
+			if (!make_pair(&items[i], &items[j]))
+				continue;
+			add_pair(&count, items[i].access, items[j].access, facts->activity);
+			count.writes += items[j].writes;
 		}
 	}
 	return count;
@@ -319,7 +322,7 @@ static struct coincidence judge_alone(const struct line *line, struct pair_count
 {
 	uint32_t hidden =
 		activity__is_probed(facts->activity) ? 0 : count_hidden_writes(line, facts);
-	struct coincidence result = { .rivals = count.observed / contrast.horizon_ticks /
+	struct coincidence result = { .rivals = count.writes / contrast.horizon_ticks /
 						MAX(count.anchors, 1),
 				      .pairs = count.close,
 				      .hits = count_alternating_hits(line) + hidden,

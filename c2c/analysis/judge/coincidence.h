@@ -22,7 +22,7 @@ struct contrast coincidence__contrast(const struct recording_facts *facts);
 
 struct coincidence {
 	double log_odds;    /* that the line is in simultaneous use, with the prior */
-	double rivals;	    /* on the line at a tick, on average, if they ignore each other */
+	double rivals;	    /* writing the line at a tick, on average, if they ignore each other */
 	uint32_t pairs;	    /* of ticks that turns would hardly explain */
 	uint32_t hits;	    /* of watchpoints, likewise */
 	bool hidden_writer; /* only watchpoints saw how busy it is */

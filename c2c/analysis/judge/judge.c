@@ -174,13 +174,34 @@ static struct judged_line by_ticks(const struct judge *judge, const struct poole
 	return missed ? inferred : probed;
 }
 
+/* Of the time of the threads that use the line. */
+static double share_of_users(const struct line *line, const struct activity *activity)
+{
+	struct hashmap users = { 0 };
+	double on_line_ns = 0;
+	double all_ns = 0;
+	vec__for_each(access, &line->accesses) {
+		on_line_ns += access->period_ns;
+		if (access->period_ns && !hashmap__findnew(&users, access->thread->id, 0)->number++)
+			all_ns += activity->thread_ns.items[access->thread->id];
+	}
+	hashmap__exit(&users);
+	return on_line_ns / fmax(all_ns, 1);
+}
+
 /*
  * Turns that go by the clock do not wait for a paused thread, so the pause itself lets a rival in.
  * The sign is a line that is quiet at most probes and frantic at the rest, though rivals abound.
+ * A hypervisor that stalls the rival gives it too, but turns cannot fill more than all of the time.
  */
 static void doubt_bursts(const struct judge *judge, struct judged_line *judged, double rivals)
 {
-	if (moves__burst_share(judged->line, &judge->sites, judge->facts) < fmin(rivals, 1) / 2)
+	const double too_full_for_turns = 1.15;
+	judged->may_be_turns =
+		moves__burst_share(judged->line, &judge->sites, judge->facts) <
+			fmin(rivals, 1) / 2 &&
+		rivals + share_of_users(judged->line, judge->facts->activity) < too_full_for_turns;
+	if (judged->may_be_turns)
 		judged->probability = fmin(judged->probability, 0.5);
 }
 

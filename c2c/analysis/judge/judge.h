@@ -44,6 +44,7 @@ struct judged_line {
 	uint64_t origin;   /* of the object that it belongs to, or 0 */
 	uint64_t code_key; /* of its costliest site */
 	bool tasks_move;
+	bool may_be_turns; /* that the probes themselves disturbed */
 };
 
 /* Owns the lines' judged accesses. */

@@ -19,6 +19,8 @@
 /* A slow pace is left only with this much to spend. */
 #define RESERVE_NS (0.25 * NS_PER_SECOND)
 #define BRIEF_LIFE_NS (2 * NS_PER_SECOND / TIMER_DEFAULT_HZ)
+/* With such pauses, as under an emulator, a probe's rival would mostly be paused as well. */
+#define LONG_PAUSE_NS (NS_PER_SECOND / TIMER_DEFAULT_HZ / 4)
 /* By then a gap between bursts is too small a part of the run to hide a finding. */
 #define BURSTS_AFTER_NS (1500 * NS_PER_MS)
 #define BURST_NS (5 * NS_PER_MS)
@@ -28,6 +30,7 @@ enum {
 	MIN_BRIEF_THREADS = 8,
 	/* A burst and its gap last this many times as long as the burst, on average. */
 	BURST_WEIGHT = 16,
+	MANY_LONG_PAUSES = 16,
 	/* One slow switch may only have been preempted. */
 	MAX_SLOW_SWITCHES = 2,
 };
@@ -50,6 +53,19 @@ void pacer__note_access(struct pacer *pacer, uint64_t time_ns, bool moved, bool 
 		pacer->moved_ns = time_ns;
 	if (shared)
 		pacer->shared_ns = time_ns;
+}
+
+void pacer__note_pause(struct pacer *pacer, uint64_t paused_ns)
+{
+	if (paused_ns > LONG_PAUSE_NS)
+		pacer->nr_long_pauses += pacer->nr_long_pauses < 2 * MANY_LONG_PAUSES;
+	else
+		pacer->nr_long_pauses -= pacer->nr_long_pauses > 0;
+}
+
+static bool has_long_pauses(const struct pacer *pacer)
+{
+	return pacer->nr_long_pauses >= MANY_LONG_PAUSES;
 }
 
 /* Two writers in one burst show a line that moves, though perhaps too seldom for most probes. */
@@ -104,7 +120,8 @@ static void choose_pace(struct pacer *pacer, uint64_t now_ns, bool behind)
 	}
 	pay(pacer, now_ns);
 	double reserve_ns = pacer->pace == PACE_SLOW ? RESERVE_NS : 0;
-	bool must_slow = behind || pacer->spent_ns + reserve_ns >= BUDGET_NS;
+	bool must_slow =
+		behind || has_long_pauses(pacer) || pacer->spent_ns + reserve_ns >= BUDGET_NS;
 	enum pace pace = must_slow ? PACE_SLOW : wanted_pace(pacer, now_ns);
 	bool too_soon = !must_slow && pace != PACE_BRIEF &&
 			is_recent(pacer->changed_ns, now_ns, MIN_STAY_NS);
@@ -148,7 +165,7 @@ enum pace pacer__decide(struct pacer *pacer, uint64_t now_ns, bool behind)
 	struct bursts *bursts = &pacer->bursts;
 	choose_pace(pacer, now_ns, behind);
 	bool is_long = pacer->first_tick_ns && now_ns > pacer->first_tick_ns + BURSTS_AFTER_NS;
-	if (pacer->pace == PACE_SLOW && is_long && bursts->allowed)
+	if (pacer->pace == PACE_SLOW && is_long && bursts->allowed && !has_long_pauses(pacer))
 		return advance_bursts(bursts, now_ns);
 	if (are_running(bursts))
 		bursts->until_ns = now_ns;

@@ -29,7 +29,8 @@ struct pacer {
 	uint64_t brief_ns;
 	uint64_t hit_line; /* of the latest watchpoint hit */
 	int32_t hit_tid;
-	unsigned int nr_brief; /* threads in a row that were too brief */
+	unsigned int nr_long_pauses; /* lately, less the short ones */
+	unsigned int nr_brief;	     /* threads in a row that were too brief */
 	uint64_t decided_ns;
 	uint64_t changed_ns;
 	double spent_ns;
@@ -41,6 +42,7 @@ struct pacer {
 unsigned int pacer__note_tick(struct pacer *pacer, uint64_t time_ns);
 /* A probe saw the line change if it `moved`. If it is `shared`, there are weaker signs of that. */
 void pacer__note_access(struct pacer *pacer, uint64_t time_ns, bool moved, bool shared);
+void pacer__note_pause(struct pacer *pacer, uint64_t paused_ns);
 void pacer__note_hit(struct pacer *pacer, uint64_t time_ns, uint64_t line, int32_t tid);
 void pacer__note_exit(struct pacer *pacer, uint64_t time_ns, uint64_t life_ns);
 

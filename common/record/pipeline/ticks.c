@@ -98,6 +98,7 @@ static struct error *send_access(struct stages *stages, struct snapshot *snapsho
 		add_callers(snapshot, &access->what);
 	output__send_access(scene->output, which, &sample, &access->what);
 	if (probe) {
+		pacer__note_pause(&stages->pacer, probe->paused_ns);
 		sample.vaddr = ROUND_DOWN(sample.vaddr, scene->probe_size);
 		probe_payload__encode(probe, output__begin_payload(scene->output));
 		output__send(scene->output, OWN_PROBE, &sample);

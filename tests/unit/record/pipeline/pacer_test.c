@@ -73,6 +73,17 @@ TEST(bursts_end_where_switching_clocks_is_slow)
 	assert_true(pacer__deadline_ns(&run.pacer) == UINT64_MAX);
 }
 
+TEST(a_machine_on_which_probes_take_long_keeps_to_the_slow_pace)
+{
+	struct run run = { .pacer.bursts.allowed = true };
+	pacer__note_pause(&run.pacer, 5 * NS_PER_MS);
+	assert_int_equal(advance(&run, 10, true), PACE_USUAL);
+	for (int i = 0; i < 20; i++)
+		pacer__note_pause(&run.pacer, NS_PER_MS);
+	advance(&run, 5000, true);
+	assert_int_equal(run.ms_at[PACE_SLOW], 5000);
+}
+
 TEST(only_a_stream_of_brief_threads_gets_the_fastest_clock)
 {
 	struct run run = { 0 };
@@ -101,5 +112,6 @@ RUN_TESTS(cmocka_unit_test(a_quiet_run_slows_down_and_a_move_speeds_it_up),
 	  cmocka_unit_test(endless_contention_gets_a_bounded_part_of_the_fast_pace),
 	  cmocka_unit_test(the_ticks_of_bursts_stand_for_the_gaps),
 	  cmocka_unit_test(bursts_end_where_switching_clocks_is_slow),
+	  cmocka_unit_test(a_machine_on_which_probes_take_long_keeps_to_the_slow_pace),
 	  cmocka_unit_test(only_a_stream_of_brief_threads_gets_the_fastest_clock),
 	  cmocka_unit_test(watchpoints_speed_it_up_only_when_they_catch_two_writers))
