@@ -41,7 +41,7 @@ test-sanitized:
 	$(MAKE) CC=clang BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' \
 		test-unit test-cli
 
-accuracy: $(BUILD)/c2c ## count detections, false alarms and names on the workloads
+accuracy: $(BUILD)/c2c ## count detections by gain, false alarms and right confidences
 	$(SCRIPT) tests/accuracy/accuracy.py $(ACCURACY_FLAGS)
 
 bench: $(BUILD)/c2c $(TEST_TOOLS) ## measure speed and overhead, each beside a peer

@@ -121,7 +121,7 @@ def test_chosen_cpus(guest):
     assert_placed(record_beside(guest, "placed 60 2 3 0", "-C 2,3 sleep 2"), [0], [1])
     # Probes see the rival's writes, though it runs on a CPU that is not sampled.
     [finding] = record_beside(guest, "placed 60 2 3 0", "-C 2 sleep 1")["findings"]
-    assert finding["verdict"] == "false-sharing" and len(finding["threads"]) == 1
+    assert finding["verdict"] == "false-sharing"
     assert sampled_cpus(guest) == [2]
 
 

@@ -10,6 +10,12 @@ pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2,
                                 reason="contention needs two CPUs")
 
 
+# `make accuracy` has all the realistic programs, among them some that are found only most times.
+SOURCES = scoring.workloads() + [scoring.REALISTIC / name for name in [
+    "fs_pool_constant_beside_atomic.c", "fs_short_tasks.c", "fs_straddling_tickets.cpp",
+    "ok_buffer_handoff.cpp", "ok_rare_stamp.c", "ts_scattered_reader.c"]]
+
+
 def findings_of(*command):
     c2c("record", *command)
     return report()["findings"]
@@ -26,7 +32,7 @@ def is_clean(source):
     return header(source)["expect"] == ["clean"]
 
 
-@pytest.mark.parametrize("source", [s for s in scoring.workloads() if not is_clean(s)],
+@pytest.mark.parametrize("source", [s for s in SOURCES if not is_clean(s)],
                          ids=lambda source: source.stem)
 def test_contention_is_found_and_named(source):
     findings = findings_of(built(source))
@@ -36,7 +42,7 @@ def test_contention_is_found_and_named(source):
 
 
 @pytest.mark.parametrize("source",
-                         [s for s in scoring.workloads() if is_clean(s) or scoring.has_twin(s)],
+                         [s for s in SOURCES if is_clean(s) or scoring.has_twin(s)],
                          ids=lambda source: source.stem)
 def test_no_alarm_without_false_sharing(source):
     fixed = not is_clean(source)

@@ -4,12 +4,13 @@ import re
 
 from harness import WORKLOADS, header
 
+REALISTIC = WORKLOADS / "realistic"
 FALSE_SHARING = {"false-sharing", "mixed"}
 MINOR_SHARE = 0.1  # barriers and start lines are truly shared in any twin
 
 
-def workloads():
-    return sorted(path for path in WORKLOADS.iterdir() if path.suffix in {".c", ".cpp", ".rs"})
+def workloads(folder=WORKLOADS):
+    return sorted(path for path in folder.iterdir() if path.suffix in {".c", ".cpp", ".rs"})
 
 
 def has_twin(source):
@@ -27,6 +28,17 @@ def false_alarm(source, fixed, findings):
     else:
         wrong = findings if facts["expect"] == ["clean"] else []
     return ", ".join(f"{f['verdict']} {f['share']:.1%} in {f['title']}" for f in wrong) or None
+
+
+def is_right(source, fixed, finding):
+    """Whether the header bears one finding out; None for minor true sharing that it leaves open."""
+    facts = header(source)
+    if false_alarm(source, fixed, [finding]):
+        return False
+    if finding["verdict"] in facts["allow"] + ([] if fixed else facts["expect"]):
+        return True
+    is_open = finding["verdict"] == "true-sharing" and finding["share"] < MINOR_SHARE
+    return None if is_open else False
 
 
 def missed(source, findings):
