@@ -4,6 +4,7 @@ import shutil
 import struct
 import subprocess
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -41,9 +42,12 @@ def test_a_probe_sees_the_rivals_bytes_change_and_never_the_victims(probed, flag
     assert_race_was_seen(samples, where["line"])
 
 
-def test_the_signal_sampler_probes(probed):
+def test_the_signal_sampler_probes_on_each_cpu_in_turn(probed):
     done = c2c("record", "--engine", "signal", probed, "race", 600)
-    assert_race_was_seen(script(), announced(done.stdout)["line"])
+    samples = script()
+    assert_race_was_seen(samples, announced(done.stdout)["line"])
+    by_cpu = Counter(s["cpu"] for s in of_event(samples, "c2c/probe/")).most_common(2)
+    assert len(by_cpu) == 2 and by_cpu[1][1] > by_cpu[0][1] / 2
 
 
 def test_an_attached_process_is_probed(probed):
