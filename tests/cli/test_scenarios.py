@@ -28,7 +28,7 @@ VERDICTS = {
 } | dict.fromkeys([
     "padded", "read-only", "phases", "swapped-blocks", "quick-swaps", "quick-jobs", "brief-turns",
     "clock-turns", "brief-table-turns", "rare-writer", "many-jobs", "two-stages", "relay",
-    "quick-relay", "one-cpu", "lost-addresses", "own-tables"], set())
+    "quick-relay", "one-cpu", "lost-addresses", "own-tables", "unprobed-reader"], set())
 # Ticks alone cannot tell a constant that is read for its own sake from one inside a mutex.
 WITHOUT_PROBES = {"constant-beside-counter": {TRUE}}
 MILLISECONDS = {2: 8000, 8: 4000, 64: 2000, 256: 1000}

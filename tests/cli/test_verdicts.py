@@ -128,8 +128,9 @@ def test_a_recording_that_could_have_missed_five_percent_is_thin(options):
     c2c("report", "--fail-on", "false-sharing", status=4)
 
 
-@pytest.mark.parametrize("scenario, thin", [("lost-addresses", True), ("own-tables", False)])
-def test_an_instruction_without_addresses_is_a_blind_spot(scenario, thin):
+@pytest.mark.parametrize("scenario, thin", [("lost-addresses", True), ("own-tables", False),
+                                            ("unprobed-reader", True)])
+def test_an_instruction_without_addresses_or_probes_is_a_blind_spot(scenario, thin):
     simulate(scenario, percent=85)
     assert report()["thin"] == thin
 

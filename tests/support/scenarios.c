@@ -46,6 +46,11 @@ static struct action padded(struct moment now)
 	return write_to(&board.slots[now.thread * 16]);
 }
 
+static struct action private_reads_and_writes(struct moment now)
+{
+	return now.random % 2 ? padded(now) : read_from(&board.slots[now.thread * 16]);
+}
+
 static struct action true_sharing(struct moment now UNUSED)
 {
 	return write_to(&board.total);
@@ -275,6 +280,7 @@ const struct scenario scenarios[] = {
 	{ .name = "one-cpu", .act = false_sharing, .one_cpu = true },
 	{ .name = "lost-addresses", .act = padded, .loses_addresses = true },
 	{ .name = "own-tables", .act = padded, .loses_addresses = true, .own_tables = true },
+	{ .name = "unprobed-reader", .act = private_reads_and_writes, .unprobed_reads = true },
 	{ .name = "estimate", .act = false_sharing, .serial_windows = true },
 	{ .name = "server", .act = server },
 	{ 0 },

@@ -53,7 +53,8 @@ struct scenario {
 	bool ticks_together; /* on all CPUs, as the signal sampler's do */
 	bool one_cpu;
 	bool loses_addresses;
-	bool own_tables; /* what is lost is an index into each thread's own array */
+	bool own_tables;     /* what is lost is an index into each thread's own array */
+	bool unprobed_reads; /* as where the signal sampler cannot foresee their addresses */
 	bool serial_windows;
 	bool same_values;  /* writes change no byte */
 	bool rivals_wait;  /* for a paused thread */

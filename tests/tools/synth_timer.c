@@ -257,7 +257,7 @@ static void add_tick(struct simulation *sim, struct planned_tick planned)
 	}
 	emit_access(sim, action.writes ? EVENT_TIMER_STORES : EVENT_TIMER_LOADS, tick, action,
 		    (action.writes ? ACCESS_WRITE : ACCESS_READ) | ACCESS_CHARGED);
-	if (sim->probes)
+	if (sim->probes && (action.writes || !scenario->unprobed_reads))
 		emit_probe(sim, tick, action, one_cpu || scenario->leg_ns || sim->threads == 1);
 }
 

@@ -17,19 +17,40 @@ enum {
 	MIN_PARALLEL_TICKS = 25,
 };
 
+/* Pairs grow scarce with the square of a line's share. */
+static double limit_without_probes(const struct builder *builder)
+{
+	double close_ticks = builder->activity->nr_effective *
+			     fmin(SHORT_TURN_NS / builder->scale->period_ns, 1);
+	return fmin(MIN_TIME_SHARE + sqrt(PAIRS_TO_FIND / fmax(close_ticks, 1)), 1);
+}
+
+/* Of the busiest instruction that has too few probes to stand for its other ticks. */
+static double unprobed_share(const struct builder *builder)
+{
+	struct hashmap excess = { 0 };
+	vec__for_each(access, &builder->collector->store.accesses)
+		if (access->period_ns)
+			hashmap__findnew(&excess, access->site->ip, 0)->number +=
+				access->probe ? (1 - TICKS_PER_PROBE) * (int64_t)access->period_ns
+					      : access->period_ns;
+	int64_t most_ns = 0;
+	hashmap__for_each(entry, &excess)
+		most_ns = MAX(most_ns, (int64_t)entry->value.number);
+	hashmap__exit(&excess);
+	return most_ns / builder->activity->total_ns;
+}
+
 /* The smallest share of all CPU time that would have been found on a line that ticks can see. */
 static double sampling_limit(const struct builder *builder)
 {
 	const struct activity *activity = builder->activity;
-	if (activity__is_probed(activity)) {
-		double probes =
-			activity->nr_effective * activity->nr_probed / activity->nr_with_address;
-		return fmin(MIN_TIME_SHARE + PROBES_TO_FIND / probes, 1);
-	}
-	/* Pairs grow scarce with the square of a line's share. */
-	double close_ticks =
-		activity->nr_effective * fmin(SHORT_TURN_NS / builder->scale->period_ns, 1);
-	return fmin(MIN_TIME_SHARE + sqrt(PAIRS_TO_FIND / fmax(close_ticks, 1)), 1);
+	double without_probes = limit_without_probes(builder);
+	if (!activity__is_probed(activity))
+		return without_probes;
+	double probes = activity->nr_effective * activity->nr_probed / activity->nr_with_address;
+	return fmax(fmin(MIN_TIME_SHARE + PROBES_TO_FIND / probes, 1),
+		    fmin(unprobed_share(builder), without_probes));
 }
 
 static double blind_share(const struct builder *builder)

@@ -3,6 +3,11 @@
 
 #include "c2c/analysis/collect/collector.h"
 
+enum {
+	/* The most that a probe can stand for. */
+	TICKS_PER_PROBE = 8
+};
+
 struct timed_tick {
 	struct tick tick;
 	uint64_t previous_ns; /* the time of its thread's previous tick */
@@ -31,5 +36,6 @@ const struct timed_tick *activity__find(const struct activity *activity,
 /* Whether there are enough probes to stand for the ticks that have none. */
 static inline bool activity__is_probed(const struct activity *activity)
 {
-	return activity->nr_probed && activity->nr_probed * 8 >= activity->nr_with_address;
+	return activity->nr_probed &&
+	       activity->nr_probed * TICKS_PER_PROBE >= activity->nr_with_address;
 }

@@ -213,29 +213,56 @@ static bool is_occasional_read(const struct classifier *classifier, const struct
 	       classifier->sites[cell->site].looping <= 0;
 }
 
+struct thread_costs {
+	float occasional;
+	float shared;
+};
+
+static void add_costs(struct hashmap *by_thread, const struct thread *thread,
+		      struct thread_costs more)
+{
+	union hash_value *slot = hashmap__findnew(by_thread, thread->id, 0);
+	struct thread_costs costs;
+	memcpy(&costs, slot, sizeof(costs));
+	costs = (struct thread_costs){ costs.occasional + more.occasional,
+				       costs.shared + more.shared };
+	memcpy(slot, &costs, sizeof(costs));
+}
+
+/* Whether most such reads are by threads that spend far more on the line's shared bytes. */
+static bool are_reads_in_passing(const struct classifier *classifier,
+				 const struct pooled_line *pooled)
+{
+	struct hashmap by_thread = { 0 };
+	vec__for_each(access, &pooled->line->accesses) {
+		const struct cell *cell =
+			cell_at(classifier, pooled, access - pooled->line->accesses.items);
+		double cost = access__cost(access, classifier->facts->scale);
+		add_costs(&by_thread, access->thread,
+			  (struct thread_costs){ cost * is_occasional_read(classifier, cell),
+						 cost * result_of(classifier, cell)->same_bytes });
+	}
+	double balance = 0;
+	hashmap__for_each(entry, &by_thread) {
+		struct thread_costs costs;
+		memcpy(&costs, &entry->value, sizeof(costs));
+		balance += costs.occasional * MAX_LOSS_RATIO < costs.shared ? costs.occasional
+									    : -costs.occasional;
+	}
+	hashmap__exit(&by_thread);
+	return balance > 0;
+}
+
 /*
  * A thread that updates a shared word and then reads a field or two of its object, as under a
  * reference count, loses the line in between now and then. Those reads are part of the same visit.
  */
 static void join_occasional_reads(struct classifier *classifier, const struct pooled_line *pooled)
 {
-	const struct access *accesses = pooled->line->accesses.items;
-	const struct scale *scale = classifier->facts->scale;
-	size_t len = pooled->line->accesses.len;
-	const struct thread *reader = NULL;
-	for (size_t i = 0; !reader && i < len; i++)
-		if (access__cost(&accesses[i], scale) > 0 &&
-		    is_occasional_read(classifier, cell_at(classifier, pooled, i)))
-			reader = accesses[i].thread;
-	double occasional = 0;
-	double shared = 0;
-	for (size_t i = 0; reader && i < len; i++) {
-		const struct cell *cell = cell_at(classifier, pooled, i);
-		double cost = accesses[i].thread == reader ? access__cost(&accesses[i], scale) : 0;
-		occasional += is_occasional_read(classifier, cell) ? cost : 0;
-		shared += result_of(classifier, cell)->same_bytes ? cost : 0;
-	}
-	for (size_t i = 0; occasional * MAX_LOSS_RATIO < shared && i < len; i++)
+	if (!classifier->lines[pooled - classifier->pool->lines.items].shared ||
+	    !are_reads_in_passing(classifier, pooled))
+		return;
+	for (size_t i = 0; i < pooled->line->accesses.len; i++)
 		if (is_occasional_read(classifier, cell_at(classifier, pooled, i)))
 			count_as_shared(result_of(classifier, cell_at(classifier, pooled, i)));
 }

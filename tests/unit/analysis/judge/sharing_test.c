@@ -52,6 +52,16 @@ TEST(a_constant_beside_a_shared_word_is_a_victim_unless_they_are_used_together)
 	assert_true(IS_TRULY_SHARED(read, write_of(1, 1, 1), write_of(0, 1, 1), write_of(1, 1, 1)));
 }
 
+TEST(one_threads_reads_in_passing_do_not_speak_for_anothers)
+{
+	struct step passing = { .word = 3, .nr_changes = 8, .changed_word = 1 };
+	struct step victim = { .thread = 1, .word = 3, .nr_changes = 8, .changed_word = 1 };
+	struct step update = write_of(0, 1, 1);
+	assert_true(IS_TRULY_SHARED(passing, update, update, update, update, write_of(1, 1, 1)));
+	assert_false(IS_TRULY_SHARED(passing, update, update, update, update, write_of(1, 1, 1),
+				     victim, victim));
+}
+
 /* Every probe sees the word change once, and its busy neighbour each time. */
 TEST(a_seldom_written_word_is_a_victim_of_its_busy_neighbour)
 {
@@ -70,6 +80,7 @@ TEST(a_seldom_written_word_is_a_victim_of_its_busy_neighbour)
 }
 
 RUN_TESTS(
+	cmocka_unit_test(one_threads_reads_in_passing_do_not_speak_for_anothers),
 	cmocka_unit_test(a_word_is_truly_shared_if_rivals_change_it),
 	cmocka_unit_test(tasks_that_swap_threads_keep_their_own_words),
 	cmocka_unit_test(a_constant_beside_a_shared_word_is_a_victim_unless_they_are_used_together),
