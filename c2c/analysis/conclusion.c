@@ -1,5 +1,7 @@
 #include "c2c/analysis/conclusion.h"
 
+#include <math.h>
+
 #include "c2c/analysis/findings/caveats.h"
 #include "c2c/analysis/findings/conflicts.h"
 #include "c2c/analysis/findings/estimate.h"
@@ -90,12 +92,13 @@ static struct scale measure_ticks(const struct builder *builder)
 	struct scale scale = scale_of(builder->collector);
 	double period_ns =
 		activity->ticks.len ? activity->total_ns / activity->ticks.len : NS_PER_MS;
-	scale.period_ns = period_ns;
+	scale.period_ns = activity->ticks.len ? round(activity->mean_clock_ns) : NS_PER_MS;
 	scale.total_cost = activity->total_ns - builder->serial_ticks * period_ns;
 	if (report->hardware)
 		return scale;
 	vec__for_each(each, &activity->ticks)
-		report->timeline[report__timeline_bucket(report, each->tick.time_ns)]++;
+		report->timeline[report__timeline_bucket(report, each->tick.time_ns)] +=
+			activity__weight_of(activity, each->tick.period_ns);
 	report->metric = METRIC_CPU_TIME;
 	report->tick_hz = activity->ticks.len ? NS_PER_SECOND / period_ns : 0;
 	return scale;

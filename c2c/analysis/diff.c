@@ -164,8 +164,11 @@ static bool is_notable(const struct finding *finding)
 static enum change_kind compare_findings(const struct diff *diff, const struct finding *before,
 					 const struct finding *after)
 {
-	enum change_kind kind = compare_measures(measure_of(diff->before, before, 1),
-						 measure_of(diff->after, after, 1));
+	/* Transfers in one run and CPU time in the other cannot be compared. */
+	bool alike = (before->metric == METRIC_CPU_TIME) == (after->metric == METRIC_CPU_TIME);
+	enum change_kind kind = alike ? compare_measures(measure_of(diff->before, before, 1),
+							 measure_of(diff->after, after, 1))
+				      : CHANGE_UNCHANGED;
 	if (kind != CHANGE_UNCHANGED || !is_notable(after) || before->verdict == VERDICT_UNCLEAR ||
 	    after->verdict == VERDICT_UNCLEAR)
 		return kind;

@@ -76,6 +76,12 @@ void live__forget(struct live *live)
 		if (is_remembered(live, tick->time_ns))
 			collector->ticks.items[kept++] = *tick;
 	collector->ticks.len = kept;
+
+	kept = 0;
+	vec__for_each(tick, &collector->lost_ticks)
+		if (is_remembered(live, tick->time_ns))
+			collector->lost_ticks.items[kept++] = *tick;
+	collector->lost_ticks.len = kept;
 }
 
 const struct report *live__report(struct live *live)

@@ -91,7 +91,7 @@ struct contended_line {
 	double share;
 	uint64_t transfers[NR_TRANSFERS]; /* measured by hardware only */
 	uint64_t probes;
-	uint64_t probes_moved; /* those that saw another CPU write it */
+	uint64_t probes_moved; /* those that saw it change, or found it slow to read */
 	struct ids memory_nodes;
 	struct ids cpu_nodes;
 	/* Only a finding's busiest lines have these two. */
@@ -206,7 +206,7 @@ struct finding {
 	struct ids cpu_nodes;
 	uint64_t lock_wait_ns; /* meaningful if the report has `waits_recorded` */
 	struct estimate estimate;
-	uint32_t timeline[TIMELINE_BUCKETS]; /* `samples` over the run */
+	uint32_t timeline[TIMELINE_BUCKETS]; /* `samples` over the run, by their weight */
 };
 
 struct totals {

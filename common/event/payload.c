@@ -55,7 +55,7 @@ void access_payload__encode(const struct access_payload *payload, struct buffer 
 {
 	put_head(out, payload->flags, payload->base_register, payload->nr_callers);
 	buffer__put_u16(out, payload->size);
-	buffer__put_u16(out, 0);
+	buffer__put_u16(out, payload->weight);
 	buffer__put_u32(out, payload->displacement);
 	buffer__put_u64(out, payload->ip);
 	buffer__put(out, payload->callers, payload->nr_callers * sizeof(payload->callers[0]));
@@ -70,7 +70,7 @@ bool access_payload__decode(const struct sample *sample, struct access_payload *
 	payload->base_register = cursor__u8(&cur);
 	uint8_t count = cursor__u8(&cur);
 	payload->size = cursor__u16(&cur);
-	cursor__take(&cur, sizeof(uint16_t));
+	payload->weight = cursor__u16(&cur);
 	payload->displacement = (int32_t)cursor__u32(&cur);
 	payload->ip = cursor__u64(&cur);
 	payload->nr_callers = read_addresses(&cur, count, payload->callers, PAYLOAD_MAX_CALLERS);

@@ -59,6 +59,7 @@ struct access_payload {
 	uint16_t size;
 	uint8_t flags;
 	uint8_t base_register; /* its DWARF number, or REGISTER_NONE */
+	uint16_t weight;       /* the sample's period is this many of its clock's; 0 means 1 */
 	int32_t displacement;
 	uint8_t nr_callers;
 	uint64_t callers[PAYLOAD_MAX_CALLERS]; /* return addresses, innermost first */

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <sys/resource.h>
+#include <sys/sysinfo.h>
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
@@ -10,6 +11,8 @@
 #include "common/base/text.h"
 #include "common/record/engines/timer.h"
 #include "common/record/recording.h"
+#include "common/record/target/procfs.h"
+#include "common/record/target/shared_pages.h"
 
 static struct error *prepare_preload(struct recorder *recorder)
 {
@@ -75,6 +78,20 @@ static struct error *open_events(struct recorder *recorder)
 			     recorder->kernel_events, &recorder->sampler);
 }
 
+/* Attaching takes one for each thread, CPU and event, so the further clocks may not fit. */
+static bool lacks_descriptors(const struct target *target, const struct plan *plan)
+{
+	const size_t further_events = 5; /* three clocks, the sideband, and room for all else */
+	AUTO_IDSET tids = { 0 };
+	vec__for_each(pid, &target->pids)
+		procfs__list_threads(*pid, &tids);
+	struct rlimit limit;
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	       (tids.len + target->tids.len) * get_nprocs_conf() *
+			       (plan->events.len + further_events) >
+		       limit.rlim_max;
+}
+
 struct error *recorder__new(const struct record_options *options, struct recorder **result)
 {
 	AUTO(recorder) *recorder = xcalloc(1, sizeof(*recorder));
@@ -86,6 +103,7 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 
 	struct error *err = env__read_system(env) ?: plan__choose(&recorder->plan, &sampling, env);
 	if (!err) {
+		sampling.steady_rate |= lacks_descriptors(&options->target, &recorder->plan);
 		plan__add_clocks(&recorder->plan, &sampling, env);
 		err = prepare_preload(recorder);
 	}
@@ -110,8 +128,9 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 				   &recorder->pipeline.stages.scene, sampling.probes,
 				   &recorder->probers);
 	recorder->pipeline.stages.probers = recorder->probers;
-	/* A CPU's own clock costs nothing at a context switch, and `top` shows only the last
-	 * moments. */
+	recorder->pipeline.stages.pacer.by_cpu = sampling.cpu_wide;
+	/* A CPU's clock costs nothing at a context switch, and `top` shows only the last moments.
+	 */
 	recorder->pipeline.stages.pacer.bursts.allowed = options->output && !sampling.cpu_wide;
 	if (!err)
 		*result = TAKE(recorder);
@@ -123,6 +142,7 @@ void recorder__free(struct recorder *recorder)
 	if (!recorder)
 		return;
 	probers__free(recorder->probers);
+	shared_pages__close();
 	workload__exit(&recorder->workload);
 	pipeline__exit(&recorder->pipeline);
 	output__exit(&recorder->output);

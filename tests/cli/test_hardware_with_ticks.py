@@ -22,7 +22,7 @@ def tick_and_probe(recording, events, time, thread, line):
             recording.sample(events[1], time, addr=line, encoded=recording.raw(probe), **who)]
 
 
-def write(path, with_ticks):
+def write(path, with_ticks, ticks_on=(MOVED_LINE, STORED_LINE), stray_transfers=0):
     """The hardware reports the loads of one line, and nothing of a line that is only stored to."""
     recording = pd.Recording()
     loads = recording.event("cpu/mem-loads,ldlat=30/P")
@@ -35,8 +35,11 @@ def write(path, with_ticks):
             loads, time, tid=10 + thread, cpu=thread, addr=MOVED_LINE + 8 * thread, weight=90,
             data_src=pd.L1_STORE if number % 4 > 1 else pd.HITM_LOAD))
         if with_ticks:
-            line = STORED_LINE if number % 4 > 1 else MOVED_LINE
+            line = ticks_on[number % 4 // 2]
             records += tick_and_probe(recording, events, time + 1, thread, line)
+    records += [recording.sample(loads, time + 10 + number, tid=10 + number % 2, cpu=number % 2,
+                                 addr=STORED_LINE + 8 * (number % 2), weight=90, ip=0x403000,
+                                 data_src=pd.HITM_LOAD) for number in range(stray_transfers)]
     return pd.save(recording.file(records), path)
 
 
@@ -52,6 +55,11 @@ def test_probes_add_what_the_hardware_did_not_report(files):
                                            ("false-sharing", "cpu-time", STORED_LINE)]
     assert both["findings"][1]["lines"][0]["local_hitm"] == 0
     assert both["totals"] == plain["totals"] | {"ticks": 400, "probes": 400, "probes_changed": 400}
+
+
+def test_a_trace_of_transfers_does_not_hide_what_the_ticks_show_to_be_large():
+    path = write("both.data", True, ticks_on=(STORED_LINE, STORED_LINE), stray_transfers=6)
+    assert [f["share"] for f in report("-i", path)["findings"] if f["metric"] == "cpu-time"] == [1]
 
 
 def test_perfs_tables_count_only_the_hardwares_samples(files):

@@ -46,7 +46,7 @@ def test_a_thinly_sampled_array_is_judged_by_its_columns():
     assert verdicts(report()) == ["false-sharing"]
 
 
-@pytest.mark.parametrize("probes, evidence", [(True, "changed the line"), (False, "at once")])
+@pytest.mark.parametrize("probes, evidence", [(True, "changed the line"), (False, "inferred")])
 def test_tasks_that_move_share_falsely(probes, evidence):
     simulate("moving-tasks", percent=25, probes=probes)
     finding, = report()["findings"]

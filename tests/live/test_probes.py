@@ -1,6 +1,8 @@
 """Probes see a line move wherever c2c records, and the rate of the ticks follows what they see."""
 import os
+import resource
 import shutil
+import signal
 import struct
 import subprocess
 import tempfile
@@ -8,9 +10,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import C2C, c2c, report, script
+from harness import BUILD, C2C, c2c, report, script
 from recorded import (TIMER, address, announced, info, of_event, program, record, require_timer,
-                      running, ticks)
+                      running, ticks, wait_for)
 
 NOBODY = 65534
 pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2,
@@ -83,6 +85,35 @@ def test_memory_that_comes_and_goes_is_unharmed(probed, engine):
     assert document["totals"]["probes"] > 0 and document["findings"] == []
 
 
+@pytest.mark.parametrize("engine, most", [("timer", 0), ("signal", 10)])
+def test_a_forked_process_keeps_sharing_the_pages_that_it_reads(probed, engine, most):
+    """The signal sampler learns of such pages a few ticks late."""
+    done = c2c("record", "--engine", engine, program("forked_reader"))
+    assert int(done.stdout) <= most
+    assert engine == "signal" or report()["totals"]["probes"] > 100
+
+
+@pytest.mark.parametrize("then", [(), ("./probed", "race", "300")], ids=["works", "execs"])
+def test_the_signal_sampler_does_not_probe_under_a_programs_own_filter(probed, then):
+    """The recorder has a filter already, as in a container."""
+    subprocess.run([BUILD / "tests" / "tools" / "deny_perf", C2C, "record", program("sandboxed"),
+                    *then], check=True)
+    samples = script()
+    assert ticks(samples) and "seccomp" in info(samples)["no-probes"]
+
+
+def test_attaching_makes_do_with_one_clock_where_descriptors_are_scarce(probed):
+    with running(program("bumping"), "crowd", 100000) as target:
+        wait_for(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 1000)
+        os.kill(target.pid, signal.SIGSTOP)
+        limit = 1001 * os.sysconf("SC_NPROCESSORS_CONF") * 3
+        if limit > resource.getrlimit(resource.RLIMIT_NOFILE)[1]:
+            pytest.skip("this machine has too many CPUs for its limit on descriptors")
+        subprocess.run(["prlimit", f"--nofile={limit}", C2C, "record", *TIMER, "-p",
+                        str(target.pid), "--duration", "0.1"], check=True)
+    assert info(script())["sampler"] == "cpu-clock"
+
+
 def test_no_probe_leaves_the_ticks_and_says_so(probed):
     _, samples = record("--no-probe", probed, "race", 300)
     assert ticks(samples) and not of_event(samples, "c2c/probe/")
@@ -128,6 +159,9 @@ def test_the_bursts_of_a_long_run_stand_for_all_of_its_time(probed):
     _, samples = record(probed, "chase", 5000)
     assert rates(ticks(samples)[-10:]) == {100}
     assert sum(tick["period"] for tick in ticks(samples)) == pytest.approx(2 * 5000e6, rel=0.25)
+    timeline = report()["timeline"]
+    half = len(timeline) // 2
+    assert sum(timeline[half:]) == pytest.approx(sum(timeline[:half]), rel=0.4)
 
 
 def rates(samples):

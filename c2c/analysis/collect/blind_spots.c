@@ -1,45 +1,31 @@
 #include "c2c/analysis/collect/blind_spots.h"
 
-#include <string.h>
+#include <math.h>
 
-#include "common/base/compiler.h"
+#include "common/base/hashmap.h"
+#include "common/base/vec.h"
 
-struct table_use {
-	uint32_t nr_ticks;
-	uint32_t owner; /* the ID of the only thread plus one, or 0 */
-};
+#define SEVERAL_THREADS UINT64_MAX
 
-static struct table_use unpack(const union hash_value *value)
+struct blind_spots blind_spots__measure(const struct lost_ticks *ticks)
 {
-	struct table_use use;
-	memcpy(&use, value, sizeof(use));
-	return use;
-}
-
-void blind_spots__add(struct blind_spots *spots, uint64_t ip, uint64_t table, uint32_t thread_id)
-{
-	union hash_value *slot = hashmap__findnew(&spots->ticks, ip, table);
-	struct table_use use = unpack(slot);
-	bool is_owned = table && (!use.nr_ticks || use.owner == thread_id + 1);
-	use = (struct table_use){ use.nr_ticks + 1, is_owned ? thread_id + 1 : 0 };
-	memcpy(slot, &use, sizeof(use));
-}
-
-void blind_spots__exit(struct blind_spots *spots)
-{
-	hashmap__exit(&spots->ticks);
-}
-
-uint64_t blind_spots__largest(const struct blind_spots *spots)
-{
-	struct hashmap by_ip = { 0 };
-	uint64_t largest = 0;
-	hashmap__for_each(entry, &spots->ticks) {
-		struct table_use use = unpack(&entry->value);
-		union hash_value *sum = hashmap__findnew(&by_ip, entry->key[0], 0);
-		sum->number += use.owner ? 0 : use.nr_ticks;
-		largest = MAX(largest, sum->number);
+	struct hashmap users = { 0 };
+	vec__for_each(tick, ticks) {
+		uint64_t *user = &hashmap__findnew(&users, tick->ip, tick->table)->number;
+		uint64_t own = tick->thread_id + UINT64_C(1);
+		*user = tick->table && (!*user || *user == own) ? own : SEVERAL_THREADS;
 	}
+	struct hashmap by_ip = { 0 };
+	struct blind_spots spots = { 0 };
+	vec__for_each(tick, ticks) {
+		if (hashmap__findnew(&users, tick->ip, tick->table)->number != SEVERAL_THREADS)
+			continue;
+		uint64_t *sum_ns = &hashmap__findnew(&by_ip, tick->ip, 0)->number;
+		*sum_ns += tick->period_ns;
+		spots.all_ns += tick->period_ns;
+		spots.largest_ns = fmax(spots.largest_ns, *sum_ns);
+	}
+	hashmap__exit(&users);
 	hashmap__exit(&by_ip);
-	return largest;
+	return spots;
 }

@@ -1,16 +1,27 @@
 /* The instructions whose ticks lost their addresses. Contention there is missed, however heavy. */
 #pragma once
 
-#include "common/base/hashmap.h"
+#include <stddef.h>
+#include <stdint.h>
 
-/* All zeroes is empty. */
-struct blind_spots {
-	struct hashmap ticks; /* by instruction and table */
+struct lost_tick {
+	uint64_t time_ns;
+	uint64_t ip;
+	uint64_t table; /* the array that the instruction indexed, or 0 if even that is unknown */
+	uint32_t thread_id;
+	uint32_t period_ns;
 };
 
-/* `table` is the array that the instruction indexed, or 0 if even that is unknown. */
-void blind_spots__add(struct blind_spots *spots, uint64_t ip, uint64_t table, uint32_t thread_id);
-void blind_spots__exit(struct blind_spots *spots);
+struct lost_ticks {
+	struct lost_tick *items;
+	size_t len;
+	size_t capacity;
+};
 
-/* The most ticks of one instruction, less those in arrays that one thread has to itself. */
-uint64_t blind_spots__largest(const struct blind_spots *spots);
+/* In CPU time. Ticks in an array that one thread has to itself are left out: they have no rival. */
+struct blind_spots {
+	double all_ns;
+	double largest_ns; /* of one instruction */
+};
+
+struct blind_spots blind_spots__measure(const struct lost_ticks *ticks);

@@ -74,7 +74,7 @@ static uint32_t period_of(const struct sample *tick)
 
 /* Beside a hardware engine, the totals are those of its own samples. */
 static void count_tick(struct collector *collector, const struct sample *sample,
-		       const struct location *loc, bool has_address)
+		       const struct location *loc, uint16_t weight, bool has_address)
 {
 	collector->tally.totals.ticks++;
 	if (collector->hardware)
@@ -85,6 +85,7 @@ static void count_tick(struct collector *collector, const struct sample *sample,
 		.time_ns = sample->time_ns,
 		.thread_id = loc->thread->id,
 		.period_ns = period_of(sample),
+		.clock_ns = MAX(period_of(sample) / MAX(weight, 1), 1),
 		.cpu = cpu_of(sample),
 		.has_address = has_address,
 	};
@@ -112,7 +113,7 @@ static struct error *on_timer_access(void *ctx, const struct event *event UNUSED
 	if (!passes_filter(collector, sample) || !access_payload__decode(sample, &payload))
 		return NULL;
 	if (payload.flags & ACCESS_CHARGED) {
-		count_tick(collector, sample, loc, true);
+		count_tick(collector, sample, loc, payload.weight, true);
 		collector->last_charged = collector->store.accesses.len;
 	}
 	if (payload.flags & ACCESS_CHARGED && !collector->hardware) {
@@ -149,11 +150,17 @@ static struct error *on_timer_other(void *ctx, const struct event *event UNUSED,
 	struct access_payload payload;
 	if (!passes_filter(collector, sample))
 		return NULL;
-	count_tick(collector, sample, loc, false);
-	if (!access_payload__decode(sample, &payload) || !(payload.flags & ACCESS_ADDRESS_LOST))
+	if (!access_payload__decode(sample, &payload))
+		payload = (struct access_payload){ 0 };
+	count_tick(collector, sample, loc, payload.weight, false);
+	if (!(payload.flags & ACCESS_ADDRESS_LOST))
 		return NULL;
 	collector->tally.totals.addresses_lost++;
-	blind_spots__add(&collector->blind_spots, sample->ip, payload.table, loc->thread->id);
+	*vec__append(&collector->lost_ticks) = (struct lost_tick){ .time_ns = sample->time_ns,
+								   .ip = sample->ip,
+								   .table = payload.table,
+								   .thread_id = loc->thread->id,
+								   .period_ns = period_of(sample) };
 	return NULL;
 }
 
@@ -354,7 +361,7 @@ void collector__exit(struct collector *collector)
 	site_table__exit(&collector->sites);
 	line_store__exit(&collector->store);
 	vec__exit(&collector->ticks);
-	blind_spots__exit(&collector->blind_spots);
+	vec__exit(&collector->lost_ticks);
 	vec__exit(&collector->serial_windows);
 	page_nodes__exit(&collector->page_nodes);
 	kernel_events__free(collector->kernel_events);

@@ -14,7 +14,8 @@
 struct tick {
 	uint64_t time_ns;
 	uint32_t thread_id;
-	uint32_t period_ns;
+	uint32_t period_ns; /* the CPU time that it stands for */
+	uint32_t clock_ns;  /* from one tick of its clock to the next; less in a burst */
 	uint32_t paused_ns; /* for a probe; 0 if there was none */
 	int16_t cpu;
 	bool has_address;
@@ -47,7 +48,7 @@ struct collector {
 	struct site_table sites;
 	struct line_store store;
 	VEC(struct tick) ticks;
-	struct blind_spots blind_spots;
+	struct lost_ticks lost_ticks;
 	size_t last_charged; /* the index of the latest tick's access, for its probe */
 	VEC(struct time_payload) serial_windows;
 	struct page_nodes page_nodes;

@@ -55,8 +55,8 @@ static double sampling_limit(const struct builder *builder)
 
 static double blind_share(const struct builder *builder)
 {
-	return blind_spots__largest(&builder->collector->blind_spots) /
-	       fmax(builder->report->totals.ticks, 1);
+	return blind_spots__measure(&builder->collector->lost_ticks).largest_ns /
+	       fmax(builder->activity->total_ns, 1);
 }
 
 static enum silence silence_of_timer(const struct builder *builder)
@@ -79,7 +79,8 @@ static enum silence silence_of(const struct builder *builder)
 		return SILENCE_TOO_FEW_SAMPLES;
 	if (report->threads.len == 1)
 		return SILENCE_ONE_THREAD;
-	bool hardware_suffices = report->hardware && report->totals.samples >= MIN_SAMPLES;
+	bool hardware_suffices = report->hardware && !report->totals.ticks;
+	/* Beside ticks, it is they that must have seen what most CPUs do not report. */
 	return hardware_suffices ? SILENCE_NO_CONTENTION : silence_of_timer(builder);
 }
 
@@ -160,9 +161,21 @@ static const char *with_limit(const struct builder *builder, const char *text)
 			     text, ceil(100 * report->detection_limit));
 }
 
+static void note_lost_addresses(const struct builder *builder)
+{
+	double lost = blind_spots__measure(&builder->collector->lost_ticks).all_ns /
+		      fmax(builder->activity->total_ns, 1);
+	if (lost > THIN_SHARE)
+		notes__add(builder->arena, &builder->report->notes,
+			   "The addresses behind %.0f%% of the CPU time could not be recovered, so "
+			   "that time is in no finding.",
+			   100 * lost);
+}
+
 static void note_what_is_missing(const struct builder *builder)
 {
 	struct report *report = builder->report;
+	note_lost_addresses(builder);
 	const char *no_probes = collector__info(builder->collector, INFO_NO_PROBES);
 	if (no_probes && report->totals.ticks)
 		notes__add(builder->arena, &report->notes,

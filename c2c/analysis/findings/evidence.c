@@ -46,15 +46,19 @@ static void describe_coincidence(const struct support *support, struct buffer *t
 	}
 	buffer__printf(text, "The line was not seen to move, so this is inferred from timing: ");
 	if (support->pairs)
-		buffer__printf(text, "%" PRIu64 " pair%s of ticks%s", support->pairs,
-			       text__plural(support->pairs), support->hits ? " and " : "");
+		buffer__printf(
+			text,
+			"%" PRIu64
+			" time%s, ticks of two CPUs fell on one line within half a millisecond%s",
+			support->pairs, text__plural(support->pairs),
+			support->hits ? ", and " : "");
 	if (support->hits)
-		buffer__printf(text, "%" PRIu64 " watchpoint hit%s", support->hits,
-			       text__plural(support->hits));
-	buffer__printf(text, support->pairs || support->hits
-				     ? " caught two CPUs on one line at once, one writing"
-				     : "several threads use and write these lines, but none were "
-				       "caught on one line at once");
+		buffer__printf(text,
+			       "%" PRIu64 " watchpoint hit%s came amid another thread's use of it",
+			       support->hits, text__plural(support->hits));
+	if (!support->pairs && !support->hits)
+		buffer__printf(text, "several threads use and write these lines, but no two ticks "
+				     "on one line came close together");
 }
 
 static const char *describe_basis(const struct builder *builder, const struct group *group,

@@ -47,7 +47,8 @@ static void count_access(const struct builder *builder, const struct access *acc
 		line->transfers[access->transfer]++;
 	if (cost > 0) {
 		finding->samples++;
-		finding->timeline[report__timeline_bucket(builder->report, access->time_ns)]++;
+		finding->timeline[report__timeline_bucket(builder->report, access->time_ns)] +=
+			activity__weight_of(builder->activity, access->period_ns);
 	}
 }
 
@@ -159,10 +160,45 @@ static void build_finding(const struct builder *builder, const struct group *gro
 	finding->estimate = estimate__speedup(builder, finding);
 }
 
-static bool is_reported(const struct hashmap *reported, const struct group *group)
+/* The lines of these findings, by their keys. */
+static struct hashmap index_lines(const struct finding *findings, size_t count)
 {
-	const struct memory_key *key = &group->lines.items[0]->line->key;
-	return hashmap__find(reported, key->offset, key->backing);
+	struct hashmap lines = { 0 };
+	for (const struct finding *finding = findings; finding != findings + count; finding++)
+		vec__for_each(line, &finding->lines)
+			hashmap__findnew(&lines, line->line->key.offset, line->line->key.backing)
+				->pointer = (void *)line;
+	return lines;
+}
+
+/* Hardware may report a trace of what the ticks show to be large, as when threads mostly store. */
+static bool is_reported(const struct hashmap *reported, const struct group *group,
+			const struct scale *scale)
+{
+	double share = 0;
+	vec__for_each(judged, &group->lines) {
+		const struct memory_key *key = &(*judged)->line->key;
+		const union hash_value *found = hashmap__find(reported, key->offset, key->backing);
+		if (found)
+			share += fmin(((const struct contended_line *)found->pointer)->share,
+				      (*judged)->support.cost / scale->total_cost);
+	}
+	return share >= group->support.cost / scale->total_cost / 2;
+}
+
+/* The ticks may have settled what the hardware left a suspect. */
+static void drop_settled_suspects(struct report *report)
+{
+	CLEANUP(hashmap__exit)
+	struct hashmap found = index_lines(report->findings.items, report->findings.len);
+	size_t kept = 0;
+	vec__for_each(suspect, &report->suspects) {
+		const struct memory_key *key = &suspect->lines.items->line->key;
+		if (!hashmap__find(&found, key->offset, key->backing))
+			report->suspects.items[kept++] = *suspect;
+		hashmap__findnew(&found, key->offset, key->backing);
+	}
+	report->suspects.len = kept;
 }
 
 void findings__build(const struct builder *builder, const struct groups *groups)
@@ -172,16 +208,11 @@ void findings__build(const struct builder *builder, const struct groups *groups)
 		report->findings.items = arena__new(builder->arena, struct finding, MAX_FINDINGS);
 		report->suspects.items = arena__new(builder->arena, struct finding, MAX_SUSPECTS);
 	}
-	struct hashmap reported = { 0 };
-	vec__for_each(finding, &report->findings)
-		vec__for_each(line, &finding->lines)
-			hashmap__findnew(&reported, line->line->key.offset,
-					 line->line->key.backing);
-
+	struct hashmap reported = index_lines(report->findings.items, report->findings.len);
 	size_t left_out = 0;
 	vec__for_each(group, groups) {
 		bool suspect = group->presence < FINDING_PROBABILITY;
-		if (is_reported(&reported, group))
+		if (is_reported(&reported, group, builder->scale))
 			continue;
 		if (suspect && report->suspects.len < MAX_SUSPECTS)
 			build_finding(builder, group,
@@ -193,6 +224,7 @@ void findings__build(const struct builder *builder, const struct groups *groups)
 			left_out += !suspect;
 	}
 	hashmap__exit(&reported);
+	drop_settled_suspects(report);
 	if (left_out)
 		notes__add(builder->arena, &report->notes,
 			   "Only the first %d findings are listed, which leaves out %zu; narrow "

@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+enum {
+	MAX_TIES = 1024
+};
+
 static int compare_ticks(const void *a, const void *b)
 {
 	const struct tick *x = &((const struct timed_tick *)a)->tick;
@@ -14,8 +18,7 @@ static bool run_side_by_side(const struct tick *earlier, const struct tick *late
 {
 	return earlier->thread_id != later->thread_id &&
 	       (earlier->cpu != later->cpu || later->cpu < 0) &&
-	       later->time_ns - earlier->time_ns <=
-		       2ULL * MAX(earlier->period_ns, later->period_ns);
+	       later->time_ns - earlier->time_ns <= 2ULL * MAX(earlier->clock_ns, later->clock_ns);
 }
 
 /* A tick's nearest rivals are the last before and the first after its own run of ticks. */
@@ -47,7 +50,9 @@ static void add_up(struct activity *activity)
 		each->previous_ns = last_ns[tick->thread_id];
 		/* Timers drift, and interrupts wait. */
 		each->unbroken =
-			tick->time_ns - each->previous_ns <= tick->period_ns + tick->period_ns / 4;
+			tick->time_ns - each->previous_ns <= tick->clock_ns + tick->clock_ns / 4;
+		activity->mean_clock_ns += (double)tick->clock_ns / activity->ticks.len;
+		activity->shortest_ns = MIN(activity->shortest_ns ?: UINT32_MAX, tick->period_ns);
 		squares += (double)tick->period_ns * tick->period_ns;
 		last_ns[tick->thread_id] = tick->time_ns;
 		activity->thread_ns.items[tick->thread_id] += tick->period_ns;
@@ -98,7 +103,9 @@ const struct timed_tick *activity__find(const struct activity *activity,
 		else
 			high = middle;
 	}
-	for (; low < activity->ticks.len && ticks[low].tick.time_ns == access->time_ns; low++)
+	/* Only in a damaged file do more ticks than CPUs have one time. */
+	size_t end = MIN(activity->ticks.len, low + MAX_TIES);
+	for (; low < end && ticks[low].tick.time_ns == access->time_ns; low++)
 		if (ticks[low].tick.thread_id == access->thread->id)
 			return &ticks[low];
 	return NULL;

@@ -20,7 +20,9 @@ struct activity {
 	SPAN(double) thread_ns;	       /* CPU time, by thread ID */
 	double total_ns;
 	double busiest_cpu_ns;
-	double nr_effective; /* ticks of equal weight that would tell as much */
+	double mean_clock_ns;
+	uint32_t shortest_ns; /* of the periods */
+	double nr_effective;  /* ticks of equal weight that would tell as much */
 	size_t nr_parallel;
 	size_t nr_with_address;
 	size_t nr_probed;
@@ -32,6 +34,12 @@ void activity__exit(struct activity *activity);
 /* The tick that gave this access, or NULL for a watchpoint hit or a hardware sample. */
 const struct timed_tick *activity__find(const struct activity *activity,
 					const struct access *access);
+
+/* For a timeline: how many of the shortest ticks one of this period is worth. */
+static inline uint32_t activity__weight_of(const struct activity *activity, uint32_t period_ns)
+{
+	return period_ns ? (period_ns + activity->shortest_ns / 2) / activity->shortest_ns : 1;
+}
 
 /* Whether there are enough probes to stand for the ticks that have none. */
 static inline bool activity__is_probed(const struct activity *activity)

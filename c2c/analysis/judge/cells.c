@@ -43,10 +43,10 @@ static size_t findnew_cell(struct gathering *gathering, size_t line, const struc
 	return table->cells.len - 1;
 }
 
-/* Half of what writes spread evenly over the line would give. */
+/* Half of what writes of words, spread evenly over the line, would give. */
 static double least_chance(const struct cell *cell, const struct scale *scale)
 {
-	return cell->example->size / (2.0 * scale->line_size);
+	return MAX(cell->example->size, sizeof(uint64_t)) / (2.0 * scale->line_size);
 }
 
 static unsigned int first_bit(byte_mask bytes)

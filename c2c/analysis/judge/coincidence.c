@@ -218,15 +218,16 @@ static uint32_t count_alternating_hits(const struct line *line)
 	return hits;
 }
 
-static bool is_seldom_sampled(const struct line *line, const struct thread *thread)
+/* Counts the line's ticks by thread, and returns their sum. */
+static size_t count_ticks(const struct line *line, struct hashmap *by_thread)
 {
 	size_t all = 0;
-	size_t own = 0;
 	vec__for_each(access, &line->accesses) {
+		hashmap__findnew(by_thread, access->thread->id, 0)->number +=
+			access->period_ns != 0;
 		all += access->period_ns != 0;
-		own += access->period_ns && access->thread == thread;
 	}
-	return own * 10 < all;
+	return all;
 }
 
 /* The hits of a busy writer that gives no pairs, if most soon followed a rival's tick there. */
@@ -234,6 +235,8 @@ static uint32_t count_hidden_writes(const struct line *line, const struct record
 {
 	const struct access *last_hit = NULL;
 	const struct access *last_tick = NULL;
+	CLEANUP(hashmap__exit) struct hashmap ticks = { 0 };
+	size_t nr_ticks = 0;
 	bool hidden = false;
 	uint32_t busy = 0;
 	uint32_t amid_use = 0;
@@ -243,7 +246,9 @@ static uint32_t count_hidden_writes(const struct line *line, const struct record
 			continue;
 		}
 		if (!last_hit || last_hit->thread != access->thread) {
-			hidden = is_seldom_sampled(line, access->thread);
+			nr_ticks = last_hit ? nr_ticks : count_ticks(line, &ticks);
+			hidden = hashmap__findnew(&ticks, access->thread->id, 0)->number * 10 <
+				 nr_ticks;
 		} else if (hidden && access->time_ns - last_hit->time_ns <= BUSY_HIT_NS) {
 			busy++;
 			amid_use += last_tick && access__rivals(last_tick, access) &&

@@ -40,11 +40,11 @@
 /*
  * Threads that swap lines less often than every 150 us lose under 0.1%, so ticks must rule such
  * turns out. Few programs take turns shorter than 500 us, so those start with the odds against
- * them.
+ * them, though not by enough to make a finding.
  */
 #define SHORT_TURN_NS (150.0 * NS_PER_US)
 #define USUAL_TURN_NS (500.0 * NS_PER_US)
-#define SHORT_TURN_HANDICAP 2.5
+#define SHORT_TURN_HANDICAP 2.0
 
 /* A trap takes 5 to 25 us, so watchpoint hits this close together come from a busy writer. */
 #define BUSY_HIT_NS (30 * NS_PER_US)

@@ -4,6 +4,7 @@
 
 #include "c2c/analysis/collect/sites.h"
 #include "c2c/analysis/judge/model.h"
+#include "common/decode/infer.h"
 
 byte_mask line__bytes(uint32_t offset, uint32_t size, const struct scale *scale)
 {
@@ -35,11 +36,10 @@ bool access__is_in_update(const struct line *line, size_t index)
 {
 	const struct access *accesses = line->accesses.items;
 	const struct access *own = &accesses[index];
-	while (index && accesses[index - 1].time_ns == own->time_ns &&
-	       accesses[index - 1].thread == own->thread)
-		index--;
-	for (; index < line->accesses.len && accesses[index].time_ns == own->time_ns; index++)
-		if (accesses[index].thread == own->thread && accesses[index].flags & ACCESS_WRITE)
+	size_t end = MIN(line->accesses.len, index + INFER_MAX_ACCESSES);
+	for (index -= MIN(index, INFER_MAX_ACCESSES); index < end; index++)
+		if (accesses[index].time_ns == own->time_ns &&
+		    accesses[index].thread == own->thread && accesses[index].flags & ACCESS_WRITE)
 			return true;
 	return false;
 }

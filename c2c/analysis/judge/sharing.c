@@ -30,7 +30,8 @@ struct site_state {
 
 struct line_state {
 	byte_mask shared;
-	bool met; /* encounters have shown some of it to be truly shared */
+	double presence; /* 0 until it is needed */
+	bool met;	 /* encounters have shown some of it to be truly shared */
 };
 
 struct classifier {
@@ -81,9 +82,11 @@ static bool is_seldom_written(const struct classifier *classifier, const struct 
 	if (own_changes > cell->nr_changes / 2.0 || cell->example->flags & ACCESS_WRITE ||
 	    cell->bytes & classifier->table->lines[cell->line].written_by_several)
 		return false;
-	const struct line *line = classifier->pool->lines.items[cell->line].line;
-	return own_changes * TRANSFER_NS / cell->changed_ns <
-	       line__presence(line, classifier->facts) / 2;
+	double *presence = &classifier->lines[cell->line].presence;
+	if (*presence == 0)
+		*presence = line__presence(classifier->pool->lines.items[cell->line].line,
+					   classifier->facts);
+	return own_changes * TRANSFER_NS / cell->changed_ns < *presence / 2;
 }
 
 static bool is_doubtful(const struct cell *cell)

@@ -26,6 +26,8 @@ json_t *sample_fields__access(const struct sample *sample)
 	json_object_set_new(fields, "displacement",
 			    has_base ? json_integer(access.displacement) : json_null());
 	json_object_set_new(fields, "indexed", json_boolean(access.flags & ACCESS_INDEXED));
+	if (access.weight > 1)
+		json_object_set_new(fields, "weight", json_integer(access.weight));
 	if (access.table)
 		json_object_set_new(fields, "table", json__hex(access.table));
 	json_object_set_new(fields, "callers", address_list(access.callers, access.nr_callers));

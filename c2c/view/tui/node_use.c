@@ -31,10 +31,11 @@ static struct node_use *findnew_node(struct node_uses *uses, int32_t node)
 	return vec__last(uses);
 }
 
-static void count_line(struct node_uses *uses, const struct env *env, const struct line *line)
+static void count_line(struct node_uses *uses, const struct env *env, const struct line *line,
+		       bool by_hardware)
 {
 	vec__for_each(access, &line->accesses) {
-		if (access->flags & ACCESS_WATCHED)
+		if (access->flags & ACCESS_WATCHED || (access->data_src != 0) != by_hardware)
 			continue;
 		struct node_use *use = findnew_node(uses, env__node_of_cpu(env, access->cpu));
 		if (access->cpu >= 0)
@@ -89,7 +90,7 @@ void node_use__write(struct document *doc, const struct finding *finding)
 	};
 	CLEANUP(vec__cleanup) struct node_uses uses = { 0 };
 	vec__for_each(line, &finding->lines)
-		count_line(&uses, doc->report->env, line->line);
+		count_line(&uses, doc->report->env, line->line, finding->metric != METRIC_CPU_TIME);
 	vec__sort(&uses, compare_nodes);
 
 	AUTO(table) *table = table__new(columns, ARRAY_SIZE(columns), doc->report);

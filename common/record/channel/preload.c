@@ -7,6 +7,7 @@
 #include "common/record/channel/signal_ticks.h"
 #include "common/record/heap/notes.h"
 #include "common/record/preload/program.h"
+#include "common/record/preload/seccomp.h"
 
 #define LAUNCH_PATIENCE_NS NS_PER_SECOND
 
@@ -42,6 +43,7 @@ static struct error *open_channel(struct preload *preload, const struct preload_
 		.track_heap = options->track_heap,
 		.call_chains = options->call_chains,
 		.probe_size = options->probe_size,
+		.nr_seccomp_filters = seccomp__count_filters(),
 	};
 	roster__init(&preload->roster, channel);
 	if (!options->tick_hz)
@@ -162,7 +164,7 @@ uint64_t preload__thread_pointer(struct preload *preload, int32_t tid, uint64_t 
 void preload__teach(struct preload *preload, const struct sample *tick, const struct regs *regs,
 		    const struct inferred_access *charged)
 {
-	recipes__learn(preload->files.channel, HOST_ARCH, tick->tid, regs, charged);
+	recipes__learn(preload->files.channel, HOST_ARCH, tick, regs, charged);
 }
 
 const char *preload__probe_trouble(const struct preload *preload)

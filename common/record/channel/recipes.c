@@ -1,5 +1,7 @@
 #include "common/record/channel/recipes.h"
 
+#include "common/record/target/shared_pages.h"
+
 enum {
 	/* A loop may have stepped a register this far between the access and the tick. */
 	MAX_STEP = 256
@@ -34,9 +36,21 @@ static void publish(struct channel *channel, struct recipe recipe)
 		*slot = recipe;
 }
 
-void recipes__learn(struct channel *channel, enum arch arch, int32_t tid, const struct regs *regs,
-		    const struct inferred_access *charged)
+void recipes__learn(struct channel *channel, enum arch arch, const struct sample *tick,
+		    const struct regs *regs, const struct inferred_access *charged)
 {
+	/* A handler's probe would unshare such a page, and the handler cannot tell one. */
+	struct recipe ban = { .key = recipe__key(regs->ip, 0) };
+	const struct recipe *known = channel__recipe(channel, ban.key);
+	if (known->key == ban.key && !known->size)
+		return;
+	if (shared_pages__include((struct task_id){ tick->pid, tick->tid }, charged->vaddr)) {
+		*channel__recipe(channel, ban.key) = ban;
+		ban.key = recipe__key(regs->ip, tick->tid);
+		*channel__recipe(channel, ban.key) = ban;
+		return;
+	}
+
 	uint8_t base = charged->what.base_register;
 	struct recipe recipe = {
 		.key = recipe__key(regs->ip, 0),
@@ -49,10 +63,10 @@ void recipes__learn(struct channel *channel, enum arch arch, int32_t tid, const 
 	uint64_t step = recipe.constant - charged->what.displacement;
 	/* Where the registers no longer show the address, a thread tends to use the same again. */
 	if (base != REGISTER_NONE && step + MAX_STEP > 2 * MAX_STEP)
-		recipe = (struct recipe){ .key = recipe__key(regs->ip, tid),
+		recipe = (struct recipe){ .key = recipe__key(regs->ip, tick->tid),
 					  .constant = charged->vaddr,
 					  .base = REGISTER_NONE,
 					  .index = REGISTER_NONE };
-	recipe.size = MIN(charged->what.size, PROBE_MAX_BYTES);
+	recipe.size = MIN(MAX(charged->what.size, 1), PROBE_MAX_BYTES);
 	publish(channel, recipe);
 }

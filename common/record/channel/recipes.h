@@ -5,5 +5,5 @@
 #include "common/record/preload/channel.h"
 
 /* Learns from one tick's charged access how to find it at the next tick that lands there. */
-void recipes__learn(struct channel *channel, enum arch arch, int32_t tid, const struct regs *regs,
-		    const struct inferred_access *charged);
+void recipes__learn(struct channel *channel, enum arch arch, const struct sample *tick,
+		    const struct regs *regs, const struct inferred_access *charged);

@@ -24,6 +24,7 @@
 /* By then a gap between bursts is too small a part of the run to hide a finding. */
 #define BURSTS_AFTER_NS (1500 * NS_PER_MS)
 #define BURST_NS (5 * NS_PER_MS)
+#define LONGEST_BURST_NS (2 * BURST_NS)
 
 enum {
 	/* Any program has a helper thread or two that end at once. */
@@ -44,7 +45,9 @@ unsigned int pacer__note_tick(struct pacer *pacer, uint64_t time_ns)
 {
 	pacer->first_tick_ns = pacer->first_tick_ns ?: time_ns;
 	bool in_burst = time_ns > pacer->bursts.from_ns && time_ns < pacer->bursts.until_ns;
-	return in_burst ? BURST_WEIGHT : 1;
+	/* A recorder that was held up has let the burst run on. */
+	return in_burst && time_ns < pacer->bursts.switched_ns + LONGEST_BURST_NS ? BURST_WEIGHT
+										  : 1;
 }
 
 void pacer__note_access(struct pacer *pacer, uint64_t time_ns, bool moved, bool shared)
@@ -89,7 +92,7 @@ void pacer__note_exit(struct pacer *pacer, uint64_t time_ns, uint64_t life_ns)
 
 static enum pace wanted_pace(const struct pacer *pacer, uint64_t now_ns)
 {
-	if (pacer->nr_brief >= MIN_BRIEF_THREADS &&
+	if (!pacer->by_cpu && pacer->nr_brief >= MIN_BRIEF_THREADS &&
 	    is_recent(pacer->brief_ns, now_ns, AFTER_BRIEF_NS))
 		return PACE_BRIEF;
 	bool eventful = !pacer->first_tick_ns ||
@@ -151,7 +154,7 @@ static enum pace advance_bursts(struct bursts *bursts, uint64_t now_ns)
 		bursts->until_ns = UINT64_MAX;
 		start_gap(bursts, now_ns, BURST_NS / 2);
 	} else if (now_ns >= bursts->next_switch_ns && bursts->on) {
-		start_gap(bursts, now_ns, now_ns - bursts->switched_ns);
+		start_gap(bursts, now_ns, MIN(now_ns - bursts->switched_ns, LONGEST_BURST_NS));
 	} else if (now_ns >= bursts->next_switch_ns) {
 		bursts->on = true;
 		bursts->switched_ns = now_ns;

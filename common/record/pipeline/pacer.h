@@ -35,6 +35,7 @@ struct pacer {
 	uint64_t changed_ns;
 	double spent_ns;
 	enum pace pace;
+	bool by_cpu; /* the clocks are those of CPUs, which need no pace for brief threads */
 	struct bursts bursts;
 };
 

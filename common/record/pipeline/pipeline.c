@@ -137,8 +137,6 @@ static uint64_t set_pace(struct pipeline *pipeline, uint64_t round_ns)
 		return UINT64_MAX;
 	uint64_t now_ns = clock__now_ns();
 	enum pace pace = pacer__decide(pacer, now_ns, round_ns > OVERLONG_ROUND_NS);
-	if (pace == PACE_BRIEF && !sampler__has_pace(sampler, pace))
-		pace = PACE_USUAL;
 	if (sampler__set_pace(sampler, pace))
 		pacer__note_switch(pacer, clock__now_ns() - now_ns);
 	return pacer__deadline_ns(pacer);

@@ -158,7 +158,8 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 		return NULL;
 	struct sample weighed = *taken;
 	const struct sample *sample = &weighed;
-	weighed.period *= pacer__note_tick(&stages->pacer, sample->time_ns);
+	unsigned int weight = pacer__note_tick(&stages->pacer, sample->time_ns);
+	weighed.period *= weight;
 	notes__count_sample(stages, sample);
 
 	struct snapshot snapshot;
@@ -170,6 +171,8 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 		bool with_evidence = focus__wants_evidence(stages->focus, sample->ip);
 		stages->nr_without_code += !find_result(stages, &snapshot, with_evidence, &result);
 		stacks__note_tick(&snapshot);
+		for (size_t i = 0; i < result.inference.nr_accesses; i++)
+			result.inference.accesses[i].what.weight = weight;
 		err = send_accesses(stages, &snapshot, &result, with_evidence);
 	}
 	if (!inference__charged(&result.inference)) {
@@ -178,6 +181,7 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 			.flags = (result.inference.address_lost ? ACCESS_ADDRESS_LOST : 0) |
 				 (result.inference.table ? ACCESS_INDEXED : 0),
 			.base_register = REGISTER_NONE,
+			.weight = weight,
 			.table = result.inference.table,
 		};
 		output__send_access(stages->scene.output, OWN_TIMER_OTHER, sample, &none);

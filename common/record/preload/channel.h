@@ -84,7 +84,7 @@ struct recipe {
 	uint8_t base; /* or REGISTER_NONE, as is `index` */
 	uint8_t index;
 	uint8_t index_shift;
-	uint8_t size;
+	uint8_t size; /* 0 for an instruction that must not be probed */
 };
 
 struct tick_report {
@@ -157,10 +157,11 @@ struct channel_settings {
 	uint64_t magic;
 	uint64_t pid_namespace; /* its inode */
 	uint64_t retract_stamps;
-	uint64_t timer_ns;   /* 0 for no sampling */
-	uint64_t tick_ns;    /* the scheduler's */
-	uint32_t probe_size; /* 0 for no probes */
-	uint32_t cpu_bits;   /* that the highest CPU number needs */
+	uint64_t timer_ns;	    /* 0 for no sampling */
+	uint64_t tick_ns;	    /* the scheduler's */
+	uint32_t probe_size;	    /* 0 for no probes */
+	uint32_t cpu_bits;	    /* that the highest CPU number needs */
+	int32_t nr_seccomp_filters; /* the recorder's, under which it knows that probes are safe */
 	int32_t recorder_pid;
 	bool stamp_by_counter;
 	bool track_heap;

@@ -1,16 +1,22 @@
 #include "common/record/preload/self_probe.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "common/record/preload/next.h"
+#include "common/record/preload/seccomp.h"
 
 /* By then the other CPUs' handlers, which began at the same tick, have returned. */
 #define HEAD_START_NS (30 * NS_PER_US)
 /* A probe that took longer was preempted, perhaps by the thread that changed the line. */
 #define MAX_WINDOW_NS (500 * NS_PER_US)
 
+/* A filter that the program installs might answer a probe with SIGSYS. */
 static long first_seccomp_mode;
+static atomic_bool may_be_filtered;
 
 uint64_t handler__now_ns(void)
 {
@@ -27,6 +33,22 @@ static long seccomp_mode(void)
 void self_probe__init(void)
 {
 	first_seccomp_mode = seccomp_mode();
+	if (seccomp__count_filters() != process.settings.nr_seccomp_filters)
+		may_be_filtered = true;
+}
+
+/* In a container the mode shows no further filter, but a program announces one with these. */
+EXPORTED int prctl(int option, ...)
+{
+	unsigned long words[4];
+	va_list args;
+	va_start(args, option);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		words[i] = va_arg(args, unsigned long);
+	va_end(args);
+	if (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP)
+		may_be_filtered = true;
+	return syscall(SYS_prctl, option, words[0], words[1], words[2], words[3]);
 }
 
 /*
@@ -52,6 +74,8 @@ static bool predict_access(const struct thread *thread, const struct tick_report
 		struct recipe recipe = *channel__recipe(process.channel, keys[i]);
 		if (recipe.key != keys[i])
 			continue;
+		if (!recipe.size)
+			return false;
 		*access = (struct probed_access){ thread->slot->facts.tid, recipe.size,
 						  recipe.constant, tick->time_ns };
 		if (recipe.base < TICK_MAX_REGS)
@@ -70,8 +94,7 @@ void self_probe__run(const struct thread *thread, struct tick_report *tick)
 	if (!process.settings.probe_size || !is_turn_of(tick) ||
 	    !predict_access(thread, tick, &access))
 		return;
-	/* A filter that the program has installed might answer the probe with SIGSYS. */
-	if (seccomp_mode() != first_seccomp_mode) {
+	if (may_be_filtered || seccomp_mode() != first_seccomp_mode) {
 		channel__note_trouble(process.channel, TROUBLE_NO_PROBES);
 		return;
 	}

@@ -3,7 +3,7 @@
  * changes was written by another CPU. A read that takes too long had to fetch the line from
  * another cache, which also gives away a write that changed nothing.
  *
- * The kernel does the reading, so a probe cannot fault, write or touch a device. It uses nothing
+ * The kernel does the reading, so a probe cannot crash, write or touch a device. It uses nothing
  * but system calls, and runs both in the recorder and in the signal sampler's handler.
  */
 #pragma once

@@ -7,6 +7,7 @@
 #include "common/record/probe/line_probe.h"
 #include "common/record/target/procfs.h"
 #include "common/record/target/remote.h"
+#include "common/record/target/shared_pages.h"
 
 enum {
 	DECODER_CACHE_BYTES = 384 * 1024,
@@ -117,7 +118,7 @@ static bool is_current(struct paused *paused)
 		MIN(MIN(function->size - offset, sizeof(live)), SMALLEST_PAGE - ip % SMALLEST_PAGE);
 	if (!function->permanent)
 		return true;
-	if (!remote__read(paused->task, ip, live, size))
+	if (!remote__read_binary(paused->task, ip, live, size))
 		return false;
 	if (memcmp(live, function->bytes + offset, size) == 0)
 		return true;
@@ -169,12 +170,32 @@ static bool stayed_paused(const struct paused *paused, long nr_switches)
 	       count_switches() == nr_switches;
 }
 
+/* Nobody can write such a page without first getting a copy, so one more read shows that much. */
+static bool probe_shared_page(struct paused *paused, uint64_t vaddr, struct probe_payload *probe)
+{
+	uint8_t copies[2][PROBE_MAX_BYTES];
+	uint64_t line = line_probe__line_of(&paused->probe, vaddr);
+	size_t size = paused->probe.line_size;
+	uint64_t start_ns = clock__now_ns();
+	for (size_t i = 0; i < ARRAY_SIZE(copies); i++)
+		if (!shared_pages__read(paused->task, line, copies[i], size))
+			return false;
+	uint64_t end_ns = clock__now_ns();
+	*probe = (struct probe_payload){ .nr_reads = 1,
+					 .window_ns = MAX((end_ns - start_ns) / 2, 1),
+					 .paused_ns =
+						 MIN(end_ns - paused->tick->time_ns, UINT32_MAX) };
+	return memcmp(copies[0], copies[1], size) == 0;
+}
+
 static bool probe_line(struct paused *paused, const struct inferred_access *charged,
 		       struct probe_payload *probe)
 {
 	uint64_t vaddr = charged->vaddr;
 	struct probed_access access = { paused->task.tid, charged->what.size, vaddr,
 					paused->tick->time_ns };
+	if (shared_pages__include(paused->task, vaddr))
+		return probe_shared_page(paused, vaddr, probe);
 	long nr_switches = count_switches();
 	if (!line_probe__run(&paused->probe, access, probe))
 		return false;

@@ -11,6 +11,7 @@
 #include "common/base/clock.h"
 #include "common/event/codec.h"
 #include "common/record/engines/timer.h"
+#include "common/record/target/shared_pages.h"
 
 /* A wake-up that preempts takes some 20 us. One that does not waits for milliseconds. */
 #define LATE_NS (100 * NS_PER_US)
@@ -21,6 +22,7 @@ enum {
 	/* On a slow machine, a tick is late only at this multiple of the quickest wake-up. */
 	LATE_FACTOR = 4,
 	QUEUE_LENGTH = 128,
+	FEW_TICKS = 50,
 	STACK_BYTES = 256 * 1024,
 	/* Two lines, for CPUs that fetch them in pairs. */
 	PROBER_ALIGNMENT = 128,
@@ -38,6 +40,8 @@ struct prober {
 	struct buffer record;
 	uint64_t quickest_ns;
 	bool was_refused;
+	uint64_t nr_reached;
+	uint64_t nr_missed;
 
 	_Atomic uint64_t nr_put;
 	_Atomic uint64_t nr_taken;
@@ -182,9 +186,13 @@ static uint64_t queue_length(const struct prober *prober)
 static void examine(struct prober *prober, const struct sample *tick)
 {
 	struct probers *all = prober->all;
-	if (tick->pid == all->own_pid || !is_punctual(prober, tick) ||
-	    queue_length(prober) == QUEUE_LENGTH)
+	if (tick->pid == all->own_pid)
 		return;
+	if (!is_punctual(prober, tick) || queue_length(prober) == QUEUE_LENGTH) {
+		prober->nr_missed++;
+		return;
+	}
+	prober->nr_reached++;
 	if (!prober->paused) {
 		prober->paused = paused__new(all->scene, all->probes);
 		prober->queue = xreallocarray(NULL, QUEUE_LENGTH, sizeof(*prober->queue));
@@ -201,10 +209,12 @@ static void attend(struct prober *prober)
 	struct record record;
 	bool has_tick = find_newest_tick(prober, &record);
 	/* Hot-plug and a change of cpuset both undo the pinning. */
-	if (sched_getcpu() != prober->source->cpu)
+	if (sched_getcpu() != prober->source->cpu) {
 		pin_to(prober->source->cpu);
-	else if (has_tick)
+		prober->nr_missed += has_tick;
+	} else if (has_tick) {
 		examine(prober, &record.sample);
+	}
 	if (queue_length(prober) >= QUEUE_LENGTH / 2 || ring__is_filling(&prober->source->ring))
 		eventfd_write(prober->all->wakeup_fd, 1);
 }
@@ -222,9 +232,11 @@ static void *run(void *arg)
 	for (;;) {
 		poll(sources, ARRAY_SIZE(sources), -1);
 		if (sources[0].revents || sources[1].revents & ~POLLIN)
-			return NULL;
+			break;
 		attend(prober);
 	}
+	shared_pages__close();
+	return NULL;
 }
 
 void probers__start(struct probers *probers)
@@ -285,10 +297,19 @@ bool probers__take_result(struct probers *probers, const struct sample *tick,
 
 const char *probers__trouble(const struct probers *probers)
 {
-	vec__for_each(prober, &probers->each)
+	uint64_t nr_reached = 0;
+	uint64_t nr_missed = 0;
+	vec__for_each(prober, &probers->each) {
 		if (prober->was_refused)
 			return "c2c may not read the memory of a sampled process; use sudo, or see "
 			       "kernel.yama.ptrace_scope";
-	return probers->lacks_threads ? "c2c could not start a thread for each CPU; raise ulimit -u"
-				      : NULL;
+		nr_reached += prober->nr_reached;
+		nr_missed += prober->nr_missed;
+	}
+	if (probers->lacks_threads)
+		return "c2c could not start a thread for each CPU; raise ulimit -u";
+	if (nr_missed > MAX(nr_reached, FEW_TICKS))
+		return "c2c did not get onto the sampled CPUs in time; run it in the program's "
+		       "cpuset, and at no lower a priority";
+	return NULL;
 }

@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "common/record/target/shared_pages.h"
+
 enum {
 	/* The decoder needs far more of what precedes an address than of what follows it. */
 	CODE_BYTES_BEFORE = 256,
@@ -13,7 +15,7 @@ enum {
 	DESCRIPTOR_SEARCH_WORDS = 128,
 };
 
-bool remote__read(struct task_id task, uint64_t vaddr, void *to, size_t size)
+bool remote__read_binary(struct task_id task, uint64_t vaddr, void *to, size_t size)
 {
 	struct iovec local = { to, size };
 	struct iovec remote = { (void *)(uintptr_t)vaddr, size };
@@ -22,6 +24,12 @@ bool remote__read(struct task_id task, uint64_t vaddr, void *to, size_t size)
 	if (got < 0 && errno == ESRCH && task.tid != task.pid)
 		got = process_vm_readv(task.pid, &local, 1, &remote, 1, 0);
 	return got == (ssize_t)size;
+}
+
+bool remote__read(struct task_id task, uint64_t vaddr, void *to, size_t size)
+{
+	return shared_pages__include(task, vaddr) ? shared_pages__read(task, vaddr, to, size)
+						  : remote__read_binary(task, vaddr, to, size);
 }
 
 /*

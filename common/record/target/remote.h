@@ -21,6 +21,9 @@ static inline struct task_id thread__task_id(const struct thread *thread)
 /* Returns false unless it read all `size` bytes. */
 bool remote__read(struct task_id task, uint64_t vaddr, void *to, size_t size);
 
+/* The same, and faster, for a binary's code, which comes from its file. */
+bool remote__read_binary(struct task_id task, uint64_t vaddr, void *to, size_t size);
+
 /* The thread pointer of a thread that glibc made on x86-64, found without its help; else 0. */
 uint64_t remote__find_thread_pointer(struct task_id task);
 

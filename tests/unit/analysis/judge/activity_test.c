@@ -23,6 +23,20 @@ TEST(ticks_of_unequal_weight_tell_less_than_their_number)
 	assert_float_equal(activity.nr_effective, 4, 0.1);
 }
 
+TEST(a_bursts_ticks_are_as_close_as_their_clock_and_not_their_weight)
+{
+	static const uint64_t times_ms[] = { 100, 101, 105 };
+	struct tick ticks[ARRAY_SIZE(times_ms)];
+	for (size_t i = 0; i < ARRAY_SIZE(ticks); i++)
+		ticks[i] = (struct tick){ .time_ns = times_ms[i] * NS_PER_MS,
+					  .period_ns = 16 * NS_PER_MS,
+					  .clock_ns = NS_PER_MS };
+	CLEANUP(activity__exit)
+	struct activity activity = activity__measure(ticks, ARRAY_SIZE(ticks));
+	assert_true(activity.ticks.items[1].unbroken);
+	assert_false(activity.ticks.items[2].unbroken);
+}
+
 TEST(presence_is_that_of_the_phase_in_which_the_line_is_used)
 {
 	AUTO_TICKING ticking = { 0 };
@@ -32,6 +46,7 @@ TEST(presence_is_that_of_the_phase_in_which_the_line_is_used)
 	assert_float_equal(line__presence(&ticking.line, &ticking.facts), 0.99, 0.001);
 }
 
-RUN_TESTS(cmocka_unit_test(only_ticks_beside_another_cpus_are_parallel),
+RUN_TESTS(cmocka_unit_test(a_bursts_ticks_are_as_close_as_their_clock_and_not_their_weight),
+	  cmocka_unit_test(only_ticks_beside_another_cpus_are_parallel),
 	  cmocka_unit_test(ticks_of_unequal_weight_tell_less_than_their_number),
 	  cmocka_unit_test(presence_is_that_of_the_phase_in_which_the_line_is_used))

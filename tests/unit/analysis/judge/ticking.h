@@ -68,6 +68,7 @@ static inline void ticking__add(struct ticking *ticking, struct step step)
 	*vec__append(&ticking->ticks) = (struct tick){ .time_ns = time_ns,
 						       .thread_id = step.thread,
 						       .period_ns = NS_PER_MS,
+						       .clock_ns = NS_PER_MS,
 						       .paused_ns = step.unprobed ? 0 : PAUSE_NS,
 						       .cpu = step.thread,
 						       .has_address = true };

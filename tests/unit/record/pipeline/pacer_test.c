@@ -61,6 +61,18 @@ TEST(the_ticks_of_bursts_stand_for_the_gaps)
 	assert_in_range(run.ms_stood_for, 97000, 103000);
 }
 
+TEST(a_burst_that_overruns_neither_weighs_more_nor_lengthens_its_gap)
+{
+	struct run run = { .pacer.bursts.allowed = true };
+	advance(&run, 3000, false);
+	while (advance(&run, 1, false) != PACE_USUAL)
+		continue;
+	run.now_ns += NS_PER_SECOND;
+	assert_int_equal(pacer__note_tick(&run.pacer, run.now_ns), 1);
+	assert_int_equal(advance(&run, 1, false), PACE_OFF);
+	assert_true(pacer__deadline_ns(&run.pacer) < run.now_ns + NS_PER_SECOND / 4);
+}
+
 TEST(bursts_end_where_switching_clocks_is_slow)
 {
 	struct run run = { .pacer.bursts.allowed = true };
@@ -107,7 +119,8 @@ TEST(watchpoints_speed_it_up_only_when_they_catch_two_writers)
 	assert_int_equal(advance(&run, 1, false), PACE_USUAL);
 }
 
-RUN_TESTS(cmocka_unit_test(a_quiet_run_slows_down_and_a_move_speeds_it_up),
+RUN_TESTS(cmocka_unit_test(a_burst_that_overruns_neither_weighs_more_nor_lengthens_its_gap),
+	  cmocka_unit_test(a_quiet_run_slows_down_and_a_move_speeds_it_up),
 	  cmocka_unit_test(waiting_for_the_first_tick_costs_nothing),
 	  cmocka_unit_test(endless_contention_gets_a_bounded_part_of_the_fast_pace),
 	  cmocka_unit_test(the_ticks_of_bursts_stand_for_the_gaps),
