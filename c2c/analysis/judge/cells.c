@@ -94,6 +94,8 @@ static void add_rival_write(struct gathering *gathering, size_t number, const st
 	cell->own.history.expected += chance_of_overlap(gathering, cell);
 	if (victim->flags & ACCESS_WRITE)
 		gathering->table.lines[cell->line].written_by_several |= written & cell->bytes;
+	else
+		gathering->table.lines[cell->line].communicated |= written & cell->bytes;
 
 	/* Probes are exact, and samples that are merely close would blur what they show. */
 	uint64_t lag_ns =
@@ -111,10 +113,17 @@ static void add_change(struct cell *cell, const struct probe_payload *probe)
 }
 
 static void sum_up_history(struct cell *cell, const struct line_bytes *line,
-			   const struct scale *scale)
+			   const struct recording_facts *facts)
 {
+	const struct scale *scale = facts->scale;
 	/* The samples have missed whoever writes these bytes, so their silence proves nothing. */
-	if (cell->bytes & line->changed && !(cell->bytes & line->written))
+	bool missed = cell->bytes & line->changed && !(cell->bytes & line->written);
+	/* Ticks fall on the first of several writes to a line, so only probes tell which are rare.
+	 */
+	bool is_for_probes = cell->bytes & line->communicated &&
+			     activity__is_probed(facts->activity) &&
+			     !(cell->example->flags & ACCESS_WRITE);
+	if (missed || is_for_probes)
 		cell->own.history.expected = 0;
 	/* Bytes that never change while others do are most likely constant. */
 	cell->own.history.expected += cell->nr_changes * least_chance(cell, scale);
@@ -163,6 +172,9 @@ static void add_line(struct gathering *gathering, size_t number)
 								 gathering->facts->scale);
 			vec__push(&gathering->encounters, (struct encounter){ cell, changed });
 			bytes->changed |= changed;
+			if (!(access->flags & ACCESS_WRITE))
+				bytes->communicated |=
+					changed & gathering->table.cells.items[cell].bytes;
 			add_change(&gathering->table.cells.items[cell], probe);
 		}
 		if (latest__rival_of(&writes, access))
@@ -176,7 +188,7 @@ static void add_line(struct gathering *gathering, size_t number)
 		latest__add(&writes, access);
 	}
 	for (size_t i = first_cell; i < gathering->table.cells.len; i++)
-		sum_up_history(&gathering->table.cells.items[i], bytes, gathering->facts->scale);
+		sum_up_history(&gathering->table.cells.items[i], bytes, gathering->facts);
 }
 
 /* Chance is drawn from the line's own encounters, or from the pool's where it has few. */

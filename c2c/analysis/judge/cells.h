@@ -39,7 +39,8 @@ struct cell {
 struct line_bytes {
 	byte_mask written; /* as samples have shown */
 	byte_mask written_by_several;
-	byte_mask changed; /* as probes have */
+	byte_mask changed;	/* as probes have */
+	byte_mask communicated; /* one thread reads them, and another was seen to write them */
 	uint32_t nr_sampled_writes;
 	uint32_t counts[2]; /* of reads and of writes */
 };

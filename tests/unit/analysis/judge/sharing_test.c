@@ -62,6 +62,25 @@ TEST(one_threads_reads_in_passing_do_not_speak_for_anothers)
 				     victim, victim));
 }
 
+/* As in a barrier, whose second word is written just after its first and so is hardly sampled. */
+TEST(a_word_that_a_probe_saw_a_rival_write_is_not_cleared_by_ticks)
+{
+	AUTO_TICKING ticking = { 0 };
+	for (uint64_t ms = 0; ms < 200; ms++) {
+		ticking__add(&ticking, (struct step){ .us = 1000 * ms,
+						      .word = 2,
+						      .nr_changes = ms == 9,
+						      .changed_word = 2 });
+		ticking__add(&ticking, (struct step){ .us = 1000 * ms + 500,
+						      .thread = 1,
+						      .word = ms ? 1 : 2,
+						      .writes = true });
+	}
+	ticking__finish(&ticking);
+	AUTO_FREE struct sharing *sharing = sharing__judge(&ticking.pool, &ticking.facts);
+	assert_true(sharing[0].same_bytes);
+}
+
 /* Every probe sees the word change once, and its busy neighbour each time. */
 TEST(a_seldom_written_word_is_a_victim_of_its_busy_neighbour)
 {
@@ -80,6 +99,7 @@ TEST(a_seldom_written_word_is_a_victim_of_its_busy_neighbour)
 }
 
 RUN_TESTS(
+	cmocka_unit_test(a_word_that_a_probe_saw_a_rival_write_is_not_cleared_by_ticks),
 	cmocka_unit_test(one_threads_reads_in_passing_do_not_speak_for_anothers),
 	cmocka_unit_test(a_word_is_truly_shared_if_rivals_change_it),
 	cmocka_unit_test(tasks_that_swap_threads_keep_their_own_words),
