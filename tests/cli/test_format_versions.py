@@ -46,3 +46,34 @@ def test_version_1_gives_its_verdicts(version_1):
         ("false-sharing", "global", "0x55fbb639e100"),
         ("false-sharing", "stack", "0x7fff48f7cc80"),
     ]
+
+
+@pytest.fixture
+def version_2(tmp_path):
+    """A brief race and then a long pointer chase, recorded with -z. No binary is at hand."""
+    return ["--force", "--symfs", tmp_path, "-i", DATA / "format-2.data"]
+
+
+def test_version_2_gives_every_sample(version_2):
+    assert Counter(sample["event"] for sample in script(*version_2)) == {
+        "timer/mem-loads/u": 109, "timer/mem-stores/u": 296, "timer/other/u": 1364,
+        "c2c/info/": 8, "c2c/probe/": 294, "c2c/watch-hit/": 48, "c2c/watch-burst/": 1,
+        "c2c/page-node/": 5, "c2c/thread-area/": 4,
+    }
+    assert "partial" not in c2c("report", *version_2).stdout
+
+
+def test_version_2_gives_its_payloads(version_2):
+    samples = script(*version_2)
+    assert {"reads": 8, "changes": 6, "own_changes": 0, "slow_reads": 8, "window_ns": 14872,
+            "paused_ns": 166296, "changed": [0, 1], "needed": list(range(8, 16)), "rereads": 11
+            } in [sample["fields"] for sample in samples]
+    burst = next(sample for sample in samples if "weight" in sample["fields"])
+    assert (burst["period"], burst["fields"]["weight"]) == (16000000, 16)
+
+
+def test_version_2_gives_its_verdict(version_2):
+    document = report(*version_2)
+    assert (document["totals"]["probes"], document["totals"]["probes_changed"]) == (294, 246)
+    assert [(finding["verdict"], finding["lines"][0]["address"])
+            for finding in document["findings"]] == [("false-sharing", "0x5577c0486200")]

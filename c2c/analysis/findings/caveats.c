@@ -157,7 +157,8 @@ static const char *with_limit(const struct builder *builder, const char *text)
 		return text;
 	return arena__printf(builder->arena,
 			     "%s This recording would have caught a contended line that takes "
-			     "%.0f%% of the CPU time or more.",
+			     "%.0f%% of the CPU time or more. Contention that is spread over a "
+			     "large array takes more to show.",
 			     text, ceil(100 * report->detection_limit));
 }
 
