@@ -33,11 +33,12 @@ and names the variables in them. Each finding has a verdict:
 	Both; the report says which fields are which.
 
 *unclear*
-	The hardware saw the line move, but too few samples tell why. Record for
+	The line is contended, but too few samples tell why. Record for
 	longer.
 
 c2c uses the CPU's memory sampling where there is any. Elsewhere, as in most
-virtual machines, it infers contention from timer samples, which needs no root.
+virtual machines, it pauses a thread now and then and watches other CPUs write
+its cacheline, which needs no root.
 Build the program with *-g* to get field names and source lines.
 
 # COMMANDS

@@ -22,8 +22,8 @@ struct blind_spots blind_spots__measure(const struct lost_ticks *ticks)
 			continue;
 		uint64_t *sum_ns = &hashmap__findnew(&by_ip, tick->ip, 0)->number;
 		*sum_ns += tick->period_ns;
-		spots.all_ns += tick->period_ns;
-		spots.largest_ns = fmax(spots.largest_ns, *sum_ns);
+		spots.all += tick->period_ns;
+		spots.largest = fmax(spots.largest, *sum_ns);
 	}
 	hashmap__exit(&users);
 	hashmap__exit(&by_ip);

@@ -18,10 +18,11 @@ struct lost_ticks {
 	size_t capacity;
 };
 
-/* In CPU time. Ticks in an array that one thread has to itself are left out: they have no rival. */
+/* Ticks in an array that one thread has to itself are left out, since they have no rival. */
 struct blind_spots {
-	double all_ns;
-	double largest_ns; /* of one instruction */
+	double all;
+	double largest; /* of one instruction */
 };
 
+/* In nanoseconds of CPU time. */
 struct blind_spots blind_spots__measure(const struct lost_ticks *ticks);

@@ -7,6 +7,8 @@
 
 /* A recording that could have missed a finding of this share is thin. */
 #define THIN_SHARE 0.05
+/* So is one that lost the addresses of this share, over however many instructions. */
+#define MOSTLY_BLIND_SHARE 0.3
 
 enum {
 	/* Contention that is due this many probes, or close pairs, is found 19 times in 20. */
@@ -53,10 +55,12 @@ static double sampling_limit(const struct builder *builder)
 		    fmin(unprobed_share(builder), without_probes));
 }
 
-static double blind_share(const struct builder *builder)
+/* As shares of all CPU time. */
+static struct blind_spots blind_shares(const struct builder *builder)
 {
-	return blind_spots__measure(&builder->collector->lost_ticks).largest_ns /
-	       fmax(builder->activity->total_ns, 1);
+	struct blind_spots spots = blind_spots__measure(&builder->collector->lost_ticks);
+	double total_ns = fmax(builder->activity->total_ns, 1);
+	return (struct blind_spots){ spots.all / total_ns, spots.largest / total_ns };
 }
 
 static enum silence silence_of_timer(const struct builder *builder)
@@ -64,8 +68,8 @@ static enum silence silence_of_timer(const struct builder *builder)
 	const struct report *report = builder->report;
 	if (builder->activity->nr_parallel < MIN_PARALLEL_TICKS)
 		return SILENCE_NEVER_CONCURRENT;
-	if (report->totals.addresses_lost > builder->activity->nr_with_address ||
-	    blind_share(builder) > THIN_SHARE)
+	struct blind_spots blind = blind_shares(builder);
+	if (blind.all > MOSTLY_BLIND_SHARE || blind.largest > THIN_SHARE)
 		return SILENCE_ADDRESSES_LOST;
 	return report->detection_limit > THIN_SHARE ? SILENCE_TOO_FEW_SAMPLES
 						    : SILENCE_NO_CONTENTION;
@@ -164,8 +168,7 @@ static const char *with_limit(const struct builder *builder, const char *text)
 
 static void note_lost_addresses(const struct builder *builder)
 {
-	double lost = blind_spots__measure(&builder->collector->lost_ticks).all_ns /
-		      fmax(builder->activity->total_ns, 1);
+	double lost = blind_shares(builder).all;
 	if (lost > THIN_SHARE)
 		notes__add(builder->arena, &builder->report->notes,
 			   "The addresses behind %.0f%% of the CPU time could not be recovered, so "
@@ -210,7 +213,8 @@ void caveats__explain(const struct builder *builder)
 {
 	struct report *report = builder->report;
 	report->detection_limit =
-		report->totals.ticks ? fmax(sampling_limit(builder), blind_share(builder)) : 0;
+		report->totals.ticks ? fmax(sampling_limit(builder), blind_shares(builder).largest)
+				     : 0;
 	enum silence silence = silence_of(builder);
 	report->thin = silence != SILENCE_NO_CONTENTION && silence != SILENCE_ONE_THREAD;
 	report->silence = report->findings.len ? SILENCE_NONE : silence;

@@ -109,7 +109,7 @@ static struct groups partition_lines(const struct judged_lines *judged)
 			vec__append(&groups)->verdict = judged->items[root].verdict;
 			numbers[root] = groups.len;
 		}
-		struct group *group = &groups.items[numbers[root] - 1];
+		struct group *group = vec__at(&groups, numbers[root] - 1);
 		vec__push(&group->lines, &judged->items[i]);
 	}
 	return groups;

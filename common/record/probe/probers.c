@@ -32,16 +32,16 @@ struct prober {
 	_Alignas(PROBER_ALIGNMENT) struct probers *all;
 	const struct cpu_ring *source;
 	pthread_t thread;
-	bool running;
 
 	struct codec *codec;
 	struct paused *paused; /* made at the first tick, so that an idle CPU needs none */
 	uint64_t position;     /* in the ring */
 	struct buffer record;
 	uint64_t quickest_ns;
-	bool was_refused;
 	uint64_t nr_reached;
 	uint64_t nr_missed;
+	bool was_refused;
+	bool running;
 
 	_Atomic uint64_t nr_put;
 	_Atomic uint64_t nr_taken;
