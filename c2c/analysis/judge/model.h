@@ -55,6 +55,10 @@
 /* The most ticks that one probe may stand for, on lines that move too seldom to be caught often. */
 #define MAX_EXTRAPOLATION 16.0
 
+/* Reads beside a shared word that cost less than this part of it are made in passing, as under a
+ * reference count. Measured: up to 0.35 for those, and 1.4 or more for victims. */
+#define IN_PASSING_RATIO 0.7
+
 /* A line's verdict leans towards its pool's, as if that were this many more observations. */
 #define POOL_WEIGHT 8.0
 

@@ -232,7 +232,7 @@ static void add_costs(struct hashmap *by_thread, const struct thread *thread,
 	memcpy(slot, &costs, sizeof(costs));
 }
 
-/* Whether most such reads are by threads that spend far more on the line's shared bytes. */
+/* Whether most such reads are by threads that spend more on the line's shared bytes. */
 static bool are_reads_in_passing(const struct classifier *classifier,
 				 const struct pooled_line *pooled)
 {
@@ -249,8 +249,8 @@ static bool are_reads_in_passing(const struct classifier *classifier,
 	hashmap__for_each(entry, &by_thread) {
 		struct thread_costs costs;
 		memcpy(&costs, &entry->value, sizeof(costs));
-		balance += costs.occasional * MAX_LOSS_RATIO < costs.shared ? costs.occasional
-									    : -costs.occasional;
+		balance += costs.occasional < IN_PASSING_RATIO * costs.shared ? costs.occasional
+									      : -costs.occasional;
 	}
 	hashmap__exit(&by_thread);
 	return balance > 0;

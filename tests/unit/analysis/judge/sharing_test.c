@@ -57,7 +57,7 @@ TEST(one_threads_reads_in_passing_do_not_speak_for_anothers)
 	struct step passing = { .word = 3, .nr_changes = 8, .changed_word = 1 };
 	struct step victim = { .thread = 1, .word = 3, .nr_changes = 8, .changed_word = 1 };
 	struct step update = write_of(0, 1, 1);
-	assert_true(IS_TRULY_SHARED(passing, update, update, update, update, write_of(1, 1, 1)));
+	assert_true(IS_TRULY_SHARED(passing, update, update, write_of(1, 1, 1)));
 	assert_false(IS_TRULY_SHARED(passing, update, update, update, update, write_of(1, 1, 1),
 				     victim, victim));
 }
