@@ -86,7 +86,8 @@ static void add_rival_write(struct gathering *gathering, size_t number, const st
 {
 	const struct scale *scale = gathering->facts->scale;
 	struct cell *cell = vec__at(&gathering->table.cells, number);
-	if (cell->last_rival == write)
+	/* Threads that follow each other on one CPU hand the line over in its cache. */
+	if (cell->last_rival == write || !access__rivals(victim, write))
 		return;
 	cell->last_rival = write;
 	byte_mask written = access__bytes(write, scale);

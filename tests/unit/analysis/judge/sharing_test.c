@@ -81,6 +81,21 @@ TEST(a_word_that_a_probe_saw_a_rival_write_is_not_cleared_by_ticks)
 	assert_true(sharing[0].same_bytes);
 }
 
+/* As when brief threads inherit a counter, and only their CPU is probed. */
+TEST(threads_that_follow_each_other_on_one_cpu_are_no_rivals)
+{
+	AUTO_TICKING ticking = { 0 };
+	for (uint64_t ms = 0; ms < 200; ms++) {
+		struct step step = write_of(ms % 2, 1, 2);
+		step.us = 1000 * ms;
+		ticking__add(&ticking, step);
+		vec__last(&ticking.accesses)->cpu = vec__last(&ticking.ticks)->cpu = 0;
+	}
+	ticking__finish(&ticking);
+	AUTO_FREE struct sharing *sharing = sharing__judge(&ticking.pool, &ticking.facts);
+	assert_false(sharing[0].same_bytes);
+}
+
 /* Every probe sees the word change once, and its busy neighbour each time. */
 TEST(a_seldom_written_word_is_a_victim_of_its_busy_neighbour)
 {
@@ -99,6 +114,7 @@ TEST(a_seldom_written_word_is_a_victim_of_its_busy_neighbour)
 }
 
 RUN_TESTS(
+	cmocka_unit_test(threads_that_follow_each_other_on_one_cpu_are_no_rivals),
 	cmocka_unit_test(a_word_that_a_probe_saw_a_rival_write_is_not_cleared_by_ticks),
 	cmocka_unit_test(one_threads_reads_in_passing_do_not_speak_for_anothers),
 	cmocka_unit_test(a_word_is_truly_shared_if_rivals_change_it),
