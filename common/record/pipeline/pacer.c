@@ -168,7 +168,9 @@ enum pace pacer__decide(struct pacer *pacer, uint64_t now_ns, bool behind)
 	struct bursts *bursts = &pacer->bursts;
 	choose_pace(pacer, now_ns, behind);
 	bool is_long = pacer->first_tick_ns && now_ns > pacer->first_tick_ns + BURSTS_AFTER_NS;
-	if (pacer->pace == PACE_SLOW && is_long && bursts->allowed && !has_long_pauses(pacer))
+	/* Long pauses matter only while there is a rival for them to hold up. */
+	bool needs_spacing = has_long_pauses(pacer) && wanted_pace(pacer, now_ns) != PACE_SLOW;
+	if (pacer->pace == PACE_SLOW && is_long && bursts->allowed && !needs_spacing)
 		return advance_bursts(bursts, now_ns);
 	if (are_running(bursts))
 		bursts->until_ns = now_ns;

@@ -94,6 +94,8 @@ TEST(a_machine_on_which_probes_take_long_keeps_to_the_slow_pace)
 		pacer__note_pause(&run.pacer, NS_PER_MS);
 	advance(&run, 5000, true);
 	assert_int_equal(run.ms_at[PACE_SLOW], 5000);
+	advance(&run, 5000, false);
+	assert_in_range(run.ms_at[PACE_OFF], 4000, 4500);
 }
 
 TEST(only_a_stream_of_brief_threads_gets_the_fastest_clock)
