@@ -13,49 +13,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dict.h"
+
 #define OPS 4000000
 #define WORK 80
-#define NOINLINE __attribute__((noinline))
-
-// Formats a key and hashes it byte by byte, as a request handler would.
-static NOINLINE uint64_t hash_request(uint64_t id, int length)
-{
-	unsigned char text[512];
-	for (int i = 0; i < length; i++)
-		text[i] = (unsigned char)('a' + ((id >> (i & 31)) & 15));
-	uint64_t h = 1469598103934665603u ^ id;
-	for (int i = 0; i < length; i++)
-		h = (h ^ text[i]) * 1099511628211u;
-	return h ^ h >> 29;
-}
-
-enum {
-	DICT_SLOTS = 1024,
-	DICT_KEYS = 4096
-};
-struct dict_node {
-	struct dict_node *next;
-	uint64_t key, value;
-};
-
-static NOINLINE struct dict_node **dict_build(void)
-{
-	struct dict_node **slots = (struct dict_node **)calloc(DICT_SLOTS, sizeof *slots);
-	for (uint64_t k = 0; k < DICT_KEYS; k++) {
-		struct dict_node *n = (struct dict_node *)malloc(sizeof *n);
-		n->key = k, n->value = k * 2654435761u, n->next = slots[k % DICT_SLOTS];
-		slots[k % DICT_SLOTS] = n;
-	}
-	return slots;
-}
-
-static NOINLINE uint64_t dict_find(struct dict_node **slots, uint64_t key)
-{
-	for (struct dict_node *n = slots[key % DICT_SLOTS]; n; n = n->next)
-		if (n->key == key)
-			return n->value;
-	return 0;
-}
 
 struct value;
 struct kind {
