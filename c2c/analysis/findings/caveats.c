@@ -63,12 +63,11 @@ static struct blind_spots blind_shares(const struct builder *builder)
 	return (struct blind_spots){ spots.all / total_ns, spots.largest / total_ns };
 }
 
-static enum silence silence_of_timer(const struct builder *builder)
+static enum silence silence_of_timer(const struct builder *builder, struct blind_spots blind)
 {
 	const struct report *report = builder->report;
 	if (builder->activity->nr_parallel < MIN_PARALLEL_TICKS)
 		return SILENCE_NEVER_CONCURRENT;
-	struct blind_spots blind = blind_shares(builder);
 	if (blind.all > MOSTLY_BLIND_SHARE || blind.largest > THIN_SHARE)
 		return SILENCE_ADDRESSES_LOST;
 	return report->detection_limit > THIN_SHARE ? SILENCE_TOO_FEW_SAMPLES
@@ -76,7 +75,7 @@ static enum silence silence_of_timer(const struct builder *builder)
 }
 
 /* What would explain a report without findings. */
-static enum silence silence_of(const struct builder *builder)
+static enum silence silence_of(const struct builder *builder, struct blind_spots blind)
 {
 	const struct report *report = builder->report;
 	if (MAX(report->totals.samples, report->totals.ticks) < MIN_SAMPLES)
@@ -85,7 +84,7 @@ static enum silence silence_of(const struct builder *builder)
 		return SILENCE_ONE_THREAD;
 	bool hardware_suffices = report->hardware && !report->totals.ticks;
 	/* Beside ticks, it is they that must have seen what most CPUs do not report. */
-	return hardware_suffices ? SILENCE_NO_CONTENTION : silence_of_timer(builder);
+	return hardware_suffices ? SILENCE_NO_CONTENTION : silence_of_timer(builder, blind);
 }
 
 static bool is_by_signal(const struct report *report)
@@ -166,9 +165,8 @@ static const char *with_limit(const struct builder *builder, const char *text)
 			     text, ceil(100 * report->detection_limit));
 }
 
-static void note_lost_addresses(const struct builder *builder)
+static void note_lost_addresses(const struct builder *builder, double lost)
 {
-	double lost = blind_shares(builder).all;
 	if (lost > THIN_SHARE)
 		notes__add(builder->arena, &builder->report->notes,
 			   "The addresses behind %.0f%% of the CPU time could not be recovered, so "
@@ -179,7 +177,6 @@ static void note_lost_addresses(const struct builder *builder)
 static void note_what_is_missing(const struct builder *builder)
 {
 	struct report *report = builder->report;
-	note_lost_addresses(builder);
 	const char *no_probes = collector__info(builder->collector, INFO_NO_PROBES);
 	if (no_probes && report->totals.ticks)
 		notes__add(builder->arena, &report->notes,
@@ -212,12 +209,13 @@ static void note_what_is_missing(const struct builder *builder)
 void caveats__explain(const struct builder *builder)
 {
 	struct report *report = builder->report;
+	struct blind_spots blind = blind_shares(builder);
 	report->detection_limit =
-		report->totals.ticks ? fmax(sampling_limit(builder), blind_shares(builder).largest)
-				     : 0;
-	enum silence silence = silence_of(builder);
+		report->totals.ticks ? fmax(sampling_limit(builder), blind.largest) : 0;
+	enum silence silence = silence_of(builder, blind);
 	report->thin = silence != SILENCE_NO_CONTENTION && silence != SILENCE_ONE_THREAD;
 	report->silence = report->findings.len ? SILENCE_NONE : silence;
 	report->silence_text = with_limit(builder, explain_silence(builder));
+	note_lost_addresses(builder, blind.all);
 	note_what_is_missing(builder);
 }

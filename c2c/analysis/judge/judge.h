@@ -54,7 +54,7 @@ struct judged_lines {
 	size_t capacity;
 };
 
-/* Returns the lines that may be contended. `objects` may be NULL. */
+/* Returns the lines that may be contended. */
 struct judged_lines judge__lines(const struct line_set *set, struct object_index *objects,
 				 const struct recording_facts *facts);
 void judged_lines__exit(struct judged_lines *judged);

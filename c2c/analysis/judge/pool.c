@@ -50,8 +50,7 @@ double line__presence(const struct line *line, const struct recording_facts *fac
 	double time_ns = 0;
 	double staying_ns = 0;
 	vec__for_each(access, &line->accesses) {
-		const struct timed_tick *tick =
-			access->period_ns ? activity__find(facts->activity, access) : NULL;
+		const struct timed_tick *tick = access__charged_tick(access, facts);
 		if (!tick)
 			continue;
 		union hash_value *last = hashmap__findnew(&last_ns, access->thread->id, 0);
@@ -153,10 +152,8 @@ struct pools pools__gather(const struct line_set *set, struct object_index *obje
 		if (!has_rival(line, facts))
 			continue;
 		const struct access *typical = typical_access(line, facts->scale);
-		struct data_object object = { 0 };
-		if (objects)
-			object = object_index__find(objects, typical->thread->process,
-						    typical->vaddr, typical->time_ns);
+		struct data_object object = object_index__find(objects, typical->thread->process,
+							       typical->vaddr, typical->time_ns);
 		struct pooled_line pooled = { .line = line,
 					      .origin = origin_of(&object),
 					      .code_key = site__code_key(typical->site) };

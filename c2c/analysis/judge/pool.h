@@ -36,7 +36,7 @@ struct recording_facts {
 	const struct probes *probes;
 };
 
-/* Leaves out the lines that show no sign of a rival. Without `objects`, pools go by code. */
+/* Leaves out the lines that show no sign of a rival. */
 struct pools pools__gather(const struct line_set *set, struct object_index *objects,
 			   const struct recording_facts *facts);
 void pools__exit(struct pools *pools);
@@ -47,12 +47,18 @@ static inline const struct probe_payload *access__probe(const struct access *acc
 	return access->probe ? &facts->probes->items[access->probe - 1] : NULL;
 }
 
+/* The tick that is charged to the access, or NULL. */
+static inline const struct timed_tick *access__charged_tick(const struct access *access,
+							    const struct recording_facts *facts)
+{
+	return access->period_ns ? activity__find(facts->activity, access) : NULL;
+}
+
 /* The CPU time that is charged to the access, if another CPU was busy meanwhile; otherwise 0. */
 static inline uint32_t access__parallel_ns(const struct access *access,
 					   const struct recording_facts *facts)
 {
-	const struct timed_tick *tick =
-		access->period_ns ? activity__find(facts->activity, access) : NULL;
+	const struct timed_tick *tick = access__charged_tick(access, facts);
 	return tick && tick->parallel ? access->period_ns : 0;
 }
 
