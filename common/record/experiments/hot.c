@@ -36,7 +36,12 @@ struct spot {
 	uint32_t writes;
 	uint32_t moves;
 	struct user users[TRACKED_THREADS];
-	struct line_use latest;
+	struct line_use next; /* what a pick would return */
+	enum {
+		NEXT_SPENT,
+		NEXT_USED,
+		NEXT_MOVED,
+	} next_rank;
 };
 
 struct history {
@@ -110,6 +115,15 @@ static void count_user(struct spot *spot, const struct line_use *use)
 	}
 }
 
+/* A site's line that was seen to move goes before its others, for one pick. */
+static void offer_use(struct spot *spot, const struct line_use *use)
+{
+	if (use->moved || (use->charged && spot->next_rank != NEXT_MOVED)) {
+		spot->next = *use;
+		spot->next_rank = use->moved ? NEXT_MOVED : NEXT_USED;
+	}
+}
+
 static const struct spot *count_use(struct hot_lines *hot, const struct line_use *use, bool is_site)
 {
 	struct memory_key key = key_of(hot, use, is_site);
@@ -123,8 +137,7 @@ static const struct spot *count_use(struct hot_lines *hot, const struct line_use
 	spot->writes += use->writes;
 	spot->moves += use->moved;
 	count_user(spot, use);
-	if (use->moved || (use->charged && !spot->moves))
-		spot->latest = *use;
+	offer_use(spot, use);
 	if (use->charged && spot->uses == MIN_HOT_USES)
 		vec__push(&hot->warm, slot->number - 1);
 	return spot;
@@ -160,7 +173,7 @@ static bool is_explained(const struct spot *spot)
 
 static struct history find_history(const struct hot_lines *hot, const struct spot *spot)
 {
-	struct memory_key key = key_of(hot, &spot->latest, spot->is_site);
+	struct memory_key key = key_of(hot, &spot->next, spot->is_site);
 	const union hash_value *slot = hashmap__find(&hot->history, key.backing, key.offset);
 	struct history history = { 0 };
 	if (slot)
@@ -183,17 +196,17 @@ static void postpone(struct hot_lines *hot, const struct spot *spot)
 
 	if (hot->history.len >= HISTORY_PER_CPU * hot->nr_cpus)
 		hashmap__exit(&hot->history);
-	struct memory_key key = key_of(hot, &spot->latest, spot->is_site);
+	struct memory_key key = key_of(hot, &spot->next, spot->is_site);
 	memcpy(hashmap__findnew(&hot->history, key.backing, key.offset), &history, sizeof(history));
 }
 
 bool hot_lines__pick_unexplained(struct hot_lines *hot, struct line_use *use)
 {
-	const struct spot *best = NULL;
+	struct spot *best = NULL;
 	double best_score = 0;
 	vec__for_each(position, &hot->warm) {
-		const struct spot *spot = &hot->spots.items[*position];
-		if (!has_share(hot, spot) || is_explained(spot))
+		struct spot *spot = &hot->spots.items[*position];
+		if (spot->next_rank == NEXT_SPENT || !has_share(hot, spot) || is_explained(spot))
 			continue;
 		struct history history = find_history(hot, spot);
 		double score =
@@ -206,6 +219,7 @@ bool hot_lines__pick_unexplained(struct hot_lines *hot, struct line_use *use)
 	if (!best)
 		return false;
 	postpone(hot, best);
-	*use = best->latest;
+	*use = best->next;
+	best->next_rank = NEXT_SPENT;
 	return true;
 }

@@ -73,6 +73,24 @@ TEST(a_site_that_ranges_over_cold_lines_gives_a_few_of_them)
 	assert_int_equal(nr_picks, 3);
 }
 
+static uint64_t pick(struct hot_lines *hot)
+{
+	struct line_use picked;
+	return hot_lines__pick_unexplained(hot, &picked) ? picked.vaddr : 0;
+}
+
+TEST(a_sites_line_that_moved_is_picked_first_and_only_once)
+{
+	AUTO(hot_lines) *hot = hot_lines__new(LINE, 2);
+	use(hot, 1, READER, 0x9000, true);
+	for (uint64_t line = 1; line < 100; line++)
+		use(hot, 1, READER, line * LINE, false);
+	assert_int_equal(pick(hot), 0x9000);
+	assert_int_equal(pick(hot), 0);
+	use(hot, 1, READER, 0xa000, false);
+	assert_int_equal(pick(hot), 0xa000);
+}
+
 /* Returns how many of the ticks were to have their evidence. */
 static int tick(struct focus *focus, int times, int32_t tid, uint64_t vaddr, bool writes)
 {
@@ -102,4 +120,5 @@ TEST(evidence_thins_out_until_another_thread_writes_the_line)
 RUN_TESTS(cmocka_unit_test(a_line_without_another_writer_is_picked_ever_less_often),
 	  cmocka_unit_test(only_another_threads_writes_explain_a_line),
 	  cmocka_unit_test(a_site_that_ranges_over_cold_lines_gives_a_few_of_them),
+	  cmocka_unit_test(a_sites_line_that_moved_is_picked_first_and_only_once),
 	  cmocka_unit_test(evidence_thins_out_until_another_thread_writes_the_line))
