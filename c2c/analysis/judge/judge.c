@@ -60,18 +60,19 @@ static struct judged_line by_transfers(const struct judge *judge, const struct p
 	return judged;
 }
 
-static void count_probes(const struct judge *judge, struct judged_line *judged)
+static struct support count_probes(const struct judge *judge, const struct line *line)
 {
-	struct support *support = &judged->support;
-	vec__for_each(access, &judged->line->accesses) {
+	struct support counts = { 0 };
+	vec__for_each(access, &line->accesses) {
 		const struct probe_payload *probe = access__probe(access, judge->facts);
-		support->probes += probe != NULL;
-		support->changed += probe && probe->nr_changes;
-		support->moved += moves__count(access, &judge->sites, judge->facts) != 0;
+		counts.probes += probe != NULL;
+		counts.changed += probe && probe->nr_changes;
+		counts.moved += moves__count(access, &judge->sites, judge->facts) != 0;
 	}
+	return counts;
 }
 
-static struct judged_line by_probes(const struct judge *judge, const struct pooled_line *pooled,
+static struct judged_line by_probes(const struct pooled_line *pooled,
 				    const struct measured_cost *costs)
 {
 	struct judged_line judged = start_line(pooled, BASIS_PROBES);
@@ -80,8 +81,6 @@ static struct judged_line by_probes(const struct judge *judge, const struct pool
 		charge(&judged, i, costs[i].cost + costs[i].unseen_cost);
 		support->unseen_cost += costs[i].unseen_cost;
 	}
-	count_probes(judge, &judged);
-	support->events = support->moved;
 	return judged;
 }
 
@@ -152,7 +151,6 @@ static struct judged_line by_coincidence(const struct judge *judge,
 		judged.accesses[i].cost *= coincidence->hidden_writer ? 1 : part;
 		judged.support.cost += judged.accesses[i].cost;
 	}
-	count_probes(judge, &judged);
 	judged.probability = probability_of(coincidence->log_odds);
 	judged.support.pairs = coincidence->pairs;
 	judged.support.hits = coincidence->hits;
@@ -164,14 +162,18 @@ static struct judged_line by_ticks(const struct judge *judge, const struct poole
 				   const struct measured_cost *costs,
 				   const struct coincidence *coincidence)
 {
-	struct judged_line probed = by_probes(judge, pooled, costs);
-	if (probability_of(coincidence->log_odds) < SUSPECT_PROBABILITY)
-		return probed;
-	struct judged_line inferred = by_coincidence(judge, pooled, coincidence);
-	bool missed = inferred.support.cost * inferred.probability >
-		      2 * MAX_LOSS_RATIO * probed.support.cost;
-	free(missed ? probed.accesses : inferred.accesses);
-	return missed ? inferred : probed;
+	struct judged_line judged = by_probes(pooled, costs);
+	if (probability_of(coincidence->log_odds) >= SUSPECT_PROBABILITY) {
+		struct judged_line inferred = by_coincidence(judge, pooled, coincidence);
+		bool missed = inferred.support.cost * inferred.probability >
+			      2 * MAX_LOSS_RATIO * judged.support.cost;
+		free(missed ? judged.accesses : inferred.accesses);
+		judged = missed ? inferred : judged;
+	}
+	struct support counts = count_probes(judge, pooled->line);
+	counts.events = judged.basis == BASIS_PROBES ? counts.moved : 0;
+	support__add(&judged.support, &counts);
+	return judged;
 }
 
 /* Of the time of the threads that use the line. */
