@@ -84,8 +84,8 @@ void object_text__put(const struct profile *profile, const struct mem_access *ac
 		buffer__printf(out, " %s", symbol__name(symbol));
 	else if (object.kind == OBJECT_STACK && object.owner)
 		buffer__printf(out, " of %d:%s", object.owner->tid, object.owner->name);
-	else if (anonymous && place->map->dso) /* the zero-filled end of a binary */
-		buffer__printf(out, " in %s", dso__name(place->map->dso));
+	else if (anonymous && object.kind == OBJECT_GLOBAL) /* the zero-filled end of a binary */
+		buffer__printf(out, " in %s", dso__name(place->dso));
 	else if (place->map && !anonymous && place->map->kind != MAP_KIND_HEAP &&
 		 place->map->kind != MAP_KIND_STACK)
 		buffer__printf(out, " in %s", place__object_name(place));

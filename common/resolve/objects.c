@@ -415,6 +415,12 @@ static bool set_symbol(uint64_t vaddr, struct data_object *object)
 	return true;
 }
 
+/* The map's own binary will not do: anonymous memory may lie past its end. */
+static bool is_in_binary(const struct place *place)
+{
+	return place->dso && !dso__is_jit(place->dso) && !place->map->shared;
+}
+
 static void set_map(const struct map *map, struct data_object *object)
 {
 	static const enum object_kind kinds[] = {
@@ -424,7 +430,7 @@ static void set_map(const struct map *map, struct data_object *object)
 	};
 	object->kind = kinds[map->kind];
 	object->vaddr = map->start;
-	if (object->kind == OBJECT_MAPPING && map->dso && !map->shared)
+	if (object->kind == OBJECT_MAPPING && is_in_binary(&object->place))
 		object->kind = OBJECT_GLOBAL;
 	if (map->shared)
 		object->size = map->end - map->start;

@@ -5,7 +5,7 @@
 
 enum object_kind {
 	OBJECT_UNKNOWN,
-	OBJECT_GLOBAL,
+	OBJECT_GLOBAL, /* always has `place.dso` */
 	OBJECT_HEAP,
 	OBJECT_STACK,
 	OBJECT_TLS,

@@ -43,6 +43,11 @@ bool dso__is_system(const struct dso *dso)
 	return dso->system;
 }
 
+bool dso__is_jit(const struct dso *dso)
+{
+	return dso->kind == DSO_JIT;
+}
+
 const struct build_id *dso__build_id(struct dso *dso)
 {
 	const struct elf_file *binary = dso->owner->options->live ? dso__binary(dso) : NULL;

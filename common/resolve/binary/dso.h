@@ -44,6 +44,9 @@ const struct build_id *dso__build_id(struct dso *dso);
 /* Whether it is the C library, a language runtime, an allocator or the kernel. */
 bool dso__is_system(const struct dso *dso);
 
+/* Whether it is no file, but a process's executable anonymous memory. */
+bool dso__is_jit(const struct dso *dso);
+
 /* A function or a variable, or NULL. */
 const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address);
 
