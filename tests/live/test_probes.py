@@ -72,6 +72,14 @@ def test_stores_of_an_unchanged_value_are_found(probed):
     assert report()["findings"][0]["verdict"] == "false-sharing"
 
 
+@pytest.mark.parametrize("engine", ["timer", "signal"])
+def test_a_line_is_not_blamed_for_writes_to_the_next(probed, engine):
+    done = c2c("record", "--engine", engine, probed, "rows", 700)
+    probes = probes_of(script(), announced(done.stdout)["row"])
+    assert len(probes) > 20
+    assert sum(probe["slow_reads"] > 0 for probe in probes) < len(probes) / 4
+
+
 def test_the_file_holds_none_of_a_probed_lines_contents(probed):
     where, samples = record(probed, "race", 100)
     assert probes_of(samples, where["line"])

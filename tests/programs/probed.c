@@ -20,6 +20,9 @@ static struct {
 	volatile uint64_t secret;
 } line;
 
+/* Two lines in a row, which are not a pair that the CPU would fetch together. */
+static _Alignas(256) uint64_t rows[3][8];
+
 struct node {
 	_Alignas(128) struct node *volatile next;
 };
@@ -41,6 +44,11 @@ static void *store_the_same(void *counter)
 			__atomic_store_n((uint64_t *)counter, 1, __ATOMIC_SEQ_CST);
 	}
 	return NULL;
+}
+
+static void *keep_to_own_row(void *counter)
+{
+	return race(rows[counter == &line.counters[0] ? 1 : 2]);
 }
 
 static void *bump_briefly(void *counter)
@@ -108,6 +116,7 @@ int main(int argc, char **argv)
 		{ "race", race },
 		{ "undumpable", race },
 		{ "same", store_the_same },
+		{ "rows", keep_to_own_row },
 		{ "unmap", unmap_often },
 		{ "brief", spawn_brief_threads },
 		{ "chase", chase },
@@ -122,6 +131,7 @@ int main(int argc, char **argv)
 			prctl(PR_SET_DUMPABLE, 0);
 		work_ms = strtol(argv[2], NULL, 10);
 		announce("line", &line);
+		announce("row", rows[1]);
 		run_on_two_cpus(ways[i].work);
 		return line.secret == SECRET ? EXIT_SUCCESS : EXIT_FAILURE;
 	}

@@ -99,8 +99,7 @@ void self_probe__run(const struct thread *thread, struct tick_report *tick)
 		return;
 	}
 	struct line_probe *probe = &process.table->probes[thread->index];
-	probe->now_ns = handler__now_ns;
-	probe->line_size = process.settings.probe_size;
+	line_probe__init(probe, process.settings.probe_size, handler__now_ns);
 	while (handler__now_ns() < tick->time_ns + HEAD_START_NS)
 		continue;
 	tick->probed_line = line_probe__line_of(probe, access.vaddr);

@@ -8,6 +8,7 @@
 enum {
 	/* The control line is in the same page, so the kernel does the same work to reach it. */
 	CONTROL_DISTANCE = 2048,
+	SMALLEST_PAGE = 4096,
 	/* A miss to another core takes 30 to 250 ns. */
 	MISS_NS = 100,
 	/* Batches of reads of two quiet lines differ by less than this. */
@@ -17,6 +18,23 @@ enum {
 	/* A delay counts only if it shows in this many rounds in a row. */
 	TIMED_ROUNDS = 3,
 };
+
+/* The kernel copies with `rep movsb`. Measured: Intel's loads 128 bytes at least, AMD's does not. */
+static bool copies_may_read_ahead(void)
+{
+#ifdef __x86_64__
+	return !__builtin_cpu_is("amd");
+#else
+	return false;
+#endif
+}
+
+void line_probe__init(struct line_probe *probe, uint32_t line_size, uint64_t (*now_ns)(void))
+{
+	probe->now_ns = now_ns;
+	probe->line_size = line_size;
+	probe->reads_ahead = copies_may_read_ahead();
+}
 
 /* One system call that reads the line `count` times. Returns its duration, or 0 if it failed. */
 static int64_t read_batch(struct line_probe *probe, int32_t tid, uint64_t line, size_t count,
@@ -66,6 +84,30 @@ static int64_t delay_of(struct round round)
 	return round.control_ns <= MAX_TIMED_BATCH_NS ? round.line_ns - round.control_ns : 0;
 }
 
+/* A copy that reads ahead also waits for the next line, so a delay may be that line's. */
+static bool next_line_is_slow(struct line_probe *probe, int32_t tid, uint64_t line,
+			      struct round round)
+{
+	uint64_t next = line + probe->line_size;
+	if (!probe->reads_ahead || next % SMALLEST_PAGE == 0)
+		return false;
+	round.line_ns = read_batch(probe, tid, next, PROBE_READS, probe->copies[1]);
+	return delay_of(round) >= MIN_DELAY_NS;
+}
+
+/* The part of a delay that shows in every round, and is the line's own. */
+static int64_t confirm_delay(struct line_probe *probe, int32_t tid, uint64_t line, int64_t delay_ns)
+{
+	for (int i = 1; i < TIMED_ROUNDS && delay_ns >= MIN_DELAY_NS; i++) {
+		struct round round;
+		if (!run_round(probe, tid, line, &round) ||
+		    next_line_is_slow(probe, tid, line, round))
+			return 0;
+		delay_ns = MIN(delay_ns, delay_of(round));
+	}
+	return delay_ns;
+}
+
 static uint8_t count_slow_reads(int64_t delay_ns)
 {
 	return delay_ns < MIN_DELAY_NS ? 0 : MIN((delay_ns + MISS_NS / 2) / MISS_NS, PROBE_READS);
@@ -90,10 +132,8 @@ bool line_probe__run(struct line_probe *probe, struct probed_access access,
 
 	/* Most lines are quiet and take one round. So do those whose changes leave no doubt. */
 	int64_t delay_ns = delay_of(round);
-	for (int i = 1;
-	     i < TIMED_ROUNDS && delay_ns >= MIN_DELAY_NS && 2 * result->nr_changes < PROBE_READS;
-	     i++)
-		delay_ns = run_round(probe, tid, line, &round) ? MIN(delay_ns, delay_of(round)) : 0;
+	if (2 * result->nr_changes < PROBE_READS)
+		delay_ns = confirm_delay(probe, tid, line, delay_ns);
 	result->nr_slow = count_slow_reads(delay_ns);
 	result->paused_ns = MIN(probe->now_ns() - access.tick_ns, UINT32_MAX);
 	return true;

@@ -20,9 +20,12 @@ enum {
 struct line_probe {
 	uint64_t (*now_ns)(void);
 	uint32_t line_size; /* a power of two, up to PROBE_MAX_BYTES */
+	bool reads_ahead;   /* the kernel's copy of a line may load the next one too */
 	struct iovec sources[PROBE_READS];
 	uint8_t copies[1 + PROBE_READS][PROBE_MAX_BYTES];
 };
+
+void line_probe__init(struct line_probe *probe, uint32_t line_size, uint64_t (*now_ns)(void));
 
 static inline uint64_t line_probe__line_of(const struct line_probe *probe, uint64_t vaddr)
 {

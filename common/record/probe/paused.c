@@ -54,8 +54,7 @@ struct paused *paused__new(struct scene *scene, bool probes)
 	paused->decoder = decoder__new(scene->arch);
 	decoder__limit_caches(paused->decoder, DECODER_CACHE_BYTES);
 	paused->probes = probes;
-	paused->probe.now_ns = clock__now_ns;
-	paused->probe.line_size = scene->probe_size;
+	line_probe__init(&paused->probe, scene->probe_size, clock__now_ns);
 	return paused;
 }
 
