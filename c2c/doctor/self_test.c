@@ -13,8 +13,6 @@ enum {
 	LOOP_MS = 1500,
 	STEPS_PER_CLOCK_READ = 100000,
 	WIDEST_LINE = 256,
-	/* Address randomisation keeps a variable's offset in a page of at least this size. */
-	SMALLEST_PAGE = 4096,
 };
 
 static struct {
@@ -119,6 +117,7 @@ static struct error *judge(const char *path, char **summary)
 		return error__new("no finding in %" PRIu64 " samples: %s", report->totals.samples,
 				  report->silence_text);
 	const struct finding *finding = &report->findings.items[0];
+	/* Address randomisation keeps a variable's offset in its page. */
 	uint64_t offset = (uintptr_t)&self_test_counters % SMALLEST_PAGE;
 	if (finding->verdict != VERDICT_FALSE_SHARING ||
 	    finding->lines.items[0].vaddr % SMALLEST_PAGE != offset)

@@ -9,6 +9,9 @@
 #define ROUND_DOWN(value, unit) ((value) / (unit) * (unit))
 #define ROUND_UP(value, unit) ROUND_DOWN((value) + (unit)-1, unit)
 
+/* Pages are a multiple of this on every supported CPU. */
+#define SMALLEST_PAGE 4096
+
 /* For comparators: -1, 0 or 1, without the overflow that a subtraction risks. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -2,11 +2,6 @@
 
 #include <math.h>
 
-enum {
-	/* A line's key and its addresses agree in at least these low bits. */
-	SMALLEST_PAGE = 4096
-};
-
 void row_builder__exit(struct row_builder *builder)
 {
 	hashmap__exit(&builder->selections);
@@ -234,6 +229,7 @@ struct groups {
 	size_t capacity;
 };
 
+/* A line's key and its addresses agree in their offset in a page. */
 static uint32_t offset_in(const struct line *line, const struct access *access)
 {
 	return (access->vaddr - line->key.offset) % SMALLEST_PAGE;

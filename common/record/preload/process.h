@@ -15,7 +15,6 @@
 enum {
 	/* The kernel's PID_MAX_LIMIT. */
 	MAX_TIDS = 1 << 22,
-	SMALLEST_PAGE = 4096,
 };
 
 struct address_range {

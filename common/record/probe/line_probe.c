@@ -8,7 +8,6 @@
 enum {
 	/* The control line is in the same page, so the kernel does the same work to reach it. */
 	CONTROL_DISTANCE = 2048,
-	SMALLEST_PAGE = 4096,
 	/* A miss to another core takes 30 to 250 ns. */
 	MISS_NS = 100,
 	/* Batches of reads of two quiet lines differ by less than this. */

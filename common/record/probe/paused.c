@@ -17,7 +17,6 @@ enum {
 	/* A thread whose stack pointer jumps further has called exec, or its ID was used again. */
 	MAX_STACK_MOVE = 1 << 20,
 	CHECKED_CODE_BYTES = 16,
-	SMALLEST_PAGE = 4096,
 };
 
 struct known_place {
