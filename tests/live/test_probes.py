@@ -74,7 +74,7 @@ def test_stores_of_an_unchanged_value_are_found(probed):
 
 @pytest.mark.parametrize("engine", ["timer", "signal"])
 def test_a_line_is_not_blamed_for_writes_to_the_next(probed, engine):
-    done = c2c("record", "--engine", engine, probed, "rows", 700)
+    done = c2c("record", "--engine", engine, probed, "adjacent-rows", 700)
     probes = probes_of(script(), announced(done.stdout)["row"])
     assert len(probes) > 20
     assert sum(probe["slow_reads"] > 0 for probe in probes) < len(probes) / 4

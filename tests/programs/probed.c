@@ -116,10 +116,10 @@ int main(int argc, char **argv)
 		{ "race", race },
 		{ "undumpable", race },
 		{ "same", store_the_same },
-		{ "rows", keep_to_own_row },
 		{ "unmap", unmap_often },
 		{ "brief", spawn_brief_threads },
 		{ "chase", chase },
+		{ "adjacent-rows", keep_to_own_row },
 	};
 	for (int i = 0; i < NR_NODES; i++)
 		nodes[i].next = &nodes[(i + 1) % NR_NODES];

@@ -18,7 +18,7 @@ enum {
 	TIMED_ROUNDS = 3,
 };
 
-/* The kernel copies with `rep movsb`. Measured: Intel's loads 128 bytes at least, AMD's does not. */
+/* The kernel copies with `rep movsb`, which on Intel loads 128 bytes. Zen 4 shows no sign of it. */
 static bool copies_may_read_ahead(void)
 {
 #ifdef __x86_64__
