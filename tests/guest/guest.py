@@ -43,6 +43,8 @@ class Guest:
         arch = image.arch
         # Automatic balancing would move the pages that the tests place.
         boot_line = f"console={arch.console} quiet loglevel=1 panic=-1 numa_balancing=disable"
+        # A CPU that is stuck for twice the threshold prints its stack before the answer is overdue.
+        boot_line += f" softlockup_panic=1 watchdog_thresh={ANSWER_SECONDS // 3}"
         command = [*arch.qemu, *numa_options(nodes), "-accel", "tcg,thread=multi", "-nodefaults"]
         command += ["-display", "none", "-serial", "stdio", "-no-reboot", "-append", boot_line]
         command += ["-name", "guest,debug-threads=on"]
@@ -78,7 +80,8 @@ class Guest:
             more = self.qemu.stdout.read1() if ready else b""
             if not more:
                 self.qemu.kill()
-                raise RuntimeError(f"the guest stopped answering: {self.unread[-2000:]}")
+                console = self.unread[-8000:].decode(errors="replace")
+                raise RuntimeError(f"the guest stopped answering:\n{console}")
             self.unread += more
         answer, _, self.unread = self.unread.partition(b"@@ ")[2].partition(b"\n")
         return answer.split()
