@@ -52,15 +52,22 @@ class Guest:
         self.qemu = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.unread = b""
         self.read_answer()
-        self.pin_cpus()
-
-    def pin_cpus(self):
-        """Left alone, the host often runs two virtual CPUs in turns, and then nothing contends.
-
-        After this, a virtual CPU with an even number never shares a core with an odd one.
-        """
         cores = sorted(os.sched_getaffinity(0))
-        cores = cores[:max(len(cores) // 2 * 2, 1)]
+        self.hold_scheduler_hooks(cores[0])
+        # Left alone, the host often runs two virtual CPUs in turns, and then nothing contends.
+        # After this, a virtual CPU with an even number never shares a core with an odd one.
+        self.pin_cpus(cores[:max(len(cores) // 2 * 2, 1)])
+
+    def hold_scheduler_hooks(self, core):
+        """The kernel patches perf's hooks into its scheduler only while some event is open.
+
+        An arm64 guest whose CPUs run meanwhile can miss one, as if QEMU had kept the old code, and
+        the next ioctl on an event then spins for ever. So they are patched once, on one core.
+        """
+        self.pin_cpus([core])
+        self.run("hold_perf_event")
+
+    def pin_cpus(self, cores):
         for task in Path(f"/proc/{self.qemu.pid}/task").iterdir():
             if cpu := re.match(r"CPU (\d+)/TCG", (task / "comm").read_text()):
                 os.sched_setaffinity(int(task.name), [cores[int(cpu[1]) % len(cores)]])

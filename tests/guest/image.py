@@ -87,6 +87,7 @@ class Image:
         self.add_program(program, name and f"/bin/{name}")
 
     def pack(self):
+        self.compile(PROGRAMS / "hold_perf_event.c")
         archive = self.root.parent / "root.cpio"
         names = "\n".join(str(path.relative_to(self.root)) for path in sorted(self.root.rglob("*")))
         command = ["cpio", "--quiet", "-o", "-H", "newc", "-R", "0:0", "-O", archive]
