@@ -14,7 +14,8 @@ MANNERS = ["handlers", "masks", "alternate-stack", "timers", "blocking-calls", "
 def guest(tmp_path_factory):
     image = Image(ARM64, tmp_path_factory.mktemp("image"))
     for name in ["heap_offsets.cpp", "heap_sites.cpp", "signal_manners.c"]:
-        image.compile(PROGRAMS / name)
+        # A virtual CPU's clock runs on while the host holds it up, but gives no ticks.
+        image.compile(PROGRAMS / name, flags=["-DBUSY_MS=200"])
     with Guest(image) as booted:
         booted.run("echo 2 >/proc/sys/kernel/perf_event_paranoid")
         yield booted
@@ -31,7 +32,8 @@ def test_blocks_keep_their_size_and_place_in_the_line(guest):
     assert record(guest, "heap_offsets")[0] == guest.run("heap_offsets", user="user").stdout
 
 
-@pytest.mark.parametrize("engine", ["timer", "signal"])
+# At its default rate, the timer leaves gaps in a long run, and a whole block's use may fall in one.
+@pytest.mark.parametrize("engine", ["timer -F 250", "signal"], ids=["timer", "signal"])
 def test_each_sample_maps_to_the_block_of_its_moment(guest, engine):
     printed, samples = record(guest, f"--engine {engine} heap_sites")
     check_sites(guest.image.root / "bin" / "heap_sites", printed, samples, at_end=True)

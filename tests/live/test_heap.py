@@ -50,7 +50,8 @@ def test_blocks_keep_their_size_and_place_in_the_line(programs, allocator, engin
 @pytest.mark.parametrize("allocator", ALLOCATORS)
 def test_each_sample_maps_to_the_block_of_its_moment(programs, allocator):
     words = [] if allocator == "glibc" else ["no-exception"]
-    done = record(programs["heap_sites"], *words, flags=["--engine", "timer"],
+    # At its default rate the timer leaves gaps in a long run, and a block's use may fall in one.
+    done = record(programs["heap_sites"], *words, flags=["--engine", "timer", "-F", "250"],
                   env=environment_with(allocator))
     blocks = check_sites(programs["heap_sites"], done.stdout, script(), at_end=True)
     assert [(block["call"], block["alignment"] or 0) for block in blocks[:8]] == [

@@ -14,10 +14,10 @@
 		}                                                               \
 	} while (0)
 
-enum {
-	/* Several ticks even of a scheduler that runs at 100 Hz. */
-	BUSY_MS = 60
-};
+/* Several ticks even of a scheduler that runs at 100 Hz. */
+#ifndef BUSY_MS
+#define BUSY_MS 60
+#endif
 
 static inline int64_t cpu_time_ms(void)
 {
