@@ -55,11 +55,13 @@ $(BUILD)/obj/%.o: %.c | $(BUILD)/libraries-found
 # The preloaded library runs inside other programs, so it is never built with a sanitizer.
 $(PRELOAD_OBJECTS): override SANITIZE := -fPIC -fvisibility=hidden -fno-builtin -fno-lto \
 	-fasynchronous-unwind-tables -fno-omit-frame-pointer -U_FORTIFY_SOURCE
+# It edits its own symbol table, which must be apart from its code and have a length.
 $(BUILD)/libc2c-preload.so: $(PRELOAD_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -Wl,--as-needed -o $@ $^ -pthread
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -Wl,--as-needed \
+		-Wl,-z,separate-code -Wl,--hash-style=both -o $@ $^ -pthread
 
 # Files that EMBED() builds into the program.
-$(BUILD)/obj/common/record/channel/files.o: $(BUILD)/libc2c-preload.so
+$(BUILD)/obj/common/record/channel/library_file.o: $(BUILD)/libc2c-preload.so
 $(filter $(BUILD)/obj/c2c/view/html/%,$(OBJECTS)): $(wildcard c2c/view/html/*.css c2c/view/html/*.js)
 
 $(BUILD)/logstats: docs/examples/logstats.c

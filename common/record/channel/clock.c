@@ -45,8 +45,8 @@ void stamp_clock__init(struct stamp_clock *clock, struct channel_settings *setti
 	vec__push(&clock->readings, first);
 	usleep(CALIBRATION_US);
 	vec__push(&clock->readings, read_both(settings));
-	settings->retract_stamps =
-		stamp_clock__to_stamp(clock, first.time_ns + CHANNEL_RETRACT_NS) - first.stamp;
+	settings->stamps_per_ms =
+		stamp_clock__to_stamp(clock, first.time_ns + NS_PER_MS) - first.stamp;
 }
 
 void stamp_clock__exit(struct stamp_clock *clock)

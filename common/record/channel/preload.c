@@ -1,25 +1,29 @@
 #include "common/record/channel/preload.h"
 
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "common/record/channel/files.h"
+#include "common/record/channel/door.h"
+#include "common/record/channel/library_file.h"
 #include "common/record/channel/recipes.h"
 #include "common/record/channel/signal_ticks.h"
 #include "common/record/heap/notes.h"
+#include "common/record/heap/unreported.h"
 #include "common/record/preload/program.h"
 #include "common/record/preload/seccomp.h"
 
-#define LAUNCH_PATIENCE_NS NS_PER_SECOND
-
 enum {
-	LAUNCH_POLL_US = 1000,
+	LAUNCH_PATIENCE_US = 200 * 1000,
 	/* About a gigabyte of the recorder's memory. */
 	MAX_LIVE_BLOCKS = 8 << 20,
 };
 
 struct preload {
 	enum program_kind program_kind;
-	struct preload_files files;
+	struct channel_settings settings;
+	struct library_file library;
+	struct door door;
 	struct roster roster;
 	struct heap_ledger ledger;
 	struct timeline *timeline;
@@ -28,16 +32,24 @@ struct preload {
 	struct buffer payload;
 };
 
-static struct error *open_channel(struct preload *preload, const struct preload_options *options)
+static struct error *check_surroundings(void)
 {
-	struct error *err = preload_files__init(&preload->files);
-	if (err)
-		return err;
+	char number[16] = "";
+	if (readlink("/proc/self", number, sizeof(number) - 1) <= 0 ||
+	    strtol(number, NULL, 10) != getpid())
+		return error__new("/proc is missing or shows another PID namespace; mount it anew");
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(struct channel))
+		return error__new(
+			"its shared memory exceeds the limit on file size; raise ulimit -f");
+	return NULL;
+}
+
+static struct error *prepare(struct preload *preload, const struct preload_options *options)
+{
 	struct stat namespace = { 0 };
 	stat("/proc/self/ns/pid", &namespace);
-	struct channel *channel = preload->files.channel;
-	channel->settings = (struct channel_settings){
-		.magic = CHANNEL_MAGIC,
+	preload->settings = (struct channel_settings){
 		.pid_namespace = namespace.st_ino,
 		.recorder_pid = getpid(),
 		.track_heap = options->track_heap,
@@ -45,59 +57,91 @@ static struct error *open_channel(struct preload *preload, const struct preload_
 		.probe_size = options->probe_size,
 		.nr_seccomp_filters = seccomp__count_filters(),
 	};
-	roster__init(&preload->roster, channel);
-	if (!options->tick_hz)
-		return NULL;
-	return signal_ticks__new(options->tick_hz, &channel->settings, &preload->ticks);
+	roster__init(&preload->roster, &preload->settings);
+	struct error *err = check_surroundings() ?: library_file__init(&preload->library);
+	if (!err)
+		err = door__init(&preload->door, &preload->settings);
+	if (err || !options->tick_hz)
+		return err;
+	return signal_ticks__new(options->tick_hz, &preload->settings, &preload->ticks);
 }
 
 struct error *preload__new(const struct preload_options *options, struct preload **result)
 {
 	AUTO(preload) *preload = xcalloc(1, sizeof(*preload));
+	preload->library.memory_fd = preload->door.fd = -1;
 	if (options->program)
 		preload->program_kind = program__kind_of_command(options->program);
 	preload->ledger.max_blocks = MAX_LIVE_BLOCKS;
 	preload->timeline = timeline__new(&preload->ledger);
-	struct error *err = open_channel(preload, options);
+	struct error *err = prepare(preload, options);
 	if (!err)
 		*result = TAKE(preload);
 	return error__wrap(err, "preloading c2c's library");
 }
 
-void preload__close(struct preload *preload)
+static void admit_members(struct preload *preload)
 {
-	preload->files.channel->closed = true;
+	struct member *member;
+	for (int i = 0; i < SOMAXCONN && (member = door__admit(&preload->door)); i++)
+		roster__add(&preload->roster, member);
 }
 
-/* A loader that found the library gone would print an error. */
-static void wait_for_launches(const struct channel *channel)
+void preload__close(struct preload *preload)
 {
-	uint64_t deadline_ns = MIN(channel->latest_launch_ns, clock__now_ns()) + LAUNCH_PATIENCE_NS;
-	while (channel->nr_launches && clock__now_ns() < deadline_ns)
-		usleep(LAUNCH_POLL_US);
+	door__close(&preload->door);
+	admit_members(preload);
+	vec__for_each(member, &preload->roster.members)
+		(*member)->channel->closed = true;
+}
+
+/* A process that runs on may just have found the door open, and its loader needs the file. */
+static void wait_for_launches(const struct roster *roster)
+{
+	vec__for_each(member, &roster->members) {
+		if (kill((*member)->image.pid, 0) == 0) {
+			usleep(LAUNCH_PATIENCE_US);
+			return;
+		}
+	}
 }
 
 void preload__free(struct preload *preload)
 {
 	if (!preload)
 		return;
-	if (preload->files.channel) {
-		preload__close(preload);
-		wait_for_launches(preload->files.channel);
-	}
+	preload__close(preload);
+	if (preload->library.memory_fd >= 0)
+		wait_for_launches(&preload->roster);
 	signal_ticks__free(preload->ticks);
 	timeline__free(preload->timeline);
 	vec__exit(&preload->ledger.releases);
 	roster__exit(&preload->roster);
-	preload_files__exit(&preload->files);
+	door__exit(&preload->door);
+	library_file__exit(&preload->library);
 	buffer__exit(&preload->payload);
 	free(preload);
 }
 
+static void export_settings(const struct channel_settings *settings)
+{
+	const uint8_t *bytes = (const uint8_t *)settings;
+	char text[2 * sizeof(*settings) + 1] = "";
+	for (size_t i = 0; i < sizeof(*settings); i++) {
+		text[2 * i] = (char)('a' + (bytes[i] >> 4));
+		text[2 * i + 1] = (char)('a' + (bytes[i] & 0xf));
+	}
+	setenv(CHANNEL_VARIABLE, text, true);
+}
+
 void preload__enter_child(const struct preload *preload)
 {
-	if (preload->program_kind != PROGRAM_FOREIGN)
-		preload_files__export(&preload->files);
+	/* A static program would hand on a name that ends with the recorder. */
+	if (preload->program_kind == PROGRAM_FOREIGN ||
+	    (preload->program_kind == PROGRAM_STATIC && preload->library.memory_fd >= 0))
+		return;
+	library_file__export(&preload->library);
+	export_settings(&preload->settings);
 }
 
 int preload__wakeup_fd(const struct preload *preload)
@@ -107,13 +151,17 @@ int preload__wakeup_fd(const struct preload *preload)
 
 static void collect(struct preload *preload)
 {
+	admit_members(preload);
 	roster__update(&preload->roster);
 	timeline__collect(preload->timeline, &preload->roster);
 }
 
 struct error *preload__drain(struct preload *preload, const struct record_sink *sink)
 {
+	admit_members(preload);
 	roster__find_ended(&preload->roster);
+	vec__for_each(member, &preload->roster.members)
+		channel__end_epoch((*member)->channel, &preload->settings);
 	collect(preload);
 	preload->is_draining = true;
 	struct error *err =
@@ -164,19 +212,34 @@ uint64_t preload__thread_pointer(struct preload *preload, int32_t tid, uint64_t 
 void preload__teach(struct preload *preload, const struct sample *tick, const struct regs *regs,
 		    const struct inferred_access *charged)
 {
-	recipes__learn(preload->files.channel, HOST_ARCH, tick, regs, charged);
+	const struct traced_image *image = timeline__find_image(preload->timeline, tick->pid);
+	if (image)
+		recipes__learn(image->member->channel, HOST_ARCH, tick, regs, charged);
+}
+
+void preload__note_move(struct preload *preload, const struct sample *sample)
+{
+	const struct traced_image *image = timeline__find_image(preload->timeline, sample->pid);
+	uint64_t stamp = stamp_clock__to_stamp(&preload->roster.clock, sample->time_ns);
+	if (image)
+		unreported__want(&image->member->channel->shadow, sample->vaddr, stamp);
+}
+
+static uint32_t troubles_of(const struct preload *preload)
+{
+	return preload->roster.troubles | preload->door.troubles;
 }
 
 const char *preload__probe_trouble(const struct preload *preload)
 {
-	if (preload->files.channel->troubles & TROUBLE_NO_PROBES)
+	if (troubles_of(preload) & TROUBLE_NO_PROBES)
 		return "a seccomp filter may forbid the program to call process_vm_readv";
 	return NULL;
 }
 
 bool preload__is_loaded(const struct preload *preload)
 {
-	return preload->files.channel->nr_images;
+	return preload->door.pids.len;
 }
 
 const char *preload__obstacle(const struct preload *preload)
@@ -197,12 +260,18 @@ static const struct {
 	enum channel_trouble trouble;
 	const char *text;
 } trouble_texts[] = {
-	{ TROUBLE_NO_MEMORY, "c2c's library stayed idle in a process with too little address space "
-			     "for it; raise ulimit -v and -d to 4 GiB" },
-	{ TROUBLE_LOCKED_MEMORY, "c2c's library stayed idle in a process that could not lock its "
+	{ TROUBLE_SECCOMP, "c2c's library stood aside in a process that installed a seccomp "
+			   "filter; turn the program's sandbox off to record it in full" },
+	{ TROUBLE_NO_COUNTER,
+	  "c2c's library stood aside in a process that disabled the time-stamp counter" },
+	{ TROUBLE_NO_MEMORY, "c2c's library stood aside in a process with too little address space "
+			     "for it; raise ulimit -v and -d to 4 GiB or more" },
+	{ TROUBLE_LOCKED_MEMORY, "c2c's library stood aside in a process that could not lock its "
 				 "memory beside the library's; raise ulimit -l by 256 MiB" },
+	{ TROUBLE_NO_CHANNEL, "c2c's library stood aside in a process that could not share memory "
+			      "with the recorder; raise ulimit -n and -f" },
 	{ TROUBLE_PID_NAMESPACE,
-	  "c2c's library stayed idle in another PID namespace; run c2c inside it" },
+	  "c2c's library stood aside in another PID namespace; run c2c inside it" },
 	{ TROUBLE_NO_TIMER,
 	  "some threads were not sampled, because they could not create a timer; raise ulimit -i" },
 	{ TROUBLE_TOO_MANY_THREADS,
@@ -211,13 +280,13 @@ static const struct {
 	  "the program allocated faster than c2c could follow, so some heap blocks have no name" },
 	{ TROUBLE_PROGRAM_LEFT_OUT,
 	  "c2c's library could not load into a program that the command ran (static, setuid, "
-	  "another user's, or without LD_PRELOAD); record that program directly" },
+	  "sandboxed, or without LD_PRELOAD); record that program directly" },
 };
 
 const char *preload__trouble(const struct preload *preload)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(trouble_texts); i++) {
-		if (preload->files.channel->troubles & trouble_texts[i].trouble)
+		if (troubles_of(preload) & trouble_texts[i].trouble)
 			return trouble_texts[i].text;
 	}
 	if (!preload__is_loaded(preload) && !preload__obstacle(preload))

@@ -58,6 +58,9 @@ uint64_t preload__thread_pointer(struct preload *preload, int32_t tid, uint64_t 
 void preload__teach(struct preload *preload, const struct sample *tick, const struct regs *regs,
 		    const struct inferred_access *charged);
 
+/* Call after preload__annotate() for a sample whose line was seen to move between caches. */
+void preload__note_move(struct preload *preload, const struct sample *sample);
+
 /* Why the sampler could not probe; else NULL. */
 const char *preload__probe_trouble(const struct preload *preload);
 

@@ -6,10 +6,10 @@
 
 #include "common/base/alloc.h"
 
-void roster__init(struct roster *roster, struct channel *channel)
+void roster__init(struct roster *roster, struct channel_settings *settings)
 {
-	*roster = (struct roster){ .channel = channel };
-	stamp_clock__init(&roster->clock, &channel->settings);
+	*roster = (struct roster){ 0 };
+	stamp_clock__init(&roster->clock, settings);
 }
 
 void roster__exit(struct roster *roster)
@@ -17,7 +17,15 @@ void roster__exit(struct roster *roster)
 	vec__for_each(reporter, &roster->reporters)
 		free(*reporter);
 	vec__exit(&roster->reporters);
+	vec__for_each(member, &roster->members)
+		member__put(*member);
+	vec__exit(&roster->members);
 	stamp_clock__exit(&roster->clock);
+}
+
+void roster__add(struct roster *roster, struct member *member)
+{
+	vec__push(&roster->members, member);
 }
 
 static uint32_t following_chunk(const struct log_reader *reader)
@@ -60,22 +68,37 @@ static void log_reader__refresh(struct log_reader *reader)
 /* An exec ends the threads of the image before it, one of which keeps its ID. */
 static void end_replaced_threads(struct reporter *a, struct reporter *b)
 {
-	if (a->facts.image.pid != b->facts.image.pid || a->facts.image.id == b->facts.image.id)
+	if (a->member->image.pid != b->member->image.pid || a->member == b->member)
 		return;
-	struct reporter *older = a->facts.image.id < b->facts.image.id ? a : b;
-	uint64_t replaced = (older == a ? b : a)->facts.image.stamp;
+	struct reporter *older = a->member->image.stamp < b->member->image.stamp ? a : b;
+	uint64_t replaced = (older == a ? b : a)->member->image.stamp;
 	if (!older->end_stamp || replaced < older->end_stamp)
 		older->end_stamp = replaced;
 	older->replaced = true;
 }
 
-static void add_reporter(struct roster *roster, uint32_t index)
+/* A thread that has ended already belongs to nobody, and passes. */
+static bool is_of_another_process(int32_t pid, int32_t tid)
 {
-	struct channel *channel = roster->channel;
+	if (tid <= 0)
+		return true;
+	if (tgkill(pid, tid, 0) == 0 || errno == EPERM)
+		return false;
+	return kill(tid, 0) == 0 || errno == EPERM;
+}
+
+static void add_reporter(struct roster *roster, struct member *member, uint32_t index)
+{
+	struct channel *channel = member->channel;
 	struct channel_slot *slot = &channel->slots[index];
+	struct thread_facts facts = slot->facts;
+	member->holds_slot[index] = true;
+	if (is_of_another_process(member->image.pid, facts.tid))
+		return;
 	struct reporter *reporter = xmalloc(sizeof(*reporter));
 	*reporter = (struct reporter){
-		.facts = slot->facts,
+		.member = member,
+		.facts = facts,
 		.slot = index,
 		.heap = { .channel = channel,
 			  .log = &slot->heap,
@@ -88,15 +111,19 @@ static void add_reporter(struct roster *roster, uint32_t index)
 	vec__for_each(other, &roster->reporters)
 		end_replaced_threads(*other, reporter);
 	vec__push(&roster->reporters, reporter);
-	roster->holds_slot[index] = true;
+	member->nr_threads++;
 }
 
 static void find_new_threads(struct roster *roster)
 {
-	uint32_t nr_slots = roster->channel->nr_slots_used;
-	for (uint32_t index = 0; index < MIN(nr_slots, CHANNEL_NR_SLOTS); index++) {
-		if (!roster->holds_slot[index] && roster->channel->slot_states[index] == SLOT_READY)
-			add_reporter(roster, index);
+	vec__for_each(entry, &roster->members) {
+		struct member *member = *entry;
+		uint32_t nr_slots = member->channel->nr_slots_used;
+		for (uint32_t index = 0; index < MIN(nr_slots, CHANNEL_NR_SLOTS); index++) {
+			if (!member->holds_slot[index] &&
+			    member->channel->slot_states[index] == SLOT_READY)
+				add_reporter(roster, member, index);
+		}
 	}
 }
 
@@ -105,8 +132,8 @@ void roster__find_ended(struct roster *roster)
 	find_new_threads(roster);
 	AUTO_VEC(struct reporter *) ended = { 0 };
 	vec__for_each(reporter, &roster->reporters) {
-		const struct thread_facts *facts = &(*reporter)->facts;
-		if (!(*reporter)->end_stamp && tgkill(facts->image.pid, facts->tid, 0) &&
+		int32_t pid = (*reporter)->member->image.pid;
+		if (!(*reporter)->end_stamp && tgkill(pid, (*reporter)->facts.tid, 0) &&
 		    errno != EPERM)
 			vec__push(&ended, *reporter);
 	}
@@ -119,9 +146,18 @@ void roster__find_ended(struct roster *roster)
 	usleep(CHANNEL_SETTLE_NS / NS_PER_US);
 }
 
+static void take_tallies(struct roster *roster, struct member *member)
+{
+	uint64_t nr_lost = member->channel->nr_lost_ticks;
+	if (nr_lost > member->nr_lost_ticks) {
+		roster->nr_lost_ticks += nr_lost - member->nr_lost_ticks;
+		member->nr_lost_ticks = nr_lost;
+	}
+	roster->troubles |= member->channel->troubles;
+}
+
 void roster__update(struct roster *roster)
 {
-	/* The clock before the lengths: a report that is withdrawn later is past the horizon. */
 	uint64_t settled_ns = stamp_clock__read(&roster->clock).time_ns - CHANNEL_SETTLE_NS;
 	roster->horizon = (struct clock_reading){ stamp_clock__to_stamp(&roster->clock, settled_ns),
 						  settled_ns };
@@ -130,16 +166,32 @@ void roster__update(struct roster *roster)
 		log_reader__refresh(&(*reporter)->heap);
 		log_reader__refresh(&(*reporter)->ticks);
 	}
+	vec__for_each(member, &roster->members)
+		take_tallies(roster, *member);
 }
 
-static void dismiss(struct roster *roster, struct reporter *reporter)
+static void dismiss(struct reporter *reporter)
 {
+	struct member *member = reporter->member;
 	log_reader__close(&reporter->heap);
 	log_reader__close(&reporter->ticks);
-	memset(&roster->channel->slots[reporter->slot], 0, sizeof(struct channel_slot));
-	roster->channel->slot_states[reporter->slot] = SLOT_FREE;
-	roster->holds_slot[reporter->slot] = false;
+	memset(&member->channel->slots[reporter->slot], 0, sizeof(struct channel_slot));
+	member->channel->slot_states[reporter->slot] = SLOT_FREE;
+	member->holds_slot[reporter->slot] = false;
+	member->nr_threads--;
 	free(reporter);
+}
+
+static void dismiss_members(struct roster *roster)
+{
+	size_t kept = 0;
+	vec__for_each(member, &roster->members) {
+		if ((*member)->nr_threads)
+			roster->members.items[kept++] = *member;
+		else
+			member__put(*member);
+	}
+	roster->members.len = kept;
 }
 
 void roster__dismiss_ended(struct roster *roster)
@@ -147,9 +199,10 @@ void roster__dismiss_ended(struct roster *roster)
 	size_t kept = 0;
 	vec__for_each(reporter, &roster->reporters) {
 		if (roster__has_ended(roster, *reporter))
-			dismiss(roster, *reporter);
+			dismiss(*reporter);
 		else
 			roster->reporters.items[kept++] = *reporter;
 	}
 	roster->reporters.len = kept;
+	dismiss_members(roster);
 }

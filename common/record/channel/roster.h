@@ -1,7 +1,9 @@
-/* The threads that hold a slot in the channel, and the reading of their logs. */
+/* The processes that have joined, the threads that hold a slot in their channels, and the reading
+ * of their logs. */
 #pragma once
 
 #include "common/record/channel/clock.h"
+#include "common/record/channel/member.h"
 
 struct log_reader {
 	struct channel *channel;
@@ -15,28 +17,33 @@ struct log_reader {
 };
 
 struct reporter {
+	struct member *member;
 	struct thread_facts facts;
 	uint32_t slot;
 	uint64_t end_stamp; /* by when it had ended; 0 while it lives */
 	struct log_reader heap;
 	struct log_reader ticks;
-	bool replaced; /* it ended in an exec */
-	bool known_to_tracker;
+	bool replaced;		      /* it ended in an exec */
+	struct traced_thread *traced; /* the timeline's */
 	bool known_to_sampler;
 };
 
 struct roster {
-	struct channel *channel;
 	struct stamp_clock clock;
 	/* Reports up to this moment are final, and may be read. */
 	struct clock_reading horizon;
 	VEC(struct reporter *) reporters;
-	bool holds_slot[CHANNEL_NR_SLOTS];
+	VEC(struct member *) members;
+	uint32_t troubles;
+	uint64_t nr_lost_ticks;
 };
 
-/* Completes the channel's settings with those of the clock. */
-void roster__init(struct roster *roster, struct channel *channel);
+/* Completes the settings with those of the clock. */
+void roster__init(struct roster *roster, struct channel_settings *settings);
 void roster__exit(struct roster *roster);
+
+/* Takes over the reference. */
+void roster__add(struct roster *roster, struct member *member);
 
 /* Asks the kernel which threads have ended. Call roster__update() next. */
 void roster__find_ended(struct roster *roster);
@@ -46,6 +53,17 @@ void roster__update(struct roster *roster);
 
 /* Frees the slots of the threads that ended before the horizon. Read their logs first. */
 void roster__dismiss_ended(struct roster *roster);
+
+static inline bool reporter__is_leader(const struct reporter *reporter)
+{
+	return reporter->facts.tid == reporter->member->image.pid;
+}
+
+static inline uint64_t reporter__start_stamp(const struct reporter *reporter)
+{
+	return reporter__is_leader(reporter) ? reporter->member->image.stamp
+					     : reporter->facts.stamp;
+}
 
 static inline bool roster__has_ended(const struct roster *roster, const struct reporter *reporter)
 {

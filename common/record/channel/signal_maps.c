@@ -58,7 +58,7 @@ static struct error *pass_if_new(void *ctx, const struct record *record)
 struct error *signal_maps__refresh(struct signal_maps *maps, const struct image_facts *image,
 				   int32_t tid, uint64_t time_ns, const struct record_sink *sink)
 {
-	union hash_value *entry = hashmap__findnew(&maps->by_image, image->id, 0);
+	union hash_value *entry = hashmap__findnew(&maps->by_image, image__id(image), 0);
 	if (!entry->pointer)
 		entry->pointer = xcalloc(1, sizeof(struct known_maps));
 	struct known_maps *known = entry->pointer;

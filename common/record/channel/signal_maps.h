@@ -3,7 +3,7 @@
 
 #include "common/base/hashmap.h"
 #include "common/event/record.h"
-#include "common/record/preload/channel.h"
+#include "common/record/channel/member.h"
 
 /* All zeroes is a valid start. */
 struct signal_maps {

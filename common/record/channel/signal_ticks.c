@@ -44,6 +44,7 @@ struct happening {
 
 struct signal_ticks {
 	int timer_fd;
+	uint32_t nr_cpus;
 	uint64_t period_ns;
 	uint64_t latest_ns; /* of what has been sent */
 	uint64_t nr_lost_sent;
@@ -92,7 +93,9 @@ struct error *signal_ticks__new(uint32_t tick_hz, struct channel_settings *setti
 	settings->tick_ns = tick_ns;
 	settings->cpu_bits = 32 - __builtin_clz(MAX(get_nprocs_conf() - 1, 1));
 	*ticks = xmalloc(sizeof(**ticks));
-	**ticks = (struct signal_ticks){ .timer_fd = fd, .period_ns = period_ns };
+	**ticks = (struct signal_ticks){ .timer_fd = fd,
+					 .nr_cpus = 1U << settings->cpu_bits,
+					 .period_ns = period_ns };
 	return NULL;
 }
 
@@ -113,11 +116,6 @@ int signal_ticks__wakeup_fd(const struct signal_ticks *ticks)
 	return ticks->timer_fd;
 }
 
-static bool is_leader(const struct thread_facts *facts)
-{
-	return facts->tid == facts->image.pid;
-}
-
 static void gather_ticks(struct signal_ticks *ticks, struct reporter *reporter, uint64_t horizon_ns)
 {
 	const struct tick_report *report;
@@ -132,13 +130,12 @@ static void gather_ticks(struct signal_ticks *ticks, struct reporter *reporter, 
 static void gather(struct signal_ticks *ticks, const struct roster *roster,
 		   struct reporter *reporter)
 {
-	const struct thread_facts *facts = &reporter->facts;
-	if (facts->stamp > roster->horizon.stamp)
+	if (reporter->facts.stamp > roster->horizon.stamp)
 		return;
 	struct happening happening = { .reporter = reporter };
 	if (!reporter->known_to_sampler) {
 		/* Like the kernel's record of an exec, it comes before the new image's reports. */
-		uint64_t stamp = is_leader(facts) ? facts->image.stamp : facts->stamp;
+		uint64_t stamp = reporter__start_stamp(reporter);
 		happening.time_ns = stamp_clock__to_ns(&roster->clock, stamp) - 1;
 		happening.kind = HAPPENING_START;
 		vec__push(&ticks->happenings, happening);
@@ -147,7 +144,8 @@ static void gather(struct signal_ticks *ticks, const struct roster *roster,
 	gather_ticks(ticks, reporter, roster->horizon.time_ns);
 	if (roster__has_ended(roster, reporter)) {
 		happening.time_ns = stamp_clock__to_ns(&roster->clock, reporter->end_stamp) - 1;
-		happening.kind = is_leader(facts) ? HAPPENING_LEADER_END : HAPPENING_END;
+		happening.kind =
+			reporter__is_leader(reporter) ? HAPPENING_LEADER_END : HAPPENING_END;
 		vec__push(&ticks->happenings, happening);
 	}
 }
@@ -158,62 +156,62 @@ static int compare_happenings(const void *left, const void *right)
 	const struct happening *b = right;
 	if (a->time_ns != b->time_ns)
 		return COMPARE(a->time_ns, b->time_ns);
-	return COMPARE(a->kind, b->kind) ?: COMPARE(a->reporter->slot, b->reporter->slot);
+	return COMPARE(a->kind, b->kind) ?: COMPARE(a->reporter->facts.tid, b->reporter->facts.tid);
 }
 
-static struct error *send_comm(const struct thread_facts *facts, bool exec, uint64_t time_ns,
+static struct error *send_comm(const struct reporter *reporter, bool exec, uint64_t time_ns,
 			       const struct record_sink *sink)
 {
+	const struct thread_facts *facts = &reporter->facts;
 	struct record record = {
 		.kind = RECORD_COMM,
 		.time_ns = time_ns,
-		.comm = { facts->image.pid, facts->tid, exec, facts->name },
+		.comm = { reporter->member->image.pid, facts->tid, exec, facts->name },
 	};
 	return record_sink__deliver(sink, &record);
 }
 
-static struct error *send_task(enum record_kind kind, const struct thread_facts *facts,
+static struct error *send_task(enum record_kind kind, const struct reporter *reporter,
 			       uint64_t time_ns, const struct record_sink *sink)
 {
-	int32_t parent = is_leader(facts) ? facts->image.parent_pid : facts->image.pid;
+	const struct image_facts *image = &reporter->member->image;
+	int32_t parent = reporter__is_leader(reporter) ? image->parent_pid : image->pid;
 	struct record record = {
 		.kind = kind,
 		.time_ns = time_ns,
-		.task = { facts->image.pid, facts->tid, parent, parent },
+		.task = { image->pid, reporter->facts.tid, parent, parent },
 	};
 	return record_sink__deliver(sink, &record);
 }
 
-static struct error *send_start(struct signal_ticks *ticks, const struct thread_facts *facts,
+static struct error *send_start(struct signal_ticks *ticks, const struct reporter *reporter,
 				const struct record_sink *sink)
 {
-	const struct image_facts *image = &facts->image;
+	struct image_facts parent = image__parent(&reporter->member->image);
 	uint64_t time_ns = ticks->latest_ns;
-	if (is_leader(facts) && !image->parent_id)
-		return send_comm(facts, true, time_ns, sink);
+	if (reporter__is_leader(reporter) && !parent.pid)
+		return send_comm(reporter, true, time_ns, sink);
 
 	/* A child may be gone before its maps are read, and then has only what it inherits. */
-	struct image_facts parent = { .id = image->parent_id, .pid = image->parent_pid };
 	struct error *err = NULL;
-	if (is_leader(facts))
+	if (reporter__is_leader(reporter))
 		err = signal_maps__refresh(&ticks->maps, &parent, parent.pid, time_ns, sink);
 	if (!err)
-		err = send_task(RECORD_FORK, facts, time_ns, sink);
-	return err ? err : send_comm(facts, false, time_ns, sink);
+		err = send_task(RECORD_FORK, reporter, time_ns, sink);
+	return err ? err : send_comm(reporter, false, time_ns, sink);
 }
 
 static struct error *send_end(struct signal_ticks *ticks, const struct reporter *reporter,
 			      const struct record_sink *sink)
 {
-	const struct thread_facts *facts = &reporter->facts;
-	if (is_leader(facts))
-		signal_maps__forget(&ticks->maps, facts->image.id);
-	if (is_leader(facts) && reporter->replaced)
+	if (reporter__is_leader(reporter))
+		signal_maps__forget(&ticks->maps, image__id(&reporter->member->image));
+	if (reporter__is_leader(reporter) && reporter->replaced)
 		return NULL;
-	return send_task(RECORD_EXIT, facts, ticks->latest_ns, sink);
+	return send_task(RECORD_EXIT, reporter, ticks->latest_ns, sink);
 }
 
-static struct error *send_sample(struct signal_ticks *ticks, const struct thread_facts *facts,
+static struct error *send_sample(struct signal_ticks *ticks, const struct reporter *reporter,
 				 const struct tick_report *tick, const struct record_sink *sink)
 {
 	uint64_t values[TICK_MAX_REGS];
@@ -229,9 +227,9 @@ static struct error *send_sample(struct signal_ticks *ticks, const struct thread
 			.present = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD |
 				   SAMPLE_REGS | SAMPLE_STACK | (tick->chain_len ? SAMPLE_CHAIN : 0),
 			.cpu_mode = PERF_RECORD_MISC_USER,
-			.pid = facts->image.pid,
-			.tid = facts->tid,
-			.cpu = tick->cpu,
+			.pid = reporter->member->image.pid,
+			.tid = reporter->facts.tid,
+			.cpu = (int32_t)((uint32_t)tick->cpu % ticks->nr_cpus),
 			.ip = tick->ip,
 			.time_ns = ticks->latest_ns,
 			.period = ticks->period_ns,
@@ -262,12 +260,12 @@ static struct error *send_tick(struct signal_ticks *ticks, struct reporter *repo
 	tick->name[CHANNEL_NAME_SIZE - 1] = '\0';
 	if (strcmp(tick->name, facts->name) != 0) {
 		memcpy(facts->name, tick->name, CHANNEL_NAME_SIZE);
-		err = send_comm(facts, false, ticks->latest_ns, sink);
+		err = send_comm(reporter, false, ticks->latest_ns, sink);
 	}
 	if (!err && !reporter->replaced)
-		err = signal_maps__refresh(&ticks->maps, &facts->image, facts->tid,
+		err = signal_maps__refresh(&ticks->maps, &reporter->member->image, facts->tid,
 					   ticks->latest_ns, sink);
-	return err ? err : send_sample(ticks, facts, tick, sink);
+	return err ? err : send_sample(ticks, reporter, tick, sink);
 }
 
 static struct error *send_happening(struct signal_ticks *ticks, const struct happening *happening,
@@ -277,7 +275,7 @@ static struct error *send_happening(struct signal_ticks *ticks, const struct hap
 	ticks->latest_ns = MAX(ticks->latest_ns, happening->time_ns);
 	switch (happening->kind) {
 	case HAPPENING_START:
-		return send_start(ticks, &happening->reporter->facts, sink);
+		return send_start(ticks, happening->reporter, sink);
 	case HAPPENING_TICK:
 		return send_tick(ticks, happening->reporter, &ticks->batch.items[happening->tick],
 				 sink);
@@ -315,5 +313,5 @@ struct error *signal_ticks__send(struct signal_ticks *ticks, struct roster *rost
 		if (err)
 			return err;
 	}
-	return send_losses(ticks, roster->channel->nr_lost_ticks, sink);
+	return send_losses(ticks, roster->nr_lost_ticks, sink);
 }

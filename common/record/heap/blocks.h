@@ -12,6 +12,7 @@ struct heap_block {
 	int32_t tid;
 	uint8_t call; /* enum allocator_call */
 	uint8_t alignment_log2;
+	bool adopted; /* from the shadow, so a fork's child does not report its end */
 };
 
 enum {

@@ -114,7 +114,7 @@ static void end_block(struct heap *heap, const struct heap_block *block, uint64_
 	note_end(heap, block, stamp);
 	for (size_t i = 0; i < heap->children.len; i++) {
 		struct heap *child = heap->children.items[i];
-		if (block->stamp <= child->fork_stamp &&
+		if (block->stamp <= child->fork_stamp && !block->adopted &&
 		    !hashmap__find(&child->disowned, block->address, 0))
 			add_block(child, block);
 	}
@@ -145,7 +145,7 @@ static const struct heap_block *find_block(const struct heap *heap, uint64_t add
 		owner = owner->parent;
 	}
 	for (; block && heap != owner; heap = heap->parent) {
-		if (hashmap__find(&heap->disowned, block->address, 0))
+		if (block->adopted || hashmap__find(&heap->disowned, block->address, 0))
 			return NULL;
 	}
 	return block;
@@ -251,7 +251,7 @@ void heap__apply(struct heap *heap, const struct heap_report *report, int32_t ti
 			add_block(heap, &block);
 		break;
 	case REPORT_FREED:
-		release_block(heap, report->freed.address, report->freed.live_until);
+		release_block(heap, block.address, block.stamp);
 		break;
 	case REPORT_MAPPED:
 		unmap(heap, block.address, block.size, block.stamp);
@@ -269,6 +269,19 @@ void heap__apply(struct heap *heap, const struct heap_report *report, int32_t ti
 	default:
 		break;
 	}
+}
+
+void heap__adopt(struct heap *heap, struct heap_block block, uint32_t site,
+		 const uint64_t frames[SITE_FRAMES])
+{
+	/* Far above the numbers of the stacks that are reported. */
+	block.stack = UINT32_MAX - site;
+	block.tid = heap->pid;
+	block.adopted = true;
+	add_frames(heap, &(struct heap_report){ .stack = block.stack,
+						.frames = { frames[0], frames[1] } });
+	if (block.call < ALLOCATOR_MMAP)
+		add_block(heap, &block);
 }
 
 const struct heap_block *heap__find(const struct heap *heap, uint64_t address, uint64_t stamp)

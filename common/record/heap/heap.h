@@ -35,6 +35,10 @@ void heap__inherit(struct heap *heap, struct heap *parent, uint64_t stamp);
 
 void heap__apply(struct heap *heap, const struct heap_report *report, int32_t tid);
 
+/* Adds a block that was found in the shadow, with the frames of its site. */
+void heap__adopt(struct heap *heap, struct heap_block block, uint32_t site,
+		 const uint64_t frames[SITE_FRAMES]);
+
 /* The block, or else the mapping, that holds `address`, or NULL. Valid until the heap changes. */
 const struct heap_block *heap__find(const struct heap *heap, uint64_t address, uint64_t stamp);
 

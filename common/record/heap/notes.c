@@ -1,6 +1,7 @@
 #include "common/record/heap/notes.h"
 
 #include "common/event/payload.h"
+#include "common/record/heap/unreported.h"
 
 enum {
 	/* How far from its thread pointer a thread's static thread-locals are looked for. */
@@ -72,8 +73,10 @@ static struct error *send_if_new(const struct heap_notes *notes, const struct tr
 	}
 	block_payload__encode(&payload, notes->payload);
 	/* The thread that allocated an inherited block belongs to another process. */
-	int32_t tid = block->stamp < image->facts.stamp ? image->facts.pid : block->tid;
-	return send_note(notes, EVENT_HEAP_BLOCK, time_ns, image->facts.pid, tid, block->address);
+	int32_t tid =
+		block->stamp < image->member->image.stamp ? image->member->image.pid : block->tid;
+	return send_note(notes, EVENT_HEAP_BLOCK, time_ns, image->member->image.pid, tid,
+			 block->address);
 }
 
 static bool is_in_doubt(struct channel *channel, const struct heap_block *block)
@@ -87,10 +90,16 @@ static bool is_in_doubt(struct channel *channel, const struct heap_block *block)
 static struct error *note_block(const struct heap_notes *notes, const struct traced_image *image,
 				const struct sample *sample, uint64_t stamp)
 {
+	struct channel *channel = image->member->channel;
 	const struct heap_block *block = heap__find(image->heap, sample->vaddr, stamp);
+	/* A mapping may be an allocator's arena. */
+	if (!block || block->call == ALLOCATOR_MMAP) {
+		unreported__adopt(&channel->shadow, image->heap, sample->vaddr, stamp);
+		block = heap__find(image->heap, sample->vaddr, stamp);
+	}
 	if (!block)
 		return NULL;
-	if (is_in_doubt(notes->roster->channel, block)) {
+	if (is_in_doubt(channel, block)) {
 		uint64_t before = stamp_clock__to_stamp(&notes->roster->clock, sample->time_ns - 1);
 		heap__discard(image->heap, *block, MAX(before, block->stamp));
 		return send_releases(notes, sample->time_ns);
@@ -122,7 +131,7 @@ static struct error *note_areas(const struct heap_notes *notes, const struct tra
 					     facts->stack_end };
 		area_payload__encode(&area, notes->payload);
 		struct error *err = send_note(notes, EVENT_THREAD_AREA, sample->time_ns,
-					      facts->image.pid, facts->tid, 0);
+					      image->member->image.pid, facts->tid, 0);
 		if (err)
 			return err;
 	}

@@ -35,7 +35,6 @@ struct timeline {
 	uint64_t past_horizons[ROUNDS_OF_PATIENCE];
 	size_t nr_rounds;
 
-	struct traced_thread *by_slot[CHANNEL_NR_SLOTS];
 	struct hashmap images_by_id;
 	struct hashmap images_by_pid;
 	struct hashmap threads_by_tid;
@@ -59,6 +58,7 @@ static void free_image(struct traced_image *image)
 		free(*thread);
 	vec__exit(&image->threads);
 	heap__free(image->heap);
+	member__put(image->member);
 	free(image);
 }
 
@@ -84,30 +84,29 @@ void timeline__free(struct timeline *timeline)
 	free(timeline);
 }
 
-static struct traced_image *findnew_image(struct timeline *timeline,
-					  const struct image_facts *facts)
+static struct traced_image *findnew_image(struct timeline *timeline, struct member *member)
 {
-	union hash_value *entry = hashmap__findnew(&timeline->images_by_id, facts->id, 0);
+	union hash_value *entry =
+		hashmap__findnew(&timeline->images_by_id, image__id(&member->image), 0);
 	if (!entry->pointer) {
 		struct traced_image *image = xcalloc(1, sizeof(*image));
-		image->facts = *facts;
-		image->heap = heap__new(timeline->ledger, facts->pid);
+		image->member = member__get(member);
+		image->heap = heap__new(timeline->ledger, member->image.pid);
 		entry->pointer = image;
 	}
 	return entry->pointer;
 }
 
-static void add_thread(struct timeline *timeline, const struct reporter *reporter)
+static struct traced_thread *add_thread(struct timeline *timeline, const struct reporter *reporter)
 {
 	struct traced_thread *thread = xcalloc(1, sizeof(*thread));
 	thread->facts = reporter->facts;
-	thread->image = findnew_image(timeline, &reporter->facts.image);
+	thread->image = findnew_image(timeline, reporter->member);
 	vec__push(&thread->image->threads, thread);
-	timeline->by_slot[reporter->slot] = thread;
 	/* A child has its parent's heap as it was at the fork, not when the child first ran. */
-	bool is_first = thread->facts.tid == thread->facts.image.pid;
-	uint64_t stamp = is_first ? thread->facts.image.stamp : thread->facts.stamp;
-	vec__push(&timeline->milestones, (struct milestone){ stamp, false, thread });
+	vec__push(&timeline->milestones,
+		  (struct milestone){ reporter__start_stamp(reporter), false, thread });
+	return thread;
 }
 
 static int compare_milestones(const void *left, const void *right)
@@ -175,11 +174,9 @@ void timeline__collect(struct timeline *timeline, struct roster *roster)
 	drop_applied_reports(timeline);
 	vec__for_each(entry, &roster->reporters) {
 		struct reporter *reporter = *entry;
-		if (!reporter->known_to_tracker)
-			add_thread(timeline, reporter);
-		reporter->known_to_tracker = true;
-		struct source source = { .reader = &reporter->heap,
-					 .thread = timeline->by_slot[reporter->slot] };
+		if (!reporter->traced)
+			reporter->traced = add_thread(timeline, reporter);
+		struct source source = { .reader = &reporter->heap, .thread = reporter->traced };
 		if (refresh_source(&source, roster->horizon.stamp))
 			vec__push(&timeline->sources, source);
 	}
@@ -194,9 +191,9 @@ void timeline__end_round(struct timeline *timeline, const struct roster *roster)
 	vec__for_each(reporter, &roster->reporters) {
 		if (!roster__has_ended(roster, *reporter))
 			continue;
-		struct traced_thread *thread = timeline->by_slot[(*reporter)->slot];
-		uint64_t stamp = MAX(horizon, MAX(thread->facts.stamp, thread->facts.image.stamp));
-		vec__push(&timeline->milestones, (struct milestone){ stamp, true, thread });
+		uint64_t stamp = MAX(horizon, reporter__start_stamp(*reporter));
+		vec__push(&timeline->milestones,
+			  (struct milestone){ stamp, true, (*reporter)->traced });
 	}
 	vec__sort(&timeline->milestones, compare_milestones);
 
@@ -211,11 +208,12 @@ static void begin_thread(struct timeline *timeline, struct traced_thread *thread
 	struct traced_image *image = thread->image;
 	if (image->begun)
 		return;
-	struct traced_image *parent = lookup(&timeline->images_by_id, image->facts.parent_id);
+	struct image_facts forked_from = image__parent(&image->member->image);
+	struct traced_image *parent = lookup(&timeline->images_by_id, image__id(&forked_from));
 	if (parent && parent->begun)
-		heap__inherit(image->heap, parent->heap, image->facts.stamp);
+		heap__inherit(image->heap, parent->heap, image->member->image.stamp);
 	image->begun = true;
-	hashmap__findnew(&timeline->images_by_pid, image->facts.pid, 0)->pointer = image;
+	hashmap__findnew(&timeline->images_by_pid, image->member->image.pid, 0)->pointer = image;
 }
 
 static void end_thread(struct timeline *timeline, struct traced_thread *thread)
@@ -229,8 +227,8 @@ static void end_thread(struct timeline *timeline, struct traced_thread *thread)
 	free(thread);
 	if (image->threads.len)
 		return;
-	remove_if_current(&timeline->images_by_pid, image->facts.pid, image);
-	hashmap__remove(&timeline->images_by_id, image->facts.id, 0);
+	remove_if_current(&timeline->images_by_pid, image->member->image.pid, image);
+	hashmap__remove(&timeline->images_by_id, image__id(&image->member->image), 0);
 	free_image(image);
 }
 
@@ -263,7 +261,7 @@ void timeline__advance(struct timeline *timeline, uint64_t stamp)
 void timeline__note_exec(struct timeline *timeline, int32_t pid, uint64_t stamp)
 {
 	const struct traced_image *image = timeline__find_image(timeline, pid);
-	if (!image || image->facts.stamp >= stamp)
+	if (!image || image->member->image.stamp >= stamp)
 		return;
 	hashmap__remove(&timeline->images_by_pid, pid, 0);
 	vec__for_each(thread, &image->threads)

@@ -15,7 +15,7 @@ struct traced_thread {
 };
 
 struct traced_image {
-	struct image_facts facts;
+	struct member *member;
 	struct heap *heap;
 	VEC(struct traced_thread *) threads; /* that have not ended */
 	bool begun;

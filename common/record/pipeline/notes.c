@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "common/record/channel/files.h"
+#include "common/record/channel/library_file.h"
 #include "common/record/pipeline/stacks.h"
 
 /* The frames of an allocation site lead into binaries that may never be sampled. */
@@ -32,7 +32,7 @@ struct error *notes__annotate(struct scene *scene, const struct record *record)
 
 bool scene__is_in_tracker(const struct scene *scene, const struct place *place)
 {
-	return scene->preload && place->dso && preload_files__own_path(dso__path(place->dso));
+	return scene->preload && place->dso && library_file__is_own_path(dso__path(place->dso));
 }
 
 void notes__code(struct scene *scene, const struct sample *sample, const struct location *loc)

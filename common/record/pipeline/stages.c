@@ -21,6 +21,8 @@ static struct error *handle_hardware_sample(void *ctx, const struct event *event
 	struct error *err = NULL;
 	if (class.op != MEMORY_OP_NONE && sample->vaddr) {
 		err = notes__data(stages, event, sample, loc);
+		if (stages->scene.preload && (sample->data_src & DATA_SRC_TRANSFER_BITS))
+			preload__note_move(stages->scene.preload, sample);
 		notes__use(stages, sample, loc,
 			   (struct line_use){ .ip = sample->ip,
 					      .writes = class.op == MEMORY_OP_STORE || class.locked,

@@ -86,6 +86,8 @@ static struct error *send_access(struct stages *stages, struct snapshot *snapsho
 	struct error *err = notes__data(stages, scene->output->own[which], &sample, &loc);
 	bool shared = focus__note_access(stages->focus, &sample,
 					 location__memory_key(&loc, sample.vaddr), use.writes);
+	if (use.moved && scene->preload)
+		preload__note_move(scene->preload, &sample);
 	if (use.charged)
 		pacer__note_access(&stages->pacer, sample.time_ns, probe && probe->nr_changes,
 				   shared || use.moved);
@@ -160,6 +162,9 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 	const struct sample *sample = &weighed;
 	unsigned int weight = pacer__note_tick(&stages->pacer, sample->time_ns);
 	weighed.period *= weight;
+	/* The library's time is no part of the program's. */
+	if (scene__is_in_tracker(&stages->scene, &loc->code))
+		return NULL;
 	notes__count_sample(stages, sample);
 
 	struct snapshot snapshot;
@@ -167,7 +172,7 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 	struct error *err = NULL;
 	if (!take_snapshot(stages, sample, loc, &snapshot)) {
 		stages->nr_without_code++;
-	} else if (!scene__is_in_tracker(&stages->scene, &loc->code)) {
+	} else {
 		bool with_evidence = focus__wants_evidence(stages->focus, sample->ip);
 		stages->nr_without_code += !find_result(stages, &snapshot, with_evidence, &result);
 		stacks__note_tick(&snapshot);

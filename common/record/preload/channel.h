@@ -1,5 +1,5 @@
 /*
- * The memory that the preloaded library shares with the recorder.
+ * The memory that one process shares with the recorder, and with nobody else.
  *
  * Each thread claims a slot and appends to the slot's logs, which are chains of chunks from one
  * pool. Only the thread writes a log, and only the recorder reads it and gives its chunks back.
@@ -10,29 +10,32 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include "common/base/clock.h"
 #include "common/event/payload.h"
+#include "common/record/preload/shadow.h"
 
-/* The environment variable that holds the channel's path. */
+/* The environment variable that holds the settings, as two letters from a to p for each byte. */
 #define CHANNEL_VARIABLE "C2C_PRELOAD_CHANNEL"
-#define CHANNEL_MAGIC UINT64_C(0x316e616863633263)
+#define CHANNEL_FILE_NAME "c2c-preload.reports"
 
 /* Two cache lines, for CPUs that fetch them in pairs. */
 #define APART __attribute__((aligned(128)))
 
 enum {
 	CHANNEL_NR_SLOTS = 4096,
-	CHANNEL_NR_CHUNKS = 8192, /* chunk 0 stands for none */
+	CHANNEL_NR_CHUNKS = 4096, /* chunk 0 stands for none */
 	CHANNEL_CHUNK_SIZE = 16384,
-	CHANNEL_DOUBT_BITS = 18,
+	CHANNEL_DOUBT_BITS = 12,
 	CHANNEL_RECIPE_BITS = 13,
 	CHANNEL_MAX_FRAMES = 16,
 	CHANNEL_NAME_SIZE = 16,
-	/* A thread may take back the report of a block that it frees within this time... */
-	CHANNEL_RETRACT_NS = 1000,
-	/* ...so the recorder leaves a report alone until it is this old. */
+	/* A report is stamped before it is published, so the recorder waits until it is this old.
+	 */
 	CHANNEL_SETTLE_NS = 100000,
 };
 
@@ -54,10 +57,6 @@ struct heap_report {
 			uint64_t address;
 			uint64_t size;
 		} block;
-		struct {
-			uint64_t address;
-			uint64_t live_until; /* a stamp; realloc() reports after the event */
-		} freed;
 		uint64_t frames[2]; /* the second is 0 if there is no more */
 	};
 	uint32_t stack; /* its number within the image; 0 if unknown */
@@ -117,16 +116,14 @@ enum slot_state {
 
 /* An image is a process's memory from a fork or an exec until the next exec or the exit. */
 struct image_facts {
-	uint64_t id;
 	uint64_t stamp;
-	uint64_t parent_id; /* that it was forked from, or 0 after exec */
+	uint64_t parent_stamp; /* of the image that it was forked from, or 0 after exec */
 	int32_t pid;
 	int32_t parent_pid; /* likewise */
 };
 
 /* What a thread says of itself, once. */
 struct thread_facts {
-	struct image_facts image;
 	int32_t tid;
 	uint64_t stamp;
 	uint64_t thread_pointer;
@@ -150,34 +147,41 @@ enum channel_trouble {
 	TROUBLE_PROGRAM_LEFT_OUT = 1 << 5,
 	TROUBLE_LOCKED_MEMORY = 1 << 6,
 	TROUBLE_NO_PROBES = 1 << 7,
+	TROUBLE_SECCOMP = 1 << 8,
+	TROUBLE_NO_COUNTER = 1 << 9,
+	TROUBLE_NO_CHANNEL = 1 << 10,
 };
 
-/* Written by the recorder before the command starts. */
+/* The same for every process of a command. */
 struct channel_settings {
-	uint64_t magic;
+	char socket_name[24];	/* abstract, so any user can see it and connect */
+	uint64_t secret[2];	/* which tells the command's processes from others */
 	uint64_t pid_namespace; /* its inode */
-	uint64_t retract_stamps;
+	uint64_t stamps_per_ms;
 	uint64_t timer_ns;	    /* 0 for no sampling */
 	uint64_t tick_ns;	    /* the scheduler's */
 	uint32_t probe_size;	    /* 0 for no probes */
 	uint32_t cpu_bits;	    /* that the highest CPU number needs */
-	int32_t nr_seccomp_filters; /* the recorder's, under which it knows that probes are safe */
+	int32_t nr_seccomp_filters; /* the recorder's, under which it knows that all is safe */
 	int32_t recorder_pid;
+	uint32_t recorder_uid;
 	bool stamp_by_counter;
 	bool track_heap;
 	bool call_chains;
 };
 
+/* What a process sends to the recorder's socket, with its channel's file or else with a trouble. */
+struct hello {
+	uint64_t secret[2];
+	struct image_facts image;
+	uint64_t trouble;
+};
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps writers apart. */
 struct channel {
-	struct channel_settings settings;
 	_Atomic bool closed;
 
-	APART _Atomic uint64_t nr_images;
-	_Atomic uint64_t nr_lost_ticks;
-	_Atomic uint64_t latest_launch_ns;
-	/* Programs that are being executed, and whose loaders have yet to open the library. */
-	_Atomic uint32_t nr_launches;
+	APART _Atomic uint64_t nr_lost_ticks;
 	_Atomic uint32_t troubles;
 	_Atomic uint32_t nr_slots_used; /* no slot above has ever been claimed */
 	_Atomic uint8_t slot_states[CHANNEL_NR_SLOTS];
@@ -199,6 +203,7 @@ struct channel {
 
 	struct channel_slot slots[CHANNEL_NR_SLOTS];
 	APART uint8_t chunks[CHANNEL_NR_CHUNKS][CHANNEL_CHUNK_SIZE];
+	struct shadow shadow;
 };
 
 /* The time of a heap report: the CPU's counter where the kernel trusts it, which is cheaper. */
@@ -226,6 +231,16 @@ static inline _Atomic uint64_t *channel__block_doubt(struct channel *channel, ui
 	return &channel->block_doubts[channel__hash(address, CHANNEL_DOUBT_BITS)];
 }
 
+static inline socklen_t channel__socket_address(const struct channel_settings *settings,
+						struct sockaddr_un *address)
+{
+	address->sun_family = AF_UNIX;
+	address->sun_path[0] = '\0';
+	for (size_t i = 0; i < sizeof(settings->socket_name); i++)
+		address->sun_path[1 + i] = settings->socket_name[i];
+	return offsetof(struct sockaddr_un, sun_path) + 1 + sizeof(settings->socket_name);
+}
+
 /* With a `tid` of 0, the key of a recipe that serves every thread. */
 static inline uint64_t recipe__key(uint64_t ip, int32_t tid)
 {
@@ -243,19 +258,15 @@ static inline void channel__note_trouble(struct channel *channel, enum channel_t
 		channel->troubles |= trouble;
 }
 
-/* Call before looking at `closed`, which the recorder sets before it looks at the count. */
-static inline void channel__begin_launch(struct channel *channel)
+/* Blocks that were allocated until now are from now on known to be older than a sample. */
+static inline void channel__end_epoch(struct channel *channel,
+				      const struct channel_settings *settings)
 {
-	channel->latest_launch_ns = clock__now_ns();
-	channel->nr_launches++;
-}
-
-/* A program that was executed by a raw system call was never counted. */
-static inline void channel__end_launch(struct channel *channel)
-{
-	uint32_t count = channel->nr_launches;
-	while (count && !atomic_compare_exchange_weak(&channel->nr_launches, &count, count - 1))
-		;
+	struct shadow *shadow = &channel->shadow;
+	uint32_t epoch = shadow->epoch;
+	shadow->epoch_ends[(epoch + 1) % NR_EPOCHS] = UINT64_MAX;
+	if (atomic_compare_exchange_strong(&shadow->epoch, &epoch, epoch + 1))
+		shadow->epoch_ends[epoch % NR_EPOCHS] = channel__stamp(settings);
 }
 
 static inline uint64_t channel__new_top(uint64_t old_top, uint32_t chunk)

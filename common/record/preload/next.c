@@ -1,16 +1,22 @@
 /*
  * dlsym(RTLD_NEXT) will not do here. It may allocate, which would move the program's blocks and
- * re-enter the wrappers, and it misses a C++ runtime that a C program has loaded with RTLD_LOCAL.
- * So this reads the symbol tables of the loaded objects, in the order of their loading.
+ * re-enter the wrappers. So this reads the symbol tables of the loaded objects, in the order of
+ * their loading.
  *
  * A sanitizer's runtime comes here while it starts, so no function that it intercepts is called.
  */
 #include "common/record/preload/next.h"
 
 #include <link.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/base/compiler.h"
 
 enum {
 	VERSION_HIDDEN = 0x8000
@@ -23,8 +29,6 @@ struct symbol_table {
 	const uint32_t *gnu_hash;
 	const uint32_t *sysv_hash;
 };
-
-static struct next *_Atomic late_functions;
 
 static const void *dynamic_table(const struct link_map *object, ElfW(Sxword) tag)
 {
@@ -116,36 +120,44 @@ const char *next__own_path(void)
 	return own_object()->l_name;
 }
 
-static void remember_late(struct next *next)
+static void *find_next(const char *name)
 {
-	if (__atomic_exchange_n(&next->late, true, __ATOMIC_RELAXED))
-		return;
-	next->late_link = late_functions;
-	while (!atomic_compare_exchange_weak(&late_functions, &next->late_link, next))
-		;
+	void *function = NULL;
+	for (const struct link_map *object = own_object()->l_next; object && !function;
+	     object = object->l_next)
+		function = find_in(object, name);
+	return function;
 }
 
 void *next__resolve(struct next *next)
 {
-	/* Whatever dlopen() adds comes after the loader itself. */
-	bool past_loader = false;
-	for (const struct link_map *object = own_object()->l_next; object;
-	     object = object->l_next) {
-		void *function = find_in(object, next->name);
-		if (function) {
-			if (past_loader)
-				remember_late(next);
-			next->function = function;
-			return function;
-		}
-		past_loader |= object->l_addr == _r_debug.r_ldbase;
-	}
+	next->function = find_next(next->name);
 	/* Without the library, the loader would have refused the caller's undefined symbol. */
-	abort();
+	if (!next->function)
+		abort();
+	return next->function;
 }
 
-void next__forget_late(void)
+/* The loader passes over a symbol whose value is 0. The table has read-only pages of its own. */
+static void hide(const ElfW(Sym) * symbol)
 {
-	for (struct next *next = late_functions; next; next = next->late_link)
-		next->function = NULL;
+	uintptr_t page_size = getauxval(AT_PAGESZ);
+	uintptr_t page = ROUND_DOWN((uintptr_t)&symbol->st_value, page_size);
+	if (syscall(SYS_mprotect, page, page_size, PROT_READ | PROT_WRITE))
+		return;
+	*(volatile ElfW(Addr) *)&symbol->st_value = 0;
+	syscall(SYS_mprotect, page, page_size, PROT_READ);
+}
+
+void next__hide_unmatched_operators(void)
+{
+	const struct link_map *own = own_object();
+	const ElfW(Sym) *symbols = dynamic_table(own, DT_SYMTAB);
+	const char *names = dynamic_table(own, DT_STRTAB);
+	const uint32_t *sysv_hash = dynamic_table(own, DT_HASH);
+	for (uint32_t index = 1; index < sysv_hash[1]; index++) {
+		const char *name = names + symbols[index].st_name;
+		if (name[0] == '_' && name[1] == 'Z' && !find_next(name))
+			hide(&symbols[index]);
+	}
 }

@@ -2,21 +2,21 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
 struct next {
 	const char *name;
 	void *_Atomic function;
-	bool late; /* it comes from an object that dlclose() may unload */
-	struct next *late_link;
 };
 
 void *next__resolve(struct next *next);
 
-/* Call once objects may have been unloaded. */
-void next__forget_late(void);
+/*
+ * Call before the first dlopen(). In a program that starts without an operator new or delete, each
+ * plugin must find its own, or its runtime's, so the library stops exporting them.
+ */
+void next__hide_unmatched_operators(void);
 
 /* The path that the library was loaded from. */
 const char *next__own_path(void);

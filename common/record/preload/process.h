@@ -7,14 +7,17 @@
 #pragma once
 
 #include <pthread.h>
+#include <signal.h>
 
 #include "common/base/compiler.h"
 #include "common/record/preload/channel.h"
-#include "common/record/probe/line_probe.h"
+
+/* Under a lower limit, the library's mappings might take address space that the program needs. */
+#define MIN_ADDRESS_SPACE (UINT64_C(4) << 30)
 
 enum {
-	/* The kernel's PID_MAX_LIMIT. */
-	MAX_TIDS = 1 << 22,
+	THREAD_HINTS = 1 << 15,
+	USER_COUNT_BITS = 6,
 };
 
 struct address_range {
@@ -25,84 +28,64 @@ struct address_range {
 struct APART thread {
 	struct channel_slot *slot;
 	struct address_range stack;
-	uint32_t index;
 	uint32_t libc_tid;
-	bool reporting;	       /* a signal handler must stay out of the heap log */
-	const void *releasing; /* already reported, should the allocator call free() on it */
+	bool reporting; /* a signal handler must stay out of the heap log */
 	uint32_t nr_dropped;
 	bool has_timer;
 	int timer;
+	stack_t own_signal_stack;      /* where ticks are handled, unless the program has a stack */
+	stack_t programs_signal_stack; /* as the program believes it to be */
 };
 
 /* The kernel clears this in a fork's child, however the fork was made. */
-struct thread_table {
-	_Atomic int state;
+struct presence {
+	struct channel *_Atomic channel; /* NULL while the library is not at work */
+	struct shadow *_Atomic shadow;	 /* likewise, and until a site first rests */
+	atomic_bool has_tried_to_join;
+	atomic_bool missed_a_call;
+	/* Of the threads between process__enter() and process__leave(). */
+	struct APART {
+		_Atomic uint32_t count;
+	} users[1 << USER_COUNT_BITS];
 	struct thread threads[CHANNEL_NR_SLOTS];
-	struct line_probe probes[CHANNEL_NR_SLOTS];
-	uint16_t by_tid[MAX_TIDS]; /* an index plus one, or 0 */
+	uint16_t thread_hints[THREAD_HINTS]; /* by thread ID: the index of its latest holder, plus 1
+					      */
 };
 
 struct APART process {
-	struct channel *channel;
-	struct thread_table *table; /* NULL while the library is not at work */
+	struct presence *presence; /* NULL before the first call, or without room */
+	struct channel *channel; /* to be used only between process__enter() and process__leave() */
 	struct channel_settings settings;
 	struct image_facts image;
+	/* Both are for good, and hold for its forks too. */
+	atomic_bool has_withdrawn;
+	atomic_bool is_confined; /* any system call of the library's might kill it */
 };
 
 extern struct process process;
 
-/* Whether the channel could still be opened by a program that this process executes. */
-bool process__can_reach_recorder(void);
+/* Joins the recording if it has not tried yet. Returns false if the library is not at work. */
+bool process__enter(void);
+void process__leave(void);
 
-/* Whether the limits on memory leave room for the library beside the program. */
-bool process__has_room(void);
+/* Call as a thread starts. */
+void thread__begin(struct address_range stack);
 
-/* Stops all work for good and unmaps the library's memory. Fails if there are other threads. */
-bool process__withdraw(enum channel_trouble why);
+/* Does nothing if the library is not at work. */
+void process__note_trouble(enum channel_trouble trouble);
+
+/* These three need process__enter() first. */
+
+/* The calling thread, given a slot if it had none; or NULL. It makes no system call. */
+struct thread *thread__findnew(void);
+
+/* The calling thread if it has a slot, or NULL. */
+struct thread *thread__find(void);
 
 /* Call when the thread finds no room for a report. Stops all work if the recorder has gone. */
 void process__note_drop(struct thread *thread);
-
-/* Gives the calling thread a slot. `stack` may be empty. Returns NULL if it cannot report. */
-struct thread *thread__register(struct address_range stack);
-
-static inline uint32_t thread__libc_tid(void)
-{
-	/* The ID of a thread's clock is its inverted thread ID above three bits of flags. */
-	clockid_t clock = 0;
-	pthread_getcpuclockid(pthread_self(), &clock);
-	return (uint32_t)(~clock >> 3) % MAX_TIDS;
-}
-
-/* The calling thread if it has a slot, or NULL. */
-static inline struct thread *thread__find(void)
-{
-	struct thread_table *table = process.table;
-	if (!table)
-		return NULL;
-	uint32_t tid = thread__libc_tid();
-	uint32_t entry = table->by_tid[tid];
-	if (!entry)
-		return NULL;
-	/* The entry may be that of a dead thread with the same ID, whose slot has moved on. */
-	struct thread *thread = &table->threads[entry - 1];
-	return thread->libc_tid == tid && thread->slot->facts.image.id == process.image.id ? thread
-											   : NULL;
-}
-
-static inline struct thread *thread__findnew(void)
-{
-	struct thread *thread = thread__find();
-	return thread ? thread : thread__register((struct address_range){ 0 });
-}
 
 static inline bool address_range__holds(struct address_range range, uintptr_t address)
 {
 	return address >= range.start && address < range.end;
 }
-
-/* Zeroed memory that is not the program's. Returns NULL on failure. */
-void *process__map_private(size_t size);
-
-/* Whether the word at `address` can be read. */
-bool process__can_read(uintptr_t address);

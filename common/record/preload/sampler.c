@@ -21,9 +21,11 @@
 #include <asm/perf_regs.h>
 #endif
 
+#include "common/record/preload/alt_stack.h"
 #include "common/record/preload/next.h"
 #include "common/record/preload/self_probe.h"
 #include "common/record/preload/stacks.h"
+#include "common/record/preload/system.h"
 
 enum {
 	TICK_SIGNAL = __SIGRTMIN,
@@ -40,7 +42,6 @@ struct kernel_action {
 };
 
 static void (*_Atomic cancel_handler)(int, siginfo_t *, void *);
-static pthread_once_t setup_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool is_sampling;
 
@@ -96,7 +97,7 @@ static bool follows_system_call(const mcontext_t *context)
 {
 	const uint32_t svc = 0xd4000001;
 	const uint32_t *previous = (const uint32_t *)context->pc - 1;
-	return process__can_read(ROUND_DOWN((uintptr_t)previous, 8)) && *previous == svc;
+	return system__can_read(ROUND_DOWN((uintptr_t)previous, 8)) && *previous == svc;
 }
 #else
 /* The recorder never asks for ticks on other architectures. */
@@ -110,7 +111,7 @@ static uintptr_t readable_end(const struct thread *thread, uintptr_t sp)
 	if (address_range__holds(thread->stack, sp))
 		return thread->stack.end;
 	uintptr_t end = ROUND_DOWN(sp, SMALLEST_PAGE);
-	while (end < sp + TICK_MAX_STACK && process__can_read(end))
+	while (end < sp + TICK_MAX_STACK && system__can_read(end))
 		end += SMALLEST_PAGE;
 	return MAX(end, sp);
 }
@@ -124,9 +125,9 @@ static void copy_words(uint8_t *to, uintptr_t from, size_t size)
 
 static void copy_stack(struct tick_report *tick, uintptr_t sp, uintptr_t end)
 {
-	/* Go makes the handler run on another stack, so even the red zone may be unmapped. */
+	/* The handler runs on another stack, so even the red zone may be unmapped. */
 	uintptr_t red_zone = sp - TICK_RED_ZONE;
-	if (sp % SMALLEST_PAGE >= TICK_RED_ZONE || process__can_read(red_zone))
+	if (sp % SMALLEST_PAGE >= TICK_RED_ZONE || system__can_read(red_zone))
 		copy_words(tick->stack, red_zone, TICK_RED_ZONE);
 	tick->stack_size = ROUND_DOWN(MIN(end - sp, TICK_MAX_STACK), sizeof(uint64_t));
 	copy_words(tick->stack + TICK_RED_ZONE, sp, tick->stack_size);
@@ -177,14 +178,17 @@ static void on_signal(int signal, siginfo_t *info, void *user_context)
 			cancel_handler(signal, info, user_context);
 		return;
 	}
+	if (!process__enter())
+		return;
 	int saved_errno = errno;
 	struct thread *thread = info->si_value.sival_ptr;
 	const mcontext_t *context = &((ucontext_t *)user_context)->uc_mcontext;
-	if (!process.table || process.channel->closed)
+	if (process.channel->closed)
 		syscall(SYS_timer_settime, thread->timer, 0, &(struct itimerspec){ 0 }, NULL);
 	else if (!follows_system_call(context)) /* or else the time was the kernel's */
 		report_tick(thread, context);
 	errno = saved_errno;
+	process__leave();
 }
 
 /* Puts on_signal() in front of glibc's handler, if there is one. */
@@ -198,7 +202,7 @@ static bool install_handler(void)
 	if (action.flags & SA_SIGINFO)
 		cancel_handler = action.handler;
 	action.handler = on_signal;
-	action.flags |= SA_SIGINFO | SA_RESTART;
+	action.flags |= SA_SIGINFO | SA_RESTART | SA_ONSTACK;
 	/* A handler of the program's that left by longjmp() would cut a report in two. */
 	action.mask = ~0UL;
 #if defined(__x86_64__)
@@ -208,19 +212,36 @@ static bool install_handler(void)
 	return syscall(SYS_rt_sigaction, TICK_SIGNAL, &action, NULL, sizeof(action.mask)) == 0;
 }
 
-void sampler__stop(struct thread *thread)
+static void stop_timer(struct thread *thread)
 {
-	if (thread && thread->has_timer)
+	if (thread->has_timer)
 		syscall(SYS_timer_delete, thread->timer);
+	thread->has_timer = false;
+}
+
+void sampler__stop_all(void)
+{
+	for (uint32_t index = 0; index < process.channel->nr_slots_used; index++)
+		stop_timer(&process.presence->threads[index]);
+	is_sampling = false;
 }
 
 static void on_thread_exit(void *data UNUSED)
 {
-	sampler__stop(thread__find());
+	if (!process__enter())
+		return;
+	struct thread *thread = thread__find();
+	if (thread) {
+		stop_timer(thread);
+		alt_stack__remove(thread);
+	}
+	process__leave();
 }
 
-static void set_up(void)
+void sampler__init(void)
 {
+	if (!process.settings.timer_ns)
+		return;
 	self_probe__init();
 	is_sampling = pthread_key_create(&exit_key, on_thread_exit) == 0 && install_handler();
 }
@@ -245,11 +266,10 @@ static bool start_timer(struct thread *thread)
 
 void sampler__start(struct thread *thread)
 {
-	if (!thread || !process.settings.timer_ns)
+	if (!thread || !process.settings.timer_ns || thread->has_timer)
 		return;
 	int saved_errno = errno;
-	pthread_once(&setup_once, set_up);
-	if (!is_sampling || !start_timer(thread))
+	if (!is_sampling || !alt_stack__install(thread) || !start_timer(thread))
 		channel__note_trouble(process.channel, TROUBLE_NO_TIMER);
 	/* An exec from a handler on an alternate stack leaves the signal blocked. */
 	unsigned long mask = TICK_SIGNAL_BIT;

@@ -3,21 +3,32 @@
 
 #include <fcntl.h>
 #include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Of this process, or -1 if unknown. It allocates nothing. */
+/*
+ * Of this process, or -1 if unknown. Before Linux 5.9 it is the mode, which shows only the first.
+ * It allocates nothing, and calls nothing that a sanitizer intercepts.
+ */
 static inline int32_t seccomp__count_filters(void)
 {
-	static const char key[] = "\nSeccomp_filters:";
-	char status[8192] = "";
+	char status[8192];
 	long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return -1;
-	syscall(SYS_read, fd, status, sizeof(status) - 1);
+	const char *end = status + syscall(SYS_read, fd, status, sizeof(status));
 	syscall(SYS_close, fd);
-	const char *found = strstr(status, key);
-	return found ? strtol(found + strlen(key), NULL, 10) : -1;
+
+	int32_t count = -1;
+	for (const char *at = status; at < end;) {
+		const char *key = "Seccomp";
+		for (; *key && at < end && *at == *key; at++)
+			key++;
+		count = *key ? count : 0;
+		for (; at < end && *at++ != '\n';) {
+			if (!*key && at[-1] >= '0' && at[-1] <= '9')
+				count = 10 * count + at[-1] - '0';
+		}
+	}
+	return count;
 }

@@ -1,22 +1,18 @@
 #include "common/record/preload/self_probe.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/record/preload/next.h"
-#include "common/record/preload/seccomp.h"
+#include "common/record/probe/line_probe.h"
 
 /* By then the other CPUs' handlers, which began at the same tick, have returned. */
 #define HEAD_START_NS (30 * NS_PER_US)
 /* A probe that took longer was preempted, perhaps by the thread that changed the line. */
 #define MAX_WINDOW_NS (500 * NS_PER_US)
 
-/* A filter that the program installs might answer a probe with SIGSYS. */
-static long first_seccomp_mode;
-static atomic_bool may_be_filtered;
+static long first_restrictions;
 
 uint64_t handler__now_ns(void)
 {
@@ -25,30 +21,19 @@ uint64_t handler__now_ns(void)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
-static long seccomp_mode(void)
+/*
+ * A filter that was installed without the C library, and so unseen, might answer a probe with
+ * SIGSYS. In a container the mode shows no further filter, but a program must give up privileges.
+ */
+static long restrictions(void)
 {
-	return syscall(SYS_prctl, PR_GET_SECCOMP, 0L, 0L, 0L, 0L);
+	return syscall(SYS_prctl, PR_GET_SECCOMP, 0L, 0L, 0L, 0L) << 1 |
+	       syscall(SYS_prctl, PR_GET_NO_NEW_PRIVS, 0L, 0L, 0L, 0L);
 }
 
 void self_probe__init(void)
 {
-	first_seccomp_mode = seccomp_mode();
-	if (seccomp__count_filters() != process.settings.nr_seccomp_filters)
-		may_be_filtered = true;
-}
-
-/* In a container the mode shows no further filter, but a program announces one with these. */
-EXPORTED int prctl(int option, ...)
-{
-	unsigned long words[4];
-	va_list args;
-	va_start(args, option);
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		words[i] = va_arg(args, unsigned long);
-	va_end(args);
-	if (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP)
-		may_be_filtered = true;
-	return syscall(SYS_prctl, option, words[0], words[1], words[2], words[3]);
+	first_restrictions = restrictions();
 }
 
 /*
@@ -94,16 +79,16 @@ void self_probe__run(const struct thread *thread, struct tick_report *tick)
 	if (!process.settings.probe_size || !is_turn_of(tick) ||
 	    !predict_access(thread, tick, &access))
 		return;
-	if (may_be_filtered || seccomp_mode() != first_seccomp_mode) {
+	if (restrictions() != first_restrictions) {
 		channel__note_trouble(process.channel, TROUBLE_NO_PROBES);
 		return;
 	}
-	struct line_probe *probe = &process.table->probes[thread->index];
-	line_probe__init(probe, process.settings.probe_size, handler__now_ns);
+	struct line_probe probe;
+	line_probe__init(&probe, process.settings.probe_size, handler__now_ns);
 	while (handler__now_ns() < tick->time_ns + HEAD_START_NS)
 		continue;
-	tick->probed_line = line_probe__line_of(probe, access.vaddr);
-	bool done = line_probe__run(probe, access, &tick->probe);
+	tick->probed_line = line_probe__line_of(&probe, access.vaddr);
+	bool done = line_probe__run(&probe, access, &tick->probe);
 	if (!done && (errno == EPERM || errno == ENOSYS))
 		channel__note_trouble(process.channel, TROUBLE_NO_PROBES);
 	if (!done || tick->probe.window_ns > MAX_WINDOW_NS)

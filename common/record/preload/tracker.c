@@ -1,174 +1,192 @@
 #include "common/record/preload/tracker.h"
 
 enum {
-	REPORTS_PER_CHUNK = CHANNEL_CHUNK_SIZE / sizeof(struct heap_report)
+	REPORTED_BITS = 20
 };
 
-static bool is_tracking(void)
+/*
+ * A bit for each hash of an address that has been reported. It spares the release of a block that
+ * has lost its word in the shadow, and a fork's child inherits it.
+ */
+static _Atomic uint64_t ever_reported[(1 << REPORTED_BITS) / 64];
+
+static bool was_reported(uintptr_t address)
 {
-	return process.table && process.settings.track_heap;
+	uint64_t bit = channel__hash(address, REPORTED_BITS);
+	return ever_reported[bit / 64] >> bit % 64 & 1;
+}
+
+static void note_reported(uintptr_t address)
+{
+	uint64_t bit = channel__hash(address, REPORTED_BITS);
+	if (!was_reported(address))
+		ever_reported[bit / 64] |= UINT64_C(1) << bit % 64;
+}
+
+static bool enter(void)
+{
+	if (!process__enter())
+		return false;
+	if (process.settings.track_heap)
+		return true;
+	process__leave();
+	return false;
 }
 
 /* Returns NULL if the calling thread cannot report now. */
-ALWAYS_INLINE struct thread *enter(void)
+static struct thread *lock_log(void)
 {
-	struct thread *thread = thread__findnew();
-	if (!thread || thread->reporting || !process.settings.track_heap)
+	struct thread *thread = process.channel->closed ? NULL : thread__findnew();
+	if (!thread || thread->reporting)
 		return NULL;
 	thread->reporting = true;
 	atomic_signal_fence(memory_order_seq_cst);
 	return thread;
 }
 
-ALWAYS_INLINE void leave(struct thread *thread)
+static void unlock_log(struct thread *thread)
 {
 	atomic_signal_fence(memory_order_seq_cst);
 	thread->reporting = false;
 }
 
-/* Reports are built in place: copying one that was just written field by field stalls the CPU. */
-ALWAYS_INLINE struct heap_report *reserve(struct thread *thread)
+static bool append(struct thread *thread, struct heap_report report)
 {
-	struct heap_report *room =
-		channel_log__reserve(&thread->slot->heap, process.channel, sizeof(*room));
+	struct channel_log *log = &thread->slot->heap;
+	struct heap_report *room = channel_log__reserve(log, process.channel, sizeof(*room));
 	if (!room) {
 		channel__note_trouble(process.channel, TROUBLE_REPORTS_DROPPED);
 		process__note_drop(thread);
-	}
-	return room;
-}
-
-uint64_t tracker__now(void)
-{
-	return channel__stamp(&process.settings);
-}
-
-void tracker__report_allocation(const struct allocation *allocation)
-{
-	struct thread *thread = enter();
-	if (!thread)
-		return;
-	uint32_t stack = stacks__identify(thread, &allocation->wrapper, allocation->caller);
-	struct heap_report *report = stack == STACK_NESTED ? NULL : reserve(thread);
-	if (report) {
-		size_t alignment = allocation->alignment;
-		*report = (struct heap_report){
-			.stamp = tracker__now(),
-			.kind = allocation->call == ALLOCATOR_MMAP ? REPORT_MAPPED
-								   : REPORT_ALLOCATED,
-			.block = { (uintptr_t)allocation->address, allocation->size },
-			.stack = stack,
-			.call = allocation->call,
-			.alignment_log2 = alignment ? __builtin_ctzl(alignment) : 0,
-		};
-		channel_log__publish(&thread->slot->heap);
-	}
-	leave(thread);
-}
-
-/* The thread's latest report, if it is of this block's allocation and in the current chunk. */
-static const struct heap_report *latest_allocation(const struct channel_log *log,
-						   const void *address)
-{
-	uint64_t nr_in_chunk = channel_log__length(log) + REPORTS_PER_CHUNK - log->capacity;
-	if (!log->last_chunk || !nr_in_chunk || nr_in_chunk > REPORTS_PER_CHUNK)
-		return NULL;
-	const struct heap_report *reports = (const void *)process.channel->chunks[log->last_chunk];
-	const struct heap_report *latest = &reports[nr_in_chunk - 1];
-	bool matches =
-		latest->kind == REPORT_ALLOCATED && latest->block.address == (uintptr_t)address;
-	return matches ? latest : NULL;
-}
-
-/*
- * Most blocks are freed at once, and then neither report need reach the recorder. The allocation
- * is withdrawn first and the clock read afterwards: if the report is still young by then, the
- * recorder cannot have taken it. A sample's interrupt outlasts that time, so a block that is live
- * when its thread is sampled is kept.
- */
-static bool report_release(struct thread *thread, const void *address)
-{
-	struct channel_log *log = &thread->slot->heap;
-	const struct heap_report *allocated = latest_allocation(log, address);
-	if (allocated)
-		atomic_store_explicit(&log->length, channel_log__length(log) - 1,
-				      memory_order_relaxed);
-	atomic_signal_fence(memory_order_seq_cst);
-	uint64_t now = tracker__now();
-	if (allocated) {
-		if (now - allocated->stamp < process.settings.retract_stamps)
-			return true;
-		channel_log__publish(log);
-	}
-	struct heap_report *report = reserve(thread);
-	if (!report)
 		return false;
-	*report = (struct heap_report){ .stamp = now,
-					.kind = REPORT_FREED,
-					.freed = { (uintptr_t)address, now } };
+	}
+	*room = report;
+	room->stamp = channel__stamp(&process.settings);
 	channel_log__publish(log);
 	return true;
 }
 
-static void cast_doubt(_Atomic uint64_t *doubt)
-{
-	atomic_store_explicit(doubt, tracker__now(), memory_order_relaxed);
-}
-
-static void cast_doubt_on_block(const void *address)
-{
-	if (is_tracking())
-		cast_doubt(channel__block_doubt(process.channel, (uintptr_t)address));
-}
-
-struct thread *tracker__begin_release(const void *address)
-{
-	if (!address)
-		return NULL;
-	struct thread *thread = enter();
-	if (!thread) {
-		cast_doubt_on_block(address);
-		return NULL;
-	}
-	if (thread->releasing != address && !report_release(thread, address))
-		cast_doubt_on_block(address);
-	thread->releasing = address;
-	leave(thread);
-	return thread;
-}
-
 static bool send_report(struct heap_report report)
 {
-	struct thread *thread = enter();
+	struct thread *thread = lock_log();
 	if (!thread)
 		return false;
-	struct heap_report *room = reserve(thread);
-	if (room) {
-		*room = report;
-		room->stamp = tracker__now();
-		channel_log__publish(&thread->slot->heap);
-	}
-	leave(thread);
-	return room;
+	bool sent = append(thread, report);
+	unlock_log(thread);
+	return sent;
 }
 
-void tracker__released_since(const void *address, uint64_t stamp)
+static bool report_allocation(const struct allocation *allocation)
 {
-	struct heap_report report = { .kind = REPORT_FREED,
-				      .freed = { (uintptr_t)address, stamp } };
-	if (address && !send_report(report))
-		cast_doubt_on_block(address);
+	struct thread *thread = lock_log();
+	if (!thread)
+		return false;
+	struct heap_report report = {
+		.kind = allocation->call == ALLOCATOR_MMAP ? REPORT_MAPPED : REPORT_ALLOCATED,
+		.block = { allocation->address, allocation->size },
+		.stack = stacks__identify(thread, allocation->caller),
+		.call = allocation->call,
+		.alignment_log2 = allocation->alignment_log2,
+	};
+	bool sent = report.stack != STACK_NESTED && append(thread, report);
+	unlock_log(thread);
+	return sent;
+}
+
+static void start_shadow(struct shadow *shadow)
+{
+	if (shadow->is_used)
+		return;
+	shadow->is_used = true;
+	process.presence->shadow = shadow;
+}
+
+static void track(const struct allocation *allocation)
+{
+	struct shadow *shadow = &process.channel->shadow;
+	uint32_t epoch = shadow->epoch;
+	struct site *site =
+		allocation__fits_shadow(allocation) ? sites__findnew(shadow, allocation) : NULL;
+	bool reported = false;
+	if (site && !site__pay(site, allocation, epoch))
+		start_shadow(shadow);
+	else
+		reported = report_allocation(allocation);
+	if (reported)
+		note_reported(allocation->address);
+	if (!shadow->is_used)
+		return;
+
+	/* An earlier block's word would let this one's release pass unreported. */
+	_Atomic uint64_t *place = shadow__word_at(shadow, allocation->address);
+	if (shadow_word__is_of(*place, allocation->address))
+		*place = 0;
+	if (site)
+		shadow__add(shadow, allocation, site, epoch, reported ? SHADOW_REPORTED : 0);
+}
+
+void tracker__consider_allocation(const struct allocation *allocation)
+{
+	if (!allocation->size || !enter())
+		return;
+	track(allocation);
+	process__leave();
+}
+
+static void cast_doubt(_Atomic uint64_t *doubt)
+{
+	atomic_store_explicit(doubt, channel__stamp(&process.settings), memory_order_relaxed);
+}
+
+/* Returns whether the recorder relied on the block's word. */
+static bool end_word(struct shadow *shadow, uintptr_t address)
+{
+	_Atomic uint64_t *place = shadow__word_at(shadow, address);
+	if (!shadow->is_used || !shadow_word__is_of(*place, address))
+		return false;
+	return atomic_fetch_and(place, ~(uint64_t)(SHADOW_LIVE | SHADOW_REPORTED)) &
+	       SHADOW_REPORTED;
+}
+
+static bool has_lost_its_word(uintptr_t address)
+{
+	struct shadow *shadow = tracker__shadow();
+	return shadow && !shadow_word__is_of(*shadow__word_at(shadow, address), address);
+}
+
+void tracker__consider_release(uintptr_t address)
+{
+	if ((has_lost_its_word(address) && !was_reported(address)) || !enter())
+		return;
+	struct heap_report report = { .kind = REPORT_FREED, .block.address = address };
+	bool is_known = end_word(&process.channel->shadow, address) || was_reported(address);
+	if (is_known && !send_report(report))
+		cast_doubt(channel__block_doubt(process.channel, address));
+	process__leave();
 }
 
 void tracker__unmapped(const void *address, size_t size)
 {
+	if (!enter())
+		return;
 	struct heap_report report = { .kind = REPORT_UNMAPPED,
 				      .block = { (uintptr_t)address, size } };
-	if (!send_report(report) && is_tracking())
+	if (!send_report(report))
 		cast_doubt(&process.channel->mapping_doubt);
+	process__leave();
+}
+
+void tracker__doubt_all(void)
+{
+	struct channel *channel = process.channel;
+	cast_doubt(&channel->mapping_doubt);
+	for (size_t i = 0; i < ARRAY_SIZE(channel->block_doubts); i++)
+		cast_doubt(&channel->block_doubts[i]);
+	for (size_t i = 0; channel->shadow.is_used && i < ARRAY_SIZE(channel->shadow.words); i++)
+		atomic_store_explicit(&channel->shadow.words[i], 0, memory_order_relaxed);
 }
 
 void tracker__withdrawn(void)
 {
-	send_report((struct heap_report){ .kind = REPORT_WITHDRAWN });
+	if (!send_report((struct heap_report){ .kind = REPORT_WITHDRAWN }))
+		tracker__doubt_all();
 }

@@ -1,13 +1,15 @@
 /*
  * Takes the library out of LD_PRELOAD for a program whose loader could not load it and would print
- * an error: after the recorder has gone, after a change of user or of root, or for a foreign
- * program. This may run after vfork(), so the edited environment is on the stack.
+ * an error, as after a change of root or for a foreign program; and where it would be of no use, as
+ * after the recorder has gone. This may run after vfork(), so the edited environment is on the
+ * stack.
  */
 #include <errno.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "common/record/preload/link.h"
 #include "common/record/preload/next.h"
 #include "common/record/preload/process.h"
 #include "common/record/preload/program.h"
@@ -48,36 +50,26 @@ static ssize_t find_preload(char *const *envp)
 	return -1;
 }
 
+/* `to` may be `entry` itself. */
 static void copy_without_library(char *to, const char *entry)
 {
 	const char *start = strstr(entry, next__own_path());
 	const char *rest = start + strlen(next__own_path());
 	rest += *rest == ':';
-	memcpy(mempcpy(to, entry, start - entry), rest, strlen(rest) + 1);
+	memmove(to, entry, start - entry);
+	memmove(to + (start - entry), rest, strlen(rest) + 1);
 }
 
-static void note_left_out(void)
+/* Like a new program, access() goes by the real user and its capabilities. */
+static bool can_pass_library_on(void)
 {
-	if (process.channel)
-		channel__note_trouble(process.channel, TROUBLE_PROGRAM_LEFT_OUT);
-}
-
-static void begin_launch(void)
-{
-	if (process.channel)
-		channel__begin_launch(process.channel);
-}
-
-/* For a launch that will not reach the library, which would otherwise end it. */
-static void cancel_launch(void)
-{
-	if (process.channel)
-		channel__end_launch(process.channel);
+	return !process.is_confined && access(next__own_path(), R_OK) == 0 &&
+	       link__is_up(&process.settings);
 }
 
 static enum program_kind kind_of(const struct launch *launch)
 {
-	if (!process__can_reach_recorder())
+	if (!can_pass_library_on())
 		return PROGRAM_FOREIGN;
 	if (!launch->path)
 		return PROGRAM_ORDINARY;
@@ -98,22 +90,11 @@ static int run_without_library(const struct launch *launch, char *const *envp, s
 static int run_launch(const struct launch *launch, char *const *envp)
 {
 	ssize_t position = find_preload(envp);
-	if (position < 0) {
-		note_left_out();
-		return launch->run(launch, envp);
-	}
 	int saved_errno = errno;
-	begin_launch();
-	enum program_kind kind = kind_of(launch);
+	enum program_kind kind = position < 0 ? PROGRAM_STATIC : kind_of(launch);
 	errno = saved_errno;
-	if (kind == PROGRAM_ORDINARY) {
-		int result = launch->run(launch, envp);
-		if (result != 0)
-			cancel_launch();
-		return result;
-	}
-	cancel_launch();
-	note_left_out();
+	if (kind != PROGRAM_ORDINARY)
+		process__note_trouble(TROUBLE_PROGRAM_LEFT_OUT);
 	/* A static program passes the library on to the programs that it runs. */
 	return kind == PROGRAM_FOREIGN ? run_without_library(launch, envp, position)
 				       : launch->run(launch, envp);
@@ -224,17 +205,8 @@ DEFINE_SPAWN(posix_spawnp, true)
 static void prepare_shell(void)
 {
 	ssize_t position = find_preload(environ);
-	if (position < 0)
-		return;
-	begin_launch();
-	if (process__can_reach_recorder())
-		return;
-	cancel_launch();
-	char *entry = process__map_private(strlen(environ[position]) + 1);
-	if (!entry)
-		return;
-	copy_without_library(entry, environ[position]);
-	environ[position] = entry;
+	if (position >= 0 && !can_pass_library_on())
+		copy_without_library(environ[position], environ[position]);
 }
 
 EXPORTED int system(const char *command)

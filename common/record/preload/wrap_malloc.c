@@ -4,6 +4,7 @@
 #undef _FILE_OFFSET_BITS
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -12,50 +13,63 @@
 
 #include "common/record/preload/next.h"
 #include "common/record/preload/tracker.h"
+#include "common/record/preload/withdraw.h"
+
+/* The library's own mappings must not be the reason why a call fails. */
+#define WITH_ROOM(call, failure)                                                    \
+	({                                                                          \
+		void *result_ = call;                                               \
+		if (__builtin_expect(result_ == (failure), 0) && errno == ENOMEM && \
+		    process__make_room())                                           \
+			result_ = call;                                             \
+		result_;                                                            \
+	})
+
+#define ALLOCATE(call, size, alignment, kind) \
+	tracker__allocated(WITH_ROOM(call, NULL), size, alignment, kind)
 
 EXPORTED void *malloc(size_t size)
 {
-	return tracker__allocated(NEXT(malloc)(size), size, 0, ALLOCATOR_MALLOC);
+	return ALLOCATE(NEXT(malloc)(size), size, 0, ALLOCATOR_MALLOC);
 }
 
 EXPORTED void *calloc(size_t count, size_t size)
 {
-	return tracker__allocated(NEXT(calloc)(count, size), count * size, 0, ALLOCATOR_CALLOC);
+	return ALLOCATE(NEXT(calloc)(count, size), count * size, 0, ALLOCATOR_CALLOC);
 }
 
+/* If it fails, the old block lives on without a name. With a size of 0, NULL is no failure. */
 EXPORTED void *realloc(void *old, size_t size)
 {
-	uint64_t before = tracker__now();
-	void *block = NEXT(realloc)(old, size);
-	if (block || !size)
-		tracker__released_since(old, before);
-	return tracker__allocated(block, size, 0, ALLOCATOR_REALLOC);
+	tracker__releasing(old);
+	if (!size)
+		return NEXT(realloc)(old, size);
+	return ALLOCATE(NEXT(realloc)(old, size), size, 0, ALLOCATOR_REALLOC);
 }
 
 EXPORTED void *reallocarray(void *old, size_t count, size_t size)
 {
-	uint64_t before = tracker__now();
-	void *block = NEXT(reallocarray)(old, count, size);
-	if (block || !count || !size)
-		tracker__released_since(old, before);
-	return tracker__allocated(block, count * size, 0, ALLOCATOR_REALLOC);
+	tracker__releasing(old);
+	if (!count || !size)
+		return NEXT(reallocarray)(old, count, size);
+	return ALLOCATE(NEXT(reallocarray)(old, count, size), count * size, 0, ALLOCATOR_REALLOC);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-	void *block = NEXT(aligned_alloc)(alignment, size);
-	return tracker__allocated(block, size, alignment, ALLOCATOR_ALIGNED);
+	return ALLOCATE(NEXT(aligned_alloc)(alignment, size), size, alignment, ALLOCATOR_ALIGNED);
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-	void *block = NEXT(memalign)(alignment, size);
-	return tracker__allocated(block, size, alignment, ALLOCATOR_ALIGNED);
+	return ALLOCATE(NEXT(memalign)(alignment, size), size, alignment, ALLOCATOR_ALIGNED);
 }
 
 EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
 {
 	int error = NEXT(posix_memalign)(block, alignment, size);
+	if (error == ENOMEM && process__make_room())
+		error = NEXT(posix_memalign)(block, alignment, size);
 	if (!error)
 		tracker__allocated(*block, size, alignment, ALLOCATOR_ALIGNED);
 	return error;
@@ -63,22 +77,19 @@ EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
 
 EXPORTED void *valloc(size_t size)
 {
-	return tracker__allocated(NEXT(valloc)(size), size, getauxval(AT_PAGESZ),
-				  ALLOCATOR_ALIGNED);
+	return ALLOCATE(NEXT(valloc)(size), size, getauxval(AT_PAGESZ), ALLOCATOR_ALIGNED);
 }
 
 EXPORTED void *pvalloc(size_t size)
 {
 	size_t page = getauxval(AT_PAGESZ);
-	void *block = NEXT(pvalloc)(size);
-	return tracker__allocated(block, ROUND_UP(size, page), page, ALLOCATOR_ALIGNED);
+	return ALLOCATE(NEXT(pvalloc)(size), ROUND_UP(size, page), page, ALLOCATOR_ALIGNED);
 }
 
 EXPORTED void free(void *block)
 {
-	struct thread *thread = tracker__begin_release(block);
+	tracker__releasing(block);
 	NEXT(free)(block);
-	tracker__end_release(thread);
 }
 
 ALWAYS_INLINE void *mapped(void *address, size_t size, int flags)
@@ -93,12 +104,16 @@ ALWAYS_INLINE void *mapped(void *address, size_t size, int flags)
 
 EXPORTED void *mmap(void *hint, size_t size, int protection, int flags, int fd, off_t offset)
 {
-	return mapped(NEXT(mmap)(hint, size, protection, flags, fd, offset), size, flags);
+	void *address =
+		WITH_ROOM(NEXT(mmap)(hint, size, protection, flags, fd, offset), MAP_FAILED);
+	return mapped(address, size, flags);
 }
 
 EXPORTED void *mmap64(void *hint, size_t size, int protection, int flags, int fd, off64_t offset)
 {
-	return mapped(NEXT(mmap64)(hint, size, protection, flags, fd, offset), size, flags);
+	void *address =
+		WITH_ROOM(NEXT(mmap64)(hint, size, protection, flags, fd, offset), MAP_FAILED);
+	return mapped(address, size, flags);
 }
 
 EXPORTED int munmap(void *address, size_t size)
@@ -114,7 +129,7 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 	void *target = va_arg(args, void *);
 	va_end(args);
 	tracker__unmapped(old, old_size);
-	void *address = NEXT(mremap)(old, old_size, size, flags, target);
+	void *address = WITH_ROOM(NEXT(mremap)(old, old_size, size, flags, target), MAP_FAILED);
 	return mapped(address, size, flags & MREMAP_FIXED ? MAP_FIXED : 0);
 }
 
@@ -122,7 +137,6 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 EXPORTED int dlclose(void *handle)
 {
 	int result = NEXT(dlclose)(handle);
-	next__forget_late();
 	stacks__forget_code();
 	return result;
 }

@@ -13,13 +13,12 @@
 		return tracker__allocated(NEXT(symbol) arguments, size, aligned_to, call); \
 	}
 
-#define DEFINE_DELETE(symbol, parameters, arguments)                   \
-	EXPORTED void symbol parameters;                               \
-	void symbol parameters                                         \
-	{                                                              \
-		struct thread *thread = tracker__begin_release(block); \
-		NEXT(symbol) arguments;                                \
-		tracker__end_release(thread);                          \
+#define DEFINE_DELETE(symbol, parameters, arguments) \
+	EXPORTED void symbol parameters;             \
+	void symbol parameters                       \
+	{                                            \
+		tracker__releasing(block);           \
+		NEXT(symbol) arguments;              \
 	}
 
 /* clang-format off */

@@ -6,7 +6,6 @@
 #include <threads.h>
 
 #include "common/record/preload/next.h"
-#include "common/record/preload/sampler.h"
 #include "common/record/preload/stacks.h"
 
 enum {
@@ -36,8 +35,11 @@ static size_t stack_size_of(const pthread_attr_t *attributes)
 /* Returns NULL if the thread is to start without the library. */
 static struct ticket *take_ticket(void *routine, void *argument, const pthread_attr_t *attributes)
 {
-	if (!thread__findnew())
+	if (!process__enter())
 		return NULL;
+	/* What was allocated for the new thread has its name from the thread's first sample. */
+	channel__end_epoch(process.channel, &process.settings);
+	process__leave();
 	for (struct ticket *ticket = tickets; ticket < tickets + ARRAY_SIZE(tickets); ticket++) {
 		if (ticket->taken || atomic_exchange(&ticket->taken, true))
 			continue;
@@ -57,7 +59,7 @@ static void begin_thread(struct ticket *ticket, void *first_frame)
 	ticket->taken = false;
 	/* On arm64 the frame's address is its bottom, and a tail call gives the frame away. */
 	uintptr_t end = (uintptr_t)first_frame + ENTRY_FRAME_SIZE;
-	sampler__start(thread__register((struct address_range){ start, end }));
+	thread__begin((struct address_range){ start, end });
 }
 
 static THREAD_ENTRY void *enter_posix_thread(void *data)

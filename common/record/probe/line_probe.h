@@ -16,7 +16,6 @@ enum {
 	PROBE_READS = 8
 };
 
-/* All that a probe needs, kept off the stack because a signal handler may have little. */
 struct line_probe {
 	uint64_t (*now_ns)(void);
 	uint32_t line_size; /* a power of two, up to PROBE_MAX_BYTES */

@@ -1,0 +1,102 @@
+#include "common/record/preload/withdraw.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/record/preload/grace.h"
+#include "common/record/preload/sampler.h"
+#include "common/record/preload/stacks.h"
+#include "common/record/preload/system.h"
+#include "common/record/preload/tracker.h"
+
+static bool has_no_users(const void *ctx UNUSED)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(process.presence->users); i++) {
+		if (process.presence->users[i].count)
+			return false;
+	}
+	return true;
+}
+
+/* Turns all threads away. Returns false if it was not at work, or another thread has done so. */
+static bool close_doors(void)
+{
+	/* After vfork() the memory is the parent's. */
+	return process.presence && process.presence->channel &&
+	       syscall(SYS_getpid) == process.image.pid &&
+	       atomic_exchange(&process.presence->channel, NULL);
+}
+
+/* Returns false if a thread may still be inside, as when it is the caller's own. */
+static bool wait_until_empty(void)
+{
+	bool is_empty = grace__wait_for(has_no_users, NULL);
+	/* The shadow's users are too many to count. */
+	bool was_shadowed = atomic_exchange(&process.presence->shadow, NULL);
+	return is_empty && (!was_shadowed || grace__wait_for_threads());
+}
+
+static void leave_for_good(enum channel_trouble why)
+{
+	process.has_withdrawn = true;
+	bool is_empty = wait_until_empty();
+	tracker__withdrawn();
+	sampler__stop_all();
+	channel__note_trouble(process.channel, why);
+	if (is_empty) {
+		syscall(SYS_munmap, process.channel, sizeof(struct channel));
+		stacks__exit();
+	}
+}
+
+bool process__withdraw(enum channel_trouble why)
+{
+	int saved_errno = errno;
+	bool withdraws = close_doors();
+	if (withdraws)
+		leave_for_good(why);
+	errno = saved_errno;
+	return withdraws;
+}
+
+bool process__make_room(void)
+{
+	return process.presence && process.presence->channel &&
+	       system__limit_of(RLIMIT_AS) != RLIM_INFINITY && process__withdraw(TROUBLE_NO_MEMORY);
+}
+
+static void open_doors(void)
+{
+	struct presence *presence = process.presence;
+	struct shadow *shadow = &process.channel->shadow;
+	presence->channel = process.channel;
+	if (atomic_exchange(&presence->missed_a_call, false))
+		tracker__doubt_all();
+	if (shadow->is_used)
+		presence->shadow = shadow;
+}
+
+/* The kernel leaves memory that cannot be accessed unfilled, but counts it against the limit. */
+int process__lock_memory(int (*lock_all)(int), int flags)
+{
+	if (!(flags & MCL_CURRENT) || !close_doors())
+		return lock_all(flags);
+	process.presence->missed_a_call = false;
+	if (wait_until_empty())
+		syscall(SYS_mprotect, process.channel, sizeof(struct channel), PROT_NONE);
+	int result = lock_all(flags);
+	int error = errno;
+	syscall(SYS_munlock, process.channel, sizeof(struct channel));
+	syscall(SYS_mprotect, process.channel, sizeof(struct channel), PROT_READ | PROT_WRITE);
+	if (result != 0 && error == ENOMEM) {
+		leave_for_good(TROUBLE_LOCKED_MEMORY);
+		return lock_all(flags);
+	}
+	if (!process.has_withdrawn)
+		open_doors();
+	errno = error;
+	return result;
+}
