@@ -5,6 +5,9 @@
 #define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
 
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define ROUND_DOWN(value, unit) ((value) / (unit) * (unit))
 #define ROUND_UP(value, unit) ROUND_DOWN((value) + (unit)-1, unit)

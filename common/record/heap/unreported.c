@@ -3,6 +3,7 @@
 #include "common/base/compiler.h"
 
 enum {
+	GRANULE = 1 << SHADOW_GRANULE_SHIFT,
 	/* No allocator starts two blocks within 8 bytes. */
 	SMALLEST_BLOCK = 8,
 	/* About a second. */
@@ -19,10 +20,12 @@ static struct shadowed_block find_block(struct shadow *shadow, uint64_t address)
 {
 	struct shadowed_block ended = { 0 };
 	uint64_t lowest = address - MIN(address, SHADOW_MAX_SIZE);
-	for (uint64_t start = ROUND_DOWN(address, SMALLEST_BLOCK);
-	     shadow->is_used && start > lowest; start -= SMALLEST_BLOCK) {
-		uint64_t word = *shadow__word_at(shadow, start);
-		if (!shadow_word__is_of(word, start))
+	for (uint64_t at = ROUND_DOWN(address, GRANULE); shadow->is_used && at > lowest;
+	     at -= GRANULE) {
+		uint64_t word =
+			atomic_load_explicit(shadow__word_at(shadow, at), memory_order_relaxed);
+		uint64_t start = at | (word & SMALLEST_BLOCK);
+		if (!shadow_word__is_of(word, start, 0) || start > address)
 			continue;
 		bool holds = address - start < shadow_word__size(word);
 		if (holds && (!ended.word || (word & SHADOW_LIVE)))
@@ -48,15 +51,15 @@ void unreported__adopt(struct shadow *shadow, struct heap *heap, uint64_t addres
 					    found.word | SHADOW_REPORTED))
 		return;
 	uint32_t site = shadow_word__site(found.word);
-	struct site_facts facts = shadow->site_facts[site];
+	const struct site_facts *facts = &shadow->site_facts[site];
 	struct heap_block block = {
 		.address = found.address,
 		.size = shadow_word__size(found.word),
 		.stamp = since,
-		.call = facts.call,
-		.alignment_log2 = facts.alignment_log2,
+		.call = facts->call,
+		.alignment_log2 = facts->alignment_log2,
 	};
-	heap__adopt(heap, block, site, facts.frames);
+	heap__adopt(heap, block, site, facts->frames);
 }
 
 void unreported__want(struct shadow *shadow, uint64_t address, uint64_t stamp)

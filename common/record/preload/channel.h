@@ -312,7 +312,7 @@ static inline void *channel_log__reserve(struct channel_log *log, struct channel
 {
 	uint64_t per_chunk = CHANNEL_CHUNK_SIZE / size;
 	uint64_t length = channel_log__length(log);
-	if (__builtin_expect(length >= log->capacity, 0)) {
+	if (length >= log->capacity) {
 		uint32_t chunk = channel__take_chunk(channel);
 		if (!chunk)
 			return NULL;

@@ -3,6 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "common/base/compiler.h"
+
 #define EXPORTED __attribute__((visibility("default")))
 
 struct next {
@@ -24,7 +26,7 @@ const char *next__own_path(void);
 static inline void *next__get(struct next *next)
 {
 	void *function = atomic_load_explicit(&next->function, memory_order_relaxed);
-	return function ? function : next__resolve(next);
+	return LIKELY(function) ? function : next__resolve(next);
 }
 
 /* The hidden definition of the symbol `symbol`, with the type of `function`. */

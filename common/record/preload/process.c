@@ -22,7 +22,8 @@ enum {
 
 extern void *__libc_stack_end;
 
-struct process process;
+static struct shadow *_Atomic no_shadow;
+struct process process = { .shadow = &no_shadow };
 
 static atomic_bool has_tried_to_load;
 
@@ -198,10 +199,12 @@ static void load(void)
 	if (process.is_confined)
 		return;
 	process.presence = map_tables();
-	if (process.presence)
-		sampler__init();
-	else
+	if (!process.presence) {
 		decline(TROUBLE_NO_MEMORY);
+		return;
+	}
+	process.shadow = &process.presence->shadow;
+	sampler__init();
 }
 
 static bool is_first_try(atomic_bool *has_tried)

@@ -15,6 +15,8 @@
 /* Under a lower limit, the library's mappings might take address space that the program needs. */
 #define MIN_ADDRESS_SPACE (UINT64_C(4) << 30)
 
+#define HIDDEN __attribute__((visibility("hidden")))
+
 enum {
 	THREAD_HINTS = 1 << 15,
 	USER_COUNT_BITS = 6,
@@ -53,7 +55,8 @@ struct presence {
 };
 
 struct APART process {
-	struct presence *presence; /* NULL before the first call, or without room */
+	struct shadow *_Atomic *shadow; /* that of `presence`, or else one that stays NULL */
+	struct presence *presence;	/* NULL before the first call, or without room */
 	struct channel *channel; /* to be used only between process__enter() and process__leave() */
 	struct channel_settings settings;
 	struct image_facts image;
@@ -62,7 +65,7 @@ struct APART process {
 	atomic_bool is_confined; /* any system call of the library's might kill it */
 };
 
-extern struct process process;
+extern HIDDEN struct process process;
 
 /* Joins the recording if it has not tried yet. Returns false if the library is not at work. */
 bool process__enter(void);

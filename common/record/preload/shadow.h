@@ -12,38 +12,46 @@
 enum {
 	SHADOW_BITS = 23,
 	SHADOW_GRANULE_SHIFT = 4,
-	SHADOW_MAX_SIZE = 1 << 16,
+	SHADOW_MAX_SIZE = UINT16_MAX,
 	SITE_BITS = 14,
 	SITE_FRAMES = 2,
-	SITE_VARIANT_BITS = 5,
-	NR_EPOCHS = 1 << 10,
+	SITE_DEPTHS = 64,
+	NR_EPOCHS = 1 << 9,
 };
 
-/* The fields of a word, from the lowest bit. */
+/* The fields of a word. The bits of the address that its place does not give stay where they are.
+ */
 enum {
 	SHADOW_LIVE = 1 << 0,
 	SHADOW_REPORTED = 1 << 1, /* the recorder knows the block, and must hear of its end */
-	SHADOW_EPOCH_SHIFT = 2,
-	SHADOW_SITE_SHIFT = 12,
-	SHADOW_SIZE_SHIFT = 26,
-	SHADOW_TAG_SHIFT = 42,
+	SHADOW_WRITTEN = 1 << 2,
+	SHADOW_EPOCH_SHIFT = 4,
+	SHADOW_SITE_SHIFT = 13,
+	SHADOW_SIZE_SHIFT = 48,
 };
 
+#define SHADOW_ADDRESS_BITS UINT64_C(0xfffff8000008)
+
 /* The calls of one allocation function that share their innermost frames. */
-struct __attribute__((aligned(64))) site {
+struct __attribute__((aligned(32))) site {
 	_Atomic uint64_t key;
-	_Atomic uint32_t rests_until;  /* an epoch; until then its blocks go unreported */
-	_Atomic uint32_t wanted_until; /* likewise; the recorder found its brief blocks contended */
-	/* The blocks reported, by a hash of their size and their stack's depth. */
-	_Atomic uint8_t variants[1 << SITE_VARIANT_BITS];
-	_Atomic uint64_t budget;
-	_Atomic uint64_t wanted_budget;
+	/* A bit for each stack depth, modulo SITE_DEPTHS, from which enough has been reported. */
+	_Atomic uint64_t known_depths;
+	_Atomic uint32_t rests_until; /* an epoch; until then its blocks go unreported */
+	uint32_t word;		      /* what the words of its live blocks have in common */
+	/* An epoch; until then the recorder wants its blocks, which are brief and contended. */
+	_Atomic uint32_t wanted_until;
 };
 
 struct site_facts {
 	uint64_t frames[SITE_FRAMES]; /* the second is 0 if it is unknown */
 	uint8_t call;		      /* enum allocator_call */
 	uint8_t alignment_log2;
+	/* The rest is the library's own. */
+	_Atomic uint64_t budget;
+	_Atomic uint64_t wanted_budget;
+	_Atomic uint8_t nr_for_depths;
+	_Atomic uint8_t nr_reported[SITE_DEPTHS];
 };
 
 struct shadow {
@@ -56,40 +64,32 @@ struct shadow {
 	_Atomic uint64_t words[1 << SHADOW_BITS];
 };
 
-static inline uint64_t shadow__window_of(uint64_t address)
-{
-	return address >> (SHADOW_BITS + SHADOW_GRANULE_SHIFT);
-}
-
 /* Arenas start at round addresses, so each window of the heap is rotated by another amount. */
 static inline _Atomic uint64_t *shadow__word_at(struct shadow *shadow, uint64_t address)
 {
-	const uint64_t rotation = 0x4f1bc0; /* the golden ratio of the table, in whole lines */
-	uint64_t index = (address >> SHADOW_GRANULE_SHIFT) + shadow__window_of(address) * rotation;
+	const uint32_t rotation = 0x4f1bc0; /* the golden ratio of the table, in whole lines */
+	uint32_t window = address >> (SHADOW_BITS + SHADOW_GRANULE_SHIFT);
+	uint32_t index = (address >> SHADOW_GRANULE_SHIFT) + window * rotation;
 	return &shadow->words[index % (1 << SHADOW_BITS)];
 }
 
-/* With the word's place, it gives back a 48-bit address that is a multiple of 8. Never 0. */
-static inline uint64_t shadow__tag_of(uint64_t address)
+/* Whether it is the word of a block at `address`, and has none of `flags`. */
+static inline bool shadow_word__is_of(uint64_t word, uint64_t address, uint64_t flags)
 {
-	return ((shadow__window_of(address) + 1) << 1 | (address >> 3 & 1)) << SHADOW_TAG_SHIFT;
+	return ((word ^ address) & (SHADOW_ADDRESS_BITS | SHADOW_WRITTEN | flags)) ==
+	       SHADOW_WRITTEN;
 }
 
-static inline bool shadow_word__is_of(uint64_t word, uint64_t address)
+static inline uint64_t shadow_word__new(uint64_t address, uint64_t size, const struct site *site,
+					uint32_t epoch)
 {
-	return (word ^ shadow__tag_of(address)) >> SHADOW_TAG_SHIFT == 0;
-}
-
-static inline uint64_t shadow_word__new(uint64_t address, uint64_t size, uint64_t site,
-					uint64_t epoch)
-{
-	return shadow__tag_of(address) | (size - 1) << SHADOW_SIZE_SHIFT |
-	       site << SHADOW_SITE_SHIFT | epoch % NR_EPOCHS << SHADOW_EPOCH_SHIFT | SHADOW_LIVE;
+	return (address & SHADOW_ADDRESS_BITS) | size << SHADOW_SIZE_SHIFT | site->word |
+	       epoch % NR_EPOCHS << SHADOW_EPOCH_SHIFT;
 }
 
 static inline uint64_t shadow_word__size(uint64_t word)
 {
-	return (word >> SHADOW_SIZE_SHIFT) % SHADOW_MAX_SIZE + 1;
+	return word >> SHADOW_SIZE_SHIFT;
 }
 
 static inline uint32_t shadow_word__site(uint64_t word)

@@ -7,9 +7,9 @@
 #include "common/record/preload/stacks.h"
 
 enum {
-	MAX_SITE_PROBES = 16,
-	/* So many blocks of each variant are reported even while their site rests. */
-	REPORTS_PER_VARIANT = 4,
+	CALLER_BITS = 13,
+	CALLER_FROM_FP = 1,
+	STACK_ALIGNMENT = 16,
 };
 
 struct allocation {
@@ -20,51 +20,57 @@ struct allocation {
 	struct frame caller;
 };
 
+/*
+ * Where the callers of the allocation functions keep their own return addresses. Each entry is a
+ * caller above 16 bits, which are an offset from its stack pointer or, if odd, its frame pointer.
+ */
+extern HIDDEN _Atomic uint64_t sites__callers[1 << CALLER_BITS];
+
 ALWAYS_INLINE uint64_t site__key(const struct allocation *allocation, uintptr_t outer_caller)
 {
 	uint64_t kind = allocation->call | allocation->alignment_log2 << 3;
-	return channel__hash(channel__hash(allocation->caller.pc, 64) + outer_caller + (kind << 48),
-			     64);
-}
-
-/* The site with that key, or else the free place for it, or else NULL. */
-ALWAYS_INLINE struct site *sites__seek(struct shadow *shadow, uint64_t key)
-{
-	uint64_t index = key >> (64 - SITE_BITS);
-	for (int i = 0; i < MAX_SITE_PROBES; i++, index = (index + 1) % (1 << SITE_BITS)) {
-		struct site *site = &shadow->sites[index];
-		uint64_t found = atomic_load_explicit(&site->key, memory_order_relaxed);
-		if (__builtin_expect(found == key || !found, 1))
-			return site;
-	}
-	return NULL;
+	return channel__hash(allocation->caller.pc, 64) + outer_caller + (kind << 48);
 }
 
 /* Two frames do not see past a busy wrapper of wrappers, but a rare caller tends to differ here. */
-ALWAYS_INLINE _Atomic uint8_t *site__variant(struct site *site, const struct allocation *allocation)
+ALWAYS_INLINE unsigned site__depth(const struct allocation *allocation)
 {
-	uint64_t traits = allocation->caller.sp % SMALLEST_PAGE + __builtin_clzl(allocation->size);
-	return &site->variants[channel__hash(traits, SITE_VARIANT_BITS)];
+	return allocation->caller.sp / STACK_ALIGNMENT % SITE_DEPTHS;
 }
 
-/* The allocation's site if it is known and rests, or NULL. */
-ALWAYS_INLINE struct site *sites__find_resting(struct shadow *shadow,
-					       const struct allocation *allocation, uint32_t epoch)
+ALWAYS_INLINE bool site__rests(const struct site *site, const struct allocation *allocation,
+			       uint32_t epoch)
 {
-	union frame_rule rule;
-	if (!stacks__find_known_rule(allocation->caller.pc, &rule))
-		return NULL;
-	uint64_t key = site__key(allocation, frame__return_address(&allocation->caller, rule));
-	struct site *site = sites__seek(shadow, key);
-	if (!site || atomic_load_explicit(&site->rests_until, memory_order_relaxed) <= epoch)
-		return NULL;
-	uint8_t nr_reported =
-		atomic_load_explicit(site__variant(site, allocation), memory_order_relaxed);
-	return nr_reported >= REPORTS_PER_VARIANT ? site : NULL;
+	uint64_t known_depths = atomic_load_explicit(&site->known_depths, memory_order_relaxed);
+	return LIKELY(atomic_load_explicit(&site->rests_until, memory_order_relaxed) > epoch) &&
+	       LIKELY(known_depths >> site__depth(allocation) & 1);
 }
+
+/* Returns NULL unless the caller and the site are both in the first place where they could be. */
+ALWAYS_INLINE const struct site *sites__find_at_once(const struct shadow *shadow,
+						     const struct allocation *allocation)
+{
+	const struct frame *caller = &allocation->caller;
+	uint64_t entry = atomic_load_explicit(
+		&sites__callers[channel__hash(caller->pc, CALLER_BITS)], memory_order_relaxed);
+	if (UNLIKELY(entry >> 16 != caller->pc))
+		return NULL;
+	uintptr_t base = entry & CALLER_FROM_FP ? caller->fp - CALLER_FROM_FP : caller->sp;
+	uintptr_t outer_caller = *(const uintptr_t *)(base + (uint16_t)entry);
+	uint64_t key = site__key(allocation, frame__code_address(outer_caller));
+	const struct site *site = &shadow->sites[channel__hash(key, SITE_BITS)];
+	return LIKELY(atomic_load_explicit(&site->key, memory_order_relaxed) == key) ? site : NULL;
+}
+
+/* The return address of the allocation's caller, or 0 if it is unknown. */
+uintptr_t sites__find_outer_caller(const struct allocation *allocation);
 
 /* NULL if there are too many sites. */
-struct site *sites__findnew(struct shadow *shadow, const struct allocation *allocation);
+struct site *sites__findnew(struct shadow *shadow, const struct allocation *allocation,
+			    uintptr_t outer_caller);
 
 /* Pays for the report of a block. If it cannot, it returns false and the site rests. */
-bool site__pay(struct site *site, const struct allocation *allocation, uint32_t epoch);
+bool sites__pay(struct shadow *shadow, struct site *site, const struct allocation *allocation);
+
+/* Call once objects may have been unloaded. */
+void sites__forget_code(void);

@@ -7,10 +7,17 @@
 #include "common/record/preload/system.h"
 
 enum {
+	RULE_BITS = 14,
 	INDEX_BITS = 17,
 	MAX_PROBES = 64,
 	FIRST_STACK = STACK_NESTED + 1,
 	GENERATION_SHIFT = 48,
+};
+
+/* The words are written apart, so a reader accepts them only if they belong together. */
+struct cached_rule {
+	_Atomic uint64_t key_xor_rule;
+	_Atomic uint64_t rule;
 };
 
 /* A stack's number is the position of its hash. It takes no lock, and a fork's child keeps it. */
@@ -26,14 +33,13 @@ struct walk {
 	uint64_t hash;
 };
 
-#define FROM_LINKER __attribute__((visibility("hidden")))
-extern const char __ehdr_start[] FROM_LINKER;
-extern const char _etext[] FROM_LINKER;
-extern const char __start_thread_entry[] FROM_LINKER;
-extern const char __stop_thread_entry[] FROM_LINKER;
+extern const char __ehdr_start[] HIDDEN;
+extern const char _etext[] HIDDEN;
+extern const char __start_thread_entry[] HIDDEN;
+extern const char __stop_thread_entry[] HIDDEN;
 
-struct rule_cache rule_cache;
-
+static _Atomic uint64_t generation; /* of the loaded code, in the bits above an address */
+static APART struct cached_rule rules[1 << RULE_BITS][2];
 static struct stack_index *known;
 
 bool stacks__init(void)
@@ -51,7 +57,7 @@ void stacks__exit(void)
 
 void stacks__forget_code(void)
 {
-	rule_cache.generation += UINT64_C(1) << GENERATION_SHIFT;
+	generation += UINT64_C(1) << GENERATION_SHIFT;
 }
 
 static void copy_rule(struct cached_rule *to, uint64_t key_xor_rule, uint64_t rule)
@@ -62,15 +68,23 @@ static void copy_rule(struct cached_rule *to, uint64_t key_xor_rule, uint64_t ru
 
 union frame_rule stacks__find_rule(uintptr_t return_address)
 {
+	uint64_t key = channel__hash(return_address ^ generation, 64);
+	struct cached_rule *pair = rules[key >> (64 - RULE_BITS)];
 	union frame_rule rule;
-	if (stacks__find_known_rule(return_address, &rule))
-		return rule;
-	uint64_t key = rule_cache__key(return_address);
+	for (int i = 0; i < 2; i++) {
+		rule.bits = pair[i].rule;
+		if ((pair[i].key_xor_rule ^ rule.bits) == key)
+			return rule;
+	}
 	rule = cfi__find_rule(return_address);
-	struct cached_rule *pair = rule_cache.pairs[key >> (65 - RULE_BITS)];
 	copy_rule(&pair[1], pair[0].key_xor_rule, pair[0].rule);
 	copy_rule(&pair[0], key ^ rule.bits, rule.bits);
 	return rule;
+}
+
+static uintptr_t frame__end(const struct frame *frame, union frame_rule rule)
+{
+	return (rule.cfa & RULE_FROM_FP ? frame->fp : frame->sp) + (rule.cfa & ~RULE_FLAGS);
 }
 
 /* Moves to the caller's frame, reading nothing outside the live part of the stack. */

@@ -100,14 +100,14 @@ static void start_shadow(struct shadow *shadow)
 	process.presence->shadow = shadow;
 }
 
-static void track(const struct allocation *allocation)
+static void track(const struct allocation *allocation, uintptr_t outer_caller)
 {
 	struct shadow *shadow = &process.channel->shadow;
-	uint32_t epoch = shadow->epoch;
-	struct site *site =
-		allocation__fits_shadow(allocation) ? sites__findnew(shadow, allocation) : NULL;
+	struct site *site = allocation__fits_shadow(allocation)
+				    ? sites__findnew(shadow, allocation, outer_caller)
+				    : NULL;
 	bool reported = false;
-	if (site && !site__pay(site, allocation, epoch))
+	if (site && !sites__pay(shadow, site, allocation))
 		start_shadow(shadow);
 	else
 		reported = report_allocation(allocation);
@@ -118,18 +118,34 @@ static void track(const struct allocation *allocation)
 
 	/* An earlier block's word would let this one's release pass unreported. */
 	_Atomic uint64_t *place = shadow__word_at(shadow, allocation->address);
-	if (shadow_word__is_of(*place, allocation->address))
+	if (shadow_word__is_of(*place, allocation->address, 0))
 		*place = 0;
 	if (site)
-		shadow__add(shadow, allocation, site, epoch, reported ? SHADOW_REPORTED : 0);
+		shadow__add(shadow, allocation, site, shadow->epoch,
+			    reported ? SHADOW_REPORTED : 0);
 }
 
-void tracker__consider_allocation(const struct allocation *allocation)
+static void consider(const struct allocation *allocation)
 {
-	if (!allocation->size || !enter())
+	uintptr_t outer_caller = sites__find_outer_caller(allocation);
+	struct shadow *shadow = tracker__shadow();
+	if (shadow && allocation__fits_shadow(allocation) &&
+	    shadow__add_if_resting(shadow, allocation,
+				   sites__findnew(shadow, allocation, outer_caller)))
 		return;
-	track(allocation);
+	if (!enter())
+		return;
+	track(allocation, outer_caller);
 	process__leave();
+}
+
+void *tracker__consider_allocation(void *address, size_t size, uint16_t kind, uintptr_t pc,
+				   uintptr_t sp, uintptr_t fp)
+{
+	if (address && size && !process.has_withdrawn)
+		consider(&(struct allocation){
+			(uintptr_t)address, size, (uint8_t)kind, kind >> 8, { pc, sp, fp } });
+	return address;
 }
 
 static void cast_doubt(_Atomic uint64_t *doubt)
@@ -141,7 +157,7 @@ static void cast_doubt(_Atomic uint64_t *doubt)
 static bool end_word(struct shadow *shadow, uintptr_t address)
 {
 	_Atomic uint64_t *place = shadow__word_at(shadow, address);
-	if (!shadow->is_used || !shadow_word__is_of(*place, address))
+	if (!shadow->is_used || !shadow_word__is_of(*place, address, 0))
 		return false;
 	return atomic_fetch_and(place, ~(uint64_t)(SHADOW_LIVE | SHADOW_REPORTED)) &
 	       SHADOW_REPORTED;
@@ -150,7 +166,7 @@ static bool end_word(struct shadow *shadow, uintptr_t address)
 static bool has_lost_its_word(uintptr_t address)
 {
 	struct shadow *shadow = tracker__shadow();
-	return shadow && !shadow_word__is_of(*shadow__word_at(shadow, address), address);
+	return shadow && !shadow_word__is_of(*shadow__word_at(shadow, address), address, 0);
 }
 
 void tracker__consider_release(uintptr_t address)

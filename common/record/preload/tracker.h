@@ -9,19 +9,20 @@
 #include "common/event/payload.h"
 #include "common/record/preload/sites.h"
 
-void tracker__consider_allocation(const struct allocation *allocation);
+/* The fields of an allocation, apart so that they stay in registers. Returns `address`. */
+void *tracker__consider_allocation(void *address, size_t size, uint16_t kind, uintptr_t pc,
+				   uintptr_t sp, uintptr_t fp);
 void tracker__consider_release(uintptr_t address);
 
 /* NULL until a site first rests. */
 ALWAYS_INLINE struct shadow *tracker__shadow(void)
 {
-	struct presence *presence = process.presence;
-	return presence ? atomic_load_explicit(&presence->shadow, memory_order_relaxed) : NULL;
+	return atomic_load_explicit(process.shadow, memory_order_relaxed);
 }
 
 ALWAYS_INLINE bool allocation__fits_shadow(const struct allocation *allocation)
 {
-	return allocation->call != ALLOCATOR_MMAP && allocation->size - 1 < SHADOW_MAX_SIZE;
+	return allocation->call != ALLOCATOR_MMAP && allocation->size <= SHADOW_MAX_SIZE;
 }
 
 /* A word that the recorder relies on keeps its place, and the new block goes without. */
@@ -29,22 +30,20 @@ ALWAYS_INLINE void shadow__add(struct shadow *shadow, const struct allocation *a
 			       const struct site *site, uint32_t epoch, uint64_t flags)
 {
 	_Atomic uint64_t *place = shadow__word_at(shadow, allocation->address);
-	uint64_t word = shadow_word__new(allocation->address, allocation->size,
-					 site - shadow->sites, epoch);
-	if (!(atomic_load_explicit(place, memory_order_relaxed) & SHADOW_REPORTED))
+	uint64_t word = shadow_word__new(allocation->address, allocation->size, site, epoch);
+	if (LIKELY(!(atomic_load_explicit(place, memory_order_relaxed) & SHADOW_REPORTED)))
 		atomic_store_explicit(place, word | flags, memory_order_release);
 }
 
-ALWAYS_INLINE bool tracker__add_if_resting(const struct allocation *allocation)
+ALWAYS_INLINE bool shadow__add_if_resting(struct shadow *shadow,
+					  const struct allocation *allocation,
+					  const struct site *site)
 {
-	struct shadow *shadow = tracker__shadow();
-	if (!shadow || !allocation__fits_shadow(allocation))
-		return false;
 	uint32_t epoch = atomic_load_explicit(&shadow->epoch, memory_order_relaxed);
-	const struct site *site = sites__find_resting(shadow, allocation, epoch);
-	if (site)
-		shadow__add(shadow, allocation, site, epoch, 0);
-	return site;
+	if (!site || !site__rests(site, allocation, epoch))
+		return false;
+	shadow__add(shadow, allocation, site, epoch, 0);
+	return true;
 }
 
 /* Use in the exported function itself. Returns `address`, which may be NULL. */
@@ -58,30 +57,34 @@ ALWAYS_INLINE void *tracker__allocated(void *address, size_t size, size_t alignm
 		.alignment_log2 = alignment ? __builtin_ctzl(alignment) : 0,
 		.caller = frame__of_caller(),
 	};
-	if (address && __builtin_expect(!tracker__add_if_resting(&allocation), 0)) {
-		/* The copy lets the original stay in registers. */
-		struct allocation copy = allocation;
-		tracker__consider_allocation(&copy);
-	}
-	return address;
+	struct shadow *shadow = tracker__shadow();
+	if (LIKELY(address) && LIKELY(shadow) && LIKELY(allocation__fits_shadow(&allocation)) &&
+	    shadow__add_if_resting(shadow, &allocation, sites__find_at_once(shadow, &allocation)))
+		return address;
+	return tracker__consider_allocation(address, size, call | allocation.alignment_log2 << 8,
+					    allocation.caller.pc, allocation.caller.sp,
+					    allocation.caller.fp);
+}
+
+/* Returns false if the release needs more. */
+ALWAYS_INLINE bool tracker__end_if_unreported(const void *block)
+{
+	struct shadow *shadow = tracker__shadow();
+	if (UNLIKELY(!shadow))
+		return false;
+	_Atomic uint64_t *place = shadow__word_at(shadow, (uintptr_t)block);
+	uint64_t word = atomic_load_explicit(place, memory_order_relaxed);
+	if (UNLIKELY(!shadow_word__is_of(word, (uintptr_t)block, SHADOW_REPORTED)))
+		return false;
+	atomic_store_explicit(place, word & ~(uint64_t)SHADOW_LIVE, memory_order_relaxed);
+	return true;
 }
 
 /* Call before the allocator takes a block back. A second call does no harm. */
 ALWAYS_INLINE void tracker__releasing(const void *block)
 {
-	uintptr_t address = (uintptr_t)block;
-	struct shadow *shadow = tracker__shadow();
-	if (__builtin_expect(shadow != NULL, 1)) {
-		_Atomic uint64_t *place = shadow__word_at(shadow, address);
-		uint64_t word = atomic_load_explicit(place, memory_order_relaxed);
-		if (shadow_word__is_of(word, address) && !(word & SHADOW_REPORTED)) {
-			atomic_store_explicit(place, word & ~(uint64_t)SHADOW_LIVE,
-					      memory_order_relaxed);
-			return;
-		}
-	}
-	if (address)
-		tracker__consider_release(address);
+	if (block && !tracker__end_if_unreported(block))
+		tracker__consider_release((uintptr_t)block);
 }
 
 /* Call before the range is unmapped. */

@@ -16,13 +16,12 @@
 #include "common/record/preload/withdraw.h"
 
 /* The library's own mappings must not be the reason why a call fails. */
-#define WITH_ROOM(call, failure)                                                    \
-	({                                                                          \
-		void *result_ = call;                                               \
-		if (__builtin_expect(result_ == (failure), 0) && errno == ENOMEM && \
-		    process__make_room())                                           \
-			result_ = call;                                             \
-		result_;                                                            \
+#define WITH_ROOM(call, failure)                                                               \
+	({                                                                                     \
+		void *result_ = call;                                                          \
+		if (UNLIKELY(result_ == (failure)) && errno == ENOMEM && process__make_room()) \
+			result_ = call;                                                        \
+		result_;                                                                       \
 	})
 
 #define ALLOCATE(call, size, alignment, kind) \
@@ -86,10 +85,25 @@ EXPORTED void *pvalloc(size_t size)
 	return ALLOCATE(NEXT(pvalloc)(size), ROUND_UP(size, page), page, ALLOCATOR_ALIGNED);
 }
 
-EXPORTED void free(void *block)
+static void free_slowly(void *block);
+
+static void (*_Atomic next_free)(void *) = free_slowly;
+
+static __attribute__((noinline)) void free_slowly(void *block)
 {
 	tracker__releasing(block);
-	NEXT(free)(block);
+	if (next_free == free_slowly)
+		next_free = NEXT(free);
+	next_free(block);
+}
+
+/* The usual case needs no frame. */
+EXPORTED void free(void *block)
+{
+	if (tracker__end_if_unreported(block))
+		atomic_load_explicit(&next_free, memory_order_relaxed)(block);
+	else
+		free_slowly(block);
 }
 
 ALWAYS_INLINE void *mapped(void *address, size_t size, int flags)
@@ -138,5 +152,6 @@ EXPORTED int dlclose(void *handle)
 {
 	int result = NEXT(dlclose)(handle);
 	stacks__forget_code();
+	sites__forget_code();
 	return result;
 }
