@@ -153,6 +153,8 @@ static void report_preload(struct recorder *recorder)
 	if (!preload__is_loaded(preload))
 		output__send_info(&recorder->output, INFO_NO_HEAP,
 				  trouble ?: preload__obstacle(preload));
+	else if (trouble)
+		output__send_info(&recorder->output, INFO_LIBRARY, trouble);
 }
 
 /* A daemon's work is done after its command has exited. */

@@ -6,8 +6,8 @@ from guest import Guest
 from heap_sites import check_sites
 from image import ARM64, PROGRAMS, Image
 
-MANNERS = ["handlers", "masks", "alternate-stack", "timers", "blocking-calls", "cancellation",
-           "fork-and-exec"]
+MANNERS = ["handlers", "masks", "alternate-stack", "small-stacks", "timers", "blocking-calls",
+           "cancellation", "fork-and-exec"]
 
 
 @pytest.fixture(scope="module")

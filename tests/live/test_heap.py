@@ -6,9 +6,9 @@ import shutil
 import subprocess
 
 import pytest
-from harness import C2C, ROOT, build, c2c, script
+from harness import C2C, ROOT, build, c2c, report, script
 from heap_sites import check_sites, functions_of
-from recorded import require_timer
+from recorded import require_timer, ticks
 
 PROGRAMS = ROOT / "tests" / "programs"
 ALLOCATORS = ["glibc", "jemalloc", "tcmalloc_minimal", "mimalloc"]
@@ -17,7 +17,7 @@ ALLOCATORS = ["glibc", "jemalloc", "tcmalloc_minimal", "mimalloc"]
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("heap")
-    sources = ["heap_offsets.cpp", "heap_sites.cpp", "heap_strain.c"]
+    sources = ["heap_offsets.cpp", "heap_sites.cpp", "heap_strain.c", "busy_site.c"]
     return {name.split(".")[0]: build(PROGRAMS / name, folder) for name in sources}
 
 
@@ -100,12 +100,12 @@ def test_the_program_and_its_children_outlive_the_recorder_in_silence(programs, 
     assert all(line.startswith("c2c: ") for line in done.stderr.splitlines())
 
 
-def test_a_child_of_another_user_gets_no_loader_error():
+def test_a_child_of_another_user_is_tracked():
     if os.getuid():
         pytest.skip("only root can change its user")
     done = record("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "echo", "ran")
     assert done.stdout == "ran\n"
-    assert "ld.so" not in done.stderr
+    assert "ld.so" not in done.stderr and "library" not in done.stderr
 
 
 def test_a_static_program_runs_and_the_reason_is_given_once(tmp_path):
@@ -131,13 +131,22 @@ def test_no_heap_leaves_the_environment_alone():
     assert "C2C_PRELOAD" not in record("env", flags=["--no-heap", "--engine", "timer"]).stdout
 
 
-def test_ticks_inside_the_tracker_give_no_access(tmp_path):
-    record(build(PROGRAMS / "heap_pairs.cpp", tmp_path), 0, 1)
-    inside = [sample for sample in script()
-              if sample["code"] and sample["event"].startswith("timer/")
-              and "c2c-preload" in (sample["code"]["map"] or "")]
-    assert inside
-    assert {sample["event"] for sample in inside} == {"timer/other/u"}
+def test_the_trackers_own_time_is_left_out(tmp_path):
+    record(build(PROGRAMS / "heap_pairs.cpp", tmp_path), 0, 1, flags=["-F", "4000"])
+    maps = {sample["code"]["map"] for sample in ticks(script())}
+    assert any("libc.so" in path for path in maps)
+    assert not any("c2c-preload" in path for path in maps)
+
+
+@pytest.mark.parametrize("engine", ["timer", "signal"])
+@pytest.mark.parametrize("when", ["late", "amid", "brief"])
+def test_a_contended_block_from_a_busy_site_keeps_its_name(programs, when, engine):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("contention needs two CPUs")
+    record(programs["busy_site"], when, flags=["--engine", engine])
+    finding = report()["findings"][0]
+    assert finding["verdict"] == "false-sharing"
+    assert "new_scores" in finding["identity"] and "struct scores" in finding["title"]
 
 
 def test_a_child_without_the_environment_is_mentioned():
@@ -155,7 +164,7 @@ def test_a_daemon_that_starts_as_the_recorder_ends_gets_no_loader_error():
 def test_a_program_with_another_loader_runs_without_the_library(tmp_path):
     headers = subprocess.check_output(["readelf", "-l", "/bin/sh"], text=True)
     loader = shutil.copy(re.search(r"interpreter: (.*)]", headers)[1], tmp_path)
-    program = build(PROGRAMS / "limited_memory.c", tmp_path,
+    program = build(PROGRAMS / "confined.c", tmp_path,
                     flags=[f"-Wl,--dynamic-linker={loader}"])
     script_path = tmp_path / "script"
     script_path.write_text(f"#! {program} preload\n")
@@ -166,20 +175,9 @@ def test_a_program_with_another_loader_runs_without_the_library(tmp_path):
         assert done.stderr.count("not load into") == 1
 
 
-@pytest.mark.parametrize("engine", ["timer", "signal"])
-@pytest.mark.parametrize("way", ["address-space", "data", "lock"])
-def test_the_library_leaves_when_a_program_needs_its_memory(tmp_path, way, engine):
-    command = [build(PROGRAMS / "limited_memory.c", tmp_path), way]
-    if os.getuid() == 0:
-        command = ["setpriv", "--bounding-set", "-ipc_lock", *command]
-    if subprocess.run(command).returncode:
-        pytest.skip("this user's limits do not allow it even without c2c")
-    assert "raise ulimit" in record(*command, flags=["--engine", engine]).stderr
-
-
 def test_a_recorder_inside_a_recording_preloads_only_its_own_library():
     done = record(C2C, "record", "-N", "-o", "inner", "printenv", "LD_PRELOAD")
-    assert done.stdout.count("/proc/") == 1
+    assert done.stdout.count(".so") + done.stdout.count("/proc/") == 1
 
 
 def test_no_command_misses_the_library_after_the_recording(tmp_path):

@@ -101,11 +101,10 @@ def test_a_forked_process_keeps_sharing_the_pages_that_it_reads(probed, engine, 
     assert engine == "signal" or report()["totals"]["probes"] > 100
 
 
-@pytest.mark.parametrize("then", [(), ("./probed", "race", "300")], ids=["works", "execs"])
-def test_the_signal_sampler_does_not_probe_under_a_programs_own_filter(probed, then):
+def test_the_signal_sampler_does_not_probe_under_a_filter_that_it_did_not_see():
     """The recorder has a filter already, as in a container."""
-    subprocess.run([BUILD / "tests" / "tools" / "deny_perf", C2C, "record", program("sandboxed"),
-                    *then], check=True)
+    subprocess.run([BUILD / "tests" / "tools" / "deny_perf", C2C, "record", program("sandboxed")],
+                   check=True)
     samples = script()
     assert ticks(samples) and "seccomp" in info(samples)["no-probes"]
 

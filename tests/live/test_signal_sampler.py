@@ -43,7 +43,7 @@ def accesses(source):
     return [sample for sample in script(*source) if sample["event"].startswith("timer/mem")]
 
 
-@pytest.mark.parametrize("case", ["handlers", "masks", "alternate-stack", "timers",
+@pytest.mark.parametrize("case", ["handlers", "masks", "alternate-stack", "small-stacks", "timers",
                                   "blocking-calls", "cancellation", "fork-and-exec"])
 def test_the_program_behaves_as_before_and_is_sampled(folder, manners, case):
     subprocess.run([manners, case], check=True, capture_output=True)

@@ -98,6 +98,23 @@ SITE void load_plugin(const char *path)
 	CHECK(dlclose(plugin) == 0);
 }
 
+/* The first is unloaded while the second holds an object. */
+static void use_two_plugins(const char *first_path, const char *second_path)
+{
+	void *first = dlopen(first_path, RTLD_NOW | RTLD_LOCAL);
+	void *second = dlopen(second_path, RTLD_NOW | RTLD_LOCAL);
+	CHECK(first && second);
+	void *(*make)(void) = dlsym(first, "plugin_make");
+	void (*drop)(void *) = dlsym(first, "plugin_drop");
+	drop(make());
+	make = dlsym(second, "plugin_make");
+	drop = dlsym(second, "plugin_drop");
+	void *object = make();
+	CHECK(dlclose(first) == 0);
+	drop(object);
+	puts("survived");
+}
+
 SITE void after_closing(const char *program)
 {
 	if (program) {
@@ -105,6 +122,13 @@ SITE void after_closing(const char *program)
 		execl(program, program, "close", NULL);
 	}
 	USE(malloc(56), 56);
+}
+
+/* Blocks of this size are always reported. */
+static void fill_the_log(void)
+{
+	for (int i = 0; i < 1200000; i++)
+		free(malloc(100000));
 }
 
 SITE void *while_stopped(size_t size)
@@ -118,7 +142,7 @@ SITE void stop_recorder(void)
 	void *old = malloc(4000);
 	USE(old, 4000);
 	kill(getppid(), SIGSTOP);
-	churn((void *)2500);
+	fill_the_log();
 	free(old);
 	void *new = while_stopped(4000);
 	kill(getppid(), SIGCONT);
@@ -133,7 +157,7 @@ static void kill_recorder(void)
 	kill(recorder, SIGKILL);
 	while (getppid() == recorder)
 		usleep(1000);
-	churn((void *)2500);
+	fill_the_log();
 	start_children();
 	puts("survived");
 }
@@ -145,6 +169,8 @@ int main(int argc, char **argv)
 		storm();
 	for (int i = 2; strcmp(argv[1], "plugins") == 0 && i < argc; i++)
 		load_plugin(argv[i]);
+	if (strcmp(argv[1], "two-plugins") == 0)
+		use_two_plugins(argv[2], argv[3]);
 	if (strcmp(argv[1], "close") == 0)
 		after_closing(argv[2]);
 	if (strcmp(argv[1], "stop-recorder") == 0)

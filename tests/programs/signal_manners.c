@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "busy.h"
@@ -94,6 +95,58 @@ static void alternate_stack(void)
 	CHECK(nr_caught[SIGUSR1] == 1);
 }
 
+static void expect_alternate_stack(void *start, int flags)
+{
+	stack_t seen;
+	CHECK(sigaltstack(NULL, &seen) == 0 && seen.ss_sp == start && seen.ss_flags == flags);
+}
+
+/* The sampler's own alternate stack does not show. */
+static void own_alternate_stack(void)
+{
+	static char large[1 << 16], small[6144];
+	expect_alternate_stack(NULL, SS_DISABLE);
+	CHECK(sigaltstack(&(stack_t){ .ss_sp = large, .ss_size = sizeof(large) }, NULL) == 0);
+	expect_alternate_stack(large, 0);
+	work();
+	CHECK(sigaltstack(&(stack_t){ .ss_sp = small, .ss_size = sizeof(small) }, NULL) == 0);
+	expect_alternate_stack(small, 0);
+	CHECK(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0);
+	expect_alternate_stack(NULL, SS_DISABLE);
+}
+
+/* Calls nothing, since even the loader's lazy binding would not fit. */
+static void spin(void)
+{
+	while (!nr_caught[0])
+		__atomic_fetch_add(&watched, 1, __ATOMIC_RELAXED);
+}
+
+static void *spin_in_a_coroutine(void *unused)
+{
+	static ucontext_t caller, coroutine;
+	size_t page = getpagesize();
+	char *guard =
+		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	CHECK(mprotect(guard, page, PROT_NONE) == 0 && getcontext(&coroutine) == 0);
+	coroutine.uc_stack = (stack_t){ .ss_sp = guard + page, .ss_size = 512 };
+	coroutine.uc_link = &caller;
+	makecontext(&coroutine, spin, 0);
+	CHECK(swapcontext(&caller, &coroutine) == 0);
+	return unused;
+}
+
+static void small_stacks(void)
+{
+	pthread_t thread;
+	CHECK(pthread_create(&thread, NULL, spin_in_a_coroutine, NULL) == 0);
+	for (clock_t end = clock() + BUSY_MS * (CLOCKS_PER_SEC / 1000); clock() < end;)
+		usleep(1000);
+	nr_caught[0] = 1;
+	pthread_join(thread, NULL);
+	own_alternate_stack();
+}
+
 static void timers(void)
 {
 	signal(SIGPROF, count);
@@ -170,6 +223,7 @@ int main(int argc, char **argv)
 		{ "handlers", handlers },
 		{ "masks", masks },
 		{ "alternate-stack", alternate_stack },
+		{ "small-stacks", small_stacks },
 		{ "timers", timers },
 		{ "blocking-calls", blocking_calls },
 		{ "cancellation", cancellation },

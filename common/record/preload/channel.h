@@ -203,7 +203,7 @@ struct channel {
 
 	struct channel_slot slots[CHANNEL_NR_SLOTS];
 	APART uint8_t chunks[CHANNEL_NR_CHUNKS][CHANNEL_CHUNK_SIZE];
-	struct shadow shadow;
+	struct shadow shadow; /* last, so that its words end the mapping */
 };
 
 /* The time of a heap report: the CPU's counter where the kernel trusts it, which is cheaper. */

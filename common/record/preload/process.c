@@ -245,8 +245,6 @@ bool process__enter(void)
 			return true;
 		--*own_user_count();
 	}
-	if (process.presence && !process.presence->missed_a_call)
-		process.presence->missed_a_call = true;
 	return false;
 }
 

@@ -44,7 +44,7 @@ struct presence {
 	struct channel *_Atomic channel; /* NULL while the library is not at work */
 	struct shadow *_Atomic shadow;	 /* likewise, and until a site first rests */
 	atomic_bool has_tried_to_join;
-	atomic_bool missed_a_call;
+	atomic_bool missed_a_release;
 	/* Of the threads between process__enter() and process__leave(). */
 	struct APART {
 		_Atomic uint32_t count;

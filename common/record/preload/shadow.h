@@ -17,6 +17,7 @@ enum {
 	SITE_FRAMES = 2,
 	SITE_DEPTHS = 64,
 	NR_EPOCHS = 1 << 9,
+	LARGEST_PAGE = 1 << 16,
 };
 
 /* The fields of a word. The bits of the address that its place does not give stay where they are.
@@ -61,6 +62,7 @@ struct shadow {
 	_Atomic uint64_t epoch_ends[NR_EPOCHS] __attribute__((aligned(128)));
 	struct site sites[1 << SITE_BITS];
 	struct site_facts site_facts[1 << SITE_BITS];
+	uint8_t gap[LARGEST_PAGE]; /* so that the words can be given back in whole pages */
 	_Atomic uint64_t words[1 << SHADOW_BITS];
 };
 

@@ -1,5 +1,10 @@
 #include "common/record/preload/tracker.h"
 
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 enum {
 	REPORTED_BITS = 20
 };
@@ -30,6 +35,15 @@ static bool enter(void)
 	if (process.settings.track_heap)
 		return true;
 	process__leave();
+	return false;
+}
+
+static bool enter_to_release(void)
+{
+	if (enter())
+		return true;
+	if (process.presence && !process.presence->missed_a_release)
+		process.presence->missed_a_release = true;
 	return false;
 }
 
@@ -171,7 +185,7 @@ static bool has_lost_its_word(uintptr_t address)
 
 void tracker__consider_release(uintptr_t address)
 {
-	if ((has_lost_its_word(address) && !was_reported(address)) || !enter())
+	if ((has_lost_its_word(address) && !was_reported(address)) || !enter_to_release())
 		return;
 	struct heap_report report = { .kind = REPORT_FREED, .block.address = address };
 	bool is_known = end_word(&process.channel->shadow, address) || was_reported(address);
@@ -182,7 +196,7 @@ void tracker__consider_release(uintptr_t address)
 
 void tracker__unmapped(const void *address, size_t size)
 {
-	if (!enter())
+	if (!enter_to_release())
 		return;
 	struct heap_report report = { .kind = REPORT_UNMAPPED,
 				      .block = { (uintptr_t)address, size } };
@@ -197,8 +211,8 @@ void tracker__doubt_all(void)
 	cast_doubt(&channel->mapping_doubt);
 	for (size_t i = 0; i < ARRAY_SIZE(channel->block_doubts); i++)
 		cast_doubt(&channel->block_doubts[i]);
-	for (size_t i = 0; channel->shadow.is_used && i < ARRAY_SIZE(channel->shadow.words); i++)
-		atomic_store_explicit(&channel->shadow.words[i], 0, memory_order_relaxed);
+	uintptr_t start = ROUND_DOWN((uintptr_t)channel->shadow.words, getauxval(AT_PAGESZ));
+	syscall(SYS_madvise, start, (uintptr_t)(channel + 1) - start, MADV_REMOVE);
 }
 
 void tracker__withdrawn(void)

@@ -73,7 +73,7 @@ static void open_doors(void)
 	struct presence *presence = process.presence;
 	struct shadow *shadow = &process.channel->shadow;
 	presence->channel = process.channel;
-	if (atomic_exchange(&presence->missed_a_call, false))
+	if (atomic_exchange(&presence->missed_a_release, false))
 		tracker__doubt_all();
 	if (shadow->is_used)
 		presence->shadow = shadow;
@@ -84,7 +84,6 @@ int process__lock_memory(int (*lock_all)(int), int flags)
 {
 	if (!(flags & MCL_CURRENT) || !close_doors())
 		return lock_all(flags);
-	process.presence->missed_a_call = false;
 	if (wait_until_empty())
 		syscall(SYS_mprotect, process.channel, sizeof(struct channel), PROT_NONE);
 	int result = lock_all(flags);

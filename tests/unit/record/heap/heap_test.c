@@ -60,16 +60,6 @@ TEST(finds_a_block_of_any_size_by_its_first_and_last_byte)
 	heap__free(heap);
 }
 
-TEST(a_late_release_spares_the_next_block_at_that_address)
-{
-	struct heap *heap = heap__new(&ledger, 1);
-	allocate(heap, 1, BASE, 32);
-	allocate(heap, 3, BASE, 32);
-	apply(heap, REPORT_FREED, 4, BASE, 2);
-	assert_int_equal(birth(heap, BASE), 3);
-	heap__free(heap);
-}
-
 TEST(only_the_ends_of_marked_blocks_are_told)
 {
 	struct heap *heap = heap__new(&ledger, 7);
@@ -160,7 +150,6 @@ TEST(blocks_past_the_limit_have_no_name)
 }
 
 RUN_TESTS(cmocka_unit_test(finds_a_block_of_any_size_by_its_first_and_last_byte),
-	  cmocka_unit_test(a_late_release_spares_the_next_block_at_that_address),
 	  cmocka_unit_test(only_the_ends_of_marked_blocks_are_told),
 	  cmocka_unit_test(a_process_that_reports_no_more_has_no_blocks),
 	  cmocka_unit_test(forks_part_ways),

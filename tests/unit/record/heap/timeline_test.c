@@ -13,17 +13,18 @@ enum {
 	REPORTS_PER_CHUNK = CHANNEL_CHUNK_SIZE / sizeof(struct heap_report),
 };
 
-static struct channel *channel;
+struct thread_end {
+	struct channel *channel;
+	struct channel_slot *slot;
+};
+
 static struct roster roster;
 static struct heap_ledger ledger;
 static struct timeline *timeline;
 
 static int set_up(void **state UNUSED)
 {
-	channel = mmap(NULL, sizeof(*channel), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-		       -1, 0);
-	require(channel != MAP_FAILED);
-	roster__init(&roster, channel);
+	roster__init(&roster, &(struct channel_settings){ 0 });
 	ledger = (struct heap_ledger){ .max_blocks = SIZE_MAX };
 	timeline = timeline__new(&ledger);
 	return 0;
@@ -33,24 +34,42 @@ static int tear_down(void **state UNUSED)
 {
 	timeline__free(timeline);
 	roster__exit(&roster);
-	return munmap(channel, sizeof(*channel));
+	return 0;
 }
 
-static struct channel_slot *start_thread(struct image_facts image, int32_t tid)
+static struct member *start_process(struct image_facts image)
 {
+	struct channel *channel = mmap(NULL, sizeof(*channel), PROT_READ | PROT_WRITE,
+				       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	require(channel != MAP_FAILED);
+	struct member *member = member__new(image, channel);
+	roster__add(&roster, member);
+	return member;
+}
+
+static struct thread_end start_thread(const struct member *member, int32_t tid)
+{
+	struct channel *channel = member->channel;
 	uint32_t index = channel->nr_slots_used++;
 	channel->slots[index].facts =
-		(struct thread_facts){ .image = image, .tid = tid, .stamp = image.stamp };
+		(struct thread_facts){ .tid = tid, .stamp = member->image.stamp };
 	channel->slot_states[index] = SLOT_READY;
-	return &channel->slots[index];
+	return (struct thread_end){ channel, &channel->slots[index] };
 }
 
-static void report(struct channel_slot *slot, enum report_kind kind, uint64_t stamp, uint64_t size)
+static struct thread_end start_dead_process(void)
 {
-	struct heap_report *room = channel_log__reserve(&slot->heap, channel, sizeof(*room));
+	return start_thread(start_process((struct image_facts){ .stamp = 1, .pid = DEAD_PID }),
+			    DEAD_PID);
+}
+
+static void report(struct thread_end thread, enum report_kind kind, uint64_t stamp, uint64_t size)
+{
+	struct heap_report *room =
+		channel_log__reserve(&thread.slot->heap, thread.channel, sizeof(*room));
 	require(room);
 	*room = (struct heap_report){ .stamp = stamp, .kind = kind, .block = { BLOCK, size } };
-	channel_log__publish(&slot->heap);
+	channel_log__publish(&thread.slot->heap);
 }
 
 static void run_round(void)
@@ -73,10 +92,11 @@ static uint64_t size_at(int32_t pid, uint64_t stamp)
 
 TEST(the_logs_of_threads_are_merged_by_time)
 {
-	struct image_facts image = { .id = 1, .stamp = 1, .pid = DEAD_PID };
-	struct channel_slot *slots[5];
+	const struct member *member =
+		start_process((struct image_facts){ .stamp = 1, .pid = DEAD_PID });
+	struct thread_end slots[5];
 	for (size_t i = 0; i < ARRAY_SIZE(slots); i++)
-		slots[i] = start_thread(image, DEAD_PID + (int32_t)i);
+		slots[i] = start_thread(member, DEAD_PID + (int32_t)i);
 	const uint64_t nr_blocks = 5 * REPORTS_PER_CHUNK;
 	for (uint64_t i = 1; i <= nr_blocks; i++) {
 		report(slots[i % 5], REPORT_ALLOCATED, 2 * i, i);
@@ -92,12 +112,10 @@ TEST(the_logs_of_threads_are_merged_by_time)
 TEST(a_fork_inherits_and_an_exec_forgets)
 {
 	const int32_t child = DEAD_PID + 1;
-	struct channel_slot *parent = start_thread(
-		(struct image_facts){ .id = 1, .stamp = 1, .pid = DEAD_PID }, DEAD_PID);
+	struct thread_end parent = start_dead_process();
 	report(parent, REPORT_ALLOCATED, 2, 32);
 	report(parent, REPORT_FREED, 4, 4);
-	start_thread((struct image_facts){ .id = 2, .stamp = 3, .parent_id = 1, .pid = child },
-		     child);
+	start_thread(start_process((struct image_facts){ 3, 1, child, DEAD_PID }), child);
 	run_round();
 	assert_int_equal(size_at(DEAD_PID, 5), 0);
 	assert_int_equal(size_at(child, 5), 32);
@@ -107,10 +125,10 @@ TEST(a_fork_inherits_and_an_exec_forgets)
 
 TEST(an_ended_process_gives_back_its_slot_its_chunks_and_its_blocks)
 {
-	struct channel_slot *slot = start_thread(
-		(struct image_facts){ .id = 1, .stamp = 1, .pid = DEAD_PID }, DEAD_PID);
+	struct thread_end thread = start_dead_process();
+	struct channel *channel = thread.channel;
 	for (size_t i = 0; i < 3 * REPORTS_PER_CHUNK; i++)
-		report(slot, REPORT_ALLOCATED, 2, 32);
+		report(thread, REPORT_ALLOCATED, 2, 32);
 	run_round();
 	assert_int_equal(channel->slot_states[0], SLOT_FREE);
 	for (int i = 0; i < 3; i++)
@@ -124,23 +142,21 @@ TEST(an_ended_process_gives_back_its_slot_its_chunks_and_its_blocks)
 	assert_int_equal(ledger.nr_blocks, 0);
 }
 
-TEST(a_report_that_may_still_be_withdrawn_is_left_alone)
+TEST(a_process_cannot_claim_the_thread_of_another)
 {
-	struct channel_slot *slot = start_thread(
-		(struct image_facts){ .id = 1, .stamp = 1, .pid = getpid() }, gettid());
-	report(slot, REPORT_ALLOCATED, UINT64_MAX, 32);
+	start_thread(start_process((struct image_facts){ .stamp = 1, .pid = DEAD_PID }), gettid());
 	run_round();
-	slot->heap.length--;
-	report(slot, REPORT_ALLOCATED, 2, 64);
-	run_round();
-	assert_int_equal(size_at(getpid(), UINT64_MAX), 64);
+	timeline__advance(timeline, 2);
+	assert_null(timeline__find_thread(timeline, gettid()));
 }
 
 /* The sanitizers judge this one too. */
 TEST(a_program_that_overwrites_the_channel_does_no_harm)
 {
-	struct image_facts image = { .id = 1, .stamp = 9, .parent_id = 1, .pid = DEAD_PID };
-	struct channel_slot *slot = start_thread(image, DEAD_PID);
+	struct image_facts own_parent = { 9, 9, DEAD_PID, DEAD_PID };
+	struct thread_end thread = start_thread(start_process(own_parent), DEAD_PID);
+	struct channel *channel = thread.channel;
+	struct channel_slot *slot = thread.slot;
 	for (uint64_t i = 0; i < REPORTS_PER_CHUNK; i++) {
 		struct heap_report *room =
 			channel_log__reserve(&slot->heap, channel, sizeof(*room));
@@ -178,6 +194,6 @@ TEST(stamps_convert_both_ways_between_readings)
 RUN_TESTS(ON_CHANNEL(the_logs_of_threads_are_merged_by_time),
 	  ON_CHANNEL(a_fork_inherits_and_an_exec_forgets),
 	  ON_CHANNEL(an_ended_process_gives_back_its_slot_its_chunks_and_its_blocks),
-	  ON_CHANNEL(a_report_that_may_still_be_withdrawn_is_left_alone),
+	  ON_CHANNEL(a_process_cannot_claim_the_thread_of_another),
 	  ON_CHANNEL(a_program_that_overwrites_the_channel_does_no_harm),
 	  cmocka_unit_test(stamps_convert_both_ways_between_readings))
