@@ -3,6 +3,10 @@
 #include "c2c/analysis/conclusion.h"
 #include "c2c/analysis/findings/builder.h"
 
+enum {
+	FIRST_FORMAT_WITH_END = 2
+};
+
 /* A collector with the machine and the session that feed it. */
 struct lane {
 	struct machine *machine;
@@ -93,35 +97,48 @@ static struct error *collect(struct analysis *analysis)
 	return err ? err : keep_everything(analysis);
 }
 
-static struct error *analyse(struct analysis *analysis)
+/* A stream that breaks off between two records looks whole, but for the recorder's last words. */
+static const char *find_damage(struct analysis *analysis)
 {
-	struct error *err =
-		reader__open(analysis->path, analysis->options->force, &analysis->reader);
-	if (!err)
-		err = collect(analysis);
-	if (err)
-		return err;
-
-	struct conclusion *conclusion = &analysis->conclusion;
-	conclusion__draw(conclusion, &analysis->keeper.collector,
-			 session__counts(analysis->keeper.session));
-	const char *damage = reader__damage(analysis->reader);
-	if (damage)
-		notes__add(&conclusion->arena, &conclusion->report.notes,
-			   "This report is partial: %s.", damage);
-	return NULL;
+	struct collector *collector = &analysis->keeper.collector;
+	uint64_t format;
+	bool unfinished = collector__number(collector, INFO_FORMAT, &format) &&
+			  format >= FIRST_FORMAT_WITH_END && !collector__info(collector, INFO_END);
+	return reader__damage(analysis->reader) ?: unfinished ? UNFINISHED_MESSAGE : NULL;
 }
 
-struct error *analysis__from_file(const char *path, const struct analysis_options *options,
-				  struct analysis **result)
+/* Takes the reader. */
+static struct error *analyse(struct reader *reader, const char *path,
+			     const struct analysis_options *options, struct analysis **result)
 {
 	AUTO(analysis) *analysis = xcalloc(1, sizeof(*analysis));
 	analysis->options = options;
 	analysis->path = path;
-	struct error *err = analyse(analysis);
-	if (!err)
-		*result = TAKE(analysis);
-	return err;
+	analysis->reader = reader;
+	struct error *err = collect(analysis);
+	if (err)
+		return err;
+
+	analysis->keeper.collector.damage = find_damage(analysis);
+	conclusion__draw(&analysis->conclusion, &analysis->keeper.collector,
+			 session__counts(analysis->keeper.session));
+	*result = TAKE(analysis);
+	return NULL;
+}
+
+struct error *analysis__from_file(const char *path, const struct analysis_options *options,
+				  struct analysis **analysis)
+{
+	struct reader *reader = NULL;
+	return reader__open(path, options->force, &reader)
+		       ?: analyse(reader, path, options, analysis);
+}
+
+struct error *analysis__from_fd(const char *path, int fd, const struct analysis_options *options,
+				struct analysis **analysis)
+{
+	struct reader *reader = NULL;
+	return reader__open_fd(path, fd, &reader) ?: analyse(reader, path, options, analysis);
 }
 
 void analysis__free(struct analysis *analysis)

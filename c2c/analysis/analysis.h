@@ -28,6 +28,10 @@ struct analysis;
 MUST_CHECK struct error *analysis__from_file(const char *path,
 					     const struct analysis_options *options,
 					     struct analysis **analysis);
+/* The same for the file that `fd` reads, which `path` once named. */
+MUST_CHECK struct error *analysis__from_fd(const char *path, int fd,
+					   const struct analysis_options *options,
+					   struct analysis **analysis);
 void analysis__free(struct analysis *analysis);
 DEFINE_AUTO(analysis)
 

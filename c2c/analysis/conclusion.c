@@ -56,6 +56,9 @@ static void describe_recording(struct conclusion *conclusion, struct collector *
 	};
 	tally__summarise(&collector->tally, &conclusion->arena, report);
 	report->target = describe_target(collector, report);
+	report->ending.how = collector__info(collector, INFO_ENDING);
+	report->ending.has_code =
+		collector__number(collector, INFO_ENDING_CODE, &report->ending.code);
 	report->totals.lost = counts->lost;
 	report->totals.throttled = counts->throttled;
 }

@@ -1,5 +1,7 @@
 #include "c2c/analysis/report.h"
 
+#include "common/base/text.h"
+
 static const struct {
 	const char *key;
 	const char *text;
@@ -39,8 +41,20 @@ const char *silence__key(enum silence silence)
 		[SILENCE_ONE_THREAD] = "one-thread",
 		[SILENCE_NEVER_CONCURRENT] = "never-concurrent",
 		[SILENCE_ADDRESSES_LOST] = "addresses-lost",
+		[SILENCE_CUT_SHORT] = "cut-short",
+		[SILENCE_PROGRAM_FAILED] = "program-failed",
+		[SILENCE_ONE_CPU] = "one-cpu",
+		[SILENCE_CPUS_TAKEN] = "cpus-taken",
+		[SILENCE_SAMPLES_LOST] = "samples-lost",
+		[SILENCE_UNSAMPLED] = "unsampled",
+		[SILENCE_NO_DATA_SOURCES] = "no-data-sources",
 	};
 	return keys[silence];
+}
+
+bool report__is_by_signal(const struct report *report)
+{
+	return report->sampler && text__equals(report->sampler, "signal");
 }
 
 static int compare_tid(const void *key, const void *item)

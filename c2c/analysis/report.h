@@ -33,7 +33,7 @@ enum metric {
 	METRIC_TRANSFERS,	/* their number, where the hardware gave no latencies */
 };
 
-/* Why a report has no findings. */
+/* Why a report has no findings, or may lack some. */
 enum silence {
 	SILENCE_NONE,
 	SILENCE_NO_CONTENTION,
@@ -41,6 +41,20 @@ enum silence {
 	SILENCE_ONE_THREAD,
 	SILENCE_NEVER_CONCURRENT,
 	SILENCE_ADDRESSES_LOST,
+	SILENCE_CUT_SHORT,
+	SILENCE_PROGRAM_FAILED,
+	SILENCE_ONE_CPU,
+	SILENCE_CPUS_TAKEN,
+	SILENCE_SAMPLES_LOST,
+	SILENCE_UNSAMPLED,
+	SILENCE_NO_DATA_SOURCES,
+};
+
+/* How a recording ended. */
+struct ending {
+	const char *how; /* one of ENDING_*, or NULL if the file does not say */
+	bool has_code;
+	uint64_t code; /* the exit status, or the signal that killed the program */
 };
 
 enum {
@@ -278,6 +292,9 @@ struct report {
 	SPAN(struct finding) suspects;	     /* not proved; they have no advice or conflicts */
 	double detection_limit; /* the least share of CPU time that ticks would have caught, or 0 */
 	bool thin; /* contention could well have been missed, so an empty report proves nothing */
+	enum silence thin_reason; /* SILENCE_NONE unless it is thin, with or without findings */
+	const char *thin_text;	  /* the same in sentences, with what to try */
+	struct ending ending;
 	enum silence silence;
 	const char *silence_text; /* why there are no findings, and what to try */
 	/* For perf's tables: every sample, and every line that moved between caches. */
@@ -300,5 +317,6 @@ const char *verdict__text(enum verdict verdict);
 const char *confidence__key(enum confidence confidence);
 const char *silence__key(enum silence silence);
 
+bool report__is_by_signal(const struct report *report);
 const struct thread_summary *report__find_thread(const struct report *report, int32_t tid);
 size_t report__timeline_bucket(const struct report *report, uint64_t time_ns);

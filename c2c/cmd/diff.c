@@ -81,7 +81,7 @@ static int apply_gate(const struct gate *gate, const struct diff *diff)
 		if (regressed)
 			rejected |= gate__announce(gate, change->after);
 	}
-	return gate__status(gate, rejected, diff->before->thin || diff->after->thin);
+	return gate__status(gate, rejected, diff->before, diff->after);
 }
 
 /* At once, since reading the first recording may take long. */

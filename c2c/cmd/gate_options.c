@@ -55,15 +55,24 @@ bool gate__announce(const struct gate *gate, const struct finding *finding)
 	return true;
 }
 
-enum status gate__status(const struct gate *gate, bool rejected, bool thin)
+static bool announce_thin(const struct report *report, const char *which)
+{
+	if (!report || !report->thin)
+		return false;
+	fflush(stdout);
+	log__print(LOG_LEVEL_ERROR, "%s is too thin for --fail-on to judge. %s", which,
+		   report->thin_text);
+	return true;
+}
+
+enum status gate__status(const struct gate *gate, bool rejected, const struct report *baseline,
+			 const struct report *report)
 {
 	if (rejected)
 		return STATUS_GATE_MATCHED;
-	if (!gate->verdicts || !thin)
+	if (!gate->verdicts)
 		return STATUS_DONE;
-	fflush(stdout);
-	log__print(LOG_LEVEL_ERROR,
-		   "the recording is too thin for --fail-on to judge; record a longer "
-		   "run with at least two threads busy at once, or raise -F");
-	return STATUS_TOO_THIN;
+	bool thin = announce_thin(baseline, "the earlier recording");
+	thin |= announce_thin(report, baseline ? "the later recording" : "the recording");
+	return thin ? STATUS_TOO_THIN : STATUS_DONE;
 }

@@ -12,5 +12,6 @@ extern const struct argp gate_options__argp;
 /* Like gate__rejects(), and says on standard error why, and how to accept the finding. */
 bool gate__announce(const struct gate *gate, const struct finding *finding);
 
-/* The exit status, given whether a finding was rejected and whether the evidence is thin. */
-enum status gate__status(const struct gate *gate, bool rejected, bool thin);
+/* The exit status. Says why if a recording is too thin to pass. Only `diff` has a baseline. */
+enum status gate__status(const struct gate *gate, bool rejected, const struct report *baseline,
+			 const struct report *report);

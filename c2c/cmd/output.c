@@ -82,16 +82,23 @@ const struct argp output_options__argp = {
 	.children = (const struct argp_child[]){ { .argp = &gate_options__argp }, { 0 } },
 };
 
-struct error *output__analyse(const char *path, struct analysis_options *options,
-			      struct analysis **analysis)
+static struct error *analyse(const char *path, int fd, struct analysis_options *options,
+			     struct analysis **analysis)
 {
 	struct progress progress = progress__start("Reading the recording");
 	options->progress = progress__update;
 	options->progress_ctx = &progress;
-	struct error *err = analysis__from_file(path, options, analysis);
+	struct error *err = fd < 0 ? analysis__from_file(path, options, analysis)
+				   : analysis__from_fd(path, fd, options, analysis);
 	options->progress = options->progress_ctx = NULL;
 	progress__finish(&progress);
 	return err;
+}
+
+struct error *output__analyse(const char *path, struct analysis_options *options,
+			      struct analysis **analysis)
+{
+	return analyse(path, -1, options, analysis);
 }
 
 static struct error *check_not_input(const char *output, const char *input)
@@ -149,7 +156,7 @@ static struct error *show(const struct report *report, const struct output_optio
 	return NULL;
 }
 
-int output__report(const char *path, struct analysis_options *analysis_options,
+int output__report(const char *path, int fd, struct analysis_options *analysis_options,
 		   const struct output_options *options)
 {
 	AUTO(analysis) *analysis = NULL;
@@ -157,7 +164,7 @@ int output__report(const char *path, struct analysis_options *analysis_options,
 	if (!err)
 		err = check_not_input(options->pprof_path, path);
 	if (!err)
-		err = output__analyse(path, analysis_options, &analysis);
+		err = analyse(path, fd, analysis_options, &analysis);
 	if (!err)
 		err = show(analysis__report(analysis), options);
 	if (err)
@@ -167,5 +174,5 @@ int output__report(const char *path, struct analysis_options *analysis_options,
 	bool rejected = false;
 	vec__for_each(finding, &report->findings)
 		rejected |= gate__announce(&options->gate, finding);
-	return gate__status(&options->gate, rejected, report->thin);
+	return gate__status(&options->gate, rejected, NULL, report);
 }

@@ -26,6 +26,6 @@ extern const struct argp output_options__argp;
 MUST_CHECK struct error *output__analyse(const char *path, struct analysis_options *options,
 					 struct analysis **analysis);
 
-/* Returns the exit status. */
-int output__report(const char *path, struct analysis_options *analysis_options,
+/* Reads `fd` in place of `path`, unless it is -1. Returns the exit status. */
+int output__report(const char *path, int fd, struct analysis_options *analysis_options,
 		   const struct output_options *options);

@@ -222,5 +222,5 @@ int cmd_report(int argc, char **argv)
 	options.analysis.force = options.input.force;
 	options.analysis.double_lines = options.output.tables.double_lines;
 	options.analysis.keep_all_lines = options.output.tables.show_all;
-	return output__report(options.input.path, &options.analysis, &options.output);
+	return output__report(options.input.path, -1, &options.analysis, &options.output);
 }

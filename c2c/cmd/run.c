@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <signal.h>
 
 #include "c2c/cmd/commands.h"
 #include "c2c/cmd/output.h"
@@ -48,41 +49,52 @@ static struct error *start(const struct run_options *options, struct recorder **
 	return err;
 }
 
-struct ending {
+struct outcome {
+	int fd; /* of the recording, whose name another run may have taken by now */
 	int status;
 	bool interrupted;
+	bool owes_interrupt;
 };
 
-static struct error *record(const struct run_options *options, struct ending *ending)
+static struct error *record(const struct run_options *options, struct outcome *outcome)
 {
 	AUTO(recorder) *recorder = NULL;
 	struct error *err = start(options, &recorder);
 	if (err)
 		return err;
 	err = recorder__run(recorder, NULL);
-	ending->status = recorder__command_status(recorder);
-	ending->interrupted = recorder__was_interrupted(recorder);
+	outcome->status = recorder__command_status(recorder);
+	outcome->interrupted = recorder__was_interrupted(recorder);
+	outcome->owes_interrupt = outcome->interrupted && recorder__owes_interrupt(recorder);
+	if (!err)
+		outcome->fd = recorder__reopen_file(recorder);
 	return err;
+}
+
+static int report(const struct run_options *options, const struct outcome *outcome)
+{
+	AUTO_CLOSE int fd = outcome->fd;
+	struct analysis_options analysis = { 0 };
+	int status = output__report(options->record.output, fd, &analysis, &options->output);
+	fflush(stdout);
+	if (!outcome->status)
+		return status;
+	log__print(LOG_LEVEL_ERROR,
+		   "the command %s with status %d; the report covers what it did until then",
+		   outcome->interrupted ? "was interrupted and ended" : "failed", outcome->status);
+	return STATUS_FAILED;
 }
 
 static int run(const struct run_options *options)
 {
 	if (options->record.list_events)
 		return recorder__main(&options->record, NULL);
-	struct ending ending = { 0 };
-	struct error *err = record(options, &ending);
-	if (err)
-		return error__report(err);
-
-	struct analysis_options analysis = { 0 };
-	int status = output__report(options->record.output, &analysis, &options->output);
-	if (!ending.status)
-		return status;
-	fflush(stdout);
-	log__print(LOG_LEVEL_ERROR,
-		   "the command %s with status %d; the report covers what it did until then",
-		   ending.interrupted ? "was interrupted and ended" : "failed", ending.status);
-	return STATUS_FAILED;
+	struct outcome outcome = { .fd = -1 };
+	struct error *err = record(options, &outcome);
+	int status = err ? error__report(err) : report(options, &outcome);
+	if (outcome.owes_interrupt)
+		raise(SIGINT);
+	return status;
 }
 
 int cmd_run(int argc, char **argv)

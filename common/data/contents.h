@@ -5,11 +5,10 @@
 #include "common/data/deferred.h"
 #include "common/data/inflated.h"
 #include "common/data/moved.h"
+#include "common/data/reader.h"
 #include "common/data/spe/trace.h"
 #include "common/data/timeline.h"
 #include "common/event/codec.h"
-
-#define UNFINISHED_MESSAGE "the recorder was stopped before it finished the file"
 
 /* A series of records: a section of a file, or else the samples in one SPE buffer. */
 struct source {
@@ -34,6 +33,7 @@ struct contents {
 	struct strpool paths;
 	struct deferred_chains deferred;
 	struct moved moved;
+	bool has_access[EVLIST_MAX_EVENTS]; /* by event: a load or store with an address */
 	struct spe_trace *spe;
 	char *damage; /* the first that was found, or NULL */
 };

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "common/base/file.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/data/write_signal.h"
 
@@ -24,28 +26,35 @@ static struct error *open_stream(struct destination *dest, const char *path)
 	return NULL;
 }
 
+/* Another recorder may have moved it first. */
 static struct error *keep_previous(struct destination *dest)
 {
 	AUTO_FREE char *old_path = xasprintf("%s.old", dest->path);
-	if (rename(dest->path, old_path) != 0)
+	if (rename(dest->path, old_path) == 0)
+		dest->old_path = TAKE(old_path);
+	else if (errno != ENOENT)
 		return error__system(errno, "cannot keep %s as %s", dest->path, old_path);
-	dest->old_path = TAKE(old_path);
 	return NULL;
 }
 
+/* The file gets its name by a rename, which cannot fail because another recorder has just begun. */
 static struct error *create_file(struct destination *dest, const char *path, off_t previous_size)
 {
 	dest->path = xstrdup(path);
+	const char *slash = strrchr(path, '/');
+	AUTO_FREE char *draft =
+		xasprintf("%.*s.c2c-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path);
+	dest->fd = mkostemp(draft, O_CLOEXEC);
+	if (dest->fd < 0)
+		return error__system(errno, "cannot create %s", path);
 	/* An empty file is not worth an earlier recording that is kept as .old. */
 	struct error *err = previous_size ? keep_previous(dest) : NULL;
+	if (!err && rename(draft, path) != 0)
+		err = error__system(errno, "cannot create %s", path);
+	if (err && dest->old_path)
+		rename(dest->old_path, path);
 	if (err)
-		return err;
-	unlink(path);
-	dest->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	if (dest->fd >= 0)
-		return NULL;
-	err = error__system(errno, "cannot create %s", path);
-	destination__discard(dest);
+		unlink(draft);
 	return err;
 }
 
@@ -79,12 +88,60 @@ void destination__exit(struct destination *dest)
 	free(dest->old_path);
 }
 
+static bool is_at(const struct destination *dest, const char *path)
+{
+	struct stat own;
+	struct stat named;
+	return fstat(dest->fd, &own) == 0 && stat(path, &named) == 0 &&
+	       own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+}
+
 void destination__discard(struct destination *dest)
 {
+	if (dest->is_stream || !is_at(dest, dest->path))
+		return;
 	if (dest->old_path)
 		rename(dest->old_path, dest->path);
-	else if (!dest->is_stream && dest->fd >= 0)
+	else
 		unlink(dest->path);
+}
+
+/* Completes `pattern` as mkstemp() does. A file without a name cannot be linked, only copied. */
+static struct error *save_copy(const struct destination *dest, char *pattern)
+{
+	AUTO_CLOSE int copy = mkostemp(pattern, O_CLOEXEC);
+	if (copy < 0)
+		return error__system(errno, "cannot create another");
+	off_t offset = 0;
+	for (ssize_t sent; (sent = sendfile(copy, dest->fd, &offset, INT32_MAX));) {
+		if (sent < 0) {
+			struct error *err = error__system(errno, "cannot write %s", pattern);
+			unlink(pattern);
+			return err;
+		}
+	}
+	return NULL;
+}
+
+struct error *destination__keep(struct destination *dest)
+{
+	if (dest->is_stream || is_at(dest, dest->path))
+		return NULL;
+	AUTO_FREE char *path = xasprintf("%s.old", dest->path);
+	if (!is_at(dest, path)) {
+		free(path);
+		path = xasprintf("%s.XXXXXX", dest->path);
+		struct error *err = save_copy(dest, path);
+		if (err)
+			return error__advise(
+				error__wrap(err, "%s was removed during the recording", dest->path),
+				"record again, with another -o");
+	}
+	log__warn("%s was replaced or removed during the recording; give each recorder its own -o",
+		  dest->path);
+	free(dest->path);
+	dest->path = TAKE(path);
+	return NULL;
 }
 
 static const char *advice_for(int code)

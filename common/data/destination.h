@@ -20,6 +20,12 @@ void destination__exit(struct destination *dest);
 /* Removes the file, and puts the previous one back. */
 void destination__discard(struct destination *dest);
 
+/*
+ * Another recorder in the same folder may have moved or replaced the file. Sets `path` to where it
+ * is now, after saving it under a new name if need be, and warns of the change.
+ */
+MUST_CHECK struct error *destination__keep(struct destination *dest);
+
 /* A stream ignores `offset`. */
 MUST_CHECK struct error *destination__write(const struct destination *dest, uint64_t offset,
 					    const void *bytes, size_t size);

@@ -113,15 +113,21 @@ struct error *input__init(struct input *input, const char *path, bool force)
 	struct stat status;
 	struct error *err;
 	if (text__equals(path, "-"))
-		err = add_file(input, "standard input", fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
-			       true);
-	else if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return input__init_open(input, "standard input", STDIN_FILENO);
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
 		err = add_directory(input, path, force);
 	else
 		err = add_file(input, path, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), force);
 	if (err)
 		return error__wrap(err, "%s", vec__last(&input->files)->name);
 	return error__wrap(check_magic(input->files.items), "%s", input->files.items->name);
+}
+
+struct error *input__init_open(struct input *input, const char *name, int fd)
+{
+	*input = (struct input){ 0 };
+	struct error *err = add_file(input, name, fcntl(fd, F_DUPFD_CLOEXEC, 0), true);
+	return error__wrap(err ?: check_magic(input->files.items), "%s", name);
 }
 
 void input__exit(struct input *input)

@@ -21,6 +21,8 @@ struct input {
 
 /* A pipe is copied to a temporary file. Call input__exit() even after a failure. */
 MUST_CHECK struct error *input__init(struct input *input, const char *path, bool force);
+/* The same for a file that is open. It borrows `fd`, and `name` is for messages. */
+MUST_CHECK struct error *input__init_open(struct input *input, const char *name, int fd);
 void input__exit(struct input *input);
 
 /* Sets `fd` to an empty file in $TMPDIR that has no name. */

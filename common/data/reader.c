@@ -17,24 +17,37 @@ static const char *name_of(const struct reader *reader)
 	return reader->contents.input.files.items->name;
 }
 
-struct error *reader__open(const char *path, bool force, struct reader **result)
+static struct error *read_contents(struct reader *reader)
 {
-	AUTO(reader) *reader = xcalloc(1, sizeof(*reader));
 	struct contents *contents = &reader->contents;
 	contents->evlist = evlist__new();
 	contents->spe = spe_trace__new();
-	struct error *err = input__init(&contents->input, path, force);
-	if (err)
-		return err;
-	err = contents__read_header(contents);
+	struct error *err = contents__read_header(contents);
 	if (!err) {
 		contents->codec = codec__new(contents->evlist, contents->swap);
 		err = contents__survey(contents);
 	}
-	if (err)
-		return error__wrap(err, "%s", name_of(reader));
-	*result = TAKE(reader);
-	return NULL;
+	return error__wrap(err, "%s", name_of(reader));
+}
+
+struct error *reader__open(const char *path, bool force, struct reader **result)
+{
+	AUTO(reader) *reader = xcalloc(1, sizeof(*reader));
+	struct error *err =
+		input__init(&reader->contents.input, path, force) ?: read_contents(reader);
+	if (!err)
+		*result = TAKE(reader);
+	return err;
+}
+
+struct error *reader__open_fd(const char *name, int fd, struct reader **result)
+{
+	AUTO(reader) *reader = xcalloc(1, sizeof(*reader));
+	struct error *err =
+		input__init_open(&reader->contents.input, name, fd) ?: read_contents(reader);
+	if (!err)
+		*result = TAKE(reader);
+	return err;
 }
 
 void reader__free(struct reader *reader)

@@ -4,6 +4,8 @@
 #include "common/event/evlist.h"
 #include "common/event/record.h"
 
+#define UNFINISHED_MESSAGE "the recorder was stopped before it finished the file"
+
 struct reader;
 
 enum read_order {
@@ -29,6 +31,8 @@ struct read_options {
  * is set, a file that belongs to neither this user nor root is refused.
  */
 MUST_CHECK struct error *reader__open(const char *path, bool force, struct reader **reader);
+/* The same for a file that is open. It borrows `fd`, and `name` is for messages. */
+MUST_CHECK struct error *reader__open_fd(const char *name, int fd, struct reader **reader);
 void reader__free(struct reader *reader);
 DEFINE_AUTO(reader)
 

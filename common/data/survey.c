@@ -10,6 +10,7 @@
 #include "common/data/contents.h"
 #include "common/data/features.h"
 #include "common/data/stream.h"
+#include "common/event/data_src.h"
 #include "common/event/payload.h"
 
 enum {
@@ -131,6 +132,28 @@ static void keep_inflated(struct source *source, const struct raw_record *raw)
 		inflated_copy__add(&source->copy, raw);
 }
 
+static void note_access(struct contents *contents, const struct event *event, uint64_t vaddr,
+			uint64_t data_src)
+{
+	moved__note(&contents->moved, vaddr, data_src);
+	if (event && vaddr && !contents->has_access[event->index])
+		contents->has_access[event->index] =
+			data_src__classify(data_src).op != MEMORY_OP_NONE;
+}
+
+/*
+ * `perf record -d` gives any event room for an address and a data source, and so does
+ * `--call-graph dwarf`. Only the samples show whether the hardware filled them.
+ */
+static void mark_events_without_accesses(struct contents *contents)
+{
+	vec__for_each(event, &contents->evlist->events)
+		if ((*event)->is_recorder_note)
+			return;
+	vec__for_each(event, &contents->evlist->events)
+		(*event)->lacks_accesses = !contents->has_access[(*event)->index];
+}
+
 static struct error *walk(struct contents *contents, struct source *source, struct stream *stream)
 {
 	struct raw_record raw;
@@ -140,7 +163,7 @@ static struct error *walk(struct contents *contents, struct source *source, stru
 		struct glimpse glimpse = codec__peek(contents->codec, raw.bytes, raw.size);
 		const struct event *event = glimpse.event;
 		timeline__add(&source->timeline, glimpse.time_ns, is_sideband(raw.type, event));
-		moved__note(&contents->moved, glimpse.vaddr, glimpse.data_src);
+		note_access(contents, event, glimpse.vaddr, glimpse.data_src);
 
 		struct error *err = NULL;
 		if (raw.type == PERF_RECORD_SAMPLE) {
@@ -181,7 +204,7 @@ static struct error *survey_spe(struct contents *contents, size_t queue)
 	struct record record;
 	while (spe_samples__next(samples, &record)) {
 		timeline__add(&source->timeline, record.time_ns, false);
-		moved__note(&contents->moved, record.sample.vaddr, record.sample.data_src);
+		note_access(contents, record.event, record.sample.vaddr, record.sample.data_src);
 	}
 	timeline__finish(&source->timeline);
 	return contents__tolerate(contents, spe_samples__damage(samples));
@@ -205,5 +228,6 @@ struct error *contents__survey(struct contents *contents)
 	size_t nr_queues = spe_trace__finish(contents->spe, contents->evlist);
 	for (size_t queue = 0; queue < nr_queues && !err; queue++)
 		err = survey_spe(contents, queue);
+	mark_events_without_accesses(contents);
 	return err;
 }

@@ -9,6 +9,7 @@
  */
 #include "common/data/writer.h"
 
+#include <fcntl.h>
 #include <zstd.h>
 
 #include "common/data/attr.h"
@@ -417,6 +418,21 @@ struct error *writer__finish(struct writer *writer)
 void writer__discard(struct writer *writer)
 {
 	destination__discard(&writer->dest);
+}
+
+struct error *writer__keep(struct writer *writer)
+{
+	return destination__keep(&writer->dest);
+}
+
+const char *writer__path(const struct writer *writer)
+{
+	return writer->dest.path;
+}
+
+int writer__reopen(const struct writer *writer)
+{
+	return writer->dest.is_stream ? -1 : fcntl(writer->dest.fd, F_DUPFD_CLOEXEC, 0);
 }
 
 uint64_t writer__size(const struct writer *writer)

@@ -39,4 +39,11 @@ MUST_CHECK struct error *writer__finish(struct writer *writer);
 /* For a recording that never began: removes the file and puts the previous one back. */
 void writer__discard(struct writer *writer);
 
+/* See destination__keep(). writer__path() then says where the file is. */
+MUST_CHECK struct error *writer__keep(struct writer *writer);
+const char *writer__path(const struct writer *writer);
+
+/* A new descriptor that reads the file, or -1 for a stream. */
+int writer__reopen(const struct writer *writer);
+
 uint64_t writer__size(const struct writer *writer);

@@ -18,6 +18,8 @@ struct event {
 	/* With its modifiers, exactly as recorded, or else rebuilt from the attr. Safe to show. */
 	const char *name;
 	bool is_recorder_note; /* one of the "c2c/" events of payload.h */
+	bool lacks_accesses;   /* in perf's file, none of its samples is a load or store with an
+				  address */
 	VEC(uint64_t) ids;
 	const struct event *leader; /* of its group; NULL for a leader and for a lone event */
 };
@@ -43,5 +45,5 @@ struct event *evlist__find_by_name(const struct evlist *evlist, const char *name
 
 void event__set_name(struct event *event, const char *name);
 
-/* Whether its samples have both a data address and a data source. */
+/* Whether its samples have both a data address and a data source, and not only room for them. */
 bool event__samples_memory(const struct event *event);

@@ -55,7 +55,9 @@ enum access_flag {
 
 /* Of the three timer events and EVENT_WATCH_HIT. The data address is the sample's. */
 struct access_payload {
-	uint64_t ip; /* of the accessing instruction; the sample's own is where the tick landed */
+	/* Of the accessing instruction, or 0 if it is 32-bit. The sample's own is
+	 * where the tick landed. */
+	uint64_t ip;
 	uint16_t size;
 	uint8_t flags;
 	uint8_t base_register; /* its DWARF number, or REGISTER_NONE */
@@ -122,6 +124,19 @@ static inline byte_mask byte_mask__range(uint64_t offset, uint64_t size)
 #define INFO_END "end-ns"	       /* when it stopped */
 /* Why the default tracepoints were turned off, at the time of this sample. */
 #define INFO_TRACEPOINTS_STOPPED "tracepoints-stopped"
+#define INFO_STRETCH "stretch"		 /* see stretch.h; each value counts */
+#define INFO_USER_TIME "user-ns"	 /* that the kernel accounted to the target */
+#define INFO_FOLLOWED_TIME "followed-ns" /* the part known to be of threads with samples */
+#define INFO_TICKED_TIME "ticked-ns"	 /* that all ticks stand for */
+#define INFO_UNSAMPLED "unsampled" /* the name of the thread that ran longest without a sample */
+#define INFO_ENDING "ending"	   /* one of these: */
+#define ENDING_EXITED "exited"
+#define ENDING_KILLED "killed"
+#define ENDING_INTERRUPTED "interrupted"
+#define ENDING_DURATION "duration"
+#define INFO_ENDING_CODE                                                        \
+	"ending-code" /* the target's exit status, or the signal that killed it \
+		       */
 
 struct info_payload {
 	const char *key;

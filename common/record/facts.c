@@ -1,5 +1,6 @@
 /* What a recording says about itself: as EVENT_INFO in the file, and in words to the user. */
 #include <inttypes.h>
+#include <sys/wait.h>
 
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -34,12 +35,6 @@ static void describe_target(const struct target *target, struct buffer *text)
 		buffer__printf(text, "all CPUs");
 	for (char **word = target->command; target__is_command(target) && *word; word++)
 		buffer__printf(text, "%s%s", word == target->command ? "" : " ", *word);
-}
-
-static void send_number(struct output *output, const char *key, uint64_t number)
-{
-	AUTO_FREE char *text = xasprintf("%" PRIu64, number);
-	output__send_info(output, key, text);
 }
 
 static void explain_missing_heap(struct recorder *recorder)
@@ -90,8 +85,8 @@ void recorder__write_preamble(struct recorder *recorder)
 	if (output->own[OWN_TIMER_OTHER])
 		output__send_info(output, INFO_SAMPLER, plan->by_signal ? "signal" : "cpu-clock");
 	output__send_info(output, INFO_TARGET, buffer__text(&target));
-	send_number(output, INFO_LINE_SIZE, env__line_size(&output->evlist->env));
-	send_number(output, INFO_PAGE_SIZE, env__page_size(&output->evlist->env));
+	output__send_number(output, INFO_LINE_SIZE, env__line_size(&output->evlist->env));
+	output__send_number(output, INFO_PAGE_SIZE, env__page_size(&output->evlist->env));
 	explain_missing_heap(recorder);
 	explain_obstacle(recorder);
 	const char *no_watch = why_no_watchpoints(recorder);
@@ -198,13 +193,48 @@ static void report_probes(struct recorder *recorder)
 	output__send_info(&recorder->output, INFO_NO_PROBES, trouble);
 }
 
+static void send_ending(struct output *output, const char *ending, int code)
+{
+	output__send_info(output, INFO_ENDING, ending);
+	output__send_number(output, INFO_ENDING_CODE, code);
+}
+
+static bool write_attached_failure(struct recorder *recorder)
+{
+	int status = attached__find_failure(&recorder->attached);
+	if (WIFSIGNALED(status))
+		send_ending(&recorder->output, ENDING_KILLED, WTERMSIG(status));
+	else if (status)
+		send_ending(&recorder->output, ENDING_EXITED, WEXITSTATUS(status));
+	return status;
+}
+
+/* However a command answers a request to stop, short of crashing, it has not failed. */
+static void write_ending(struct recorder *recorder)
+{
+	struct output *output = &recorder->output;
+	const struct workload *workload = &recorder->workload;
+	bool is_target = target__is_command(&recorder->options->target);
+	bool stopped = recorder->signals.nr_stops;
+	int signal = is_target ? workload->fatal_signal : 0;
+	if (write_attached_failure(recorder))
+		return;
+	if (signal && !(stopped && signals__is_stop(signal)))
+		send_ending(output, ENDING_KILLED, signal);
+	else if (stopped)
+		output__send_info(output, INFO_ENDING, ENDING_INTERRUPTED);
+	else if (is_target && workload->exited)
+		send_ending(output, ENDING_EXITED, workload->status);
+	else
+		output__send_info(output, INFO_ENDING,
+				  recorder->timed_out ? ENDING_DURATION : ENDING_EXITED);
+}
+
 void recorder__sum_up(struct recorder *recorder)
 {
 	const struct stages *stages = &recorder->pipeline.stages;
-	if (recorder->start_ns) {
-		send_number(&recorder->output, INFO_START, recorder->start_ns);
-		send_number(&recorder->output, INFO_END, recorder->stop_ns);
-	}
+	if (recorder->ledger)
+		ledger__finish(recorder->ledger);
 	report_command(recorder);
 	report_probes(recorder);
 	if (recorder->preload)
@@ -215,4 +245,8 @@ void recorder__sum_up(struct recorder *recorder)
 		log__warn("%" PRIu64 " of %" PRIu64 " ticks have no data address, because their "
 			  "code is 32-bit or could not be read",
 			  stages->nr_without_code, stages->nr_samples);
+	/* These come last, so that a stream which has them is whole. */
+	write_ending(recorder);
+	output__send_number(&recorder->output, INFO_START, recorder->start_ns ?: recorder->stop_ns);
+	output__send_number(&recorder->output, INFO_END, recorder->stop_ns);
 }

@@ -131,6 +131,10 @@ static void start_sampling(struct recorder *recorder, uint64_t now_ns)
 	recorder->start_ns = now_ns;
 	if (recorder->sampler)
 		sampler__start(recorder->sampler);
+	const struct record_options *options = recorder->options;
+	if (options->output && !target__is_cpus(&options->target))
+		recorder->ledger =
+			ledger__new(options, &recorder->workload, &recorder->pipeline.stages);
 }
 
 static uint64_t round_length_ns(const struct recorder *recorder, uint64_t now_ns)
@@ -155,7 +159,10 @@ static struct error *run_rounds(struct recorder *recorder, const struct recorder
 	for (bool stop = false;;) {
 		uint64_t now_ns = clock__now_ns();
 		signals__handle(&recorder->signals, &recorder->workload);
-		if (recorder->signals.nr_stops || target_has_ended(recorder) || now_ns >= until_ns)
+		if (recorder->signals.nr_stops || target_has_ended(recorder))
+			return NULL;
+		recorder->timed_out = now_ns >= until_ns;
+		if (recorder->timed_out)
 			return NULL;
 		if (!recorder->start_ns && now_ns >= from_ns)
 			start_sampling(recorder, now_ns);
@@ -168,6 +175,9 @@ static struct error *run_rounds(struct recorder *recorder, const struct recorder
 			err = client->after_round(client->ctx, &stop);
 		if (err || stop)
 			return err;
+		/* During a hold, the threads' CPUs are not their own. */
+		if (recorder->ledger && !recorder->pipeline.serial.holding)
+			ledger__advance(recorder->ledger);
 
 		deadline_ns = MIN(deadline_ns, recorder->start_ns ? until_ns : from_ns);
 		wait_until(recorder, MIN(deadline_ns, now_ns + round_length_ns(recorder, now_ns)));
@@ -214,6 +224,8 @@ static struct error *record(struct recorder *recorder, const struct recorder_cli
 {
 	struct error *err = run_rounds(recorder, client);
 	recorder->stop_ns = clock__now_ns();
+	/* A key at the terminal may have ended the command just before it reached the recorder. */
+	signals__handle(&recorder->signals, &recorder->workload);
 	if (recorder->sampler) {
 		sampler__stop(recorder->sampler);
 		probers__stop(recorder->probers);
@@ -259,6 +271,6 @@ struct error *recorder__run(struct recorder *recorder, const struct recorder_cli
 	err = begin(recorder);
 	err = err ? abandon(recorder, err) : record(recorder, client);
 	setpriority(PRIO_PROCESS, 0, niceness);
-	signals__exit(&recorder->signals);
+	signals__exit(&recorder->signals, &recorder->workload);
 	return err;
 }

@@ -118,6 +118,7 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 	if (err)
 		return err;
 
+	attached__init(&recorder->attached, &options->target.pids);
 	recorder->pipeline.sampler = recorder->sampler;
 	recorder->pipeline.preload = recorder->preload;
 	pipeline__init(&recorder->pipeline, recorder->kernel_events, &recorder->output,
@@ -142,6 +143,8 @@ void recorder__free(struct recorder *recorder)
 	if (!recorder)
 		return;
 	probers__free(recorder->probers);
+	ledger__free(recorder->ledger);
+	attached__exit(&recorder->attached);
 	shared_pages__close();
 	workload__exit(&recorder->workload);
 	pipeline__exit(&recorder->pipeline);
@@ -169,6 +172,19 @@ int recorder__command_status(const struct recorder *recorder)
 	return recorder->ended_command ? STATUS_DONE : recorder->workload.status;
 }
 
+bool recorder__owes_interrupt(const struct recorder *recorder)
+{
+	/* Without a command or a duration, Ctrl-C is the ordinary way to finish. */
+	if (!recorder->workload.pid)
+		return recorder->signals.got_interrupt && recorder->options->duration_ns;
+	return recorder->workload.fatal_signal == SIGINT || recorder->signals.late_interrupt;
+}
+
+int recorder__reopen_file(const struct recorder *recorder)
+{
+	return writer__reopen(recorder->output.writer);
+}
+
 static int list_events(void)
 {
 	struct env env = { 0 };
@@ -191,7 +207,7 @@ static void print_quoted(struct buffer *text, const char *word)
 
 static void say_what_was_written(const struct recorder *recorder, const char *next_command)
 {
-	const char *path = recorder->options->output;
+	const char *path = writer__path(recorder->output.writer);
 	uint64_t nr_samples = recorder->pipeline.stages.nr_samples;
 	double megabytes = (double)writer__size(recorder->output.writer) / 1e6;
 	AUTO_FREE char *what = recorder->plan.undecoded
@@ -210,17 +226,28 @@ static void say_what_was_written(const struct recorder *recorder, const char *ne
 	log__note("wrote %s to %s; now run `%s%s`", what, path, next_command, buffer__text(&input));
 }
 
-int recorder__main(const struct record_options *options, const char *next_command)
+static int record_to_file(const struct record_options *options, const char *next_command,
+			  bool *owes_interrupt)
 {
-	if (options->list_events)
-		return list_events();
 	AUTO(recorder) *recorder = NULL;
 	struct error *err = recorder__new(options, &recorder);
 	if (err)
 		return error__report(err);
-	err = recorder__run(recorder, NULL);
+	err = recorder__run(recorder, NULL) ?: writer__keep(recorder->output.writer);
 	if (!err)
 		say_what_was_written(recorder, next_command);
 	int failure = error__report(err);
+	*owes_interrupt = recorder__owes_interrupt(recorder);
 	return recorder__command_status(recorder) ?: failure;
+}
+
+int recorder__main(const struct record_options *options, const char *next_command)
+{
+	if (options->list_events)
+		return list_events();
+	bool owes_interrupt = false;
+	int status = record_to_file(options, next_command, &owes_interrupt);
+	if (owes_interrupt)
+		raise(SIGINT);
+	return status;
 }

@@ -51,7 +51,17 @@ bool recorder__was_interrupted(const struct recorder *recorder);
 int recorder__command_status(const struct recorder *recorder);
 
 /*
+ * Whether the caller, once it has tidied up, must die of SIGINT. A shell goes on with its loop or
+ * script after Ctrl-C unless the program that it waited for died of it.
+ */
+bool recorder__owes_interrupt(const struct recorder *recorder);
+
+/* A new descriptor that reads the file, whatever has become of its name; -1 for a stream. */
+int recorder__reopen_file(const struct recorder *recorder);
+
+/*
  * The whole of a `record` subcommand: lists the events or records into `options->output`, reports
- * any error, names `next_command` as the way to read the file, and returns the exit status.
+ * any error, names `next_command` as the way to read the file, and returns the exit status,
+ * unless it dies of Ctrl-C.
  */
 int recorder__main(const struct record_options *options, const char *next_command);

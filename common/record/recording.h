@@ -1,8 +1,10 @@
 /* The state behind recorder.h, shared by the files that set up, run and sum up a recording. */
 #pragma once
 
+#include "common/record/pipeline/ledger.h"
 #include "common/record/pipeline/pipeline.h"
 #include "common/record/recorder.h"
+#include "common/record/target/attached.h"
 #include "common/record/target/signals.h"
 
 #define UNDECODED_REASON "SPE's samples are decoded only when the file is read"
@@ -19,10 +21,13 @@ struct recorder {
 	struct output output;
 	struct pipeline pipeline;
 	struct signals signals;
+	struct attached attached;
+	struct ledger *ledger; /* or NULL */
 
 	uint64_t start_ns; /* of sampling; 0 until then */
 	uint64_t stop_ns;
 	bool bounded_stopped;
+	bool timed_out;	    /* the duration ended the rounds */
 	bool ended_command; /* the recorder did, on request */
 };
 

@@ -124,6 +124,10 @@ That of the command: 128 + N after signal N, 127 if it was not found, 126 if it
 could not be run. 0 after *--duration*, and when there is no command. 1 if the
 recording failed and the command did not, and 2 for wrong usage.
 
+If the command died of SIGINT, or Ctrl-C cut short the *--duration* of an
+attached target, c2c finishes the file and dies of that signal, so that a
+shell's loop ends.
+
 # SEE ALSO
 
 *c2c*(1), *c2c-report*(1), *c2c-doctor*(1), _recording.md_ and _file-format.md_

@@ -116,9 +116,11 @@ prints text.
 
 # EXIT STATUS
 
-0 when done, also for a file that was cut short; 1 on failure; 2 for wrong
-usage; 3 when *--fail-on* matched; 4 when it was given but the recording is too
-thin to judge.
+0 when done; 1 on failure, or for a perf file without memory samples; 2 for
+wrong usage; 3 when *--fail-on* matched; 4 when it was given but the recording
+is too thin to judge. That is so if the run was too short, the program failed,
+had one CPU or was crowded out by other load, much of it was lost or unsampled,
+or the file is cut short. The report says which.
 
 # SEE ALSO
 

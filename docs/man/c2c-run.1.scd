@@ -14,13 +14,13 @@ c2c-run - record a program and report on it
 
 # DESCRIPTION
 
-Takes every option of *c2c-record*(1), and those under OUTPUT and GATE in *c2c-report*(1) except *-D*. The recording stays in perf.data, or where *-o* says, for further reports.
+Takes every option of *c2c-record*(1), and those under OUTPUT and GATE in *c2c-report*(1) except *-D*. The recording stays in perf.data, or where *-o* says, for further reports. It judges the recording that it made, even if another run in the same folder has replaced the file.
 
 With *--json* the program's standard output goes to standard error, so that the document stands alone.
 
 # EXIT STATUS
 
-As for *c2c-report*(1), and 1 if the program failed or was killed, as by Ctrl-C. The report is still printed then.
+As for *c2c-report*(1), and 1 if the program failed or was killed. The report is still printed then. If the program died of Ctrl-C, c2c then does too, so that a shell's loop ends.
 
 # SEE ALSO
 

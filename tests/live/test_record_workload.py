@@ -81,7 +81,7 @@ def test_a_signal_reaches_the_command_and_leaves_a_whole_file(number):
     with recording(program("bumping"), "threads", 100000) as recorder:
         wait_for_samples(20)
         recorder.send_signal(number)
-        assert recorder.wait(timeout=60) == 128 + number
+        assert recorder.wait(timeout=60) == (-number if number == signal.SIGINT else 128 + number)
     assert c2c("script").stderr == "" and ticks(script())
 
 
@@ -103,7 +103,8 @@ def test_run_reports_after_an_interrupt_and_says_so():
         wait_for_samples(20)
         run.send_signal(signal.SIGINT)
         printed, said = run.communicate(timeout=60)
-    assert "timer samples" in printed and "was interrupted" in said and run.returncode == 1
+    assert "timer samples" in printed and "was interrupted" in said
+    assert run.returncode == -signal.SIGINT
 
 
 def test_a_second_signal_ends_a_command_that_ignores_the_first():

@@ -156,6 +156,7 @@ static struct error *on_timer_other(void *ctx, const struct event *event UNUSED,
 	if (!(payload.flags & ACCESS_ADDRESS_LOST))
 		return NULL;
 	collector->tally.totals.addresses_lost++;
+	collector->in_32_bit_ns += payload.ip ? 0 : period_of(sample);
 	*vec__append(&collector->lost_ticks) = (struct lost_tick){ .time_ns = sample->time_ns,
 								   .ip = sample->ip,
 								   .table = payload.table,
@@ -233,6 +234,19 @@ static struct error *on_hardware_access(void *ctx, const struct event *event,
 	return NULL;
 }
 
+/* They stay in order and apart, and those outside --time are left out. */
+static void keep_stretch(struct collector *collector, const char *text)
+{
+	const struct sample_filter *filter = &collector->options->filter;
+	struct stretch stretch;
+	if (!stretch__parse(text, &stretch) || stretch.until_ns < filter->start_ns ||
+	    (filter->end_ns && stretch.from_ns > filter->end_ns))
+		return;
+	if (!collector->stretches.len ||
+	    stretch.from_ns >= vec__last(&collector->stretches)->until_ns)
+		vec__push(&collector->stretches, stretch);
+}
+
 static struct error *on_info(void *ctx, const struct event *event UNUSED,
 			     const struct sample *sample, const struct location *loc UNUSED)
 {
@@ -240,6 +254,10 @@ static struct error *on_info(void *ctx, const struct event *event UNUSED,
 	struct info_payload info;
 	if (!info_payload__decode(sample, &info))
 		return NULL;
+	if (text__equals(info.key, INFO_STRETCH)) {
+		keep_stretch(collector, info.value);
+		return NULL;
+	}
 	/* Threads too brief for a tick still make a run last. */
 	uint64_t time_ns;
 	if ((text__equals(info.key, INFO_START) || text__equals(info.key, INFO_END)) &&
@@ -327,10 +345,10 @@ static struct error *classify_events(struct collector *collector)
 	}
 	if (collector->timer || collector->hardware)
 		return NULL;
-	return error__new(
-		"it has no memory events, only events such as %s; record with `c2c record`, "
-		"or list its samples with `c2c script`",
-		evlist->events.len ? evlist->events.items[0]->name : "none");
+	return error__new("it has no memory events with a sample of a load or store, only events "
+			  "such as %s; record with `c2c record`, "
+			  "or list its samples with `c2c script`",
+			  evlist->events.len ? evlist->events.items[0]->name : "none");
 }
 
 struct error *collector__init(struct collector *collector, const struct evlist *evlist,
@@ -362,6 +380,7 @@ void collector__exit(struct collector *collector)
 	line_store__exit(&collector->store);
 	vec__exit(&collector->ticks);
 	vec__exit(&collector->lost_ticks);
+	vec__exit(&collector->stretches);
 	vec__exit(&collector->serial_windows);
 	page_nodes__exit(&collector->page_nodes);
 	kernel_events__free(collector->kernel_events);
@@ -375,4 +394,10 @@ const char *collector__info(struct collector *collector, const char *key)
 	const char *interned = strpool__intern(&collector->info_strings, key);
 	const union hash_value *value = hashmap__find(&collector->info, (uintptr_t)interned, 0);
 	return value ? value->pointer : NULL;
+}
+
+bool collector__number(struct collector *collector, const char *key, uint64_t *number)
+{
+	const char *text = collector__info(collector, key);
+	return text && text__to_u64(text, INT64_MAX, number);
 }

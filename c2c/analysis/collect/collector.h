@@ -7,6 +7,7 @@
 #include "c2c/analysis/collect/lines.h"
 #include "c2c/analysis/collect/sites.h"
 #include "c2c/analysis/collect/tally.h"
+#include "common/event/stretch.h"
 #include "common/resolve/page_nodes.h"
 #include "common/session/session.h"
 
@@ -49,6 +50,9 @@ struct collector {
 	struct line_store store;
 	VEC(struct tick) ticks;
 	struct lost_ticks lost_ticks;
+	uint64_t in_32_bit_ns; /* of the ticks in such code */
+	VEC(struct stretch) stretches;
+	const char *damage;  /* why the file is not whole, or NULL */
 	size_t last_charged; /* the index of the latest tick's access, for its probe */
 	VEC(struct time_payload) serial_windows;
 	struct page_nodes page_nodes;
@@ -69,3 +73,6 @@ void collector__exit(struct collector *collector);
 
 /* The value of an INFO_* key, or NULL. */
 const char *collector__info(struct collector *collector, const char *key);
+
+/* Fails if it is missing or is no number. */
+bool collector__number(struct collector *collector, const char *key, uint64_t *number);

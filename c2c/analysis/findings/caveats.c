@@ -1,7 +1,9 @@
 #include "c2c/analysis/findings/caveats.h"
 
+#include <inttypes.h>
 #include <math.h>
 
+#include "c2c/analysis/findings/coverage.h"
 #include "c2c/analysis/judge/model.h"
 #include "common/base/text.h"
 
@@ -9,6 +11,8 @@
 #define THIN_SHARE 0.05
 /* So is one that lost the addresses of this share, over however many instructions. */
 #define MOSTLY_BLIND_SHARE 0.3
+/* Less, since the recorder cannot read what an unsampled process did in its last stretch. */
+#define UNSAMPLED_SHARE (THIN_SHARE / 2)
 
 enum {
 	/* Contention that is due this many probes, or close pairs, is found 19 times in 20. */
@@ -55,41 +59,77 @@ static double sampling_limit(const struct builder *builder)
 		    fmin(unprobed_share(builder), without_probes));
 }
 
-/* As shares of all CPU time. */
-static struct blind_spots blind_shares(const struct builder *builder)
+static bool has_failed(const struct ending *ending)
 {
-	struct blind_spots spots = blind_spots__measure(&builder->collector->lost_ticks);
-	double total_ns = fmax(builder->activity->total_ns, 1);
-	return (struct blind_spots){ spots.all / total_ns, spots.largest / total_ns };
+	return ending->has_code && ending->code;
 }
 
-static enum silence silence_of_timer(const struct builder *builder, struct blind_spots blind)
+/* What kept the recorder from seeing the run, however many samples it took. Causes come first. */
+static enum silence find_mishap(const struct builder *builder, const struct coverage *coverage)
 {
-	const struct report *report = builder->report;
+	if (builder->collector->damage)
+		return SILENCE_CUT_SHORT;
+	if (has_failed(&builder->report->ending))
+		return SILENCE_PROGRAM_FAILED;
+	if (coverage->confined > THIN_SHARE)
+		return SILENCE_ONE_CPU;
+	if (coverage->samples_lost > THIN_SHARE)
+		return SILENCE_SAMPLES_LOST;
+	if (coverage->unsampled > UNSAMPLED_SHARE)
+		return SILENCE_UNSAMPLED;
+	return coverage->in_32_bit > THIN_SHARE ? SILENCE_ADDRESSES_LOST : SILENCE_NONE;
+}
+
+static enum silence silence_of_timer(const struct builder *builder, const struct coverage *coverage)
+{
 	if (builder->activity->nr_parallel < MIN_PARALLEL_TICKS)
 		return SILENCE_NEVER_CONCURRENT;
-	if (blind.all > MOSTLY_BLIND_SHARE || blind.largest > THIN_SHARE)
+	if (coverage->lost.all > MOSTLY_BLIND_SHARE || coverage->lost.largest > THIN_SHARE ||
+	    coverage->mostly_lost > THIN_SHARE)
 		return SILENCE_ADDRESSES_LOST;
-	return report->detection_limit > THIN_SHARE ? SILENCE_TOO_FEW_SAMPLES
-						    : SILENCE_NO_CONTENTION;
+	return builder->report->detection_limit > THIN_SHARE ? SILENCE_TOO_FEW_SAMPLES
+							     : SILENCE_NO_CONTENTION;
 }
 
-/* What would explain a report without findings. */
-static enum silence silence_of(const struct builder *builder, struct blind_spots blind)
+/* Stores, and loads that give only an address, look the same whether or not their line moved. */
+static bool could_see_transfers(const struct report *report)
+{
+	vec__for_each(source, &report->sources) {
+		struct data_class class = data_src__classify(source->data_src);
+		bool has_level = data_src__level(source->data_src).level != LEVEL_UNKNOWN;
+		if (source->has_address &&
+		    (class.transfer || (class.op == MEMORY_OP_LOAD && has_level)))
+			return true;
+	}
+	return false;
+}
+
+static enum silence silence_of_hardware(const struct report *report)
+{
+	if (!could_see_transfers(report))
+		return SILENCE_NO_DATA_SOURCES;
+	/* A transfer proves a rival on a CPU that was not sampled. */
+	return report->nr_cpus == 1 && !report->lines.len ? SILENCE_NEVER_CONCURRENT
+							  : SILENCE_NO_CONTENTION;
+}
+
+/* What would explain a report without findings. Every gate's status rests on this. */
+static enum silence silence_of(const struct builder *builder, const struct coverage *coverage)
 {
 	const struct report *report = builder->report;
+	enum silence mishap = find_mishap(builder, coverage);
+	if (mishap != SILENCE_NONE)
+		return mishap;
 	if (MAX(report->totals.samples, report->totals.ticks) < MIN_SAMPLES)
 		return SILENCE_TOO_FEW_SAMPLES;
+	if (coverage->starved > THIN_SHARE)
+		return SILENCE_CPUS_TAKEN;
 	if (report->threads.len == 1)
 		return SILENCE_ONE_THREAD;
 	bool hardware_suffices = report->hardware && !report->totals.ticks;
 	/* Beside ticks, it is they that must have seen what most CPUs do not report. */
-	return hardware_suffices ? SILENCE_NO_CONTENTION : silence_of_timer(builder, blind);
-}
-
-static bool is_by_signal(const struct report *report)
-{
-	return report->sampler && text__equals(report->sampler, "signal");
+	return hardware_suffices ? silence_of_hardware(report)
+				 : silence_of_timer(builder, coverage);
 }
 
 static const char *explain_few_samples(const struct builder *builder)
@@ -101,7 +141,7 @@ static const char *explain_few_samples(const struct builder *builder)
 	if (report->totals.ticks >= MIN_SAMPLES && !activity__is_probed(builder->activity))
 		return "There are too few samples to judge without probes, which this recording "
 		       "lacks. Record it again where c2c can probe, or record a far longer run.";
-	if (is_by_signal(report))
+	if (report__is_by_signal(report))
 		return "There are too few samples to judge. Record a longer run, or see `c2c "
 		       "doctor` for how to permit a faster sampler.";
 	return "There are too few samples to judge. Record a longer run, or raise the rate with -F "
@@ -126,9 +166,44 @@ static const char *explain_no_contention(const struct builder *builder)
 	       "timer.";
 }
 
-static const char *explain_silence(const struct builder *builder)
+static const char *explain_failure(const struct builder *builder)
 {
-	switch (builder->report->silence) {
+	const struct ending *ending = &builder->report->ending;
+	bool killed = ending->how && text__equals(ending->how, ENDING_KILLED);
+	return arena__printf(builder->arena,
+			     "The program %s %" PRIu64 ", so it may not have reached the work that "
+			     "matters. Record a run that succeeds, or end the recording with "
+			     "--duration.",
+			     killed ? "was killed by signal" : "failed with status", ending->code);
+}
+
+static const char *explain_unsampled(const struct builder *builder, double share)
+{
+	const char *name = collector__info(builder->collector, INFO_UNSAMPLED);
+	const char *advice =
+		report__is_by_signal(builder->report)
+			? "The signal sampler cannot enter static or set-user-ID programs, and "
+			  "misses very brief ones; see `c2c doctor` for how to permit the timer."
+			: "The kernel stops sampling a set-user-ID program; record that one as "
+			  "its own user, or with -a. For very brief processes, raise -F.";
+	return arena__printf(builder->arena, "%.0f%% of the CPU time was not sampled%s%s. %s",
+			     100 * share, name ? ", above all in " : "", name ?: "", advice);
+}
+
+static const char *explain_lost_addresses(const struct coverage *coverage)
+{
+	if (coverage->in_32_bit > THIN_SHARE)
+		return "Much of the code is 32-bit, and its ticks have no address. Record a 64-bit "
+		       "build.";
+	return "Many addresses could not be recovered from the registers, so contention "
+	       "may have been missed. Pointer-chasing code does this; a hardware engine "
+	       "does not suffer from it (see `c2c doctor`).";
+}
+
+static const char *explain(const struct builder *builder, const struct coverage *coverage,
+			   enum silence silence)
+{
+	switch (silence) {
 	case SILENCE_NO_CONTENTION:
 		return explain_no_contention(builder);
 	case SILENCE_TOO_FEW_SAMPLES:
@@ -141,9 +216,34 @@ static const char *explain_silence(const struct builder *builder)
 		       "program at least two free CPUs (check taskset, cpusets and other load), "
 		       "and check whether a lock makes its threads sleep.";
 	case SILENCE_ADDRESSES_LOST:
-		return "Many addresses could not be recovered from the registers, so contention "
-		       "may have been missed. Pointer-chasing code does this; a hardware engine "
-		       "does not suffer from it (see `c2c doctor`).";
+		return explain_lost_addresses(coverage);
+	case SILENCE_CUT_SHORT:
+		return "The file holds only a part of the run. Record again and let c2c finish, or "
+		       "fetch a whole copy of the file.";
+	case SILENCE_PROGRAM_FAILED:
+		return explain_failure(builder);
+	case SILENCE_ONE_CPU:
+		return "The program was confined to one CPU, where no line is contended and a "
+		       "thread pool may start just one thread. Give it at least two (check "
+		       "taskset, cpusets and the machine's size).";
+	case SILENCE_CPUS_TAKEN:
+		return arena__printf(
+			builder->arena,
+			"For %.0f%% of the run the threads waited for a CPU and seldom "
+			"ran at the same time. Stop other load, such as parallel jobs, "
+			"or give the program two CPUs of its own.",
+			100 * coverage->starved);
+	case SILENCE_SAMPLES_LOST:
+		return arena__printf(builder->arena,
+				     "%.0f%% of the samples were lost. Record with a larger buffer "
+				     "(-m) or a lower rate (-F), and leave c2c some CPU time.",
+				     100 * coverage->samples_lost);
+	case SILENCE_UNSAMPLED:
+		return explain_unsampled(builder, coverage->unsampled);
+	case SILENCE_NO_DATA_SOURCES:
+		return "No sampled load says where its line came from, so no transfer between "
+		       "caches could be seen. Record with `c2c record`, which chooses events that "
+		       "do.";
 	default:
 		return NULL;
 	}
@@ -177,6 +277,9 @@ static void note_lost_addresses(const struct builder *builder, double lost)
 static void note_what_is_missing(const struct builder *builder)
 {
 	struct report *report = builder->report;
+	if (builder->collector->damage)
+		notes__add(builder->arena, &report->notes, "This report is partial: %s.",
+			   builder->collector->damage);
 	const char *no_probes = collector__info(builder->collector, INFO_NO_PROBES);
 	if (no_probes && report->totals.ticks)
 		notes__add(builder->arena, &report->notes,
@@ -209,13 +312,22 @@ static void note_what_is_missing(const struct builder *builder)
 void caveats__explain(const struct builder *builder)
 {
 	struct report *report = builder->report;
-	struct blind_spots blind = blind_shares(builder);
+	struct coverage coverage = coverage__measure(builder);
+	double largest_blind =
+		fmax(fmax(coverage.lost.largest, coverage.mostly_lost), coverage.in_32_bit);
 	report->detection_limit =
-		report->totals.ticks ? fmax(sampling_limit(builder), blind.largest) : 0;
-	enum silence silence = silence_of(builder, blind);
+		report->totals.ticks ? fmax(sampling_limit(builder), largest_blind) : 0;
+	enum silence silence = silence_of(builder, &coverage);
+	const char *text = explain(builder, &coverage, silence);
 	report->thin = silence != SILENCE_NO_CONTENTION && silence != SILENCE_ONE_THREAD;
-	report->silence = report->findings.len ? SILENCE_NONE : silence;
-	report->silence_text = with_limit(builder, explain_silence(builder));
-	note_lost_addresses(builder, blind.all);
+	if (report->thin) {
+		report->thin_reason = silence;
+		report->thin_text = text;
+	}
+	if (!report->findings.len) {
+		report->silence = silence;
+		report->silence_text = with_limit(builder, text);
+	}
+	note_lost_addresses(builder, coverage.lost.all);
 	note_what_is_missing(builder);
 }

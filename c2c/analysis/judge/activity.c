@@ -14,11 +14,24 @@ static int compare_ticks(const void *a, const void *b)
 }
 
 /* Two periods, because a rival that is in a system call gives no tick. */
-static bool run_side_by_side(const struct tick *earlier, const struct tick *later)
+#define PARALLEL_REACH 2.0
+/* Half a period each way, and some drift, holds one tick of a rival that runs all the time. */
+#define COMPANY_REACH 0.6
+
+/* `reach` is in periods. */
+static bool run_side_by_side(const struct tick *earlier, const struct tick *later, double reach)
 {
 	return earlier->thread_id != later->thread_id &&
 	       (earlier->cpu != later->cpu || later->cpu < 0) &&
-	       later->time_ns - earlier->time_ns <= 2ULL * MAX(earlier->clock_ns, later->clock_ns);
+	       later->time_ns - earlier->time_ns <= reach * MAX(earlier->clock_ns, later->clock_ns);
+}
+
+/* Either neighbour may be NULL. */
+static bool has_rival(const struct tick *before, const struct tick *tick, const struct tick *after,
+		      double reach)
+{
+	return (before && run_side_by_side(before, tick, reach)) ||
+	       (after && run_side_by_side(tick, after, reach));
 }
 
 /* A tick's nearest rivals are the last before and the first after its own run of ticks. */
@@ -29,12 +42,13 @@ static void find_parallel(struct activity *activity)
 		for (end = first + 1; end < activity->ticks.len; end++)
 			if (ticks[end].tick.cpu != ticks[first].tick.cpu || ticks[end].tick.cpu < 0)
 				break;
+		const struct tick *before = first ? &ticks[first - 1].tick : NULL;
+		const struct tick *after = end < activity->ticks.len ? &ticks[end].tick : NULL;
 		for (size_t i = first; i < end; i++) {
-			const struct tick *tick = &ticks[i].tick;
 			ticks[i].parallel =
-				(first && run_side_by_side(&ticks[first - 1].tick, tick)) ||
-				(end < activity->ticks.len &&
-				 run_side_by_side(tick, &ticks[end].tick));
+				has_rival(before, &ticks[i].tick, after, PARALLEL_REACH);
+			ticks[i].accompanied =
+				has_rival(before, &ticks[i].tick, after, COMPANY_REACH);
 			activity->nr_parallel += ticks[i].parallel;
 		}
 	}

@@ -12,6 +12,7 @@ struct timed_tick {
 	struct tick tick;
 	uint64_t previous_ns; /* the time of its thread's previous tick */
 	bool parallel;	      /* another CPU was busy at the time */
+	bool accompanied;     /* by the stricter test that tells how often that was so */
 	bool unbroken;	      /* the thread has run without a pause since its previous tick */
 };
 

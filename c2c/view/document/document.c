@@ -108,6 +108,16 @@ static void write_hardware_sampling(struct document *doc)
 	doc->ops->paragraph(doc, NULL, buffer__text(&text));
 }
 
+/* A failure makes the recording thin, and is told there. */
+static void write_ending(struct document *doc)
+{
+	const char *how = doc->report->ending.how ?: "";
+	if (text__equals(how, ENDING_INTERRUPTED))
+		document__say(doc, NULL, "The recording was ended by a signal, such as Ctrl-C.");
+	else if (text__equals(how, ENDING_DURATION))
+		document__say(doc, NULL, "The recording ended when its --duration was over.");
+}
+
 void document__write_sampling(struct document *doc)
 {
 	const struct totals *totals = &doc->report->totals;
@@ -128,6 +138,11 @@ void document__write_sampling(struct document *doc)
 			      "the kernel paused sampling %s time%s. Record at a lower rate (-F).",
 			      format__count(totals->throttled).text,
 			      text__plural(totals->throttled));
+	write_ending(doc);
+	/* Without findings, the same is said in their place. */
+	if (doc->report->thin && doc->report->findings.len)
+		document__say(doc, "Thin", "there may be more contention than is listed. %s",
+			      doc->report->thin_text);
 }
 
 void document__write_findings(struct document *doc, size_t limit)

@@ -343,12 +343,19 @@ static json_t *machine_json(const struct report *report)
 	return json;
 }
 
-static json_t *silence_json(const struct report *report)
+static json_t *silence_json(enum silence silence, const char *text)
 {
-	if (report->silence == SILENCE_NONE)
+	if (silence == SILENCE_NONE)
 		return json_null();
-	return json_pack("{ss so}", "reason", silence__key(report->silence), "text",
-			 json__name(report->silence_text));
+	return json_pack("{ss so}", "reason", silence__key(silence), "text", json__name(text));
+}
+
+static json_t *ending_json(const struct ending *ending)
+{
+	if (!ending->how)
+		return json_null();
+	return json_pack("{so so}", "how", json__name(ending->how), "code",
+			 json__count(ending->has_code, ending->code));
 }
 
 static json_t *thread_json(const struct thread_summary *thread)
@@ -422,8 +429,11 @@ void json_view__print(const struct report *report, FILE *out)
 	json_stream__close(stream);
 	json_stream__put(stream, "detection_limit",
 			 json__real(report->detection_limit > 0, report->detection_limit));
-	json_stream__put(stream, "no_findings", silence_json(report));
+	json_stream__put(stream, "no_findings",
+			 silence_json(report->silence, report->silence_text));
 	json_stream__put(stream, "thin", json_boolean(report->thin));
+	json_stream__put(stream, "why_thin", silence_json(report->thin_reason, report->thin_text));
+	json_stream__put(stream, "ending", ending_json(&report->ending));
 
 	STREAM_ARRAY(stream, "notes", &report->notes, sentence);
 	STREAM_ARRAY(stream, "threads", &report->threads, thread_json);

@@ -1,5 +1,7 @@
 #include "common/record/pipeline/output.h"
 
+#include <inttypes.h>
+
 #include "common/base/cursor.h"
 #include "common/base/file.h"
 #include "common/event/tracepoint.h"
@@ -203,6 +205,12 @@ void output__send_info(struct output *output, const char *key, const char *value
 	struct info_payload info = { key, value };
 	info_payload__encode(&info, output__begin_payload(output));
 	output__note(output, OWN_INFO, 0, 0, 0);
+}
+
+void output__send_number(struct output *output, const char *key, uint64_t number)
+{
+	AUTO_FREE char *text = xasprintf("%" PRIu64, number);
+	output__send_info(output, key, text);
 }
 
 struct error *output__flush(struct output *output)

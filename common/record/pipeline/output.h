@@ -62,6 +62,7 @@ void output__note(struct output *output, enum own_event which, int32_t pid, int3
 void output__send_access(struct output *output, enum own_event which, const struct sample *fields,
 			 const struct access_payload *access);
 void output__send_info(struct output *output, const char *key, const char *value);
+void output__send_number(struct output *output, const char *key, uint64_t number);
 
 /* Ends a round. */
 MUST_CHECK struct error *output__flush(struct output *output);

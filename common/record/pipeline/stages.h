@@ -23,6 +23,7 @@ struct stages {
 	uint64_t sampling_from_ns; /* earlier ticks are dropped */
 	uint64_t nr_samples;	   /* ticks and hardware samples */
 	uint64_t nr_without_code;  /* ticks from which nothing could be inferred */
+	uint64_t ticked_ns;	   /* the CPU time that the ticks stand for */
 	VEC(uint64_t) nr_by_event; /* the samples of each other event, by its index */
 };
 

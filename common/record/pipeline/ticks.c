@@ -162,6 +162,7 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 	const struct sample *sample = &weighed;
 	unsigned int weight = pacer__note_tick(&stages->pacer, sample->time_ns);
 	weighed.period *= weight;
+	stages->ticked_ns += weighed.period;
 	/* The library's time is no part of the program's. */
 	if (scene__is_in_tracker(&stages->scene, &loc->code))
 		return NULL;
@@ -170,19 +171,21 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 	struct snapshot snapshot;
 	struct tick_result result = { 0 };
 	struct error *err = NULL;
-	if (!take_snapshot(stages, sample, loc, &snapshot)) {
-		stages->nr_without_code++;
-	} else {
+	bool is_native = take_snapshot(stages, sample, loc, &snapshot);
+	bool has_code = false;
+	if (is_native) {
 		bool with_evidence = focus__wants_evidence(stages->focus, sample->ip);
-		stages->nr_without_code += !find_result(stages, &snapshot, with_evidence, &result);
+		has_code = find_result(stages, &snapshot, with_evidence, &result);
 		stacks__note_tick(&snapshot);
 		for (size_t i = 0; i < result.inference.nr_accesses; i++)
 			result.inference.accesses[i].what.weight = weight;
 		err = send_accesses(stages, &snapshot, &result, with_evidence);
 	}
+	stages->nr_without_code += !has_code;
+	result.inference.address_lost |= !has_code;
 	if (!inference__charged(&result.inference)) {
 		struct access_payload none = {
-			.ip = sample->ip,
+			.ip = is_native ? sample->ip : 0,
 			.flags = (result.inference.address_lost ? ACCESS_ADDRESS_LOST : 0) |
 				 (result.inference.table ? ACCESS_INDEXED : 0),
 			.base_register = REGISTER_NONE,

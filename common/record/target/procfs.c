@@ -49,14 +49,29 @@ int32_t procfs__parent_of(int32_t tid)
 	return read_status(tid, "PPid");
 }
 
+void procfs__list_children(int32_t tid, struct idset *pids)
+{
+	AUTO_FREE char *text = file__read_text("/proc/%d/task/%d/children", tid, tid);
+	char *rest = text;
+	uint64_t pid;
+	for (const char *word; (word = strsep(&rest, " "));)
+		if (text__to_u64(word, INT32_MAX, &pid))
+			idset__add(pids, (int32_t)pid);
+}
+
+const char *procfs__stat_field(const char *stat, enum stat_field field)
+{
+	/* The name, which comes before the state, is in brackets and may hold anything. */
+	const char *space = stat ? strrchr(stat, ')') : NULL;
+	for (enum stat_field next = STAT_STATE; space && next <= field; next++)
+		space = strchr(space + 1, ' ');
+	return space ? space + 1 : NULL;
+}
+
 int32_t procfs__cpu_of(int32_t tid)
 {
-	/* It is field 39. Field 2, the name, is in brackets and may hold anything. */
-	const int fields_after_name = 37;
 	AUTO_FREE char *text = file__read_text("/proc/%d/task/%d/stat", tid, tid);
-	const char *field = text ? strrchr(text, ')') : NULL;
-	for (int i = 0; field && i < fields_after_name; i++)
-		field = strchr(field + 1, ' ');
+	const char *field = procfs__stat_field(text, STAT_CPU);
 	return field ? (int32_t)strtol(field, NULL, 10) : -1;
 }
 

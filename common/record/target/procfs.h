@@ -10,6 +10,22 @@
 void procfs__list_processes(struct idset *pids);
 void procfs__list_threads(int32_t pid, struct idset *tids);
 
+/* The processes that a thread has started, and those that it has adopted. */
+void procfs__list_children(int32_t tid, struct idset *pids);
+
+/* Their numbers in proc_pid_stat(5). */
+enum stat_field {
+	STAT_STATE = 3,
+	STAT_FLAGS = 9,
+	STAT_USER_TIME = 14,
+	STAT_CHILDREN_USER_TIME = 16,
+	STAT_CPU = 39,
+	STAT_EXIT_CODE = 52,
+};
+
+/* Where a field starts in the text of a stat file. NULL if there is no such field, or no text. */
+const char *procfs__stat_field(const char *stat, enum stat_field field);
+
 /* The process that a thread belongs to, or -1 if there is no such thread. */
 int32_t procfs__process_of(int32_t tid);
 

@@ -43,16 +43,26 @@ struct error *signals__init(struct signals *signals)
 	return NULL;
 }
 
-void signals__exit(struct signals *signals)
+void signals__exit(struct signals *signals, struct workload *workload)
 {
-	signals__handle(signals, &(struct workload){ 0 });
+	signals__handle(signals, workload);
 	close(signals->fd);
 	sigprocmask(SIG_SETMASK, &signals->previous_mask, NULL);
+}
+
+bool signals__is_stop(int number)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (rules[i].number == number)
+			return rules[i].stops;
+	return false;
 }
 
 static void apply(struct signals *signals, const struct signal_rule *rule,
 		  const struct signalfd_siginfo *info, struct workload *workload)
 {
+	signals->got_interrupt |= rule->number == SIGINT;
+	signals->late_interrupt |= rule->number == SIGINT && workload->exited;
 	/* A key at the terminal signals the whole process group, so the command has it already. */
 	bool delivered = info->ssi_code == SI_KERNEL && rule->number != SIGHUP &&
 			 getpgid(workload->pid) == getpgrp();

@@ -2,14 +2,16 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "common/base/clock.h"
+
 enum {
 	STATUS_CANNOT_RUN = 126,
 	STATUS_NOT_FOUND = 127,
-	STATUS_SIGNAL_BASE = 128,
 };
 
 /* The gate carries one byte to the child, and back an errno value if the exec fails. */
@@ -125,8 +127,11 @@ bool workload__is_running(struct workload *workload)
 	if (!workload->pid || workload->held || workload->exited)
 		return false;
 	int status = 0;
-	if (waitpid(workload->pid, &status, WNOHANG) == 0)
+	struct rusage usage = { 0 };
+	if (wait4(workload->pid, &status, WNOHANG, &usage) == 0)
 		return true;
+	workload->user_ns =
+		usage.ru_utime.tv_sec * NS_PER_SECOND + usage.ru_utime.tv_usec * NS_PER_US;
 	workload->exited = true;
 	workload->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	workload->status = workload->fatal_signal ? STATUS_SIGNAL_BASE + workload->fatal_signal

@@ -6,6 +6,11 @@
 
 #include "common/record/channel/preload.h"
 
+/* A shell gives death by signal N as this plus N. */
+enum {
+	STATUS_SIGNAL_BASE = 128
+};
+
 /* All zeroes is no command. */
 struct workload {
 	char **argv;
@@ -15,6 +20,7 @@ struct workload {
 	bool exited;
 	int status;	  /* as a shell gives it */
 	int fatal_signal; /* or 0 */
+	uint64_t user_ns; /* once it has exited: its own, and that of the children it waited for */
 };
 
 /*
