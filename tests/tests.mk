@@ -45,7 +45,7 @@ accuracy: $(BUILD)/c2c ## count detections by gain, false alarms and right confi
 	$(SCRIPT) tests/accuracy/accuracy.py $(ACCURACY_FLAGS)
 
 bench: $(BUILD)/c2c $(TEST_TOOLS) ## measure speed and overhead, each beside a peer
-	@c2c/dist/install-packages postgresql
+	@c2c/dist/install-packages postgresql redis-tools libleveldb-dev
 	@for script in tests/bench/*.py; do $(SCRIPT) $$script || exit; done
 
 $(SUPPORT_LIBRARY): $(SUPPORT_OBJECTS)

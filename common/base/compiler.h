@@ -2,6 +2,7 @@
 #pragma once
 
 #define MUST_CHECK __attribute__((warn_unused_result))
+#define HIDDEN __attribute__((visibility("hidden")))
 #define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
 

@@ -110,13 +110,13 @@ static inline byte_mask byte_mask__range(uint64_t offset, uint64_t size)
 }
 
 /* EVENT_INFO: one fact about the recording. A later value of a key replaces an earlier one. */
-#define INFO_FORMAT "format"	   /* the version of this encoding */
-#define INFO_ENGINE "engine"	   /* timer, pebs, ibs, spe or power */
-#define INFO_SAMPLER "sampler"	   /* of the timer engine: cpu-clock or signal */
-#define INFO_TARGET "target"	   /* the command, or the process or CPUs attached to */
-#define INFO_LINE_SIZE "line-size" /* bytes */
-#define INFO_PAGE_SIZE "page-size" /* bytes */
-#define INFO_LIBRARY "library"
+#define INFO_FORMAT "format"	       /* the version of this encoding */
+#define INFO_ENGINE "engine"	       /* timer, pebs, ibs, spe or power */
+#define INFO_SAMPLER "sampler"	       /* of the timer engine: cpu-clock or signal */
+#define INFO_TARGET "target"	       /* the command, or the process or CPUs attached to */
+#define INFO_LINE_SIZE "line-size"     /* bytes */
+#define INFO_PAGE_SIZE "page-size"     /* bytes */
+#define INFO_LIBRARY "library"	       /* why the preloaded library stood aside or lost reports */
 #define INFO_NO_HEAP "no-heap"	       /* why heap blocks were not tracked */
 #define INFO_NO_WATCH "no-watchpoints" /* why watchpoints could not be armed */
 #define INFO_NO_PROBES "no-probes"     /* why lines were not probed, or not in every process */

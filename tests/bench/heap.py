@@ -1,55 +1,80 @@
-"""What the heap tracker costs: for each allocation and release, and on a real program."""
+"""What the heap tracker costs: the time of a recording over that of one with --no-heap."""
 import os
+import shutil
+import statistics
+import subprocess
 import sys
 import tempfile
 import time
 
-from harness import ROOT, build, c2c
+from harness import C2C, ROOT, build
 
-RUNS = 5
-PATTERNS = [
-    ("malloc and free at once, 4 frames", ["0", "1"]),
-    ("malloc and free at once, 16 frames", ["30", "1"]),
-    ("malloc and free 100 at a time, 4 frames", ["0", "100"]),
-    ("malloc and free 100 at a time, 16 frames", ["30", "100"]),
-    ("new and delete at once, 4 frames", ["0", "1", "new"]),
-]
-# With PYTHONMALLOC=malloc, each of its objects is a call of malloc().
+RUNS = 9
 PYTHON_WORK = """
 import ast, inspect, json, argparse
-for _ in range(15):
+for _ in range(30):
     json.loads(json.dumps(ast.dump(ast.parse(inspect.getsource(argparse))).split()))
 """
 
 
-def record(folder, flags, *command, **options):
-    return c2c("record", "-o", f"{folder}/perf.data", "-N", *flags, "--", *command, **options)
+def recorder(flags):
+    return [C2C, "record", "-N", *flags, "--"]
 
 
-def best_of(measure):
-    """Without and with the tracker, in turns so that both meet the same noise."""
-    runs = [(measure(["--no-heap"]), measure([])) for _ in range(RUNS)]
-    return [min(column) for column in zip(*runs)]
-
-
-def python_seconds(folder, flags):
+def seconds_of(*command):
     start = time.monotonic()
-    record(folder, flags, sys.executable, "-c", PYTHON_WORK,
-           env=os.environ | {"PYTHONMALLOC": "malloc"})
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
     return time.monotonic() - start
+
+
+def whole_run(*command):
+    return lambda flags: seconds_of(*recorder(flags), *command)
+
+
+def redis(flags):
+    """Only the server is recorded. It listens on a Unix socket alone."""
+    command = [*recorder(flags), "./redis-server", "--port", "0", "--unixsocket", "socket",
+               "--save", ""]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            while not os.path.exists("socket"):
+                if server.poll() is not None:
+                    raise RuntimeError("Redis did not start")
+                time.sleep(0.01)
+            return seconds_of("redis-benchmark", "-s", "socket", "-t", "set,get,lpush,hset",
+                              "-n", 200000, "-r", 100000, "-P", 16)
+        finally:
+            server.terminate()
+
+
+def compare(title, target, measure):
+    """In turns, so that all three meet the same noise."""
+    runs = [(measure(["--no-heap"]), measure([]), measure(["--no-heap"])) for _ in range(RUNS)]
+    tracked = statistics.median(2 * with_it / (before + after) for before, with_it, after in runs)
+    control = statistics.median(after / before for before, _, after in runs)
+    print(f"heap tracker, {title}: {tracked:.2f}x (target {target}); "
+          f"--no-heap against itself {control:.2f}x", flush=True)
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
         pairs = build(ROOT / "tests" / "programs" / "heap_pairs.cpp", folder)
-        for title, words in PATTERNS:
-            plain, tracked = best_of(
-                lambda flags: float(record(folder, flags, pairs, *words).stdout))
-            print(f"heap tracker, {title}: {tracked - plain:.0f} ns a pair "
-                  f"({plain:.0f} ns without, {tracked:.0f} ns with)")
-        plain, tracked = best_of(lambda flags: python_seconds(folder, flags))
-        print(f"heap tracker, Python parsing source with every object from malloc: "
-              f"{tracked / plain:.2f}x ({plain:.2f} s without, {tracked:.2f} s with)")
+        leveldb = build(ROOT / "tests" / "bench" / "leveldb_reads.c", folder)
+        seconds_of(leveldb, "database", "fill")
+        # The server and the checker are one program, and this package starts no service.
+        os.symlink(shutil.which("redis-check-rdb"), "redis-server")
+        python = [sys.executable, "-c", PYTHON_WORK]
+        for title, target, measure in [
+            ("two threads of malloc and free", 1.3, whole_run(pairs, 400000)),
+            ("two threads of new and delete", 1.3, whole_run(pairs, 400000, "new")),
+            ("LevelDB", 1.05, whole_run(leveldb, "database")),
+            ("Redis", 1.05, redis),
+            ("Python", 1.05, whole_run(*python)),
+            ("Python with every object from malloc", 1.05,
+             whole_run("env", "PYTHONMALLOC=malloc", *python)),
+        ]:
+            compare(title, target, measure)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ import platform
 import subprocess
 
 import pytest
-from harness import C2C, build, c2c, script
-from recorded import PROGRAMS, accesses_to, announced, info, program, require_timer, ticks
+from harness import C2C, build, c2c, report, script
+from recorded import PROGRAMS, accesses_to, announced, program, require_timer, ticks
 
 ENGINES = ["timer", "signal"]
 
@@ -37,7 +37,7 @@ def test_the_library_stands_aside_and_the_recording_says_so(confined, way, reaso
         if subprocess.run(command).returncode:
             pytest.skip("this user's limits do not allow it even without c2c")
     assert reason in record(engine, *command).stderr
-    assert reason in info(script())["library"]
+    assert any(reason in note for note in report()["notes"])
 
 
 def test_the_tracker_makes_no_system_call_under_a_filter_that_it_did_not_see(confined):
@@ -63,6 +63,14 @@ def test_each_plugin_keeps_its_own_operator_new(tmp_path, engine):
     own = build(PROGRAMS / "own_new.cpp", tmp_path / "own", flags=["-DOWN_NEW"])
     plain = build(PROGRAMS / "own_new.cpp", tmp_path)
     assert record(engine, program("heap_strain"), "two-plugins", own, plain).stdout == "survived\n"
+
+
+def test_a_program_with_its_own_operator_new_gets_it_for_every_form(tmp_path):
+    """The runtime's new[] and sized delete call the program's new and delete."""
+    source = tmp_path / "main.cpp"
+    source.write_text("int main() { delete[] new int[4]; int *one = new int; delete one; }")
+    subprocess.run(["c++", "-DOWN_NEW", source, PROGRAMS / "own_new.cpp", "-o", "main"], check=True)
+    record("signal", "./main")
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -132,7 +132,7 @@ def test_no_heap_leaves_the_environment_alone():
 
 
 def test_the_trackers_own_time_is_left_out(tmp_path):
-    record(build(PROGRAMS / "heap_pairs.cpp", tmp_path), 0, 1, flags=["-F", "4000"])
+    record(build(PROGRAMS / "heap_pairs.cpp", tmp_path), 30000, flags=["-F", "4000"])
     maps = {sample["code"]["map"] for sample in ticks(script())}
     assert any("libc.so" in path for path in maps)
     assert not any("c2c-preload" in path for path in maps)
@@ -181,6 +181,6 @@ def test_a_recorder_inside_a_recording_preloads_only_its_own_library():
 
 
 def test_no_command_misses_the_library_after_the_recording(tmp_path):
-    record(build(PROGRAMS / "heap_pairs.cpp", tmp_path), 0, 1, flags=["-g"])
+    record(build(PROGRAMS / "heap_pairs.cpp", tmp_path), 30000, flags=["-g"])
     for words in (["report", "--stdio"], ["mem", "report"], ["script"]):
         assert "c2c-preload" not in c2c(*words).stderr

@@ -1,27 +1,15 @@
-// build: c++ -O2 -g -fno-builtin -fno-optimize-sibling-calls
-// heap_pairs DEPTH BATCH [new]: prints the CPU nanoseconds that an allocation and its release take,
-// DEPTH calls down, when BATCH blocks are allocated before any is freed.
-#include <cstdio>
+// build: c++ -O2 -g -pthread -fno-builtin
+// heap_pairs ROUNDS [new]: two threads do nothing but allocate and free, a hundred blocks a round.
 #include <cstdlib>
-#include <ctime>
-#include <vector>
+#include <thread>
 
-static const long nr_pairs = 2000000;
-
-static double cpu_time_ns()
+static void churn(long nr_rounds, bool by_new)
 {
-	timespec used;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * 1e9 + used.tv_nsec;
-}
-
-static __attribute__((noinline)) void run(int depth, std::vector<void *> &blocks, bool by_new)
-{
-	if (depth > 0)
-		return run(depth - 1, blocks, by_new);
-	for (long pair = 0; pair < nr_pairs; pair += blocks.size()) {
+	void *blocks[100];
+	for (long round = 0; round < nr_rounds; round++) {
+		size_t size = 32;
 		for (void *&block : blocks)
-			block = by_new ? operator new(48) : malloc(48);
+			block = by_new ? operator new(size++) : malloc(size++);
 		for (void *block : blocks)
 			by_new ? operator delete(block) : free(block);
 	}
@@ -29,10 +17,10 @@ static __attribute__((noinline)) void run(int depth, std::vector<void *> &blocks
 
 int main(int argc, char **argv)
 {
-	if (argc < 3)
+	if (argc < 2)
 		return 2;
-	std::vector<void *> blocks(atoi(argv[2]));
-	double start = cpu_time_ns();
-	run(atoi(argv[1]), blocks, argc > 3);
-	printf("%.1f\n", (cpu_time_ns() - start) / nr_pairs);
+	long nr_rounds = strtol(argv[1], nullptr, 10);
+	std::thread other(churn, nr_rounds, argc > 2);
+	churn(nr_rounds, argc > 2);
+	other.join();
 }

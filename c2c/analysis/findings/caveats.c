@@ -292,6 +292,10 @@ static void note_what_is_missing(const struct builder *builder)
 			builder->arena, &report->notes,
 			"Heap blocks were not tracked (%s), so heap data is named by type alone.",
 			no_heap);
+	const char *library = collector__info(builder->collector, INFO_LIBRARY);
+	if (library)
+		notes__add(builder->arena, &report->notes, "Some heap blocks%s may be missing: %s.",
+			   report__is_by_signal(report) ? " and samples" : "", library);
 	const char *no_watch = collector__info(builder->collector, INFO_NO_WATCH);
 	if (no_watch)
 		notes__add(

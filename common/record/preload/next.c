@@ -8,15 +8,12 @@
 #include "common/record/preload/next.h"
 
 #include <link.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#include "common/base/compiler.h"
 
 enum {
 	VERSION_HIDDEN = 0x8000
@@ -29,6 +26,8 @@ struct symbol_table {
 	const uint32_t *gnu_hash;
 	const uint32_t *sysv_hash;
 };
+
+bool next__operators_are_plain;
 
 static const void *dynamic_table(const struct link_map *object, ElfW(Sxword) tag)
 {
@@ -149,15 +148,39 @@ static void hide(const ElfW(Sym) * symbol)
 	syscall(SYS_mprotect, page, page_size, PROT_READ);
 }
 
-void next__hide_unmatched_operators(void)
+/* Every C++ runtime has this function, and no allocator does. */
+static bool is_runtime(const struct link_map *object)
+{
+	return object != _r_debug.r_map && find_in(object, "_ZSt15get_new_handlerv");
+}
+
+static bool is_replaced(const char *name)
+{
+	for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
+		if (object != own_object() && find_in(object, name) && !is_runtime(object))
+			return true;
+	}
+	return false;
+}
+
+void next__examine_operators(void)
 {
 	const struct link_map *own = own_object();
+	bool are_plain = true;
+	for (const struct link_map *object = _r_debug.r_map; object != own; object = object->l_next)
+		are_plain &= !find_in(object, "malloc") && !find_in(object, "free");
+
 	const ElfW(Sym) *symbols = dynamic_table(own, DT_SYMTAB);
 	const char *names = dynamic_table(own, DT_STRTAB);
 	const uint32_t *sysv_hash = dynamic_table(own, DT_HASH);
 	for (uint32_t index = 1; index < sysv_hash[1]; index++) {
 		const char *name = names + symbols[index].st_name;
-		if (name[0] == '_' && name[1] == 'Z' && !find_next(name))
+		if (name[0] != '_' || name[1] != 'Z')
+			continue;
+		if (!find_next(name))
 			hide(&symbols[index]);
+		else if (are_plain)
+			are_plain = !is_replaced(name);
 	}
+	next__operators_are_plain = are_plain;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #include "common/base/compiler.h"
 
@@ -18,7 +19,10 @@ void *next__resolve(struct next *next);
  * Call before the first dlopen(). In a program that starts without an operator new or delete, each
  * plugin must find its own, or its runtime's, so the library stops exporting them.
  */
-void next__hide_unmatched_operators(void);
+void next__examine_operators(void);
+
+/* Whether they are all the C++ runtime's own, which merely call the next malloc() and free(). */
+extern HIDDEN bool next__operators_are_plain;
 
 /* The path that the library was loaded from. */
 const char *next__own_path(void);

@@ -192,7 +192,7 @@ static struct presence *map_tables(void)
 /* Runs once after each exec. Until it has counted the filters, it makes only a loader's calls. */
 static void load(void)
 {
-	next__hide_unmatched_operators();
+	next__examine_operators();
 	if (!link__read_settings(&process.settings))
 		return;
 	process.is_confined = seccomp__count_filters() != process.settings.nr_seccomp_filters;

@@ -15,8 +15,6 @@
 /* Under a lower limit, the library's mappings might take address space that the program needs. */
 #define MIN_ADDRESS_SPACE (UINT64_C(4) << 30)
 
-#define HIDDEN __attribute__((visibility("hidden")))
-
 enum {
 	THREAD_HINTS = 1 << 15,
 	USER_COUNT_BITS = 6,

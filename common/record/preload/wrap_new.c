@@ -1,24 +1,34 @@
 /*
- * Every form of C++'s operator new and operator delete, under its Itanium ABI name. The C++
- * runtime's own call malloc(), but those of jemalloc, tcmalloc and mimalloc do not. No state is
- * held across operator new, so an exception can pass through.
+ * Every form of C++'s operator new and operator delete, under its Itanium ABI name. Those of
+ * jemalloc, tcmalloc and mimalloc do not call malloc(). The C++ runtime's own do, and are skipped
+ * until that fails, so that a block is not tracked twice. No state is held across operator new, so
+ * an exception can pass through.
  */
+#include <stdlib.h>
+
 #include "common/record/preload/next.h"
 #include "common/record/preload/tracker.h"
 
-#define DEFINE_NEW(symbol, call, aligned_to, parameters, arguments)                        \
-	EXPORTED void *symbol parameters;                                                  \
-	void *symbol parameters                                                            \
-	{                                                                                  \
-		return tracker__allocated(NEXT(symbol) arguments, size, aligned_to, call); \
+#define DEFINE_NEW(symbol, call, aligned_to, parameters, arguments)                 \
+	EXPORTED void *symbol parameters;                                           \
+	void *symbol parameters                                                     \
+	{                                                                           \
+		bool is_plain = next__operators_are_plain && size && !(aligned_to); \
+		void *block = LIKELY(is_plain) ? NEXT(malloc)(size) : NULL;         \
+		if (UNLIKELY(!block))                                               \
+			block = NEXT(symbol) arguments;                             \
+		return tracker__allocated(block, size, aligned_to, call);           \
 	}
 
-#define DEFINE_DELETE(symbol, parameters, arguments) \
-	EXPORTED void symbol parameters;             \
-	void symbol parameters                       \
-	{                                            \
-		tracker__releasing(block);           \
-		NEXT(symbol) arguments;              \
+#define DEFINE_DELETE(symbol, parameters, arguments)   \
+	EXPORTED void symbol parameters;               \
+	void symbol parameters                         \
+	{                                              \
+		tracker__releasing(block);             \
+		if (LIKELY(next__operators_are_plain)) \
+			NEXT(free)(block);             \
+		else                                   \
+			NEXT(symbol) arguments;        \
 	}
 
 /* clang-format off */
