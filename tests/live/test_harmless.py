@@ -23,9 +23,9 @@ def confined(tmp_path_factory):
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("way, reason", [
-    ("filter", "seccomp"), ("filter-all-threads", "seccomp"), ("counter", "time-stamp counter"),
-    ("address-space", "ulimit -v"), ("large-address-space", "ulimit -v"), ("data", "ulimit -v"),
-    ("lock", "ulimit -l")])
+    ("filter", "seccomp"), ("filter-all-threads", "seccomp"), ("filter-announced", "seccomp"),
+    ("counter", "time-stamp counter"), ("address-space", "ulimit -v"),
+    ("large-address-space", "ulimit -v"), ("data", "ulimit -v"), ("lock", "ulimit -l")])
 def test_the_library_stands_aside_and_the_recording_says_so(confined, way, reason, engine):
     command = [confined, way]
     if way == "counter" and platform.machine() != "x86_64":

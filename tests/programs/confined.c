@@ -55,6 +55,14 @@ static pthread_t start(void *(*function)(void *))
 	return thread;
 }
 
+typedef long syscall_function(long number, ...);
+
+/* Like a program's own assembly code, it passes by any preloaded library. */
+static syscall_function *unseen_syscall(void)
+{
+	return dlsym(dlopen("libc.so.6", RTLD_NOW), "syscall");
+}
+
 /* What a threaded program needs of glibc, and no more. */
 static const struct sock_fprog *strict_filter(void)
 {
@@ -78,7 +86,7 @@ static const struct sock_fprog *strict_filter(void)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
 	};
 	static const struct sock_fprog filter = { sizeof(rules) / sizeof(*rules), rules };
-	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+	CHECK(unseen_syscall()(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
 	return &filter;
 }
 
@@ -109,8 +117,13 @@ static void filter_all_threads(void)
 
 static void filter_unseen(void)
 {
-	long (*libc_syscall)(long, ...) = dlsym(dlopen("libc.so.6", RTLD_NOW), "syscall");
-	CHECK(libc_syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, strict_filter()) == 0);
+	CHECK(unseen_syscall()(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, strict_filter()) == 0);
+}
+
+static void filter_announced(void)
+{
+	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+	filter_unseen();
 }
 
 static void disable_counter(void)
@@ -155,6 +168,7 @@ static const struct {
 	{ "filter", filter_by_prctl },
 	{ "filter-all-threads", filter_all_threads },
 	{ "filter-unseen", filter_unseen },
+	{ "filter-announced", filter_announced },
 	{ "counter", disable_counter },
 	{ "address-space", limit_address_space },
 	{ "large-address-space", fill_a_large_address_space },

@@ -24,7 +24,7 @@ int main(int argc, char **argv)
 	};
 	struct sock_fprog filter = { sizeof(steps) / sizeof(steps[0]), steps };
 	long (*libc_syscall)(long, ...) = dlsym(dlopen("libc.so.6", RTLD_NOW), "syscall");
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	if (libc_syscall(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    libc_syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter))
 		return EXIT_FAILURE;
 	if (argc > 1)

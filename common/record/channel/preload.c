@@ -260,8 +260,8 @@ static const struct {
 	enum channel_trouble trouble;
 	const char *text;
 } trouble_texts[] = {
-	{ TROUBLE_SECCOMP, "c2c's library stood aside in a process that installed a seccomp "
-			   "filter; turn the program's sandbox off to record it in full" },
+	{ TROUBLE_SECCOMP, "c2c's library stood aside in a process that set up a seccomp "
+			   "sandbox; turn the program's sandbox off to record it in full" },
 	{ TROUBLE_NO_COUNTER,
 	  "c2c's library stood aside in a process that disabled the time-stamp counter" },
 	{ TROUBLE_NO_MEMORY, "c2c's library stood aside in a process with too little address space "

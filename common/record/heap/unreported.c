@@ -46,8 +46,10 @@ void unreported__adopt(struct shadow *shadow, struct heap *heap, uint64_t addres
 {
 	struct shadowed_block found = find_block(shadow, address);
 	uint64_t since = live_since(shadow, found.word);
-	if (since > stamp || (found.word & SHADOW_REPORTED) ||
-	    !atomic_compare_exchange_strong(shadow__word_at(shadow, found.address), &found.word,
+	if (since > stamp || (found.word & SHADOW_REPORTED))
+		return;
+	address_filter__add(&shadow->adopted, found.address);
+	if (!atomic_compare_exchange_strong(shadow__word_at(shadow, found.address), &found.word,
 					    found.word | SHADOW_REPORTED))
 		return;
 	uint32_t site = shadow_word__site(found.word);

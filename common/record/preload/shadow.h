@@ -17,6 +17,7 @@ enum {
 	SITE_FRAMES = 2,
 	SITE_DEPTHS = 64,
 	NR_EPOCHS = 1 << 9,
+	FILTER_BITS = 20,
 	LARGEST_PAGE = 1 << 16,
 };
 
@@ -50,9 +51,13 @@ struct site_facts {
 	uint8_t alignment_log2;
 	/* The rest is the library's own. */
 	_Atomic uint64_t budget;
-	_Atomic uint64_t wanted_budget;
 	_Atomic uint8_t nr_for_depths;
 	_Atomic uint8_t nr_reported[SITE_DEPTHS];
+};
+
+/* A bit for each hash of an address. It is never cleared. */
+struct address_filter {
+	_Atomic uint64_t bits[(1 << FILTER_BITS) / 64];
 };
 
 struct shadow {
@@ -62,9 +67,28 @@ struct shadow {
 	_Atomic uint64_t epoch_ends[NR_EPOCHS] __attribute__((aligned(128)));
 	struct site sites[1 << SITE_BITS];
 	struct site_facts site_facts[1 << SITE_BITS];
-	uint8_t gap[LARGEST_PAGE]; /* so that the words can be given back in whole pages */
+	struct address_filter adopted; /* by the recorder; a later block may take such a word */
+	uint8_t gap[LARGEST_PAGE];     /* so that the words can be given back in whole pages */
 	_Atomic uint64_t words[1 << SHADOW_BITS];
 };
+
+static inline uint64_t address_filter__bit(uint64_t address)
+{
+	return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FILTER_BITS);
+}
+
+static inline bool address_filter__may_hold(const struct address_filter *filter, uint64_t address)
+{
+	uint64_t bit = address_filter__bit(address);
+	return filter->bits[bit / 64] >> bit % 64 & 1;
+}
+
+static inline void address_filter__add(struct address_filter *filter, uint64_t address)
+{
+	uint64_t bit = address_filter__bit(address);
+	if (!address_filter__may_hold(filter, address))
+		filter->bits[bit / 64] |= UINT64_C(1) << bit % 64;
+}
 
 /* Arenas start at round addresses, so each window of the heap is rotated by another amount. */
 static inline _Atomic uint64_t *shadow__word_at(struct shadow *shadow, uint64_t address)

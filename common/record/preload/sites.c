@@ -8,7 +8,7 @@ struct allowance {
 
 static const struct allowance for_process = { 2000, 4096 };
 static const struct allowance for_site = { 4, 16 };
-static const struct allowance for_wanted_site = { 50000, 10000 };
+static const struct allowance for_wanted_sites = { 10000, 4096 };
 
 enum {
 	REST_EPOCHS = 4,
@@ -20,7 +20,7 @@ enum {
 
 _Atomic uint64_t sites__callers[1 << CALLER_BITS];
 
-static APART _Atomic uint64_t process_budget;
+static APART _Atomic uint64_t process_budget, wanted_budget;
 
 void sites__forget_code(void)
 {
@@ -102,7 +102,7 @@ bool sites__pay(struct shadow *shadow, struct site *site, const struct allocatio
 	uint32_t epoch = shadow->epoch;
 	bool is_wanted = site->wanted_until > epoch;
 	if (spend(&facts->budget, for_site, now) || spend(&process_budget, for_process, now) ||
-	    (is_wanted && spend(&facts->wanted_budget, for_wanted_site, now)))
+	    (is_wanted && spend(&wanted_budget, for_wanted_sites, now)))
 		return true;
 	site->rests_until = epoch + (is_wanted ? 1 : REST_EPOCHS);
 	return false;

@@ -5,27 +5,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum {
-	REPORTED_BITS = 20
-};
+/* A fork's child inherits it, and so reports the end of its parent's blocks. */
+static struct address_filter ever_reported;
 
-/*
- * A bit for each hash of an address that has been reported. It spares the release of a block that
- * has lost its word in the shadow, and a fork's child inherits it.
- */
-static _Atomic uint64_t ever_reported[(1 << REPORTED_BITS) / 64];
-
-static bool was_reported(uintptr_t address)
+/* Spares the report of a release that the recorder would not know. */
+static bool may_be_known(const struct shadow *shadow, uintptr_t address)
 {
-	uint64_t bit = channel__hash(address, REPORTED_BITS);
-	return ever_reported[bit / 64] >> bit % 64 & 1;
-}
-
-static void note_reported(uintptr_t address)
-{
-	uint64_t bit = channel__hash(address, REPORTED_BITS);
-	if (!was_reported(address))
-		ever_reported[bit / 64] |= UINT64_C(1) << bit % 64;
+	return address_filter__may_hold(&ever_reported, address) ||
+	       (shadow->is_used && address_filter__may_hold(&shadow->adopted, address));
 }
 
 static bool enter(void)
@@ -126,7 +113,7 @@ static void track(const struct allocation *allocation, uintptr_t outer_caller)
 	else
 		reported = report_allocation(allocation);
 	if (reported)
-		note_reported(allocation->address);
+		address_filter__add(&ever_reported, allocation->address);
 	if (!shadow->is_used)
 		return;
 
@@ -167,29 +154,22 @@ static void cast_doubt(_Atomic uint64_t *doubt)
 	atomic_store_explicit(doubt, channel__stamp(&process.settings), memory_order_relaxed);
 }
 
-/* Returns whether the recorder relied on the block's word. */
-static bool end_word(struct shadow *shadow, uintptr_t address)
+static void end_word(struct shadow *shadow, uintptr_t address)
 {
 	_Atomic uint64_t *place = shadow__word_at(shadow, address);
-	if (!shadow->is_used || !shadow_word__is_of(*place, address, 0))
-		return false;
-	return atomic_fetch_and(place, ~(uint64_t)(SHADOW_LIVE | SHADOW_REPORTED)) &
-	       SHADOW_REPORTED;
-}
-
-static bool has_lost_its_word(uintptr_t address)
-{
-	struct shadow *shadow = tracker__shadow();
-	return shadow && !shadow_word__is_of(*shadow__word_at(shadow, address), address, 0);
+	if (shadow->is_used && shadow_word__is_of(*place, address, 0))
+		*place &= ~(uint64_t)(SHADOW_LIVE | SHADOW_REPORTED);
 }
 
 void tracker__consider_release(uintptr_t address)
 {
-	if ((has_lost_its_word(address) && !was_reported(address)) || !enter_to_release())
+	const struct shadow *in_use = tracker__shadow();
+	if ((in_use && !may_be_known(in_use, address)) || !enter_to_release())
 		return;
+	struct shadow *shadow = &process.channel->shadow;
+	end_word(shadow, address);
 	struct heap_report report = { .kind = REPORT_FREED, .block.address = address };
-	bool is_known = end_word(&process.channel->shadow, address) || was_reported(address);
-	if (is_known && !send_report(report))
+	if (may_be_known(shadow, address) && !send_report(report))
 		cast_doubt(channel__block_doubt(process.channel, address));
 	process__leave();
 }

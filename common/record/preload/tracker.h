@@ -25,14 +25,12 @@ ALWAYS_INLINE bool allocation__fits_shadow(const struct allocation *allocation)
 	return allocation->call != ALLOCATOR_MMAP && allocation->size <= SHADOW_MAX_SIZE;
 }
 
-/* A word that the recorder relies on keeps its place, and the new block goes without. */
 ALWAYS_INLINE void shadow__add(struct shadow *shadow, const struct allocation *allocation,
 			       const struct site *site, uint32_t epoch, uint64_t flags)
 {
 	_Atomic uint64_t *place = shadow__word_at(shadow, allocation->address);
 	uint64_t word = shadow_word__new(allocation->address, allocation->size, site, epoch);
-	if (LIKELY(!(atomic_load_explicit(place, memory_order_relaxed) & SHADOW_REPORTED)))
-		atomic_store_explicit(place, word | flags, memory_order_release);
+	atomic_store_explicit(place, word | flags, memory_order_release);
 }
 
 ALWAYS_INLINE bool shadow__add_if_resting(struct shadow *shadow,

@@ -38,6 +38,9 @@ static void before_prctl(long option, long value, long filter)
 {
 	if (option == PR_SET_SECCOMP && (value == SECCOMP_MODE_STRICT || filter))
 		confine(TROUBLE_SECCOMP);
+	/* The filter that usually follows may be installed behind the C library's back. */
+	if (option == PR_SET_NO_NEW_PRIVS)
+		process__withdraw(TROUBLE_SECCOMP);
 	if (option == PR_SET_TSC && value == PR_TSC_SIGSEGV)
 		confine(TROUBLE_NO_COUNTER);
 }

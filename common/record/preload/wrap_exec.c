@@ -64,7 +64,7 @@ static void copy_without_library(char *to, const char *entry)
 static bool can_pass_library_on(void)
 {
 	return !process.is_confined && access(next__own_path(), R_OK) == 0 &&
-	       link__is_up(&process.settings);
+	       (process.has_withdrawn || link__is_up(&process.settings));
 }
 
 static enum program_kind kind_of(const struct launch *launch)
