@@ -6,6 +6,7 @@
 #include "c2c/view/export/json.h"
 #include "c2c/view/export/pprof.h"
 #include "c2c/view/html/html.h"
+#include "c2c/view/parts/program.h"
 #include "c2c/view/text/text.h"
 #include "c2c/view/tui/tui.h"
 #include "common/base/log.h"
@@ -17,6 +18,7 @@ enum {
 	OPTION_JSON,
 	OPTION_HTML,
 	OPTION_PPROF,
+	OPTION_WITH_ARGUMENTS,
 };
 
 static const struct argp_option flags[] = {
@@ -24,6 +26,10 @@ static const struct argp_option flags[] = {
 	{ "json", OPTION_JSON, NULL, 0, "Print one JSON document", 0 },
 	{ "html", OPTION_HTML, "FILE", 0, "Write a self-contained web page", 0 },
 	{ "pprof", OPTION_PPROF, "FILE", 0, "Write a profile of contention for pprof", 0 },
+	{ "with-arguments", OPTION_WITH_ARGUMENTS, NULL, 0,
+	  "Put the whole command in the page and the profile, which otherwise name only the "
+	  "program",
+	  0 },
 	{ 0 },
 };
 
@@ -65,6 +71,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		return 0;
 	case OPTION_PPROF:
 		options->pprof_path = take_path(state, "--pprof", arg);
+		return 0;
+	case OPTION_WITH_ARGUMENTS:
+		options->with_arguments = true;
 		return 0;
 	case ARGP_KEY_END:
 		if (options->html_path && options->pprof_path &&
@@ -138,9 +147,14 @@ static void print_text(const struct report *report, const struct perf_options *t
 
 static struct error *show(const struct report *report, const struct output_options *options)
 {
-	struct error *err = write_file(report, options->html_path, html_view__write);
+	/* These files are made to be passed on, and arguments may hold passwords. */
+	AUTO_FREE char *program = program__describe(report);
+	struct report shared = *report;
+	if (!options->with_arguments)
+		shared.target = program;
+	struct error *err = write_file(&shared, options->html_path, html_view__write);
 	if (!err)
-		err = write_file(report, options->pprof_path, pprof_view__write);
+		err = write_file(&shared, options->pprof_path, pprof_view__write);
 	if (err)
 		return err;
 

@@ -12,6 +12,7 @@ struct output_options {
 	bool json;
 	const char *html_path;
 	const char *pprof_path;
+	bool with_arguments;
 	struct perf_options tables;
 	struct gate gate;
 };

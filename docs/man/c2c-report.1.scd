@@ -69,6 +69,10 @@ prints text.
 *--pprof* _FILE_
 	Write a gzipped profile of contention by call stack.
 
+*--with-arguments*
+	Put the whole command in the page and the profile. Otherwise they name
+	only the program, because arguments may hold passwords.
+
 *-D*, *--dump-raw-trace*
 	Print the file's records instead of a report. Samples that carry cycles,
 	ref-cycles, TSC, APERF or MPERF counters also get their frequency, CPU% and
