@@ -23,6 +23,7 @@ static const struct command {
 	{ "diff", cmd_diff, "Compare the findings of two recordings" },
 	{ "mem", cmd_mem, "Profile loads and stores by memory level, symbol and object" },
 	{ "script", cmd_script, "Print every sample of a recording" },
+	{ "cache", cmd_cache, "List or prune the binaries that are kept in ~/.debug" },
 	{ "doctor", cmd_doctor, "Show what this machine can sample, and what blocks the rest" },
 };
 

@@ -15,6 +15,8 @@ _c2c()
 			grep -oE -e '--[[:alnum:]-]+')
 	elif [[ ${command[*]} == mem ]]; then
 		choices='record report'
+	elif [[ ${command[*]} == cache ]] && ((COMP_CWORD == 2)); then
+		choices='list prune'
 	elif [[ ${#command[@]} == 0 || ${command[*]} == help ]]; then
 		choices=$("$program" --help 2>/dev/null | sed -nE 's/^  ([a-z]+) .*/\1/p')
 	fi

@@ -13,6 +13,8 @@ if [[ $PREFIX == -* ]]; then
 	_describe option choices
 elif [[ $command == mem ]]; then
 	compadd record report
+elif [[ $command == cache && CURRENT -eq 3 ]]; then
+	compadd list prune
 elif [[ -z $command || $command == help ]]; then
 	choices=(${(f)"$($program --help 2>/dev/null | sed -nE 's/^  ([a-z]+) +/\1:/p')"})
 	_describe command choices

@@ -55,8 +55,9 @@ static struct error *begin_file(struct recorder *recorder)
 	struct error *err = NULL;
 	if (recorder->sampler)
 		err = aux__drain(sampler__aux(recorder->sampler), recorder->output.writer, true);
-	if (!err && !recorder->options->no_cache)
-		err = binaries__start_caching(&recorder->pipeline.stages.scene.binaries);
+	if (!err)
+		err = binaries__start(&recorder->pipeline.stages.scene.binaries,
+				      recorder->options->output, !recorder->options->no_cache);
 	return err;
 }
 

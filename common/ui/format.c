@@ -52,6 +52,19 @@ struct formatted format__frequency(uint64_t hz)
 	return result;
 }
 
+struct formatted format__bytes(uint64_t bytes)
+{
+	struct formatted result;
+	size_t size = sizeof(result.text);
+	if (bytes >= 1000000000)
+		snprintf(result.text, size, "%.1f GB", (double)bytes / 1e9);
+	else if (bytes >= 1000000)
+		snprintf(result.text, size, "%.1f MB", (double)bytes / 1e6);
+	else
+		snprintf(result.text, size, "%" PRIu64 " kB", (bytes + 999) / 1000);
+	return result;
+}
+
 struct formatted format__page_size(uint64_t bytes)
 {
 	const char *unit = "BKMG";

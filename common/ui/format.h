@@ -22,5 +22,8 @@ struct formatted format__duration(uint64_t ns);
 /* "1 kHz", "997 Hz" */
 struct formatted format__frequency(uint64_t hz);
 
+/* "340 kB", "1.2 GB" */
+struct formatted format__bytes(uint64_t bytes);
+
 /* "4K", "2M", or "N/A" for 0, as perf has them */
 struct formatted format__page_size(uint64_t bytes);

@@ -66,6 +66,9 @@ Three letters of a command are enough. *c2c* _COMMAND_ *--help* lists its option
 *script*
 	Print every sample of a recording.
 
+*cache*
+	List or prune the binaries that are kept in _~/.debug_.
+
 *doctor*
 	Show what this machine can sample, and what blocks the rest.
 
@@ -103,6 +106,7 @@ _perf.data_
 
 _~/.debug_
 	The build-ID cache, shared with perf, which keeps the sampled binaries.
+	See *c2c-cache*(1).
 
 _PREFIX/share/c2c/report.schema.json_
 	The JSON schema of *c2c report --json*.
@@ -113,4 +117,4 @@ _PREFIX/share/doc/c2c_
 # SEE ALSO
 
 *c2c-record*(1), *c2c-report*(1), *c2c-run*(1), *c2c-top*(1), *c2c-diff*(1),
-*c2c-mem*(1), *c2c-script*(1), *c2c-doctor*(1), *perf-c2c*(1)
+*c2c-mem*(1), *c2c-script*(1), *c2c-cache*(1), *c2c-doctor*(1), *perf-c2c*(1)

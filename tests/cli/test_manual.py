@@ -7,7 +7,7 @@ import pytest
 from harness import C2C, ROOT, c2c
 
 COMMANDS = ["record", "report", "run", "top", "diff", "mem record", "mem report", "script",
-            "doctor"]
+            "cache", "doctor"]
 MAN = ROOT / "docs" / "man"
 EVERY_COMMAND_HAS = {"-?", "--help", "--usage"}
 
@@ -71,6 +71,7 @@ def test_completion_offers_commands_and_their_options(shell):
 
     assert complete("d") == {"diff", "doctor"}
     assert complete("mem", "") == {"record", "report"}
+    assert complete("cache", "") == {"list", "prune"}
     assert complete("record", "./a") == set()
     for command in COMMANDS:
         offered = complete(*command.split(), "--") - EVERY_COMMAND_HAS

@@ -89,6 +89,8 @@ int main(int argc UNUSED, char **argv)
 	const struct process *process = machine__findnew_thread(machine, PID, PID)->process;
 	vec__for_each(vaddr, &addresses)
 		print_place(machine__find_place(machine, process, *vaddr, 0), *vaddr);
-	return find_option(argv, "cache=") ? error__report(build_id_cache__add(process->executable))
-					   : 0;
+	if (!find_option(argv, "cache="))
+		return 0;
+	bool grew = false;
+	return error__report(build_id_cache__add(process->executable, &id, &grew));
 }

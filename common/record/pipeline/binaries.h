@@ -1,4 +1,7 @@
-/* The binaries that samples lead into: their build IDs for the file, their bytes for the cache. */
+/*
+ * The binaries that samples lead into: their build IDs for the file, their bytes for the cache.
+ * One without a build ID is known by a digest of its contents.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -6,18 +9,28 @@
 #include "common/record/pipeline/output.h"
 #include "common/resolve/machine.h"
 
-/* All zeroes has seen none, and caches none. */
+/* All zeroes has seen none, and reads none. */
 struct binaries {
 	struct hashmap seen;
+	bool reading;
+	pthread_t reader;
+	int queue[2]; /* a pipe that takes the reader its work */
+	/* The rest is the reader's while it runs. */
 	bool caching;
-	pthread_t copier;
-	int queue[2]; /* a pipe that takes the copier its work */
+	const char *recording;
+	int cache_lock;			     /* or -1; meaningful if `caching` */
+	VEC(struct build_id_record) digests; /* which own their paths */
 };
 
-/* From now on, copies them into the build-ID cache, on a thread so as not to hold up the rings. */
-MUST_CHECK struct error *binaries__start_caching(struct binaries *binaries);
+/*
+ * From now on, reads them for their digests and, with `caching`, copies them into the build-ID
+ * cache. A thread does that, so as not to hold up the rings. Borrows the recording's path.
+ */
+MUST_CHECK struct error *binaries__start(struct binaries *binaries, const char *recording,
+					 bool caching);
 
-/* Waits for the copies. */
+/* Waits for that thread, and sends the digests. */
+void binaries__finish(struct binaries *binaries, struct output *output);
 void binaries__exit(struct binaries *binaries);
 
 /* Sends the build ID of the place's binary, the first time that it is seen. */

@@ -159,5 +159,8 @@ struct error *pipeline__finish(struct pipeline *pipeline)
 {
 	struct error *err = pipeline->watch ? watch__drain(pipeline->watch) : NULL;
 	pipeline__end_experiments(pipeline);
-	return err ?: drain(pipeline, true);
+	err = err ?: drain(pipeline, true);
+	struct scene *scene = &pipeline->stages.scene;
+	binaries__finish(&scene->binaries, scene->output);
+	return err;
 }

@@ -1,17 +1,20 @@
 /*
  * The layout is perf's: the copy is ~/.debug/PATH/ID/elf, and ~/.debug/.build-id/xx/REST links to
- * its folder. perf makes hard links where it can; these are always copies, because a rebuild may
- * write into the old file.
+ * its folder. perf makes hard links where it can, but a rebuild may write into the old file. These
+ * are reflinks, which share storage only until then, or else plain copies.
  */
 #include "common/resolve/binary/build_id_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 
 #include "common/base/file.h"
+#include "common/resolve/binary/cache_ledger.h"
 #include "common/resolve/binary/locate.h"
 
-static char *cache_folder(void)
+char *build_id_cache__folder(void)
 {
 	const char *home = getenv("HOME");
 	return home && *home ? xasprintf("%s/.debug", home) : NULL;
@@ -19,7 +22,7 @@ static char *cache_folder(void)
 
 static char *link_path(const struct build_id *id)
 {
-	AUTO_FREE char *cache = cache_folder();
+	AUTO_FREE char *cache = build_id_cache__folder();
 	char hex[BUILD_ID_TEXT_SIZE];
 	build_id__to_hex(id, hex);
 	return cache && id->size ? xasprintf("%s/.build-id/%.2s/%s", cache, hex, hex + 2) : NULL;
@@ -31,29 +34,43 @@ char *build_id_cache__path(const struct build_id *id, const char *member)
 	return link ? xasprintf("%s/%s", link, member) : NULL;
 }
 
-static struct error *make_parents(const char *path)
+bool build_id_cache__is_build(const char *path, const struct build_id *id, uint64_t size)
 {
-	AUTO_FREE char *copy = xstrdup(path);
-	for (char *slash = strchr(copy + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		if (mkdir(copy, 0755) != 0 && errno != EEXIST)
-			return error__system(errno, "cannot create %s", copy);
-		*slash = '/';
+	elf_version(EV_CURRENT);
+	CLEANUP(elf_file__exit) struct elf_file file = { 0 };
+	if (!elf_file__open(&file, path) || file.size < size)
+		return false;
+	struct build_id actual = elf_file__identify(&file);
+	return build_id__matches(id, &actual);
+}
+
+/* The path that the binary was found under may lead through a process that has ended. */
+static bool share_storage(const struct dso *dso, const struct build_id *id, int fd)
+{
+	const struct elf_file *file = &dso->binary;
+	const char *paths[] = { dso->file_path, file->path };
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		if (!build_id_cache__is_build(paths[i], id, file->size))
+			continue;
+		AUTO_CLOSE int original = file__open_regular(paths[i]);
+		return ioctl(fd, FICLONE, original) == 0;
 	}
-	return NULL;
+	return false;
 }
 
 /* Nobody ever sees half a copy, whether the disk fills or two recorders race. */
-static struct error *write_copy(const struct elf_file *file, const char *path)
+static struct error *write_copy(const struct dso *dso, const struct build_id *id, const char *path)
 {
-	struct error *err = make_parents(path);
-	if (err)
-		return err;
+	const struct elf_file *file = &dso->binary;
 	AUTO_FREE char *temporary = xasprintf("%s.XXXXXX", path);
 	AUTO_CLOSE int fd = mkostemp(temporary, O_CLOEXEC);
 	if (fd < 0)
 		return error__system(errno, "cannot create %s", path);
-	err = error__wrap(file__write_all(fd, file->bytes, file->size), "%s", path);
+	struct error *err = NULL;
+	if (!share_storage(dso, id, fd))
+		err = error__wrap(file__write_all(fd, file->bytes, file->size), "%s", path);
+	if (!err && !build_id_cache__is_build(temporary, id, file->size))
+		err = error__new("it was overwritten during the recording");
 	if (!err && rename(temporary, path) != 0)
 		err = error__system(errno, "cannot create %s", path);
 	if (err)
@@ -61,46 +78,64 @@ static struct error *write_copy(const struct elf_file *file, const char *path)
 	return err;
 }
 
-static struct error *write_link(const char *link, const char *folder)
+/* Makes the build's folder, and the link to it. */
+static struct error *make_entry(const char *cache, const struct dso *dso, const struct build_id *id)
 {
-	struct error *err = make_parents(link);
+	char hex[BUILD_ID_TEXT_SIZE];
+	build_id__to_hex(id, hex);
+	AUTO_FREE char *folder =
+		xasprintf("%s%s/%s", *dso->file_path == '/' ? "" : "/", dso->file_path, hex);
+	AUTO_FREE char *inside = xasprintf("%s%s/", cache, folder);
+	AUTO_FREE char *link = link_path(id);
+	struct error *err = path__make_parents(inside) ?: path__make_parents(link);
 	if (err)
 		return err;
 	AUTO_FREE char *target = xasprintf("../..%s", folder);
-	unlink(link);
+	/* A link that leads somewhere is in use, perhaps by a recorder that was just ahead. */
+	if (access(link, F_OK) != 0)
+		unlink(link);
 	if (symlink(target, link) != 0 && errno != EEXIST)
 		return error__system(errno, "cannot create %s", link);
 	return NULL;
 }
 
-/* A smaller file of the same build is stripped or cut short, and perf's hard link may go stale. */
-static bool is_cached(const struct elf_file *file, const char *member)
+/* What takes the place of perf's own file remains perf's. */
+static struct error *store(const char *cache, const struct dso *dso, const struct build_id *id,
+			   const char *path)
 {
-	AUTO_FREE char *path = build_id_cache__path(&file->build_id, member);
+	char hex[BUILD_ID_TEXT_SIZE];
+	build_id__to_hex(id, hex);
+	AUTO_FREE char *link = link_path(id);
 	struct stat status;
-	return stat(path, &status) == 0 && (size_t)status.st_size >= file->size &&
-	       status.st_nlink == 1;
+	bool ours = stat(path, &status) != 0 || cache_ledger__owns(cache, hex, &status);
+	struct error *err = access(link, F_OK) == 0 ? NULL : make_entry(cache, dso, id);
+	if (!err)
+		err = write_copy(dso, id, path);
+	if (!err && ours && stat(path, &status) == 0)
+		err = cache_ledger__claim(cache, hex, &status);
+	return err;
 }
 
-struct error *build_id_cache__add(struct dso *dso)
+/* perf's hard link may go stale. */
+static bool is_cached(const struct elf_file *file, const struct build_id *id, const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && status.st_nlink == 1 &&
+	       build_id_cache__is_build(path, id, file->size);
+}
+
+struct error *build_id_cache__add(struct dso *dso, const struct build_id *id, bool *grew)
 {
 	const struct elf_file *file = dso__binary(dso);
-	if (!file || !file->build_id.size || dso->kind == DSO_KERNEL ||
-	    strstr(dso->file_path, "/../"))
+	if (!file || dso->kind == DSO_KERNEL || strstr(dso->file_path, "/../"))
 		return NULL;
-	AUTO_FREE char *cache = cache_folder();
+	AUTO_FREE char *cache = build_id_cache__folder();
 	if (!cache)
 		return error__new("cannot cache %s: HOME is not set", dso->path);
-	const char *member = dso->kind == DSO_VDSO ? "vdso" : "elf";
-	if (is_cached(file, member))
+	AUTO_FREE char *path = build_id_cache__path(id, dso->kind == DSO_VDSO ? "vdso" : "elf");
+	if (is_cached(file, id, path))
 		return NULL;
-
-	char hex[BUILD_ID_TEXT_SIZE];
-	build_id__to_hex(&file->build_id, hex);
-	AUTO_FREE char *folder =
-		xasprintf("%s%s/%s", *dso->file_path == '/' ? "" : "/", dso->file_path, hex);
-	AUTO_FREE char *path = xasprintf("%s%s/%s", cache, folder, member);
-	AUTO_FREE char *link = link_path(&file->build_id);
-	struct error *err = write_copy(file, path);
-	return error__wrap(err ? err : write_link(link, folder), "cannot cache %s", dso->path);
+	struct error *err = store(cache, dso, id, path);
+	*grew |= !err;
+	return error__wrap(err, "cannot cache %s", dso->path);
 }

@@ -48,10 +48,21 @@ bool dso__is_jit(const struct dso *dso)
 	return dso->kind == DSO_JIT;
 }
 
+bool dso__has_code(const struct dso *dso)
+{
+	return dso->code.size;
+}
+
 const struct build_id *dso__build_id(struct dso *dso)
 {
 	const struct elf_file *binary = dso->owner->options->live ? dso__binary(dso) : NULL;
 	return binary ? &binary->build_id : dso__recorded_build_id(dso);
+}
+
+struct build_id dso__identify(struct dso *dso)
+{
+	const struct elf_file *binary = dso__binary(dso);
+	return binary ? elf_file__identify(binary) : (struct build_id){ 0 };
 }
 
 /* Data files, memory files and c2c's own library are nothing that a user could supply. */

@@ -41,11 +41,19 @@ const char *dso__name(const struct dso *dso); /* without its folder */
 /* The recorded one; in a live machine, else the file's. Never NULL; its size is 0 if unknown. */
 const struct build_id *dso__build_id(struct dso *dso);
 
+/*
+ * Of a live binary: its build ID or else a digest of its contents; empty if it is missing. Once
+ * dso__build_id() has been called for `dso`, another thread may do this.
+ */
+struct build_id dso__identify(struct dso *dso);
+
 /* Whether it is the C library, a language runtime, an allocator or the kernel. */
 bool dso__is_system(const struct dso *dso);
 
 /* Whether it is no file, but a process's executable anonymous memory. */
 bool dso__is_jit(const struct dso *dso);
+/* False for a file that was mapped only as data. */
+bool dso__has_code(const struct dso *dso);
 
 /* A function or a variable, or NULL. */
 const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address);

@@ -157,6 +157,16 @@ const struct build_id *dso__recorded_build_id(struct dso *dso)
 	return listed ? listed->pointer : &dso->build_id;
 }
 
+const struct build_id *dso__recorded_digest(struct dso *dso)
+{
+	struct dsos *dsos = dso->owner;
+	AUTO_FREE char *name = xasprintf("%s" DIGEST_SUFFIX, dso->file_path);
+	const union hash_value *listed = hashmap__find(
+		&dsos->build_ids, (uintptr_t)strpool__intern(&dsos->strings, name), 0);
+	const struct build_id *digest = listed ? listed->pointer : NULL;
+	return digest && digest->size ? digest : NULL;
+}
+
 bool dsos__recorded_here(const struct dsos *dsos)
 {
 	const struct env *env = dsos->env;

@@ -96,6 +96,9 @@ bool dsos__recorded_here(const struct dsos *dsos);
 /* What the recording says, in its maps or in its list of build IDs. */
 const struct build_id *dso__recorded_build_id(struct dso *dso);
 
+/* What c2c records of a binary that has no build ID, or NULL. */
+const struct build_id *dso__recorded_digest(struct dso *dso);
+
 /* What to add to an address in `placement` to get the binary's own. */
 bool dso__find_bias(struct dso *dso, const struct placement *placement, uint64_t *bias);
 

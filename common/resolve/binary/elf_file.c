@@ -1,6 +1,8 @@
 #include "common/resolve/binary/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <endian.h>
+#include <zlib.h>
 
 #include "common/base/file.h"
 #include "common/base/text.h"
@@ -92,6 +94,16 @@ void elf_file__exit(struct elf_file *file)
 	free(file->path);
 	free(file->copy);
 	*file = (struct elf_file){ 0 };
+}
+
+/* Recordings hold the digest, so it must never change: the CRC-32, the Adler-32 and the size. */
+struct build_id elf_file__identify(const struct elf_file *file)
+{
+	if (file->build_id.size)
+		return file->build_id;
+	uint32_t words[] = { htobe32(crc32_z(0, file->bytes, file->size)),
+			     htobe32(adler32_z(1, file->bytes, file->size)), htobe32(file->size) };
+	return build_id__from_bytes(words, sizeof(words));
 }
 
 Elf_Scn *elf_file__find_section(const struct elf_file *file, const char *name)

@@ -11,6 +11,9 @@ enum {
 	BUILD_ID_TEXT_SIZE = 2 * BUILD_ID_MAX_SIZE + 1
 };
 
+/* A recording lists the digest of a binary without a build ID under its path and this. */
+#define DIGEST_SUFFIX " (digest)"
+
 struct elf_file {
 	Elf *elf;
 	char *path;
@@ -37,6 +40,9 @@ const GElf_Phdr *elf_file__find_segment(const struct elf_file *file, uint64_t ad
 
 /* The symbol whose address the dynamic linker writes to `slot`, or NULL. */
 const char *elf_file__find_import(const struct elf_file *file, uint64_t slot);
+
+/* Its build ID or, without one, a digest for which the whole file is read. */
+struct build_id elf_file__identify(const struct elf_file *file);
 
 struct build_id build_id__from_bytes(const void *bytes, size_t size);
 

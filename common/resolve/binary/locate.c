@@ -1,6 +1,6 @@
 /*
- * A recorded build ID settles whether a file is the right one. Without one the evidence is weaker,
- * and a file is refused on any sign of change: see why_not_recorded().
+ * A recorded build ID or digest settles whether a file is the right one. With neither, as in perf's
+ * files, the evidence is weaker, and why_not_recorded() refuses a file on any sign of change.
  */
 #include "common/resolve/binary/locate.h"
 
@@ -12,35 +12,15 @@
 #include <sys/ioctl.h>
 #include <zlib.h>
 
+#include "common/base/clock.h"
 #include "common/base/file.h"
+#include "common/base/paths.h"
 #include "common/base/text.h"
 #include "common/resolve/binary/build_id_cache.h"
 #include "common/resolve/binary/debuginfod.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define CHANGED "has changed since it was recorded"
-
-/* Candidate paths, in the order in which they are tried. */
-struct paths {
-	char **items;
-	size_t len;
-	size_t capacity;
-};
-
-static void paths__exit(struct paths *paths)
-{
-	vec__for_each(path, paths)
-		free(*path);
-	vec__exit(paths);
-}
-
-#define AUTO_PATHS CLEANUP(paths__exit) struct paths
-
-static void take_path(struct paths *paths, char *path)
-{
-	if (path)
-		vec__push(paths, path);
-}
 
 /* Adds a path of the recorded system, under each root through which that can be reached. */
 PRINTF_LIKE(3, 4)
@@ -53,12 +33,12 @@ static void add_rooted(struct paths *paths, const struct dso *dso, const char *f
 
 	const struct machine_options *options = dso->owner->options;
 	if (options->live && dso->pid > 0)
-		take_path(paths, xasprintf("/proc/%d/root%s", dso->pid, path));
+		paths__take(paths, xasprintf("/proc/%d/root%s", dso->pid, path));
 	if (options->symfs)
-		take_path(paths, xasprintf("%s/%s", options->symfs, path));
+		paths__take(paths, xasprintf("%s/%s", options->symfs, path));
 	/* With --symfs, a file of this system is right only if its build ID proves it. */
 	if (!options->symfs || dso__recorded_build_id((struct dso *)dso)->size)
-		take_path(paths, TAKE(path));
+		paths__take(paths, TAKE(path));
 }
 
 static void add_by_build_id(struct paths *paths, const struct dso *dso, const struct build_id *id,
@@ -68,11 +48,6 @@ static void add_by_build_id(struct paths *paths, const struct dso *dso, const st
 	build_id__to_hex(id, hex);
 	if (id->size)
 		add_rooted(paths, dso, DEBUG_FOLDER "/.build-id/%.2s/%s%s", hex, hex + 2, suffix);
-}
-
-static bool is_later(struct timespec a, struct timespec b)
-{
-	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
 static bool find_recording_time(const struct dso *dso, struct timespec *time)
@@ -122,7 +97,7 @@ static bool is_installed(const char *path)
 	return false;
 }
 
-/* Judges a file when the recording has no build ID for it. NULL if nothing speaks against it. */
+/* Judges a file when the recording does not identify it. NULL if nothing speaks against it. */
 static const char *why_not_recorded(const struct dso *dso, const struct elf_file *file, int fd)
 {
 	struct stat status;
@@ -135,7 +110,7 @@ static const char *why_not_recorded(const struct dso *dso, const struct elf_file
 
 	struct timespec recorded;
 	if (find_recording_time(dso, &recorded) &&
-	    is_later(same_inode ? status.st_mtim : status.st_ctim, recorded))
+	    timespec__is_later(same_inode ? status.st_mtim : status.st_ctim, recorded))
 		return CHANGED;
 	if (same_inode)
 		return has_other_generation(dso, fd) ? CHANGED : NULL;
@@ -151,6 +126,11 @@ static const char *why_not(struct dso *dso, const struct elf_file *file, int fd)
 	const struct build_id *id = dso__recorded_build_id(dso);
 	if (id->size)
 		return build_id__matches(id, &file->build_id) ? NULL : "is another build now";
+	const struct build_id *digest = dso__recorded_digest(dso);
+	if (digest) {
+		struct build_id actual = elf_file__identify(file);
+		return build_id__matches(digest, &actual) ? NULL : CHANGED;
+	}
 	return dso->kind == DSO_KERNEL ? NULL : why_not_recorded(dso, file, fd);
 }
 
@@ -176,14 +156,14 @@ static void add_live_paths(struct paths *paths, const struct dso *dso)
 	const struct placement *maps[] = { &dso->code, &dso->latest };
 	AUTO_PATHS links = { 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
-		take_path(&links, xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, dso->pid,
-					    maps[i]->start, maps[i]->start + maps[i]->size));
-	take_path(&links, xasprintf("/proc/%d/exe", dso->pid));
+		paths__take(&links, xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, dso->pid,
+					      maps[i]->start, maps[i]->start + maps[i]->size));
+	paths__take(&links, xasprintf("/proc/%d/exe", dso->pid));
 	vec__for_each(link, &links) {
 		struct stat status;
 		if (dso->build_id.size ||
 		    (stat(*link, &status) == 0 && status.st_ino == dso->inode))
-			take_path(paths, TAKE(*link));
+			paths__take(paths, TAKE(*link));
 	}
 }
 
@@ -192,7 +172,7 @@ static void add_kernel_paths(struct paths *paths, struct dso *dso)
 	const struct dsos *dsos = dso->owner;
 	const char *release = dsos->env->os_release;
 	if (dsos->options->vmlinux)
-		take_path(paths, xstrdup(dsos->options->vmlinux));
+		paths__take(paths, xstrdup(dsos->options->vmlinux));
 	if (!release || !dso__recorded_build_id(dso)->size)
 		return;
 	add_rooted(paths, dso, DEBUG_FOLDER "/boot/vmlinux-%s", release);
@@ -232,7 +212,10 @@ static void find_binary(struct dso *dso)
 		add_rooted(&paths, dso, "%s", dso->file_path);
 	if (*dso->file_path == '/' && dso->owner->options->live)
 		add_live_paths(&paths, dso);
-	take_path(&paths, build_id_cache__path(id, dso->kind == DSO_VDSO ? "vdso" : "elf"));
+	paths__take(&paths, build_id_cache__path(id, dso->kind == DSO_VDSO ? "vdso" : "elf"));
+	const struct build_id *digest = id->size ? NULL : dso__recorded_digest(dso);
+	if (digest)
+		paths__take(&paths, build_id_cache__path(digest, "elf"));
 	add_by_build_id(&paths, dso, id, "");
 	vec__for_each(path, &paths)
 		if (try_binary(dso, *path))
@@ -254,15 +237,9 @@ const struct elf_file *dso__binary(struct dso *dso)
 	return dso->binary.elf ? &dso->binary : NULL;
 }
 
-static char *folder_of(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return slash ? xstrndup(path, slash - path) : xstrdup(".");
-}
-
 static void add_debuglink_paths(struct paths *paths, const struct dso *dso, const char *link)
 {
-	AUTO_FREE char *folder = folder_of(dso->file_path);
+	AUTO_FREE char *folder = path__folder(dso->file_path);
 	add_rooted(paths, dso, "%s/%s", folder, link);
 	add_rooted(paths, dso, "%s/.debug/%s", folder, link);
 	add_rooted(paths, dso, DEBUG_FOLDER "%s/%s", folder, link);
@@ -318,9 +295,9 @@ static void find_debug_file(struct dso *dso)
 		add_rooted(&paths, dso, DEBUG_FOLDER "%s.debug", dso->file_path);
 		add_rooted(&paths, dso, DEBUG_FOLDER "%s", dso->file_path);
 	}
-	take_path(&paths, build_id_cache__path(id, "debug"));
+	paths__take(&paths, build_id_cache__path(id, "debug"));
 	/* The binary may have been stripped since it was cached. */
-	take_path(&paths, build_id_cache__path(id, "elf"));
+	paths__take(&paths, build_id_cache__path(id, "elf"));
 	vec__for_each(path, &paths)
 		try_debug_file(dso, *path, id, crc, &best);
 
@@ -356,9 +333,9 @@ bool dso__open_alt_file(struct dso *dso, const struct elf_file *debug, const cha
 	} else {
 		/* The name is relative to the debug file itself, and not to a link or a copy. */
 		AUTO_FREE char *real = debug->path ? realpath(debug->path, NULL) : NULL;
-		AUTO_FREE char *found_in = folder_of(real ? real : "");
-		AUTO_FREE char *recorded_in = folder_of(dso->file_path);
-		take_path(&paths, xasprintf("%s/%s", found_in, name));
+		AUTO_FREE char *found_in = path__folder(real ? real : "");
+		AUTO_FREE char *recorded_in = path__folder(dso->file_path);
+		paths__take(&paths, xasprintf("%s/%s", found_in, name));
 		add_rooted(&paths, dso, "%s/%s", recorded_in, name);
 	}
 	add_by_build_id(&paths, dso, id, ".debug");
