@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "common/base/clock.h"
 #include "common/resolve/maps.h"
 
 enum {
@@ -96,6 +97,15 @@ void machine__free(struct machine *machine)
 const struct env *machine__env(const struct machine *machine)
 {
 	return machine->store.dsos->env;
+}
+
+bool machine__is_source_newer(const struct machine *machine, const char *path)
+{
+	const char *recording = machine->options.recording;
+	struct stat recorded;
+	struct stat source;
+	return path && recording && stat(recording, &recorded) == 0 && S_ISREG(recorded.st_mode) &&
+	       stat(path, &source) == 0 && timespec__is_later(source.st_mtim, recorded.st_mtim);
 }
 
 static struct process *start_process(struct machine *machine, int32_t pid, enum birth birth,

@@ -296,6 +296,7 @@ struct example_report *example_report__new(const struct example_options *options
 	struct report *report = &example->report;
 	*report = (struct report){
 		.env = &example->env,
+		.machine = machine__new(&example->env, NULL),
 		.target = "./server",
 		.engine = "timer",
 		.sampler = "cpu-clock",
@@ -323,6 +324,7 @@ void example_report__free(struct example_report *example)
 {
 	if (!example)
 		return;
+	machine__free(example->report.machine);
 	arena__exit(&example->arena);
 	free(example);
 }

@@ -51,14 +51,15 @@ static struct file_set files_around(const struct subject *subject, const struct 
 }
 
 /* rustc does not record where a type is defined, so look in the files that use it. */
-static struct source_frame find_definition(const struct subject *subject, const struct type *type)
+static struct source_frame find_definition(const struct advisor *advisor,
+					   const struct subject *subject, const struct type *type)
 {
 	if (type->declared.file || !type->tag)
 		return type->declared;
 	struct file_set files = files_around(subject, type);
 	for (size_t i = 0; i < files.len; i++) {
 		AUTO_SOURCE source = { 0 };
-		source__read(&source, files.items[i]);
+		source__read(&source, advisor, files.items[i]);
 		for (size_t line = 0; line < source.lines.len; line++) {
 			if (line__find_type(source.lines.items[line], type->tag))
 				return (struct source_frame){ .file = files.items[i],
@@ -111,7 +112,7 @@ void edits__align_member(struct advisor *advisor, const struct subject *subject,
 	member = first_named(member);
 	const char *name = member->name ?: "the member";
 	if (language == LANGUAGE_RUST) {
-		struct source_frame where = find_definition(subject, owner);
+		struct source_frame where = find_definition(advisor, subject, owner);
 		edits__wrap_in_rust(advisor, &where, name);
 	} else if (member->bit_field) {
 		advisor__describe_edit(
@@ -132,7 +133,7 @@ void edits__align_type(struct advisor *advisor, const struct subject *subject,
 	if (!advisor__first_time(advisor, type->plain))
 		return;
 	enum language language = subject__language(subject);
-	struct source_frame where = find_definition(subject, type);
+	struct source_frame where = find_definition(advisor, subject, type);
 	bool by_head = type->tag && (language == LANGUAGE_CXX || language == LANGUAGE_RUST);
 	if (by_head &&
 	    advisor__replace_line(
@@ -238,7 +239,7 @@ static void raise_for_other_uses(struct advisor *advisor, const struct subject *
 	struct file_set files = files_around(subject, type);
 	for (size_t i = 0; i < files.len; i++) {
 		AUTO_SOURCE source = { 0 };
-		source__read(&source, files.items[i]);
+		source__read(&source, advisor, files.items[i]);
 		for (size_t line = 0; line < source.lines.len; line++) {
 			struct source_frame where = { .file = files.items[i], .line = line + 1 };
 			if (line__aligns_value_of(source.lines.items[line],
@@ -274,7 +275,7 @@ static bool schedule_blocks(struct advisor *advisor, const struct code_location 
 {
 	vec__for_each(frame, &code->frames) {
 		AUTO_SOURCE source = { 0 };
-		source__read(&source, frame->system ? NULL : frame->file);
+		source__read(&source, advisor, frame->system ? NULL : frame->file);
 		struct source_frame where = { .file = frame->file, .line = frame->line };
 		for (; where.line && where.line <= source.lines.len &&
 		       frame->line - where.line <= PRAGMA_REACH;

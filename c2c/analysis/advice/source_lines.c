@@ -16,8 +16,10 @@ void source__exit(struct source *source)
 	vec__exit(&source->lines);
 }
 
-void source__read(struct source *source, const char *path)
+void source__read(struct source *source, const struct advisor *advisor, const char *path)
 {
+	if (machine__is_source_newer(advisor->namer->machine, path))
+		return;
 	AUTO_CLOSE int fd = path ? file__open_regular(path) : -1;
 	struct stat status;
 	if (fd < 0 || fstat(fd, &status) || !status.st_size || status.st_size > MAX_SOURCE_SIZE)
@@ -53,7 +55,7 @@ const char *advisor__line_at(struct advisor *advisor, const struct source_frame 
 	if (edit)
 		return edit->code;
 	AUTO_SOURCE source = { 0 };
-	source__read(&source, where->file);
+	source__read(&source, advisor, where->file);
 	if (!where->line || where->line > source.lines.len)
 		return "";
 	return arena__strdup(&advisor->namer->scratch, source.lines.items[where->line - 1]);

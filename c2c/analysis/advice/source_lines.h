@@ -8,8 +8,8 @@ struct source {
 	VEC(const char *) lines; /* without indentation, and safe to show */
 };
 
-/* A file that cannot be read has no lines. */
-void source__read(struct source *source, const char *path);
+/* A file that cannot be read, or has changed since the recording, has no lines. */
+void source__read(struct source *source, const struct advisor *advisor, const char *path);
 void source__exit(struct source *source);
 
 #define AUTO_SOURCE CLEANUP(source__exit) struct source

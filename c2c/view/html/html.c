@@ -127,9 +127,14 @@ static void write_overview(struct html_document *html, const char *title)
 	fputs("</section>\n", html->out);
 }
 
-static void write_excerpt(FILE *out, const struct site_list *sites,
+static void write_excerpt(FILE *out, const struct report *report, const struct site_list *sites,
 			  const struct source_frame *frame)
 {
+	if (machine__is_source_newer(report->machine, frame->file)) {
+		markup__between(out, "<p>", frame->file,
+				" has changed since the recording, so it is not quoted.</p>\n");
+		return;
+	}
 	AUTO(source_file) *file = source_file__new(frame->file);
 	if (!file || !source_file__line(file, frame->line))
 		return;
@@ -158,7 +163,7 @@ static bool is_within_excerpt(const struct source_frame *centre, const struct so
 	       MAX(centre->line, frame->line) - MIN(centre->line, frame->line) <= EXCERPT_CONTEXT;
 }
 
-static void write_source(FILE *out, const struct finding *finding)
+static void write_source(FILE *out, const struct report *report, const struct finding *finding)
 {
 	AUTO_SITE_LIST sites = { 0 };
 	site_list__add(&sites, finding);
@@ -173,7 +178,7 @@ static void write_source(FILE *out, const struct finding *finding)
 			wanted = !is_within_excerpt(shown[i], frame);
 		if (wanted) {
 			shown[nr_shown++] = frame;
-			write_excerpt(out, &sites, frame);
+			write_excerpt(out, report, &sites, frame);
 		}
 	}
 }
@@ -196,7 +201,7 @@ static void write_finding(struct html_document *html, size_t index)
 	}
 	document__write_lines(doc, finding);
 	document__write_objects(doc, finding);
-	write_source(html->out, finding);
+	write_source(html->out, doc->report, finding);
 	document__write_conflicts(doc, finding);
 	write_timeline(html->out, doc->report, finding, 1);
 	fputs("</section>\n", html->out);

@@ -28,6 +28,10 @@ static void write_source(struct page *page, const struct site_list *sites,
 		document__say(doc, "No source", "the binary is missing, or was built without -g.");
 		return;
 	}
+	if (machine__is_source_newer(doc->report->machine, frame->file)) {
+		document__say(doc, "No source", "%s has changed since the recording.", frame->file);
+		return;
+	}
 	if (!file || !source_file__line(file, frame->line)) {
 		document__say(doc, "No source", "cannot read line %u of %s.", frame->line,
 			      frame->file);
