@@ -134,7 +134,8 @@ static struct error *on_probe(void *ctx, const struct event *event UNUSED,
 	    !probe_payload__decode(sample, &probe))
 		return NULL;
 	const struct access *access = &collector->store.accesses.items[collector->last_charged];
-	if (access->time_ns != sample->time_ns || access->thread != loc->thread || access->probe)
+	if (access->time_ns != sample->time_ns || access->thread != loc->thread ||
+	    !access->period_ns || access->probe)
 		return NULL;
 	line_store__add_probe(&collector->store, collector->last_charged, &probe);
 	vec__last(&collector->ticks)->paused_ns = MAX(probe.paused_ns, 1);
