@@ -5,6 +5,7 @@
 #pragma once
 
 #include "c2c/analysis/access.h"
+#include "c2c/analysis/identity.h"
 #include "common/resolve/objects.h"
 
 /* Sorted numbers of threads, CPUs or nodes. */
@@ -221,6 +222,11 @@ struct finding {
 	uint64_t lock_wait_ns; /* meaningful if the report has `waits_recorded` */
 	struct estimate estimate;
 	uint32_t timeline[TIMELINE_BUCKETS]; /* `samples` over the run, by their weight */
+	/* For the gate and `diff`. */
+	SPAN(struct identity) identities; /* busiest first; an object may have several */
+	double events;			  /* independent observations behind the share */
+	double false_part;		  /* of its cost */
+	bool scattered;			  /* it adds up lines that are each too small */
 };
 
 struct totals {
@@ -283,6 +289,7 @@ struct report {
 	enum metric metric;
 	uint32_t line_size;
 	uint32_t tick_hz; /* of the timer engine, on average */
+	double cpu_ns;	  /* what shares of CPU time are fractions of; 0 without ticks */
 	uint64_t start_ns;
 	uint64_t duration_ns;
 	uint32_t nr_cpus; /* that were seen in samples */
