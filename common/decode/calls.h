@@ -3,7 +3,11 @@
 
 #include "common/decode/decoder.h"
 
-/* Fails unless the instruction at `ip` calls a fixed address. */
+/* Finds the bounds of the first call or tail call at or after `*end`. */
+bool call__find_next(struct decoder *decoder, const struct code *code, uint64_t *start,
+		     uint64_t *end);
+
+/* Fails unless the instruction at `ip` is a call or tail call to a fixed address. */
 bool call__find_target(struct decoder *decoder, const struct code *code, uint64_t ip,
 		       uint64_t *target);
 

@@ -4,44 +4,16 @@
  */
 #include <dwarf.h>
 
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/naming/call_sites.h"
 #include "common/base/text.h"
 
 enum {
 	MAX_WRAPPERS = 4,
 };
 
-/* A frame, inlined or not, and its DIE if there is one. */
-struct level {
-	struct source_frame frame;
-	uint64_t return_ip;
-	struct debuginfo *info;
-	Dwarf_Die die;
-};
-
 struct levels {
-	VEC(struct level) all;
+	VEC(struct call_level) all;
 };
-
-/* Allocators that may be linked into the program, and so not be known as system code. */
-static bool is_allocator(const char *function)
-{
-	static const char *const prefixes[] = { "operator new", "__rust_", "__rdl_", "__rustc::",
-						"je_",		"tc_",	   "mi_",    "tcmalloc::" };
-	static const char *const names[] = {
-		"malloc",   "calloc",	      "realloc",       "mmap",
-		"memalign", "posix_memalign", "aligned_alloc", "mmap64"
-	};
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (text__equals(function, names[i]))
-			return true;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (text__starts_with(function, prefixes[i]))
-			return true;
-	}
-	return false;
-}
 
 static void add_levels(struct namer *namer, const struct region *region, uint64_t ip,
 		       uint64_t return_ip, struct levels *levels)
@@ -54,11 +26,16 @@ static void add_levels(struct namer *namer, const struct region *region, uint64_
 	struct scopes scopes = { 0 };
 	if (function)
 		scopes = debuginfo__find_scopes(function->info, address);
+	struct place place = machine__find_place(namer->machine, region->process, ip, time_ns);
 	size_t next = 0;
 	vec__for_each(frame, &frames) {
-		struct level level = { .frame = *frame, .return_ip = return_ip };
-		level.frame.system |=
-			is_allocator(frame->function) || text__equals(frame->function, "_start");
+		struct call_level level = { .frame = *frame,
+					    .ip = ip,
+					    .return_ip = return_ip,
+					    .place = place,
+					    .function = function };
+		level.frame.system |= function__is_allocator(frame->function) ||
+				      text__equals(frame->function, "_start");
 		while (next < scopes.len && dwarf_tag(&scopes.items[next]) == DW_TAG_lexical_block)
 			next++;
 		if (next < scopes.len) {
@@ -69,13 +46,13 @@ static void add_levels(struct namer *namer, const struct region *region, uint64_
 	}
 }
 
-static const struct type *result_of(struct namer *namer, struct level *level)
+static const struct type *result_of(struct namer *namer, struct call_level *level)
 {
 	return level->info ? types__of(namer->types, level->info, &level->die) : NULL;
 }
 
 /* What a function's result points to, also from inside a smart pointer; or NULL. */
-static const struct type *result_target(struct namer *namer, struct level *level)
+static const struct type *result_target(struct namer *namer, struct call_level *level)
 {
 	const struct type *result = result_of(namer, level);
 	const struct type *pointer = result ? type__pointer_at(result, 0) : NULL;
@@ -88,14 +65,14 @@ static bool is_untyped(const struct type *type)
 }
 
 /* Variables that optimisation removed are still in the DIE of the function as it was written. */
-static Dwarf_Die as_written(struct level *level)
+static Dwarf_Die as_written(struct call_level *level)
 {
 	Dwarf_Die origin;
 	return die__follow(&level->die, DW_AT_abstract_origin, &origin) ? origin : level->die;
 }
 
 /* Whether a local variable points to a struct of that size, as where an opaque handle is made. */
-static bool knows_struct(struct namer *namer, struct level *level, uint64_t size)
+static bool knows_struct(struct namer *namer, struct call_level *level, uint64_t size)
 {
 	Dwarf_Die function = as_written(level);
 	die__for_each_child(die, &function) {
@@ -111,7 +88,7 @@ static bool knows_struct(struct namer *namer, struct level *level, uint64_t size
 	return false;
 }
 
-static bool is_wrapper(struct namer *namer, struct level *level, uint64_t block_size)
+static bool is_wrapper(struct namer *namer, struct call_level *level, uint64_t block_size)
 {
 	if (!level->info)
 		return strcasestr(level->frame.function, "alloc");
@@ -139,7 +116,8 @@ static void add_type(struct pointees *found, const struct type *type, bool own)
 }
 
 /* Rust's containers allocate bytes, and only an argument such as Vec<T>'s tells for what. */
-static void add_first_argument(struct namer *namer, struct level *level, struct pointees *found)
+static void add_first_argument(struct namer *namer, struct call_level *level,
+			       struct pointees *found)
 {
 	Dwarf_Die function = as_written(level);
 	die__for_each_child(die, &function) {
@@ -151,7 +129,7 @@ static void add_first_argument(struct namer *namer, struct level *level, struct 
 }
 
 /* The innermost library function that names a type: allocator<T>::allocate, Box<T>::new. */
-static void ask_library(struct namer *namer, struct level *levels, size_t count,
+static void ask_library(struct namer *namer, struct call_level *levels, size_t count,
 			struct pointees *found)
 {
 	/* Further in than Arc<[T]> only T is named, and that does not start the block. */
@@ -169,8 +147,8 @@ static void ask_library(struct namer *namer, struct level *levels, size_t count,
 	}
 }
 
-static void gather_types(struct namer *namer, const struct region *region, struct level *levels,
-			 size_t caller, struct allocation *allocation)
+static void gather_types(struct namer *namer, const struct region *region,
+			 struct call_level *levels, size_t caller, struct allocation *allocation)
 {
 	struct call_chain chain = { .process = region->process,
 				    .time_ns = region->found.block->allocated_ns };
@@ -198,19 +176,51 @@ static size_t next_own(const struct levels *levels, size_t from)
 }
 
 /* Below a Rust program's own main lies another, which the compiler made and gave no source. */
-static bool is_start_up(const struct level *level, const struct level *own)
+static bool is_start_up(const struct call_level *level, const struct call_level *own)
 {
 	return level->frame.system || (own->frame.file && !level->frame.file &&
 				       text__equals(level->frame.function, "main"));
 }
 
+/* Whether its callers decide what the block is for. Without debug information, any might. */
+static bool hands_on(struct namer *namer, struct call_level *level)
+{
+	return !level->info || result_target(namer, level) || is_constructor(level->frame.function);
+}
+
+/* The depth of a recursion differs from run to run. */
+static bool is_repeated(const struct call_level *first, const struct call_level *level)
+{
+	for (; first < level; first++)
+		if (first->ip == level->ip &&
+		    text__equals(first->frame.function, level->frame.function))
+			return true;
+	return false;
+}
+
+static void trace_path(struct namer *namer, struct call_level *own, const struct call_level *caller,
+		       const struct call_level *end, struct allocation *allocation)
+{
+	AUTO_VEC(struct call_level) path = { 0 };
+	for (struct call_level *level = own; level < end; level++) {
+		if (level == caller)
+			allocation->nr_wrappers = path.len;
+		else if ((level->frame.system && !own->frame.system) || is_repeated(own, level))
+			continue;
+		vec__push(&path, *level);
+		if (level >= caller && !hands_on(namer, level))
+			break;
+	}
+	arena__keep(&namer->scratch, &allocation->path, &path);
+}
+
 static void interpret(struct namer *namer, const struct region *region, struct levels *levels,
 		      struct allocation *allocation)
 {
-	struct level *all = levels->all.items;
+	struct call_level *all = levels->all.items;
 	size_t count = levels->all.len;
 	size_t first = 0;
-	while (first + 1 < count && is_allocator(all[first].frame.function))
+	while (first + 1 < count && function__is_allocator(all[first].frame.function))
 		first++;
 	size_t own = next_own(levels, first);
 	if (own == count) {
@@ -241,6 +251,7 @@ static void interpret(struct namer *namer, const struct region *region, struct l
 	size_t user = next_own(levels, caller + 1);
 	if (user < count && is_constructor(all[caller].frame.function))
 		allocation->user = &frames[user - first];
+	trace_path(namer, &all[own], &all[caller], all + count, allocation);
 	gather_types(namer, region, all, caller, allocation);
 }
 

@@ -208,13 +208,13 @@ static struct field make_field(struct namer *namer, const struct subject *subjec
 	return field;
 }
 
-void subject__list_fields(struct namer *namer, struct subject *subject, bool spread)
+void subject__list_fields(struct namer *namer, struct subject *subject)
 {
 	AUTO_FREE struct entry *items = xcalloc(subject->parts.len, sizeof(*items));
 	struct entries entries = { items, subject->parts.len };
 	for (size_t i = 0; i < entries.len; i++)
 		items[i].part = &subject->parts.items[i];
-	choose_folds(namer, &entries, spread ? MAX_ELEMENTS_IF_SPREAD : MAX_ELEMENTS);
+	choose_folds(namer, &entries, subject->spread ? MAX_ELEMENTS_IF_SPREAD : MAX_ELEMENTS);
 	find_first_offsets(&entries);
 	vec__sort(&entries, compare_entries);
 

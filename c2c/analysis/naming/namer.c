@@ -13,6 +13,7 @@ struct namer *namer__new(struct machine *machine, struct object_index *objects,
 				 .arena = arena,
 				 .types = types__new() };
 	namer->pointers = pointers__new(machine, namer->types, env->arch);
+	namer->decoder = decoder__new(env->arch);
 	return namer;
 }
 
@@ -38,6 +39,10 @@ void namer__free(struct namer *namer)
 	hashmap__exit(&namer->allocations);
 	hashmap__exit(&namer->pointees);
 	hashmap__exit(&namer->locations);
+	hashmap__exit(&namer->standings);
+	hashmap__exit(&namer->namesakes);
+	hashmap__exit(&namer->calls);
+	decoder__free(namer->decoder);
 	pointers__free(namer->pointers);
 	types__free(namer->types);
 	arena__exit(&namer->scratch);
@@ -132,7 +137,7 @@ void namer__name(struct namer *namer, struct finding *finding)
 	survey__place_types(namer, survey);
 	survey__find_subjects(namer, survey);
 	vec__for_each(subject, &survey->subjects) {
-		subject__list_fields(namer, *subject, finding->spread);
+		subject__list_fields(namer, *subject);
 		subject__describe(namer, *subject);
 	}
 	survey__draw_lines(namer, survey);

@@ -68,6 +68,8 @@ static void set_variable(struct namer *namer, struct region *region,
 	if (declarer)
 		region->function =
 			spell__symbol(&namer->scratch, types__name(namer->types, declarer));
+	region->local = variable;
+	region->holder = function;
 	region->found.vaddr = vaddr;
 	region->found.size = size;
 	region->family = (uintptr_t)variable->die.addr;

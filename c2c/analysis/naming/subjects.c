@@ -23,7 +23,9 @@ static struct subject *findnew_subject(struct namer *namer, struct survey *surve
 	union hash_value *value = hashmap__findnew(known, touch->region->family,
 						   home ? (uintptr_t)home->type->plain->name : 0);
 	if (!value->pointer) {
-		struct subject subject = { .region = touch->region, .placement = home };
+		struct subject subject = { .region = touch->region,
+					   .placement = home,
+					   .spread = survey->finding->spread };
 		if (home)
 			subject.offset = home->offset;
 		else if (!touch->region->found.size)

@@ -23,6 +23,10 @@ struct namer {
 	struct arena scratch;
 	struct types *types;
 	struct pointers *pointers;
+	struct decoder *decoder;    /* NULL for an architecture that has none */
+	struct hashmap calls;	    /* by symbol and inlined function */
+	struct hashmap namesakes;   /* by binary and name */
+	struct hashmap standings;   /* of functions among their namesakes, by DIE */
 	struct hashmap locations;   /* by site */
 	struct hashmap pointees;    /* by site */
 	struct hashmap allocations; /* by process and call stack */
@@ -34,6 +38,17 @@ struct pointee_list {
 	size_t len;
 };
 
+/* A frame of a call stack, inlined or not. */
+struct call_level {
+	struct source_frame frame;
+	uint64_t ip; /* within the call */
+	uint64_t return_ip;
+	struct place place;
+	const struct function *function; /* around `ip`; NULL without debug information */
+	struct debuginfo *info;		 /* NULL if there is no `die` */
+	Dwarf_Die die;
+};
+
 /* What a call stack says about the blocks that it allocates. */
 struct allocation {
 	struct source_frames frames;
@@ -43,6 +58,9 @@ struct allocation {
 	bool by_library;		    /* a container or smart pointer made the call */
 	struct pointee_list pointees;	    /* of the block's first byte */
 	struct pointee_list hints;	    /* types that it may be for, unproven */
+	/* The calls that tell its blocks from others: in wrappers, in `caller`, and further out. */
+	SPAN(struct call_level) path;
+	size_t nr_wrappers;
 };
 
 /* One variable, block or mapping. */
@@ -54,7 +72,9 @@ struct region {
 	bool shared;	 /* offsets in it are those of the file behind it */
 	bool scattered;	 /* the compiler has split the variable, so its fields may lie anywhere */
 	const char *name;
-	const char *function; /* in whose frame it is */
+	const char *function;	       /* in whose frame it is */
+	struct variable *local;	       /* on a stack */
+	const struct function *holder; /* that has `local` among its variables */
 	const struct type *type;
 	struct source_frame declared;
 	uint64_t stated_align; /* by the declaration itself, or 0 */
@@ -98,9 +118,11 @@ struct subject {
 	const struct placement *placement; /* the first; NULL without a type */
 	uint64_t offset;		   /* in the region, of what fields count from */
 	size_t nr_instances;
+	bool spread; /* as its finding is */
 	double share;
 	uint64_t samples;
 	VEC(struct part) parts;
+	SPAN(struct identity) identities; /* weighed in samples */
 };
 
 struct survey {
@@ -114,12 +136,12 @@ struct survey {
 void survey__find_regions(struct namer *namer, struct survey *survey);
 void survey__place_types(struct namer *namer, struct survey *survey);
 void survey__find_subjects(struct namer *namer, struct survey *survey);
-void subject__list_fields(struct namer *namer, struct subject *subject, bool spread);
+void subject__list_fields(struct namer *namer, struct subject *subject);
 void subject__describe(struct namer *namer, struct subject *subject);
 void survey__draw_lines(struct namer *namer, struct survey *survey);
 void survey__summarise(struct namer *namer, struct survey *survey);
 
-const char *subject__identify(struct namer *namer, const struct subject *subject);
+const char *subject__identify(struct namer *namer, struct subject *subject);
 const char *survey__identify(struct namer *namer, const struct survey *survey);
 const struct use *subject__busiest_use(const struct subject *subject);
 
@@ -142,6 +164,14 @@ static inline uint64_t map__address_in_binary(const struct map *map, uint64_t va
 {
 	uint64_t address;
 	return map__to_elf(map, vaddr, &address) ? address : vaddr - map->start + map->file_offset;
+}
+
+/* What a type goes by in an identity, whatever the number of elements. */
+static inline const char *type__element_name(const struct type *type)
+{
+	while (type->kind == TYPE_ARRAY)
+		type = type->element;
+	return type->plain->name;
 }
 
 /* The first `size` bytes of a touch that has a placement, counted from the start of that. */
