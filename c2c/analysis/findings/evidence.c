@@ -140,7 +140,7 @@ static void add_notes(const struct builder *builder, const struct group *group,
 	if (group->scattered)
 		notes__add(arena, &finding->notes,
 			   "This adds up contention on many objects, none of which is large enough "
-			   "to be a finding by itself.");
+			   "to be listed by itself.");
 	if (group->lines.items[0]->tasks_move)
 		notes__add(
 			arena, &finding->notes,

@@ -7,8 +7,7 @@
 #include "c2c/analysis/judge/model.h"
 
 enum {
-	MAX_FINDINGS = 50,
-	MAX_SUSPECTS = 5,
+	NR_PASSES = 2, /* over transfers and over ticks */
 	/* Naming is the costly step, so a finding's lines are described only up to a budget. */
 	MIN_DESCRIBED_LINES = 4,
 	ACCESS_BUDGET = 8192, /* for a finding with all of the cost */
@@ -140,6 +139,9 @@ static struct finding describe_group(const struct builder *builder, const struct
 		.share = fmin(group->support.cost / scale->total_cost, 1),
 		.thread_share = group->thread_share,
 		.cpu_ns = scale->hardware ? 0 : group->support.cost,
+		.events = group->support.events,
+		.false_part = support__false_part(&group->support),
+		.scattered = group->scattered,
 	};
 	summarise_lines(builder, group, &finding);
 	finding.spread = is_spread(group, &finding);
@@ -205,11 +207,13 @@ void findings__build(const struct builder *builder, const struct groups *groups)
 {
 	struct report *report = builder->report;
 	if (!report->findings.items) {
-		report->findings.items = arena__new(builder->arena, struct finding, MAX_FINDINGS);
+		report->findings.items = arena__new(builder->arena, struct finding,
+						    NR_PASSES * (size_t)MAX_FINDINGS);
 		report->suspects.items = arena__new(builder->arena, struct finding, MAX_SUSPECTS);
 	}
+	if (!builder->scale->hardware)
+		report->cpu_ns = builder->scale->total_cost;
 	struct hashmap reported = index_lines(report->findings.items, report->findings.len);
-	size_t left_out = 0;
 	vec__for_each(group, groups) {
 		bool suspect = group->presence < FINDING_PROBABILITY;
 		if (is_reported(&reported, group, builder->scale))
@@ -217,17 +221,10 @@ void findings__build(const struct builder *builder, const struct groups *groups)
 		if (suspect && report->suspects.len < MAX_SUSPECTS)
 			build_finding(builder, group,
 				      &report->suspects.items[report->suspects.len++]);
-		else if (!suspect && report->findings.len < MAX_FINDINGS)
+		else if (!suspect)
 			build_finding(builder, group,
 				      &report->findings.items[report->findings.len++]);
-		else
-			left_out += !suspect;
 	}
 	hashmap__exit(&reported);
 	drop_settled_suspects(report);
-	if (left_out)
-		notes__add(builder->arena, &report->notes,
-			   "Only the first %d findings are listed, which leaves out %zu; narrow "
-			   "the report with --pid, --tid, --cpu or --time to see others.",
-			   MAX_FINDINGS, left_out);
 }

@@ -198,24 +198,61 @@ static void add_up_small_groups(struct groups *groups, const struct recording_fa
 	}
 }
 
+static void drop_unlikely_groups(struct groups *groups)
+{
+	size_t kept = 0;
+	vec__for_each(group, groups) {
+		if (group->presence < SUSPECT_PROBABILITY) {
+			vec__exit(&group->lines);
+			continue;
+		}
+		vec__sort(&group->lines, compare_lines);
+		groups->items[kept++] = *group;
+	}
+	groups->len = kept;
+	vec__sort(groups, compare_groups);
+}
+
+/* What does not fit in the list is added up by verdict, so that a gate still counts it. */
+static void add_up_last_groups(struct groups *groups, const struct recording_facts *facts)
+{
+	size_t nr_findings = 0;
+	vec__for_each(group, groups)
+		nr_findings += group->presence >= FINDING_PROBABILITY;
+	if (nr_findings <= MAX_FINDINGS)
+		return;
+	struct group sums[VERDICT_UNCLEAR + 1] = { 0 };
+	size_t rank = 0;
+	vec__for_each(group, groups) {
+		if (group->presence < FINDING_PROBABILITY ||
+		    rank++ < MAX_FINDINGS - ARRAY_SIZE(sums))
+			continue;
+		vec__for_each(judged, &group->lines)
+			vec__push(&sums[group->verdict].lines, *judged);
+		group->presence = 0;
+	}
+	for (enum verdict verdict = 0; verdict < ARRAY_SIZE(sums); verdict++) {
+		struct group *sum = &sums[verdict];
+		if (!sum->lines.len)
+			continue;
+		sum->verdict = verdict;
+		sum->scattered = true;
+		assess(sum, facts);
+		/* Each part was a finding among its own threads. */
+		sum->presence = fmax(sum->presence, FINDING_PROBABILITY);
+		vec__push(groups, *sum);
+	}
+	drop_unlikely_groups(groups);
+}
+
 struct groups groups__gather(const struct judged_lines *judged, const struct recording_facts *facts)
 {
 	struct groups groups = partition_lines(judged);
 	vec__for_each(group, &groups)
 		assess(group, facts);
 	add_up_small_groups(&groups, facts);
-
-	size_t kept = 0;
-	vec__for_each(group, &groups) {
-		if (group->presence < SUSPECT_PROBABILITY) {
-			vec__exit(&group->lines);
-			continue;
-		}
-		vec__sort(&group->lines, compare_lines);
-		groups.items[kept++] = *group;
-	}
-	groups.len = kept;
-	vec__sort(&groups, compare_groups);
+	drop_unlikely_groups(&groups);
+	add_up_last_groups(&groups, facts);
 	return groups;
 }
 

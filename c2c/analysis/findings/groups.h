@@ -3,6 +3,10 @@
 
 #include "c2c/analysis/judge/judge.h"
 
+enum {
+	MAX_FINDINGS = 50 /* of one metric */
+};
+
 struct group {
 	VEC(const struct judged_line *) lines; /* costliest first */
 	enum verdict verdict;
@@ -20,7 +24,7 @@ struct groups {
 	size_t capacity;
 };
 
-/* Leaves out those that are not even suspects. */
+/* Leaves out those that are not even suspects. At most MAX_FINDINGS are more than that. */
 struct groups groups__gather(const struct judged_lines *judged,
 			     const struct recording_facts *facts);
 void groups__exit(struct groups *groups);
