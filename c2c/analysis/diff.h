@@ -1,22 +1,27 @@
 /* How the findings of two reports differ. */
 #pragma once
 
-#include "c2c/analysis/report.h"
+#include "c2c/analysis/compare/growth.h"
 
 enum change_kind {
 	CHANGE_NEW,
 	CHANGE_WORSE,
+	CHANGE_UNKNOWN,
 	CHANGE_GONE,
 	CHANGE_BETTER,
 	CHANGE_UNCHANGED, /* within noise, which includes a slight finding in one report only */
 	NR_CHANGE_KINDS,
 };
 
-/* At least one of the two is set. */
+/* At least one of the two is a finding. The other may be a suspect, or NULL. */
 struct change {
 	enum change_kind kind;
 	const struct finding *before;
 	const struct finding *after;
+	struct growth growth; /* of all the findings on this data, where both reports have some */
+	double limit;	      /* the share below which the other report lacks it, or 0 */
+	const char *reason;   /* a sentence, where the figures do not explain the kind; or NULL */
+	bool may_hide;	      /* it is unknown, and could be a large regression */
 };
 
 struct diff {
@@ -35,4 +40,9 @@ const char *change_kind__key(enum change_kind kind);
 static inline const struct finding *change__latest(const struct change *change)
 {
 	return change->after ? change->after : change->before;
+}
+
+static inline bool finding__is_suspect(const struct finding *finding)
+{
+	return finding->to_settle;
 }

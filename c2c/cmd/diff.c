@@ -62,26 +62,53 @@ static const struct argp parser = {
 	.options = flags,
 	.parser = parse_option,
 	.args_doc = "[BEFORE AFTER]",
-	.doc = "Shows which findings are gone, new, better, worse or unchanged. The recordings are "
-	       "perf.data.old and perf.data unless named. --fail-on counts only findings that are "
-	       "new "
-	       "or worse.\vExample: c2c diff before.data after.data",
+	.doc = "Shows which findings are gone, new, better, worse, unchanged or unknown. The "
+	       "recordings are perf.data.old and perf.data unless named. --fail-on counts only "
+	       "findings that are new or worse.\vExample: c2c diff before.data after.data",
 	.children = (const struct argp_child[]){ { .argp = &input_options__lookup_argp },
 						 { .argp = &gate_options__argp },
 						 { 0 } },
 };
 
+/* Several earlier findings may have become one. */
+static void add_once(struct finding_list *findings, const struct finding *finding)
+{
+	vec__for_each(known, &findings->all)
+		if (*known == finding)
+			return;
+	vec__push(&findings->all, finding);
+}
+
+static bool announce_regressions(const struct gate *gate, const struct diff *diff)
+{
+	CLEANUP(finding_list__exit) struct finding_list findings = { 0 };
+	vec__for_each(change, &diff->changes)
+		if (change->kind == CHANGE_NEW || change->kind == CHANGE_WORSE)
+			add_once(&findings, change->after);
+	return gate__announce(gate, &findings);
+}
+
+static bool announce_unknowns(const struct gate *gate, const struct diff *diff)
+{
+	CLEANUP(finding_list__exit) struct finding_list findings = { 0 };
+	vec__for_each(change, &diff->changes)
+		if (change->may_hide && !finding__is_suspect(change->after))
+			add_once(&findings, change->after);
+	gate__keep_rejected(gate, &findings);
+	vec__for_each(finding, &findings.all)
+		log__print(LOG_LEVEL_ERROR,
+			   "cannot tell whether %s in %s is new or worse; record the same work "
+			   "with the same engine",
+			   verdict__key((*finding)->verdict), (*finding)->title);
+	return findings.all.len;
+}
+
 static int apply_gate(const struct gate *gate, const struct diff *diff)
 {
-	bool rejected = false;
-	vec__for_each(change, &diff->changes) {
-		/* Against a thin baseline everything looks new. */
-		bool regressed = change->kind == CHANGE_WORSE ||
-				 (change->kind == CHANGE_NEW && !diff->before->thin);
-		if (regressed)
-			rejected |= gate__announce(gate, change->after);
-	}
-	return gate__status(gate, rejected, diff->before, diff->after);
+	gate__warn_of_unused(gate, diff->before, diff->after);
+	bool rejected = announce_regressions(gate, diff);
+	enum status status = gate__status(gate, rejected, diff->before, diff->after);
+	return status == STATUS_DONE && announce_unknowns(gate, diff) ? STATUS_TOO_THIN : status;
 }
 
 /* At once, since reading the first recording may take long. */

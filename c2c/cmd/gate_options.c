@@ -1,5 +1,6 @@
 #include "c2c/cmd/gate_options.h"
 
+#include "c2c/analysis/compare/likeness.h"
 #include "common/base/log.h"
 #include "common/ui/format.h"
 #include "common/ui/usage.h"
@@ -15,7 +16,8 @@ static const struct argp_option options[] = {
 	  "Exit with 3 for a finding that is false-sharing, true-sharing, mixed or unclear, "
 	  "and with 4 if a recording is too thin to judge",
 	  0 },
-	{ "min-share", OPTION_MIN_SHARE, "SHARE", 0, "Let findings below this pass, as in 5%", 0 },
+	{ "min-share", OPTION_MIN_SHARE, "SHARE", 0,
+	  "Let findings pass that add up to less, as in 5%", 0 },
 	{ "accept", OPTION_ACCEPT, "FILE", 0, "Let the findings listed in FILE pass", 0 },
 	{ 0 },
 };
@@ -43,16 +45,60 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 const struct argp gate_options__argp = { .options = options, .parser = parse_option };
 
-bool gate__announce(const struct gate *gate, const struct finding *finding)
+static void announce(const struct finding *finding)
 {
-	if (!gate__rejects(gate, finding))
-		return false;
-	fflush(stdout);
 	log__print(LOG_LEVEL_ERROR, "failed on %s (%s) in %s", verdict__key(finding->verdict),
 		   format__percent(finding->share).text, finding->title);
 	log__note("to accept it, put this in the --accept file: %s %s",
 		  verdict__key(finding->verdict), finding->identity);
-	return true;
+}
+
+bool gate__announce(const struct gate *gate, struct finding_list *findings)
+{
+	gate__keep_rejected(gate, findings);
+	fflush(stdout);
+	size_t nr_small = 0;
+	vec__for_each(finding, &findings->all)
+		nr_small += (*finding)->share < gate->min_share;
+	if (nr_small)
+		log__print(LOG_LEVEL_ERROR,
+			   "%zu findings are each below --min-share, but add up to more", nr_small);
+	vec__for_each(finding, &findings->all)
+		announce(*finding);
+	return findings->all.len;
+}
+
+static bool is_used(const struct accepted_finding *accepted, const struct report *report)
+{
+	for (size_t i = 0; report && i < report__nr_listed(report); i++)
+		if (accepted_finding__matches(accepted, report__listed(report, i)))
+			return true;
+	return false;
+}
+
+void gate__warn_of_unused(const struct gate *gate, const struct report *baseline,
+			  const struct report *report)
+{
+	fflush(stdout);
+	vec__for_each(accepted, &gate->accepted) {
+		if (is_used(accepted, report) || is_used(accepted, baseline))
+			continue;
+		log__warn("%s: line %u matches no finding: %s %s", accepted->path, accepted->line,
+			  verdict__key(accepted->verdict), accepted->identity);
+		vec__for_each(finding, &report->findings)
+			if (accepted_finding__resembles(accepted, finding))
+				log__note("it may mean: %s %s", verdict__key(finding->verdict),
+					  finding->identity);
+	}
+}
+
+bool gate__announce_report(const struct gate *gate, const struct report *report)
+{
+	gate__warn_of_unused(gate, NULL, report);
+	CLEANUP(finding_list__exit) struct finding_list findings = { 0 };
+	vec__for_each(finding, &report->findings)
+		vec__push(&findings.all, finding);
+	return gate__announce(gate, &findings);
 }
 
 static bool announce_thin(const struct report *report, const char *which)

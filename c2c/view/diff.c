@@ -1,7 +1,10 @@
 #include "c2c/view/diff.h"
 
+#include <math.h>
+
 #include "c2c/view/parts/phrase.h"
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/ui/format.h"
 #include "common/ui/json.h"
 #include "common/ui/table.h"
@@ -21,12 +24,23 @@ static void format_kind(const struct cell *cell)
 	cell__printf(cell, "%s", change_kind__key(change->kind));
 }
 
+static void put_verdict(const struct cell *cell, const struct finding *finding)
+{
+	cell__printf(cell, "%s%s", verdict__text(finding->verdict),
+		     finding__is_suspect(finding) ? " (suspect)" : "");
+}
+
 static void format_verdict(const struct cell *cell)
 {
 	const struct change *change = cell->row;
-	if (change->before && change->after && change->before->verdict != change->after->verdict)
-		cell__printf(cell, "%s, now ", verdict__text(change->before->verdict));
-	cell__printf(cell, "%s", verdict__text(change__latest(change)->verdict));
+	const struct finding *latest = change__latest(change);
+	const struct finding *before = change->before ?: latest;
+	if (before->verdict != latest->verdict ||
+	    finding__is_suspect(before) != finding__is_suspect(latest)) {
+		put_verdict(cell, before);
+		cell__printf(cell, ", now ");
+	}
+	put_verdict(cell, latest);
 }
 
 /* A share alone hides that the whole has changed too. */
@@ -44,13 +58,52 @@ static void format_share(const struct cell *cell)
 	if (finding)
 		cell__printf(cell, "%s (%s)", format__percent(finding->share).text,
 			     amount_of(finding).text);
+	else if (change->limit > 0)
+		cell__printf(cell, "under %.1f%%", ceil(1000 * change->limit) / 10);
 	else
 		cell__printf(cell, "-");
 }
 
-static void format_object(const struct cell *cell)
+/* With two digits, or all those of a whole number. */
+static void put_factor(const struct cell *cell, double factor, const char *suffix)
 {
-	cell__printf(cell, "%s", change__latest(cell->row)->title);
+	cell__printf(cell, "%.*f%s", factor < 1 ? 2 : factor < 10, factor, suffix);
+}
+
+static void format_growth(const struct cell *cell)
+{
+	const struct growth *growth = &((const struct change *)cell->row)->growth;
+	if (growth->factor == 0)
+		return;
+	put_factor(cell, growth->factor, "x (");
+	put_factor(cell, growth->low, "-");
+	put_factor(cell, growth->high, ")");
+}
+
+static bool has_object(const struct finding *finding, const struct object *sought)
+{
+	vec__for_each(object, &finding->objects)
+		if (text__equals(object->identity, sought->identity) ||
+		    text__equals(object->description, sought->description))
+			return true;
+	return false;
+}
+
+static void format_objects(const struct cell *cell)
+{
+	const struct change *change = cell->row;
+	const struct finding *latest = change__latest(change);
+	if (!latest->objects.len)
+		cell__printf(cell, "%s", latest->title);
+	vec__for_each(object, &latest->objects)
+		cell__printf(cell, "%s%s", cell->text->len ? "; " : "", object->description);
+	const char *joint = "; before also ";
+	vec__for_each(object, &(change->before ?: latest)->objects) {
+		if (!has_object(latest, object)) {
+			cell__printf(cell, "%s%s", joint, object->description);
+			joint = "; ";
+		}
+	}
 }
 
 static const struct column columns[] = {
@@ -58,7 +111,8 @@ static const struct column columns[] = {
 	{ .title = "Verdict", .format = format_verdict, .wraps = true },
 	{ .title = "Before", .format = format_share, .arg = SIDE_BEFORE, .numeric = true },
 	{ .title = "After", .format = format_share, .arg = SIDE_AFTER, .numeric = true },
-	{ .title = "Object", .format = format_object, .wraps = true },
+	{ .title = "Growth", .format = format_growth, .numeric = true, .optional = true },
+	{ .title = "Objects", .format = format_objects, .wraps = true, .spills = true },
 };
 
 static void print_run(const char *label, const struct report *report, FILE *out)
@@ -87,11 +141,44 @@ static void print_legend(const struct diff *diff, FILE *out)
 		describe_figures(&text, diff->after);
 	}
 	buffer__printf(&text, ".");
+	bool any_growth = false;
+	vec__for_each(change, &diff->changes)
+		any_growth |= change->growth.factor > 0;
+	if (any_growth)
+		buffer__printf(&text,
+			       " Growth allows for the length of the runs, and its range for "
+			       "sampling error and for variation within and between runs.");
 	if (vec__last(&diff->changes)->kind == CHANGE_UNCHANGED)
 		buffer__printf(&text, " \"unchanged\" means within the noise between runs, in "
 				      "which slight findings come and go.");
 	fputc('\n', out);
 	wrap__print(out, 0, wrap__page_width(out), "", buffer__text(&text));
+}
+
+static bool repeats_reason(const struct diff *diff, const struct change *change)
+{
+	for (const struct change *other = diff->changes.items; other < change; other++)
+		if (other->reason && text__equals(other->reason, change->reason))
+			return true;
+	return false;
+}
+
+static void print_reasons(const struct diff *diff, FILE *out)
+{
+	vec__for_each(change, &diff->changes) {
+		if (!change->reason || repeats_reason(diff, change))
+			continue;
+		size_t others = 0;
+		for (const struct change *other = change; other < vec__last(&diff->changes);)
+			others += (++other)->reason && text__equals(other->reason, change->reason);
+		AUTO_BUFFER text = { 0 };
+		buffer__printf(&text, "%s", change__latest(change)->title);
+		if (others)
+			buffer__printf(&text, " (and %zu more)", others);
+		buffer__printf(&text, ": %s", change->reason);
+		AUTO_FREE char *label = xasprintf("Why %s: ", change_kind__key(change->kind));
+		wrap__print(out, 0, wrap__page_width(out), label, buffer__text(&text));
+	}
 }
 
 void diff_view__print_text(const struct diff *diff, FILE *out)
@@ -113,6 +200,7 @@ void diff_view__print_text(const struct diff *diff, FILE *out)
 	fputc('\n', out);
 	table__print(table, out, 0, wrap__page_width(out));
 	print_legend(diff, out);
+	print_reasons(diff, out);
 }
 
 static json_t *run_to_json(const struct report *report)
@@ -122,24 +210,47 @@ static json_t *run_to_json(const struct report *report)
 			 "duration_ns", (json_int_t)report->duration_ns, "thin", report->thin);
 }
 
+static json_t *objects_to_json(const struct finding *finding)
+{
+	json_t *objects = json_array();
+	vec__for_each(object, &finding->objects)
+		json_array_append_new(objects, json_pack("{s:o, s:o}", "description",
+							 json__name(object->description),
+							 "identity", json__name(object->identity)));
+	return objects;
+}
+
 static json_t *finding_to_json(const struct finding *finding)
 {
 	if (!finding)
 		return json_null();
-	return json_pack("{s:s, s:s, s:f, s:I, s:o, s:o}", "verdict",
-			 verdict__key(finding->verdict), "confidence",
-			 confidence__key(finding->confidence), "share", finding->share, "samples",
-			 (json_int_t)finding->samples, "title", json__name(finding->title),
-			 "identity", json__name(finding->identity));
+	return json_pack(
+		"{s:s, s:s, s:b, s:f, s:f, s:I, s:o, s:o, s:o}", "verdict",
+		verdict__key(finding->verdict), "confidence", confidence__key(finding->confidence),
+		"suspect", finding__is_suspect(finding), "share", finding->share, "share_error",
+		finding->share * finding__relative_error(finding), "samples",
+		(json_int_t)finding->samples, "title", json__name(finding->title), "identity",
+		json__name(finding->identity), "objects", objects_to_json(finding));
+}
+
+static json_t *growth_to_json(const struct growth *growth)
+{
+	if (growth->factor == 0)
+		return json_null();
+	return json_pack("{s:f, s:f, s:f}", "factor", growth->factor, "low", growth->low, "high",
+			 growth->high);
 }
 
 static json_t *change_to_json(const struct change *change)
 {
 	const struct finding *latest = change__latest(change);
-	return json_pack("{s:s, s:s, s:o, s:o, s:o}", "change", change_kind__key(change->kind),
-			 "verdict", verdict__key(latest->verdict), "title",
-			 json__name(latest->title), "before", finding_to_json(change->before),
-			 "after", finding_to_json(change->after));
+	return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:s?}", "change",
+			 change_kind__key(change->kind), "verdict", verdict__key(latest->verdict),
+			 "title", json__name(latest->title), "before",
+			 finding_to_json(change->before), "after", finding_to_json(change->after),
+			 "growth", growth_to_json(&change->growth), "limit",
+			 change->limit > 0 ? json_real(change->limit) : json_null(), "reason",
+			 change->reason);
 }
 
 void diff_view__print_json(const struct diff *diff, FILE *out)

@@ -20,7 +20,11 @@ c2c diff before.data after.data
 # DESCRIPTION
 
 Says which findings are gone, new, better, worse or unchanged within the noise
-between runs. They are matched by object, field and code, not by address.
+between runs, and gives the growth of each with a range. A change is unknown if
+a recording is too thin or could have missed the finding. Findings are matched
+by object, field and code, whatever their addresses and verdicts. A longer run
+of the same program is not worse.
+
 Without arguments it compares perf.data.old with perf.data. It warns when the
 runs are not comparable.
 
@@ -34,7 +38,7 @@ runs are not comparable.
 
 *--fail-on* _VERDICT_[,_VERDICT_]
 	Exit with 3 if such a finding is new or worse, and with 4 if a recording is
-	too thin to judge.
+	too thin to judge or the two cannot be compared.
 
 *--min-share*, *--accept*, *-f*, *-k*, *-v*, *--kallsyms*, *--symfs* and
 *--debuginfod* are as in *c2c-report*(1).

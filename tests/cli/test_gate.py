@@ -28,7 +28,8 @@ def test_a_thin_recording_matters_only_to_the_gate():
 
 
 @pytest.mark.parametrize("share, status", [
-    ("20%", 3), ("40%", 0), ("0.2", 3), ("0.4", 0), ("40", 0), ("1", 2), ("0,4", 2), ("-3", 2)])
+    ("20%", 3), ("40%", 0), ("0.2", 3), ("0.4", 0), ("40", 0), ("1", 2), ("1.0", 2),
+    ("1e0", 2), ("1%", 3), ("0,4", 2), ("-3", 2)])
 def test_the_least_share(share, status):
     simulate("false", percent=30)
     done = c2c("report", "--fail-on", "false-sharing", f"--min-share={share}", status=None)
@@ -55,6 +56,23 @@ def test_accepting_one_finding_does_not_accept_another():
     simulate("interleaved")
     done = c2c("report", "--fail-on", "false-sharing", "--accept", "accepted", status=3)
     assert "heap" in done.stderr
+
+
+def test_a_line_that_matches_nothing_gets_a_warning():
+    Path("accepted").write_text(f"{line_to_accept()}\n\ntrue-sharing global:renamed\n")
+    simulate("false")
+    for command in "report", "diff":
+        warnings = c2c(command, "--fail-on", "false-sharing", "--accept", "accepted").stderr
+        [warning] = warnings.splitlines()
+        assert "accepted: line 3 matches no finding: true-sharing global:renamed" in warning
+
+
+@pytest.mark.parametrize("line, status", [
+    ("global:c+++global:board", 0), ("global:board+0x40", 3), ("global:x+global:boards", 3)])
+def test_a_plus_within_an_identity_joins_nothing(line, status):
+    simulate("false")
+    Path("accepted").write_text(f"false-sharing {line}")
+    c2c("report", "--fail-on", "false-sharing", "--accept", "accepted", status=status)
 
 
 @pytest.mark.parametrize("accepted, wanted, status", [
@@ -117,7 +135,8 @@ def test_a_longer_run_is_no_worse():
 @pytest.mark.parametrize("before, after, change", [
     ((55, 1000), (95, 9000), "worse"),
     ((95, 9000), (55, 1000), "better"),
-    ((55, 1000), (95, 2000), "unchanged"),
+    ((55, 1000), (95, 2000), "worse"),
+    ((55, 1000), (95, 1000), "unchanged"),
     ((90, 1000), (100, 9000), "unchanged"),
 ])
 def test_a_share_that_cannot_double_is_held_against_the_rest_of_the_run(before, after, change):

@@ -1,0 +1,67 @@
+/* How much contention two recordings hold, in one unit, and by what factor that differs. */
+#pragma once
+
+#include "c2c/analysis/report.h"
+
+enum unit {
+	UNIT_NONE, /* the recordings have no measure in common */
+	UNIT_CPU_TIME,
+	UNIT_TRANSFERS,
+	UNIT_TIME_ON_LINES, /* waiting or not; ticks give it for a finding of either metric */
+	NR_UNITS,
+};
+
+struct amount {
+	double value;
+	double variance;
+};
+
+/* A recording as a whole. */
+struct run {
+	const struct report *report;
+	enum unit unit;
+	double per_sample;
+	double total;
+	double rest; /* the part that has to do with no finding */
+};
+
+/* With its range, which has 1 in it unless the difference is beyond noise. All 0 if unknown. */
+struct growth {
+	double factor;
+	double low;
+	double high;
+};
+
+/* The unit in which both reports can measure findings of CPU time, of transfers, or of both. */
+enum unit unit__choose(const struct report *a, const struct report *b, bool cpu_time,
+		       bool transfers);
+
+struct run run__measure(const struct report *report, enum unit unit);
+struct amount run__amount_of(const struct run *run, const struct finding *finding);
+
+/*
+ * The most that `count` findings like this one, of the run `seen`, could have cost in `run` without
+ * being listed.
+ */
+double run__limit(const struct run *run, const struct run *seen, const struct finding *finding,
+		  size_t count);
+
+/* The standard error of a finding's size within its recording, as a fraction of it. */
+double finding__relative_error(const struct finding *finding);
+
+void amount__add(struct amount *sum, struct amount part);
+struct amount amount__scale(struct amount amount, double factor);
+
+struct growth growth__between(const struct run *before, struct amount from, const struct run *after,
+			      struct amount to);
+
+enum excess {
+	EXCESS_NONE,	   /* the limit is above the amount */
+	EXCESS_SLIGHT,	   /* within noise of it */
+	EXCESS_IF_SHORTER, /* clear only if the run that has the amount did less work */
+	EXCESS_CLEAR,
+};
+
+/* How an amount in the run `seen` stands to the limit of the run that lacks it. */
+enum excess excess__over(const struct run *lacking, double limit, const struct run *seen,
+			 struct amount amount);
