@@ -185,8 +185,6 @@ int output__report(const char *path, int fd, struct analysis_options *analysis_o
 		return error__report(err);
 
 	const struct report *report = analysis__report(analysis);
-	bool rejected = false;
-	vec__for_each(finding, &report->findings)
-		rejected |= gate__announce(&options->gate, finding);
+	bool rejected = gate__announce_report(&options->gate, report);
 	return gate__status(&options->gate, rejected, NULL, report);
 }
