@@ -80,30 +80,9 @@ static void format_growth(const struct cell *cell)
 	put_factor(cell, growth->high, ")");
 }
 
-static bool has_object(const struct finding *finding, const struct object *sought)
+static void format_object(const struct cell *cell)
 {
-	vec__for_each(object, &finding->objects)
-		if (text__equals(object->identity, sought->identity) ||
-		    text__equals(object->description, sought->description))
-			return true;
-	return false;
-}
-
-static void format_objects(const struct cell *cell)
-{
-	const struct change *change = cell->row;
-	const struct finding *latest = change__latest(change);
-	if (!latest->objects.len)
-		cell__printf(cell, "%s", latest->title);
-	vec__for_each(object, &latest->objects)
-		cell__printf(cell, "%s%s", cell->text->len ? "; " : "", object->description);
-	const char *joint = "; before also ";
-	vec__for_each(object, &(change->before ?: latest)->objects) {
-		if (!has_object(latest, object)) {
-			cell__printf(cell, "%s%s", joint, object->description);
-			joint = "; ";
-		}
-	}
+	cell__printf(cell, "%s", change__latest(cell->row)->title);
 }
 
 static const struct column columns[] = {
@@ -112,7 +91,7 @@ static const struct column columns[] = {
 	{ .title = "Before", .format = format_share, .arg = SIDE_BEFORE, .numeric = true },
 	{ .title = "After", .format = format_share, .arg = SIDE_AFTER, .numeric = true },
 	{ .title = "Growth", .format = format_growth, .numeric = true, .optional = true },
-	{ .title = "Objects", .format = format_objects, .wraps = true, .spills = true },
+	{ .title = "Object", .format = format_object, .wraps = true, .spills = true },
 };
 
 static void print_run(const char *label, const struct report *report, FILE *out)
@@ -153,6 +132,34 @@ static void print_legend(const struct diff *diff, FILE *out)
 				      "which slight findings come and go.");
 	fputc('\n', out);
 	wrap__print(out, 0, wrap__page_width(out), "", buffer__text(&text));
+}
+
+static bool has_object(const struct finding *finding, const struct object *sought)
+{
+	vec__for_each(object, &finding->objects)
+		if (text__equals(object->identity, sought->identity) ||
+		    text__equals(object->description, sought->description))
+			return true;
+	return false;
+}
+
+/* Where the title in the table does not name them all. */
+static void print_objects(const struct change *change, FILE *out)
+{
+	const struct finding *latest = change__latest(change);
+	AUTO_BUFFER text = { 0 };
+	size_t count = 0;
+	vec__for_each(object, &latest->objects)
+		buffer__printf(&text, "%s%s", count++ ? "; " : "", object->description);
+	vec__for_each(object, &(change->before ?: latest)->objects)
+		if (!has_object(latest, object))
+			buffer__printf(&text, "%s%s, only before", count++ ? "; " : "",
+				       object->description);
+	if (count < 2)
+		return;
+	fprintf(out, "\nObjects of the finding of %s (%s):\n", format__percent(latest->share).text,
+		change_kind__key(change->kind));
+	wrap__print(out, 2, wrap__page_width(out), "", buffer__text(&text));
 }
 
 static bool repeats_reason(const struct diff *diff, const struct change *change)
@@ -201,6 +208,8 @@ void diff_view__print_text(const struct diff *diff, FILE *out)
 	table__print(table, out, 0, wrap__page_width(out));
 	print_legend(diff, out);
 	print_reasons(diff, out);
+	vec__for_each(change, &diff->changes)
+		print_objects(change, out);
 }
 
 static json_t *run_to_json(const struct report *report)

@@ -85,12 +85,13 @@ prints text.
 	*unclear*. The first two include *mixed*.
 
 *--min-share* _SHARE_
-	Let findings below _SHARE_ pass, as in 5% or 0.05.
+	Let findings below _SHARE_ pass, as in 5% or 0.05, unless they add up
+	to _SHARE_.
 
 *--accept* _FILE_
 	Let the findings in _FILE_ pass. A failing gate prints the line to put
 	there. A mixed finding passes if each part that *--fail-on* names is
-	accepted.
+	accepted. A line that matches no finding gets a warning.
 
 # PERF'S TABLES
 

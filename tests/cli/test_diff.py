@@ -31,7 +31,7 @@ def summary(findings):
      [("gone", "a"), ("unchanged", "b")], 0),
     ([clean(300), ("a", 300)], [clean(300), ("a", 300, True)],
      [("gone", "a"), ("unchanged", "a")], 0),
-    ([clean(300), ("a", 300, True)], [clean(300), ("a", 300)], [("worse", "a"), ("gone", "a")], 3),
+    ([clean(300), ("a", 300, True)], [clean(300), ("a", 300)], [("worse", "a")], 3),
     ([clean(300), ("a", 600, True), ("a", 50, False, 1)],
      [clean(300), ("a", 600, True), ("a", 250, False, 1)], [("worse", "a"), ("unchanged", "a")], 3),
     ([clean(200), ("a", 3000), ("b", 15)], [clean(200), ("b", 15)],
@@ -118,6 +118,13 @@ def test_every_object_is_named():
     text = " ".join(c2c("diff", "a.data", "b.data").stdout.split())
     assert len(change["after"]["objects"]) > 1
     assert all(each["description"] in text for each in change["after"]["objects"])
+
+
+def test_a_finding_that_spreads_to_another_object_is_worse():
+    write("a.data", clean(300), ("a", 400))
+    write("b.data", clean(300), ("a", 200), Phase("b", 200, code="a"))
+    [change] = compare(status=3)
+    assert change["change"] == "worse" and "spread" in change["reason"]
 
 
 def small_findings(count, ms):

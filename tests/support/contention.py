@@ -14,6 +14,7 @@ class Phase(NamedTuple):
     ms: int
     true: bool = False
     line: int = 0
+    code: str = ""  # the name of another phase that runs the same code
 
 
 def clean(ms):
@@ -46,8 +47,8 @@ def write(path, *phases, ticks=True, hardware=False, transfers=True):
     records += [recording.mmap(f"/{name}", start, 1, shared_inode=start)
                 for name, start in starts.items()]
     time = 10**6
-    for name, ms, true, line in phases:
-        ip = 0x1000000 + zlib.crc32(f"{name}{line}".encode()) % 0x100000 * 16
+    for name, ms, true, line, code in phases:
+        ip = 0x1000000 + zlib.crc32(f"{code or name}{line}".encode()) % 0x100000 * 16
         for thread in [0, 1] * ms:
             time += 500_000
             own, other = (0, 0) if true else (8 * thread, 8 - 8 * thread)

@@ -335,22 +335,27 @@ static struct entry *find_partner(const struct comparison *comparison, const str
 	return best;
 }
 
+/* False sharing is gone even if true sharing remains in its place. */
+static bool continues(const struct entry *earlier, const struct entry *later)
+{
+	return earlier->finding->verdict != VERDICT_FALSE_SHARING ||
+	       later->finding->verdict != VERDICT_TRUE_SHARING;
+}
+
 static struct change trace_back(const struct comparison *comparison, const struct entry *later)
 {
 	struct entry *earlier = find_partner(comparison, later);
 	if (!earlier)
 		return compare_with_nothing(comparison, later);
-	earlier->shown |= !are_opposite(earlier->finding, later->finding);
+	earlier->shown |= continues(earlier, later);
 	return compare_pair(comparison, earlier, later);
 }
 
-/* False sharing is gone even if true sharing remains in its place. */
 static struct change trace_forward(const struct comparison *comparison, const struct entry *earlier)
 {
 	const struct entry *later = find_partner(comparison, earlier);
-	return later && !are_opposite(earlier->finding, later->finding)
-		       ? compare_pair(comparison, earlier, later)
-		       : compare_with_nothing(comparison, earlier);
+	return later && continues(earlier, later) ? compare_pair(comparison, earlier, later)
+						  : compare_with_nothing(comparison, earlier);
 }
 
 static bool is_slight_newcomer(const struct comparison *comparison, const struct change *change,

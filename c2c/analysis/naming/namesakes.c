@@ -25,6 +25,7 @@ struct namesake {
 
 /* What sorts namesakes the same way in every build, as far as it is known. */
 struct declaration {
+	const char *name; /* of a variable, as the report spells it */
 	const char *file; /* that names it in an identity */
 	const char *path;
 	uint64_t line;
@@ -44,9 +45,10 @@ static int compare_declarations(const void *left, const void *right)
 {
 	const struct declaration *a = left;
 	const struct declaration *b = right;
-	return strcmp(a->path ?: "", b->path ?: "")
-		       ?: COMPARE(a->line, b->line)
-				  ?: COMPARE(a->tie_break, b->tie_break);
+	int by_path = strcmp(a->path ?: "", b->path ?: "");
+	if (by_path)
+		return by_path;
+	return COMPARE(a->line, b->line) ?: COMPARE(a->tie_break, b->tie_break);
 }
 
 static struct standing rank(struct declarations *declarations, struct declaration own)
@@ -108,7 +110,8 @@ static struct namesake *find_variables(struct namer *namer, struct dso *dso,
 static struct declaration declare_variable(struct namer *namer, struct dso *dso,
 					   const struct data_symbol *variable)
 {
-	struct declaration found = { .file = types__name(namer->types, basename(variable->unit)),
+	const char *name = types__name(namer->types, variable->raw_name);
+	struct declaration found = { .name = spell__symbol(&namer->scratch, name), .file = types__name(namer->types, basename(variable->unit)),
 				     .tie_break = variable->start };
 	const struct symbol *symbol = variable->thread_local
 					      ? dso__find_tls_symbol(dso, variable->start)
@@ -120,6 +123,8 @@ static struct declaration declare_variable(struct namer *namer, struct dso *dso,
 	    !die_index__find_variable(index, symbol, variable->thread_local, &die))
 		return found;
 	struct source_frame declared = debuginfo__declaration(info, &die);
+	if (die__language(&die) == LANGUAGE_C)
+		found.name = types__name(namer->types, die__string(&die, DW_AT_name)) ?: found.name;
 	found.path = declared.file;
 	found.line = declared.line;
 	/* The pieces of a variable that the compiler has split are one. */
@@ -138,11 +143,12 @@ struct standing namesakes__of_variable(struct namer *namer, const struct region 
 	CLEANUP(declarations__exit) struct declarations declarations = { 0 };
 	struct declaration own = { 0 };
 	for (const struct namesake *each = first; each; each = each->next) {
-		if (each->symbol.thread_local != thread_local)
+		struct declaration other = declare_variable(namer, symbol->dso, &each->symbol);
+		if (each->symbol.thread_local != thread_local || !text__equals(other.name, region->name))
 			continue;
-		vec__push(&declarations.all, declare_variable(namer, symbol->dso, &each->symbol));
+		vec__push(&declarations.all, other);
 		if (each->symbol.start == symbol->start)
-			own = *vec__last(&declarations.all);
+			own = other;
 	}
 	return own.file ? rank(&declarations, own) : (struct standing){ 0 };
 }
@@ -182,8 +188,10 @@ static void index_functions(struct namer *namer, struct dso *dso, Dwarf_Die *sco
 static struct declaration declare_function(struct debuginfo *info, Dwarf_Die *function)
 {
 	struct source_frame declared = debuginfo__declaration(info, function);
-	return (struct declaration){ .file = declared.file ? basename(declared.file) : "",
-				     .path = declared.file,
+	const char *file = declared.file ? basename(declared.file) : "";
+	/* Each unit may reach one header by another path. */
+	return (struct declaration){ .file = file,
+				     .path = strstr(file, ".h") ? file : declared.file,
 				     .line = declared.line };
 }
 
