@@ -33,14 +33,15 @@ static void put_verdict(const struct cell *cell, const struct finding *finding)
 static void format_verdict(const struct cell *cell)
 {
 	const struct change *change = cell->row;
-	const struct finding *latest = change__latest(change);
-	const struct finding *before = change->before ?: latest;
-	if (before->verdict != latest->verdict ||
-	    finding__is_suspect(before) != finding__is_suspect(latest)) {
+	const struct finding *before = change->before;
+	const struct finding *after = change->after;
+	if (before && after &&
+	    (before->verdict != after->verdict ||
+	     finding__is_suspect(before) != finding__is_suspect(after))) {
 		put_verdict(cell, before);
 		cell__printf(cell, ", now ");
 	}
-	put_verdict(cell, latest);
+	put_verdict(cell, change__latest(change));
 }
 
 /* A share alone hides that the whole has changed too. */

@@ -58,7 +58,8 @@ def test_growth_has_a_range_that_widens_with_the_error():
 
     rough, exact = growth(15), growth(300)
     assert rough["low"] < exact["low"] < 1 and 4 < exact["high"] < rough["high"]
-    assert f"2.0x ({exact['low']:.2f}-{exact['high']:.1f})" in c2c("diff", "a.data", "b.data").stdout
+    text = c2c("diff", "a.data", "b.data").stdout
+    assert f"2.0x ({exact['low']:.2f}-{exact['high']:.1f})" in text
 
 
 def test_variation_over_time_is_part_of_the_error():

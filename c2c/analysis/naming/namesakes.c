@@ -111,7 +111,8 @@ static struct declaration declare_variable(struct namer *namer, struct dso *dso,
 					   const struct data_symbol *variable)
 {
 	const char *name = types__name(namer->types, variable->raw_name);
-	struct declaration found = { .name = spell__symbol(&namer->scratch, name), .file = types__name(namer->types, basename(variable->unit)),
+	struct declaration found = { .name = spell__symbol(&namer->scratch, name),
+				     .file = types__name(namer->types, basename(variable->unit)),
 				     .tie_break = variable->start };
 	const struct symbol *symbol = variable->thread_local
 					      ? dso__find_tls_symbol(dso, variable->start)
@@ -144,7 +145,8 @@ struct standing namesakes__of_variable(struct namer *namer, const struct region 
 	struct declaration own = { 0 };
 	for (const struct namesake *each = first; each; each = each->next) {
 		struct declaration other = declare_variable(namer, symbol->dso, &each->symbol);
-		if (each->symbol.thread_local != thread_local || !text__equals(other.name, region->name))
+		if (each->symbol.thread_local != thread_local ||
+		    !text__equals(other.name, region->name))
 			continue;
 		vec__push(&declarations.all, other);
 		if (each->symbol.start == symbol->start)
