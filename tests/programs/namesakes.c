@@ -17,6 +17,8 @@
 enum {
 	SIZE = 128,
 	CONTENDED_MS = 150,
+	/* A stack is unwound only once its line has proved hot. */
+	CONTENDED_STACK_MS = 700,
 };
 
 struct queue {
@@ -40,7 +42,7 @@ static __thread APART atomic_long own_two[16];
 static NOINLINE void *count(void *counter)
 {
 	pthread_barrier_wait(&start);
-	hammer(counter, CONTENDED_MS);
+	hammer(counter, strstr(wanted, "stack") ? CONTENDED_STACK_MS : CONTENDED_MS);
 	return NULL;
 }
 
