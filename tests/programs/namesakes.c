@@ -18,7 +18,7 @@ enum {
 	SIZE = 128,
 	CONTENDED_MS = 150,
 	/* A stack is unwound only once its line has proved hot. */
-	CONTENDED_STACK_MS = 700,
+	CONTENDED_STACK_MS = 500,
 };
 
 struct queue {
@@ -48,15 +48,15 @@ static NOINLINE void *count(void *counter)
 
 static NOINLINE void offer(const char *name, atomic_long *counters)
 {
-	pthread_t other;
 	if (strcmp(name, wanted) != 0)
 		return;
-	if (pthread_create(&other, NULL, count, counters + 1))
-		exit(1);
-	pin(other, 1);
-	pin(pthread_self(), 0);
-	count(counters);
-	exit(pthread_join(other, NULL));
+	pthread_t threads[2];
+	for (int i = 0; i < 2; i++) {
+		if (pthread_create(&threads[i], NULL, count, counters + i))
+			exit(1);
+		pin(threads[i], i);
+	}
+	exit(pthread_join(threads[0], NULL) || pthread_join(threads[1], NULL));
 }
 
 static NOINLINE void *grab(size_t size)

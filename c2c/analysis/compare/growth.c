@@ -23,9 +23,6 @@
 /* A limit is an upper bound already. */
 #define RUN_TO_LIMIT_FACTOR 2.0
 
-/* A rare event that was not seen often enough to be listed was due about this many times. */
-#define UNLISTED_EVENTS 1.5
-
 /* A smaller rest is mostly start-up, and says nothing of the length of the run. */
 #define MIN_REST 0.05
 
@@ -150,9 +147,9 @@ static double limit_of_ticks(const struct run *run, const struct run *seen,
 	if (finding->metric == METRIC_CPU_TIME && finding->thread_share > finding->share)
 		least *= finding->share / finding->thread_share;
 	double stated = run->report->detection_limit - MIN_TIME_SHARE + least;
-	/* On a large array one probe stands for many ticks. */
+	/* On a large array one probe stands for many ticks, and less than that goes unseen. */
 	double ticks_per_event = finding->cpu_ns / seen->per_sample / fmax(finding->events, 1);
-	return fmax(stated * run->total, UNLISTED_EVENTS * ticks_per_event * run->per_sample);
+	return fmax(stated * run->total, ticks_per_event * run->per_sample);
 }
 
 double run__limit(const struct run *run, const struct run *seen, const struct finding *finding,
