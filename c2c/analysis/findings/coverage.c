@@ -103,6 +103,12 @@ static bool is_starved(const struct stretch *stretch, const struct tick_sums *ti
 	       ticks->accompanied_ns <= STARVED_COMPANY * ticks->all_ns;
 }
 
+/* The ticks that did have company could still see, so a moment of other load costs little. */
+static double lonely_share(const struct tick_sums *ticks)
+{
+	return ticks->all_ns ? 1 - ticks->accompanied_ns / ticks->all_ns : 1;
+}
+
 /* A stretch without ticks, as between two bursts, is taken to be like the whole run. */
 static bool is_confined(const struct builder *builder, const struct stretch *stretch,
 			const struct tick_sums *ticks)
@@ -136,7 +142,7 @@ static void judge_stretches(const struct builder *builder, struct coverage *cove
 		double weight_ns = fmax(wanted_ns(stretch), stretch->nr_cpus ? 0 : ticks.all_ns);
 		all_ns += weight_ns;
 		confined_ns += is_confined(builder, stretch, &ticks) ? weight_ns : 0;
-		starved_ns += is_starved(stretch, &ticks) ? weight_ns : 0;
+		starved_ns += is_starved(stretch, &ticks) ? weight_ns * lonely_share(&ticks) : 0;
 		unsampled_ns += stretch->unsampled_ns;
 	}
 	coverage->confined = confined_ns / all_ns;

@@ -55,7 +55,8 @@ ALWAYS_INLINE const struct site *sites__find_at_once(const struct shadow *shadow
 		&sites__callers[channel__hash(caller->pc, CALLER_BITS)], memory_order_relaxed);
 	if (UNLIKELY(entry >> 16 != caller->pc))
 		return NULL;
-	uintptr_t base = entry & CALLER_FROM_FP ? caller->fp - CALLER_FROM_FP : caller->sp;
+	uintptr_t base =
+		UNLIKELY(entry & CALLER_FROM_FP) ? caller->fp - CALLER_FROM_FP : caller->sp;
 	uintptr_t outer_caller = *(const uintptr_t *)(base + (uint16_t)entry);
 	uint64_t key = site__key(allocation, frame__code_address(outer_caller));
 	const struct site *site = &shadow->sites[channel__hash(key, SITE_BITS)];

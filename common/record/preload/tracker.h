@@ -44,7 +44,8 @@ ALWAYS_INLINE bool shadow__add_if_resting(struct shadow *shadow,
 	return true;
 }
 
-/* Use in the exported function itself. Returns `address`, which may be NULL. */
+/* Use in the exported function itself. Returns `address`, which may be NULL: no sample
+ * leads to the word of that. */
 ALWAYS_INLINE void *tracker__allocated(void *address, size_t size, size_t alignment,
 				       enum allocator_call call)
 {
@@ -56,7 +57,7 @@ ALWAYS_INLINE void *tracker__allocated(void *address, size_t size, size_t alignm
 		.caller = frame__of_caller(),
 	};
 	struct shadow *shadow = tracker__shadow();
-	if (LIKELY(address) && LIKELY(shadow) && LIKELY(allocation__fits_shadow(&allocation)) &&
+	if (LIKELY(shadow) && LIKELY(allocation__fits_shadow(&allocation)) &&
 	    shadow__add_if_resting(shadow, &allocation, sites__find_at_once(shadow, &allocation)))
 		return address;
 	return tracker__consider_allocation(address, size, call | allocation.alignment_log2 << 8,
