@@ -3,24 +3,29 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 
 enum {
 	/* Any user can connect and then say nothing. */
 	MAX_CALLERS = 64,
 	MAX_ACCEPTS = SOMAXCONN,
+	/* The kernel's PID_MAX_LIMIT. */
+	MAX_PIDS = 1 << 22,
 };
 
 struct error *door__init(struct door *door, struct channel_settings *settings)
 {
 	*door = (struct door){ .fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK,
 					    0) };
+	door->has_joined = xcalloc(MAX_PIDS / CHAR_BIT, 1);
 	uint64_t name;
 	if (door->fd < 0 || getentropy(&name, sizeof(name)) ||
 	    getentropy(door->secret, sizeof(door->secret)))
@@ -41,7 +46,7 @@ void door__exit(struct door *door)
 	vec__for_each(caller, &door->callers)
 		close(*caller);
 	vec__exit(&door->callers);
-	hashmap__exit(&door->pids);
+	free(door->has_joined);
 	cleanup__close(&door->fd);
 }
 
@@ -90,10 +95,11 @@ static struct member *welcome(struct door *door, int caller, struct hello *hello
 		return NULL;
 	}
 	struct image_facts image = hello->image;
-	if (!hashmap__find(&door->pids, image.parent_pid, 0))
+	if ((uint32_t)image.parent_pid >= MAX_PIDS || !isset(door->has_joined, image.parent_pid))
 		image = (struct image_facts){ .stamp = image.stamp };
 	image.pid = peer.pid;
-	hashmap__findnew(&door->pids, image.pid, 0);
+	setbit(door->has_joined, image.pid);
+	door->nr_joined++;
 	return member__new(image, channel);
 }
 

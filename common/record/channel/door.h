@@ -5,7 +5,6 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "common/base/hashmap.h"
 #include "common/base/vec.h"
 #include "common/record/channel/member.h"
 
@@ -13,8 +12,9 @@ struct door {
 	int fd;
 	uint64_t secret[2];
 	VEC(int) callers;    /* connected, but yet to say hello */
-	struct hashmap pids; /* that have ever joined */
-	uint32_t troubles;   /* of those that could not */
+	uint8_t *has_joined; /* a bit for each process ID */
+	uint64_t nr_joined;
+	uint32_t troubles; /* of those that could not */
 };
 
 /* Fills in the settings that lead to it. Call door__exit() even after a failure. */

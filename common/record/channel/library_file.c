@@ -13,6 +13,7 @@
 #include "common/base/file.h"
 #include "common/base/hashmap.h"
 #include "common/base/text.h"
+#include "common/record/preload/channel.h"
 
 #define FILE_NAME "c2c-preload"
 
@@ -134,5 +135,11 @@ void library_file__export(const struct library_file *file)
 
 bool library_file__is_own_path(const char *path)
 {
-	return text__starts_with(path, "/memfd:" FILE_NAME) || strstr(path, "/c2c/" FILE_NAME "-");
+	return text__starts_with(path, "/memfd:" FILE_NAME ".so") ||
+	       strstr(path, "/c2c/" FILE_NAME "-");
+}
+
+bool library_file__is_channel(const char *path)
+{
+	return text__starts_with(path, "/memfd:" CHANNEL_FILE_NAME);
 }

@@ -21,5 +21,8 @@ void library_file__exit(struct library_file *file);
 /* Edits this process's environment, so that the programs it executes load the library. */
 void library_file__export(const struct library_file *file);
 
-/* Whether a mapping of this path is the library or a channel. */
+/* Whether a mapping of this path is the library. */
 bool library_file__is_own_path(const char *path);
+
+/* Whether it is a process's channel. */
+bool library_file__is_channel(const char *path);

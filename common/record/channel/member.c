@@ -25,5 +25,6 @@ void member__put(struct member *member)
 		return;
 	member->channel->closed = true;
 	munmap(member->channel, sizeof(struct channel));
+	vec__exit(&member->holds_slot);
 	free(member);
 }

@@ -1,6 +1,7 @@
 /* A process image that has joined the recording, with the recorder's mapping of its channel. */
 #pragma once
 
+#include "common/base/vec.h"
 #include "common/record/preload/channel.h"
 
 struct member {
@@ -9,7 +10,7 @@ struct member {
 	size_t nr_references;
 	size_t nr_threads;
 	uint64_t nr_lost_ticks; /* that have been counted */
-	bool holds_slot[CHANNEL_NR_SLOTS];
+	VEC(bool) holds_slot;
 };
 
 /* Takes over the mapping. */

@@ -55,7 +55,7 @@ static struct error *prepare(struct preload *preload, const struct preload_optio
 		.track_heap = options->track_heap,
 		.call_chains = options->call_chains,
 		.probe_size = options->probe_size,
-		.nr_seccomp_filters = seccomp__count_filters(),
+		.nr_seccomp_filters = seccomp__count_filters(OWN_STATUS),
 	};
 	roster__init(&preload->roster, &preload->settings);
 	struct error *err = check_surroundings() ?: library_file__init(&preload->library);
@@ -209,12 +209,26 @@ uint64_t preload__thread_pointer(struct preload *preload, int32_t tid, uint64_t 
 	return thread ? thread->facts.thread_pointer : 0;
 }
 
+/* Under a container's filter, the handler cannot tell that its thread has gained another. */
+static void look_for_unseen_filter(const struct preload *preload, struct channel *channel,
+				   int32_t tid)
+{
+	int32_t nr_own = preload->settings.nr_seccomp_filters;
+	if (nr_own <= 0 || (channel->troubles & TROUBLE_NO_PROBES))
+		return;
+	AUTO_FREE char *path = xasprintf("/proc/%d/status", tid);
+	if (seccomp__count_filters(path) > nr_own)
+		channel__note_trouble(channel, TROUBLE_NO_PROBES);
+}
+
 void preload__teach(struct preload *preload, const struct sample *tick, const struct regs *regs,
 		    const struct inferred_access *charged)
 {
 	const struct traced_image *image = timeline__find_image(preload->timeline, tick->pid);
-	if (image)
-		recipes__learn(image->member->channel, HOST_ARCH, tick, regs, charged);
+	if (!image)
+		return;
+	look_for_unseen_filter(preload, image->member->channel, tick->tid);
+	recipes__learn(image->member->channel, HOST_ARCH, tick, regs, charged);
 }
 
 void preload__note_move(struct preload *preload, const struct sample *sample)
@@ -239,7 +253,7 @@ const char *preload__probe_trouble(const struct preload *preload)
 
 bool preload__is_loaded(const struct preload *preload)
 {
-	return preload->door.pids.len;
+	return preload->door.nr_joined;
 }
 
 const char *preload__obstacle(const struct preload *preload)

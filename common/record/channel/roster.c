@@ -92,7 +92,7 @@ static void add_reporter(struct roster *roster, struct member *member, uint32_t 
 	struct channel *channel = member->channel;
 	struct channel_slot *slot = &channel->slots[index];
 	struct thread_facts facts = slot->facts;
-	member->holds_slot[index] = true;
+	member->holds_slot.items[index] = true;
 	if (is_of_another_process(member->image.pid, facts.tid))
 		return;
 	struct reporter *reporter = xmalloc(sizeof(*reporter));
@@ -120,7 +120,9 @@ static void find_new_threads(struct roster *roster)
 		struct member *member = *entry;
 		uint32_t nr_slots = member->channel->nr_slots_used;
 		for (uint32_t index = 0; index < MIN(nr_slots, CHANNEL_NR_SLOTS); index++) {
-			if (!member->holds_slot[index] &&
+			if (index == member->holds_slot.len)
+				vec__push(&member->holds_slot, false);
+			if (!member->holds_slot.items[index] &&
 			    member->channel->slot_states[index] == SLOT_READY)
 				add_reporter(roster, member, index);
 		}
@@ -177,7 +179,7 @@ static void dismiss(struct reporter *reporter)
 	log_reader__close(&reporter->ticks);
 	memset(&member->channel->slots[reporter->slot], 0, sizeof(struct channel_slot));
 	member->channel->slot_states[reporter->slot] = SLOT_FREE;
-	member->holds_slot[reporter->slot] = false;
+	member->holds_slot.items[reporter->slot] = false;
 	member->nr_threads--;
 	free(reporter);
 }

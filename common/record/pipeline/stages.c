@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "common/event/data_src.h"
+#include "common/record/channel/library_file.h"
 #include "common/record/engines/timer.h"
 #include "common/record/experiments/watch.h"
 #include "common/record/pipeline/notes.h"
@@ -115,6 +116,10 @@ struct error *stages__process(struct stages *stages, const struct record *record
 {
 	struct scene *scene = &stages->scene;
 	scene->output->now_ns = MAX(scene->output->now_ns, record->time_ns);
+	/* Each process has a channel of its own, and none is worth remembering as a file. */
+	if (record->kind == RECORD_MMAP && scene->preload &&
+	    library_file__is_channel(record->mmap.path))
+		return NULL;
 	if (record->kind != RECORD_SAMPLE) {
 		bool changes_tasks = record->kind == RECORD_FORK || record->kind == RECORD_EXIT ||
 				     (record->kind == RECORD_COMM && record->comm.exec);

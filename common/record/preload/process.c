@@ -195,7 +195,8 @@ static void load(void)
 	next__examine_operators();
 	if (!link__read_settings(&process.settings))
 		return;
-	process.is_confined = seccomp__count_filters() != process.settings.nr_seccomp_filters;
+	process.is_confined =
+		seccomp__count_filters(OWN_STATUS) != process.settings.nr_seccomp_filters;
 	if (process.is_confined)
 		return;
 	process.presence = map_tables();

@@ -6,14 +6,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define OWN_STATUS "/proc/self/status"
+
 /*
- * Of this process, or -1 if unknown. Before Linux 5.9 it is the mode, which shows only the first.
+ * Of a thread, or -1 if unknown. Before Linux 5.9 it is the mode, which shows only the first.
  * It allocates nothing, and calls nothing that a sanitizer intercepts.
  */
-static inline int32_t seccomp__count_filters(void)
+static inline int32_t seccomp__count_filters(const char *status_path)
 {
 	char status[8192];
-	long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+	long fd = syscall(SYS_openat, AT_FDCWD, status_path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return -1;
 	const char *end = status + syscall(SYS_read, fd, status, sizeof(status));

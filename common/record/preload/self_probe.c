@@ -79,7 +79,8 @@ void self_probe__run(const struct thread *thread, struct tick_report *tick)
 	if (!process.settings.probe_size || !is_turn_of(tick) ||
 	    !predict_access(thread, tick, &access))
 		return;
-	if (restrictions() != first_restrictions) {
+	if ((process.channel->troubles & TROUBLE_NO_PROBES) ||
+	    restrictions() != first_restrictions) {
 		channel__note_trouble(process.channel, TROUBLE_NO_PROBES);
 		return;
 	}
