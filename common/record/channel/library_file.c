@@ -12,6 +12,7 @@
 #include "common/base/embed.h"
 #include "common/base/file.h"
 #include "common/base/hashmap.h"
+#include "common/base/paths.h"
 #include "common/base/text.h"
 #include "common/record/preload/channel.h"
 
@@ -27,11 +28,15 @@ static char *cache_folder(void)
 	if (geteuid() == 0)
 		return xstrdup("/var/cache/c2c");
 	const char *home = getenv("HOME");
-	if (!home || *home != '/')
-		return NULL;
-	AUTO_FREE char *parent = xasprintf("%s/.cache", home);
-	mkdir(parent, 0700);
-	return xasprintf("%s/c2c", parent);
+	return home && *home == '/' ? xasprintf("%s/.cache/c2c", home) : NULL;
+}
+
+/* A small container may lack even /var. Other users must get through, whatever the umask. */
+static void make_parents(const char *path)
+{
+	mode_t old_mask = umask(S_IWGRP | S_IWOTH);
+	error__free(path__make_parents(path));
+	umask(old_mask);
 }
 
 /* Whoever can write to it runs code in the command. LD_PRELOAD cannot quote a name. */
@@ -70,11 +75,13 @@ static void write_library(const char *path)
 static char *keep_in_cache(void)
 {
 	AUTO_FREE char *folder = cache_folder();
-	if (!folder || (mkdir(folder, 0755) == 0 && chmod(folder, 0755)) ||
-	    !is_fit_for_code(folder))
+	if (!folder)
 		return NULL;
 	AUTO_FREE char *path = xasprintf("%s/" FILE_NAME "-%016" PRIx64 ".so", folder,
 					 hash__bytes(library_image, LIBRARY_SIZE));
+	make_parents(path);
+	if (!is_fit_for_code(folder))
+		return NULL;
 	if (holds_library(path))
 		return TAKE(path);
 	write_library(path);

@@ -93,7 +93,7 @@ static struct thread *add_thread(int32_t tid, struct address_range stack)
 	*thread = (struct thread){ .slot = &channel->slots[index],
 				   .stack = stack,
 				   .libc_tid = libc_tid() };
-	struct thread_facts *facts = &thread->slot->facts;
+	struct thread_facts *facts = &channel->slots[index].facts;
 	facts->tid = tid;
 	facts->stamp = channel__stamp(&process.settings);
 	facts->thread_pointer = (uintptr_t)__builtin_thread_pointer();
