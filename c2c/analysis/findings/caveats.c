@@ -182,7 +182,8 @@ static const char *explain_unsampled(const struct builder *builder, double share
 	const char *name = collector__info(builder->collector, INFO_UNSAMPLED);
 	const char *advice =
 		report__is_by_signal(builder->report)
-			? "The signal sampler cannot enter static or set-user-ID programs, and "
+			? "The signal sampler cannot enter static, sandboxed or set-user-ID "
+			  "programs, and "
 			  "misses very brief ones; see `c2c doctor` for how to permit the timer."
 			: "The kernel stops sampling a set-user-ID program; record that one as "
 			  "its own user, or with -a. For very brief processes, raise -F.";
