@@ -44,7 +44,8 @@ def test_verdict_and_names(guest, name):
 
 @pytest.mark.parametrize("name", FALSELY_SHARED)
 def test_a_fixed_twin_raises_no_alarm(guest, name):
-    report = guest.record(f"{ON_TWO_CORES} {name}_fixed")
+    # An emulated prober often comes too late, most of all while it is new to the code.
+    report = guest.record(f"-F 1000 {ON_TWO_CORES} {name}_fixed")
     assert report["totals"]["probes"] > 20
     assert not false_alarm(workload(name), True, report["findings"])
 
@@ -120,7 +121,7 @@ def test_all_cpus(guest):
 def test_chosen_cpus(guest):
     assert_placed(record_beside(guest, "placed 60 2 3 0", "-C 2,3 sleep 2"), [0], [1])
     # Probes see the rival's writes, though it runs on a CPU that is not sampled.
-    [finding] = record_beside(guest, "placed 60 2 3 0", "-C 2 sleep 1")["findings"]
+    [finding] = record_beside(guest, "placed 60 2 3 0", "-C 2 sleep 3")["findings"]
     assert finding["verdict"] == "false-sharing"
     assert sampled_cpus(guest) == [2]
 
