@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/event/stretch.h"
+#include "common/record/cpu_time.h"
 #include "common/record/engines/timer.h"
 #include "common/record/target/procfs.h"
 #include "common/record/target/usage.h"
@@ -253,16 +254,9 @@ static uint64_t command_user_ns(const struct ledger *ledger)
 	return user_ns;
 }
 
-static uint64_t own_cpu_time_ns(void)
-{
-	struct timespec used;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
-}
-
 static struct stretch take_reading(struct ledger *ledger)
 {
-	uint64_t cost_from_ns = own_cpu_time_ns();
+	uint64_t cost_from_ns = cpu_time__of_thread_ns();
 	struct counts now = { .time_ns = clock__now_ns() };
 	struct sums sums = { .stretch = { .from_ns = ledger->last.time_ns,
 					  .until_ns = now.time_ns } };
@@ -276,7 +270,7 @@ static struct stretch take_reading(struct ledger *ledger)
 	ledger->last = now;
 	ledger->user_ns = MAX(ledger->threads_user_ns, command_user_ns(ledger));
 
-	uint64_t affordable_ns = (own_cpu_time_ns() - cost_from_ns) * COST_FACTOR;
+	uint64_t affordable_ns = (cpu_time__of_thread_ns() - cost_from_ns) * COST_FACTOR;
 	uint64_t useful_ns = (now.time_ns - ledger->start_ns) / STRETCHES_PER_RUN;
 	ledger->due_ns = now.time_ns + MAX(SHORTEST_STRETCH_NS, MAX(affordable_ns, useful_ns));
 	return sums.stretch;
