@@ -71,6 +71,7 @@ struct code_location {
 	const struct source_frame *own;
 	/* The library function that `own` called and that made the access, or NULL. */
 	const char *through;
+	bool in_allocator; /* it keeps the heap's own books, as inside malloc or free */
 };
 
 /* One thread's accesses from one site to the same bytes of one line. */
@@ -78,7 +79,7 @@ struct use {
 	const struct thread *thread;
 	const struct code_location *code;
 	uint64_t vaddr;	  /* in the thread's own address space */
-	uint64_t time_ns; /* of one of the accesses */
+	uint64_t time_ns; /* of an access that met the object which was fought over */
 	uint8_t offset;	  /* in the line */
 	uint8_t size;
 	uint8_t flags;	 /* as in struct access; ACCESS_WATCHED if only watchpoints saw it */

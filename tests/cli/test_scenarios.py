@@ -25,6 +25,7 @@ VERDICTS = {
     "naps": {FALSE},
     "estimate": {FALSE},
     "server": {FALSE},
+    "brief-blocks": {FALSE},
 } | dict.fromkeys([
     "padded", "read-only", "phases", "swapped-blocks", "quick-swaps", "quick-jobs", "brief-turns",
     "clock-turns", "brief-table-turns", "rare-writer", "many-jobs", "two-stages", "relay",
@@ -45,3 +46,11 @@ def test_verdicts(scenario, cpus, probes):
     simulate(scenario, ticks=cpus * MILLISECONDS[cpus], threads=cpus, probes=probes)
     expected = (VERDICTS if probes else VERDICTS | WITHOUT_PROBES)[scenario]
     assert {finding["verdict"] for finding in report()["findings"]} == expected
+
+
+@pytest.mark.parametrize("seed", range(1, 21))
+def test_blocks_that_succeed_each_other_in_one_place_are_one_named_object(seed):
+    simulate("brief-blocks", seed=seed)
+    [finding] = report()["findings"]
+    assert [each["kind"] for each in finding["objects"]] == ["heap"]
+    assert finding["identity"].startswith("heap:") and "of them" not in finding["title"]

@@ -147,6 +147,15 @@ def test_a_contended_block_from_a_busy_site_keeps_its_name(programs, when, engin
     finding = report()["findings"][0]
     assert finding["verdict"] == "false-sharing"
     assert "new_scores" in finding["identity"] and "struct scores" in finding["title"]
+    assert {"home", "away"} <= {field["path"] for field in finding["objects"][0]["fields"]}
+    assert "side by side" not in str(finding["advice"])
+
+
+def test_an_untracked_block_does_not_take_the_type_that_the_allocator_gives_it(programs):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("contention needs two CPUs")
+    record(programs["busy_site"], "brief", flags=["--engine", "timer", "--no-heap"])
+    assert report()["findings"][0]["title"].startswith("struct scores in")
 
 
 def test_a_child_without_the_environment_is_mentioned():

@@ -144,6 +144,13 @@ static struct action interleaved(struct moment now)
 	return write_word(now.random % (BLOCK_SIZE / WORD / 2) * 2 + now.thread);
 }
 
+static struct action brief_blocks(struct moment now)
+{
+	return (struct action){ .vaddr = SCENARIO_BRIEF + (uint64_t)now.thread % 8 * WORD +
+					 (uint64_t)now.thread / 8 * LINE,
+				.writes = true };
+}
+
 static struct action whole_block(struct moment now)
 {
 	return write_word(now.random % (BLOCK_SIZE / WORD));
@@ -282,6 +289,7 @@ const struct scenario scenarios[] = {
 	{ .name = "own-tables", .act = padded, .loses_addresses = true, .own_tables = true },
 	{ .name = "unprobed-reader", .act = private_reads_and_writes, .unprobed_reads = true },
 	{ .name = "estimate", .act = false_sharing, .serial_windows = true },
+	{ .name = "brief-blocks", .act = brief_blocks, .brief_blocks = true },
 	{ .name = "server", .act = server },
 	{ 0 },
 };

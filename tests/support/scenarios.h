@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define SCENARIO_HEAP UINT64_C(0x100000000000)
+#define SCENARIO_BRIEF (SCENARIO_HEAP + SCENARIO_HEAP_SIZE / 2)
 
 enum {
 	SCENARIO_LINE = 64,
@@ -56,6 +57,8 @@ struct scenario {
 	bool own_tables;     /* what is lost is an index into each thread's own array */
 	bool unprobed_reads; /* as where the signal sampler cannot foresee their addresses */
 	bool serial_windows;
+	bool brief_blocks; /* SCENARIO_BRIEF holds a new block every millisecond; see synth_timer.c
+			    */
 	bool same_values;  /* writes change no byte */
 	bool rivals_wait;  /* for a paused thread */
 	bool by_the_clock; /* turns move on while a thread is paused */

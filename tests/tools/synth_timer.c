@@ -73,7 +73,7 @@ static struct error *start_process(struct simulation *sim)
 {
 	static const char *const events[] = {
 		EVENT_TIMER_LOADS, EVENT_TIMER_STORES, EVENT_TIMER_OTHER,   EVENT_PROBE,
-		EVENT_WATCH_HIT,   EVENT_HEAP_BLOCK,   EVENT_SERIAL_WINDOW,
+		EVENT_WATCH_HIT,   EVENT_HEAP_BLOCK,   EVENT_SERIAL_WINDOW, EVENT_HEAP_FREE,
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		recording__add_event(sim->recording, events[i], PAYLOAD_SAMPLE);
@@ -283,9 +283,32 @@ static void add_burst(struct simulation *sim, uint64_t now_ns, bool first)
 	}
 }
 
+/* As from a busy site: some blocks go unreported, and others keep only their innermost frames. */
+static void add_brief_block(struct simulation *sim, uint64_t ms)
+{
+	uint64_t fate = hash__pair(ms / 16, sim->seed) % 4;
+	if (fate == 0)
+		return;
+	struct time_payload life = { START_NS + ms * NS_PER_MS,
+				     START_NS + (ms + 1) * NS_PER_MS - 1 };
+	struct block_payload block = {
+		.size = SCENARIO_MAX_THREADS * SCENARIO_WORD,
+		.allocated_ns = life.start_ns,
+		.nr_frames = fate == 1 ? 1 : 2,
+		.frames = { (uintptr_t)add_brief_block + 1, (uintptr_t)add_block + 1 },
+	};
+	struct sample sample = { .tid = PID, .vaddr = SCENARIO_BRIEF, .time_ns = life.start_ns };
+	block_payload__encode(&block, &sim->payload);
+	emit(sim, EVENT_HEAP_BLOCK, sample);
+	time_payload__encode(&life, &sim->payload);
+	emit(sim, EVENT_HEAP_FREE, sample);
+}
+
 static void add_recorder_events(struct simulation *sim, uint64_t ms)
 {
 	uint64_t now_ns = START_NS + ms * NS_PER_MS;
+	if (sim->scenario->brief_blocks)
+		add_brief_block(sim, ms);
 	if (ms % 102 == 50)
 		add_burst(sim, now_ns, ms == 50);
 	if (in_serial_window(sim, ms) && !in_serial_window(sim, ms - 1)) {

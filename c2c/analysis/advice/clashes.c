@@ -128,6 +128,20 @@ static int compare_clashes(const void *left, const void *right)
 	return a->low != b->low ? COMPARE(a->low, b->low) : COMPARE(a->high, b->high);
 }
 
+/* A block lies over another region only in a different lifetime, which makes them no neighbours. */
+static bool is_displaced_by(const struct touch *touch, const struct touch *other)
+{
+	const struct data_object *block = &other->region->found;
+	return touch->region != other->region && block->kind == OBJECT_HEAP && block->block &&
+	       touch->use->vaddr - block->vaddr < block->size;
+}
+
+static bool coexist(const struct cell *a, const struct cell *b)
+{
+	return !is_displaced_by(a->part->touch, b->part->touch) &&
+	       !is_displaced_by(b->part->touch, a->part->touch);
+}
+
 static void pair_with_neighbours(struct clashes *clashes, size_t index)
 {
 	const struct cell *low = &clashes->cells.items[index];
@@ -136,7 +150,7 @@ static void pair_with_neighbours(struct clashes *clashes, size_t index)
 		if (high->part->touch->line != low->part->touch->line)
 			break;
 		if (high->line_offset - low->line_offset < (int64_t)low->part->path.size ||
-		    !(disturbs(low, high) || disturbs(high, low)))
+		    !(disturbs(low, high) || disturbs(high, low)) || !coexist(low, high))
 			continue;
 		struct clash clash = { .low = low, .high = high };
 		find_parting(&clash);

@@ -1,7 +1,22 @@
 #include "c2c/analysis/findings/uses.h"
 
+#include "c2c/analysis/judge/occupant.h"
+
 enum {
 	KIND_FLAGS = ACCESS_READ | ACCESS_WRITE | ACCESS_LOCKED | ACCESS_SIZE_UNKNOWN
+};
+
+/* A use, while its accesses are being added. */
+struct draft {
+	struct use use;
+	/* Of the accesses that had a cost, or of all while there is none. */
+	struct ballot ballot;
+};
+
+struct drafts {
+	struct draft *items;
+	size_t len;
+	size_t capacity;
 };
 
 static int compare_uses(const void *a, const void *b)
@@ -27,25 +42,47 @@ static struct use start_use(const struct builder *builder, const struct access *
 		.thread = access->thread,
 		.code = namer__locate(builder->namer, access->site),
 		.vaddr = access->vaddr,
-		.time_ns = access->time_ns,
 		.offset = access__offset(access, builder->scale),
 		.size = access->size,
 		.flags = (access->flags & KIND_FLAGS) | ACCESS_WATCHED,
 	};
 }
 
-static void add_access(struct use *use, const struct access *access,
+static void add_access(struct draft *draft, const struct access *access,
 		       const struct judged_access *judged, const struct scale *scale)
 {
+	struct use *use = &draft->use;
+	bool has_cost = judged->cost > 0 && !(access->flags & ACCESS_WATCHED);
+	if (has_cost && use->share == 0)
+		draft->ballot = (struct ballot){ 0 };
+	if (has_cost || use->share == 0)
+		ballot__add(&draft->ballot, access);
+
 	use->same_bytes |= judged->same_bytes;
 	if (access->flags & ACCESS_WATCHED)
 		return;
 	use->flags &= ~ACCESS_WATCHED;
 	use->samples++;
 	use->share += judged->cost / scale->total_cost;
-	/* Halfway through, an object is surest to be the one that was fought over. */
-	if (powerof2(use->samples) && judged->cost > 0)
-		use->time_ns = access->time_ns;
+}
+
+static bool is_heap_block(const struct data_object *object)
+{
+	return object->kind == OBJECT_HEAP && object->block;
+}
+
+/* What befell a contended block's place before and after its life has no part in the finding. */
+static bool is_between_lives(const struct use *use, const struct occupant *occupant,
+			     const struct occupants *contended)
+{
+	if (use->share > 0 || is_heap_block(&occupant->object))
+		return false;
+	vec__for_each(block, contended) {
+		if (use->code->in_allocator ||
+		    use->vaddr - block->object.vaddr < block->object.size)
+			return true;
+	}
+	return false;
 }
 
 /* A guessed size ends where the next access begins. */
@@ -61,14 +98,21 @@ static void trim_guessed_sizes(struct contended_line *line)
 	}
 }
 
-void uses__gather(const struct builder *builder, const struct judged_line *judged,
-		  struct contended_line *line)
+static int compare_drafts(const void *a, const void *b)
 {
-	AUTO_VEC(struct use) uses = { 0 };
+	const struct use *x = &((const struct draft *)a)->use;
+	const struct use *y = &((const struct draft *)b)->use;
+	return COMPARE(y->share, x->share) ?: compare_uses(x, y);
+}
+
+/* The costliest come first. */
+static struct drafts draft_uses(const struct builder *builder, const struct judged_line *judged)
+{
+	struct drafts drafts = { 0 };
 	struct hashmap index = { 0 };
-	vec__for_each(access, &line->line->accesses) {
+	vec__for_each(access, &judged->line->accesses) {
 		const struct judged_access *verdict =
-			&judged->accesses[access - line->line->accesses.items];
+			&judged->accesses[access - judged->line->accesses.items];
 		if (verdict->incidental)
 			continue;
 		uint64_t who = (uint64_t)access->thread->id << 32 | access->site->id;
@@ -76,12 +120,35 @@ void uses__gather(const struct builder *builder, const struct judged_line *judge
 				(access->flags & ACCESS_WRITE);
 		union hash_value *number = hashmap__findnew(&index, who, what);
 		if (!number->number) {
-			vec__push(&uses, start_use(builder, access));
-			number->number = uses.len;
+			vec__append(&drafts)->use = start_use(builder, access);
+			number->number = drafts.len;
 		}
-		add_access(vec__at(&uses, number->number - 1), access, verdict, builder->scale);
+		add_access(vec__at(&drafts, number->number - 1), access, verdict, builder->scale);
 	}
 	hashmap__exit(&index);
+	vec__sort(&drafts, compare_drafts);
+	return drafts;
+}
+
+void uses__gather(const struct builder *builder, const struct judged_line *judged,
+		  struct contended_line *line)
+{
+	struct drafts drafts = draft_uses(builder, judged);
+	struct occupants contended = { 0 };
+	AUTO_VEC(struct use) uses = { 0 };
+	vec__for_each(draft, &drafts) {
+		struct use *use = &draft->use;
+		struct occupant occupant =
+			ballot__elect(&draft->ballot, builder->collector->objects, &contended);
+		use->time_ns = occupant.witness->time_ns;
+		if (use->share > 0 && is_heap_block(&occupant.object) &&
+		    !occupants__contain(&contended, &occupant))
+			vec__push(&contended, occupant);
+		if (!is_between_lives(use, &occupant, &contended))
+			vec__push(&uses, *use);
+	}
+	vec__exit(&contended);
+	vec__exit(&drafts);
 	vec__sort(&uses, compare_uses);
 	arena__keep(builder->arena, &line->uses, &uses);
 	trim_guessed_sizes(line);

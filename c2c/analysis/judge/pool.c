@@ -4,6 +4,7 @@
 
 #include "c2c/analysis/collect/sites.h"
 #include "c2c/analysis/judge/model.h"
+#include "c2c/analysis/judge/occupant.h"
 #include "common/decode/infer.h"
 
 byte_mask line__bytes(uint32_t offset, uint32_t size, const struct scale *scale)
@@ -94,12 +95,19 @@ static const struct access *typical_access(const struct line *line, const struct
 	return leader;
 }
 
-/* An anonymous mapping is no object: it holds whatever an allocator put there. */
-static uint64_t origin_of(const struct data_object *object)
+/* Of the object that the typical access's instruction fought over. */
+static uint64_t origin_of(const struct line *line, const struct access *typical,
+			  struct object_index *objects, const struct scale *scale)
 {
-	const struct map *map = object->place.map;
-	bool named = object->block || object->place.symbol || object->owner || (map && map->shared);
-	return named ? object->origin : 0;
+	struct ballot ballot = { 0 };
+	vec__for_each(access, &line->accesses) {
+		bool is_alike =
+			access->site->ip == typical->site->ip && access__cost(access, scale) > 0;
+		if (is_alike || access == typical)
+			ballot__add(&ballot, access);
+	}
+	struct occupant occupant = ballot__elect(&ballot, objects, &(struct occupants){ 0 });
+	return occupant__origin(&occupant);
 }
 
 /* It is too slight to be a finding, and has no other lines to borrow from. */
@@ -152,10 +160,9 @@ struct pools pools__gather(const struct line_set *set, struct object_index *obje
 		if (!has_rival(line, facts))
 			continue;
 		const struct access *typical = typical_access(line, facts->scale);
-		struct data_object object = object_index__find(objects, typical->thread->process,
-							       typical->vaddr, typical->time_ns);
 		struct pooled_line pooled = { .line = line,
-					      .origin = origin_of(&object),
+					      .origin = origin_of(line, typical, objects,
+								  facts->scale),
 					      .code_key = site__code_key(typical->site) };
 		union hash_value *number = hashmap__findnew(
 			&numbers, pool_key(&pooled, typical->site, facts->scale), 0);

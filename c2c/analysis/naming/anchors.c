@@ -107,8 +107,45 @@ static int compare_anchors(const void *left, const void *right)
 	return COMPARE(a->offset, b->offset);
 }
 
+static void anchor_touches(struct placer *placer, bool in_allocator, size_t *budget)
+{
+	vec__for_each(touch, &placer->region->touches) {
+		const struct code_location *code = (*touch)->use->code;
+		if (code->in_allocator != in_allocator)
+			continue;
+		struct pointee_list pointees =
+			namer__find_pointees(placer->namer, code->site, budget);
+		vec__for_each(pointee, &pointees)
+			anchor_touch(placer, *touch, pointee);
+	}
+}
+
+static bool is_used_by_program(const struct region *region, const struct anchor *anchor)
+{
+	vec__for_each(touch, &region->touches) {
+		const struct code_location *code = (*touch)->use->code;
+		if (!code->in_allocator && !code->own->system &&
+		    (*touch)->offset - anchor->offset < anchor->type->size)
+			return true;
+	}
+	return false;
+}
+
+/* The allocator's view of a free block says nothing of what the block holds while in use. */
+static void anchor_allocator(struct placer *placer, size_t *budget)
+{
+	anchor_touches(placer, true, budget);
+	size_t kept = 0;
+	vec__for_each(anchor, &placer->anchors) {
+		if (!is_used_by_program(placer->region, anchor))
+			placer->anchors.items[kept++] = *anchor;
+	}
+	placer->anchors.len = kept;
+}
+
 void placer__gather_anchors(struct placer *placer, size_t *budget)
 {
+	anchor_allocator(placer, budget);
 	const struct region *region = placer->region;
 	const struct map *map = region->found.place.map;
 	if (region->allocation && !(region->shared && map->file_offset)) {
@@ -120,12 +157,7 @@ void placer__gather_anchors(struct placer *placer, size_t *budget)
 				add_anchor(placer, anchor);
 		}
 	}
-	vec__for_each(touch, &region->touches) {
-		struct pointee_list pointees =
-			namer__find_pointees(placer->namer, (*touch)->use->code->site, budget);
-		vec__for_each(pointee, &pointees)
-			anchor_touch(placer, *touch, pointee);
-	}
+	anchor_touches(placer, false, budget);
 	vec__sort(&placer->anchors, compare_anchors);
 }
 

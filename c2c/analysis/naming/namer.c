@@ -1,3 +1,4 @@
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "c2c/analysis/naming/survey.h"
@@ -98,6 +99,19 @@ static const char *name_callee(struct namer *namer, const struct source_frame *c
 	return strstr(name, "atomic") ? NULL : name;
 }
 
+/* Also under the prefixes of an allocator's inner functions, as in _int_free. */
+static bool keeps_the_heap(const char *function)
+{
+	static const char *const patterns[] = { "*malloc",	   "*calloc", "*realloc",
+						"*memalign",	   "*free",   "operator new*",
+						"operator delete*" };
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+		if (fnmatch(patterns[i], function, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
 const struct code_location *namer__locate(struct namer *namer, const struct site *site)
 {
 	union hash_value *known = hashmap__findnew(&namer->locations, (uintptr_t)site, 0);
@@ -121,6 +135,7 @@ const struct code_location *namer__locate(struct namer *namer, const struct site
 				code->through =
 					own ? name_callee(namer, vec__last(&frames), &at) : NULL;
 			}
+			code->in_allocator |= own == SIZE_MAX && keeps_the_heap(frame->function);
 			vec__push(&frames, *frame);
 		}
 	}

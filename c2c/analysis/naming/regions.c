@@ -234,24 +234,52 @@ static uint64_t key_of(const struct region *region)
 	if (region->shared || region->scattered)
 		return 0;
 	uint32_t space = found->kind == OBJECT_KERNEL ? 0 : region->process->id;
-	return hash__pair(hash__pair(space, found->vaddr),
-			  found->block ? found->block->allocated_ns : 0);
+	/* Blocks that succeed each other in one place are no neighbours, but one object. */
+	return hash__pair(hash__pair(space, found->vaddr), found->block ? found->size : 0);
+}
+
+/* The tracker keeps only the innermost frames of some blocks. */
+static bool stacks_agree(const struct block_payload *a, const struct block_payload *b)
+{
+	size_t nr_common = MIN(a->nr_frames, b->nr_frames);
+	return nr_common && !memcmp(a->frames, b->frames, nr_common * sizeof(*a->frames));
+}
+
+/* A heap block goes by its place alone, unless a block from other calls has been there. */
+static union hash_value *findnew_entry(struct hashmap *known, const struct region *outlined)
+{
+	const struct data_object *found = &outlined->found;
+	if (found->kind == OBJECT_HEAP && found->block) {
+		union hash_value *entry = hashmap__findnew(known, 0, key_of(outlined));
+		const struct region *first = entry->pointer;
+		if (!first || stacks_agree(first->found.block, found->block))
+			return entry;
+	}
+	return hashmap__findnew(known, outlined->family, key_of(outlined));
+}
+
+/* Of the processes that share a mapping, the one that mapped it first speaks for it. */
+static bool speaks_for(const struct region *outlined, const struct region *region)
+{
+	const struct block_payload *block = outlined->found.block;
+	const struct block_payload *known = region->found.block;
+	if (block && region->shared)
+		return !known || block->allocated_ns < known->allocated_ns;
+	return block && known && block->nr_frames > known->nr_frames;
 }
 
 static struct region *findnew_region(struct namer *namer, struct survey *survey,
 				     struct hashmap *known, const struct region *outlined)
 {
-	union hash_value *value = hashmap__findnew(known, outlined->family, key_of(outlined));
+	union hash_value *value = findnew_entry(known, outlined);
 	struct region *region = value->pointer;
 	if (!region) {
 		region = value->pointer = arena__copy(&namer->scratch, outlined, sizeof(*outlined));
 		vec__push(&survey->regions, region);
 	}
-	/* Of the processes that share a mapping, the one that mapped it first speaks for it. */
-	const struct block_payload *block = outlined->found.block;
-	if (region->shared && block &&
-	    (!region->found.block || block->allocated_ns < region->found.block->allocated_ns)) {
+	if (speaks_for(outlined, region)) {
 		region->found = outlined->found;
+		region->family = outlined->family;
 		region->process = outlined->process;
 		region->time_ns = outlined->time_ns;
 	}
