@@ -51,6 +51,12 @@ static inline uint64_t hash__pair(uint64_t key0, uint64_t key1)
 	return mixed ^ mixed >> 32;
 }
 
+/* The top `bits` bits of a multiplicative hash. */
+static inline uint64_t hash__bits(uint64_t value, unsigned bits)
+{
+	return value * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 static inline uint8_t hashmap__tag(uint64_t hash)
 {
 	return hash >> 56 | 1;

@@ -28,6 +28,16 @@ struct data_object {
 	uint64_t tls_offset; /* of a thread-local, in the block of `place.dso` */
 };
 
+static inline bool data_object__is_heap_block(const struct data_object *object)
+{
+	return object->kind == OBJECT_HEAP && object->block;
+}
+
+static inline bool data_object__holds(const struct data_object *object, uint64_t vaddr)
+{
+	return vaddr - object->vaddr < object->size;
+}
+
 struct object_index;
 
 struct object_index *object_index__new(struct machine *machine);

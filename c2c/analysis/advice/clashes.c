@@ -132,8 +132,8 @@ static int compare_clashes(const void *left, const void *right)
 static bool is_displaced_by(const struct touch *touch, const struct touch *other)
 {
 	const struct data_object *block = &other->region->found;
-	return touch->region != other->region && block->kind == OBJECT_HEAP && block->block &&
-	       touch->use->vaddr - block->vaddr < block->size;
+	return touch->region != other->region && data_object__is_heap_block(block) &&
+	       data_object__holds(block, touch->use->vaddr);
 }
 
 static bool coexist(const struct cell *a, const struct cell *b)

@@ -66,20 +66,14 @@ static void add_access(struct draft *draft, const struct access *access,
 	use->share += judged->cost / scale->total_cost;
 }
 
-static bool is_heap_block(const struct data_object *object)
-{
-	return object->kind == OBJECT_HEAP && object->block;
-}
-
 /* What befell a contended block's place before and after its life has no part in the finding. */
 static bool is_between_lives(const struct use *use, const struct occupant *occupant,
 			     const struct occupants *contended)
 {
-	if (use->share > 0 || is_heap_block(&occupant->object))
+	if (use->share > 0 || data_object__is_heap_block(&occupant->object))
 		return false;
 	vec__for_each(block, contended) {
-		if (use->code->in_allocator ||
-		    use->vaddr - block->object.vaddr < block->object.size)
+		if (use->code->in_allocator || data_object__holds(&block->object, use->vaddr))
 			return true;
 	}
 	return false;
@@ -141,7 +135,7 @@ void uses__gather(const struct builder *builder, const struct judged_line *judge
 		struct occupant occupant =
 			ballot__elect(&draft->ballot, builder->collector->objects, &contended);
 		use->time_ns = occupant.witness->time_ns;
-		if (use->share > 0 && is_heap_block(&occupant.object) &&
+		if (use->share > 0 && data_object__is_heap_block(&occupant.object) &&
 		    !occupants__contain(&contended, &occupant))
 			vec__push(&contended, occupant);
 		if (!is_between_lives(use, &occupant, &contended))

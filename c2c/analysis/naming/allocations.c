@@ -64,17 +64,11 @@ static bool is_untyped(const struct type *type)
 	return type->kind == TYPE_OPAQUE || type__is_byte(type);
 }
 
-/* Variables that optimisation removed are still in the DIE of the function as it was written. */
-static Dwarf_Die as_written(struct call_level *level)
-{
-	Dwarf_Die origin;
-	return die__follow(&level->die, DW_AT_abstract_origin, &origin) ? origin : level->die;
-}
-
 /* Whether a local variable points to a struct of that size, as where an opaque handle is made. */
 static bool knows_struct(struct namer *namer, struct call_level *level, uint64_t size)
 {
-	Dwarf_Die function = as_written(level);
+	/* Variables that optimisation removed are still there. */
+	Dwarf_Die function = die__as_written(&level->die);
 	die__for_each_child(die, &function) {
 		if (dwarf_tag(die) != DW_TAG_variable)
 			continue;
@@ -119,7 +113,7 @@ static void add_type(struct pointees *found, const struct type *type, bool own)
 static void add_first_argument(struct namer *namer, struct call_level *level,
 			       struct pointees *found)
 {
-	Dwarf_Die function = as_written(level);
+	Dwarf_Die function = die__as_written(&level->die);
 	die__for_each_child(die, &function) {
 		const char *name = dwarf_diename(die);
 		if (dwarf_tag(die) == DW_TAG_template_type_parameter && name &&

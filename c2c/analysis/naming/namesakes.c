@@ -222,12 +222,9 @@ static void find_functions(struct namer *namer, struct debuginfo *info, Dwarf_Di
 			vec__push(&found->all, declare_function(info, &each->function));
 }
 
-/* The DIE as written, which all copies of a function in a unit lead back to. */
 static uintptr_t origin_of(Dwarf_Die *function)
 {
-	Dwarf_Die origin;
-	return (uintptr_t)(die__follow(function, DW_AT_abstract_origin, &origin) ? origin.addr
-										 : function->addr);
+	return (uintptr_t)die__as_written(function).addr;
 }
 
 struct standing namesakes__of_function(struct namer *namer, struct debuginfo *info,

@@ -16,6 +16,7 @@
 #include <sys/un.h>
 
 #include "common/base/clock.h"
+#include "common/base/hashmap.h"
 #include "common/event/payload.h"
 #include "common/record/preload/shadow.h"
 
@@ -220,15 +221,9 @@ static inline uint64_t channel__stamp(const struct channel_settings *settings)
 	return count;
 }
 
-/* The top `bits` bits of a multiplicative hash. */
-static inline uint64_t channel__hash(uint64_t value, unsigned bits)
-{
-	return value * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
-}
-
 static inline _Atomic uint64_t *channel__block_doubt(struct channel *channel, uint64_t address)
 {
-	return &channel->block_doubts[channel__hash(address, CHANNEL_DOUBT_BITS)];
+	return &channel->block_doubts[hash__bits(address, CHANNEL_DOUBT_BITS)];
 }
 
 static inline socklen_t channel__socket_address(const struct channel_settings *settings,
@@ -249,7 +244,7 @@ static inline uint64_t recipe__key(uint64_t ip, int32_t tid)
 
 static inline struct recipe *channel__recipe(struct channel *channel, uint64_t key)
 {
-	return &channel->recipes[channel__hash(key, CHANNEL_RECIPE_BITS)];
+	return &channel->recipes[hash__bits(key, CHANNEL_RECIPE_BITS)];
 }
 
 static inline void channel__note_trouble(struct channel *channel, enum channel_trouble trouble)

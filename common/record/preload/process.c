@@ -227,22 +227,17 @@ static void try_to_join(void)
 
 static _Atomic uint32_t *own_user_count(void)
 {
-	uint64_t index = channel__hash((uintptr_t)__builtin_thread_pointer(), USER_COUNT_BITS);
+	uint64_t index = hash__bits((uintptr_t)__builtin_thread_pointer(), USER_COUNT_BITS);
 	return &process.presence->users[index].count;
-}
-
-static bool is_at_work(void)
-{
-	return process.presence && process.presence->channel;
 }
 
 bool process__enter(void)
 {
-	if (!is_at_work())
+	if (!process__is_at_work())
 		try_to_join();
-	if (is_at_work()) {
+	if (process__is_at_work()) {
 		++*own_user_count();
-		if (is_at_work())
+		if (process__is_at_work())
 			return true;
 		--*own_user_count();
 	}
@@ -302,6 +297,6 @@ static void start_sampling(void)
 __attribute__((constructor)) static void start_process(void)
 {
 	start_sampling();
-	if (is_at_work())
+	if (process__is_at_work())
 		pthread_atfork(before_fork, after_fork_in_parent, start_sampling);
 }

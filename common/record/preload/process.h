@@ -65,6 +65,11 @@ struct APART process {
 
 extern HIDDEN struct process process;
 
+static inline bool process__is_at_work(void)
+{
+	return process.presence && process.presence->channel;
+}
+
 /* Joins the recording if it has not tried yet. Returns false if the library is not at work. */
 bool process__enter(void);
 void process__leave(void);

@@ -45,7 +45,7 @@ static bool is_turn_of(const struct tick_report *tick)
 	/* The scheduler ticks at whole multiples of its period. */
 	uint64_t tick_ns = process.settings.tick_ns;
 	uint64_t number = (tick->time_ns + tick_ns / 4) / tick_ns;
-	uint64_t choice = channel__hash(number, 16);
+	uint64_t choice = hash__bits(number, 16);
 	bool bit_is_set = tick->cpu & 1 << choice % process.settings.cpu_bits;
 	return bit_is_set == (choice > INT16_MAX);
 }

@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/base/hashmap.h"
+
 enum {
 	SHADOW_BITS = 23,
 	SHADOW_GRANULE_SHIFT = 4,
@@ -72,20 +74,15 @@ struct shadow {
 	_Atomic uint64_t words[1 << SHADOW_BITS];
 };
 
-static inline uint64_t address_filter__bit(uint64_t address)
-{
-	return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FILTER_BITS);
-}
-
 static inline bool address_filter__may_hold(const struct address_filter *filter, uint64_t address)
 {
-	uint64_t bit = address_filter__bit(address);
+	uint64_t bit = hash__bits(address, FILTER_BITS);
 	return filter->bits[bit / 64] >> bit % 64 & 1;
 }
 
 static inline void address_filter__add(struct address_filter *filter, uint64_t address)
 {
-	uint64_t bit = address_filter__bit(address);
+	uint64_t bit = hash__bits(address, FILTER_BITS);
 	if (!address_filter__may_hold(filter, address))
 		filter->bits[bit / 64] |= UINT64_C(1) << bit % 64;
 }

@@ -39,7 +39,7 @@ uintptr_t sites__find_outer_caller(const struct allocation *allocation)
 		return 0;
 	bool from_fp = rule.cfa & RULE_FROM_FP;
 	uintptr_t offset = (rule.cfa & ~RULE_FLAGS) + rule.return_address * sizeof(uintptr_t);
-	_Atomic uint64_t *entry = &sites__callers[channel__hash(caller->pc, CALLER_BITS)];
+	_Atomic uint64_t *entry = &sites__callers[hash__bits(caller->pc, CALLER_BITS)];
 	if (!*entry && offset < UINT16_MAX)
 		*entry = caller->pc << 16 | offset | (from_fp ? CALLER_FROM_FP : 0);
 	return frame__code_address(
@@ -61,7 +61,7 @@ struct site *sites__findnew(struct shadow *shadow, const struct allocation *allo
 {
 	uint64_t key = site__key(allocation, outer_caller);
 	for (uint32_t probe = 0; probe < MAX_PROBES; probe++) {
-		uint32_t index = (channel__hash(key, SITE_BITS) + probe) % (1 << SITE_BITS);
+		uint32_t index = (hash__bits(key, SITE_BITS) + probe) % (1 << SITE_BITS);
 		struct site *site = &shadow->sites[index];
 		uint64_t found = site->key;
 		if (!found)

@@ -29,7 +29,7 @@ extern HIDDEN _Atomic uint64_t sites__callers[1 << CALLER_BITS];
 ALWAYS_INLINE uint64_t site__key(const struct allocation *allocation, uintptr_t outer_caller)
 {
 	uint64_t kind = allocation->call | allocation->alignment_log2 << 3;
-	return channel__hash(allocation->caller.pc, 64) + outer_caller + (kind << 48);
+	return hash__bits(allocation->caller.pc, 64) + outer_caller + (kind << 48);
 }
 
 /* Two frames do not see past a busy wrapper of wrappers, but a rare caller tends to differ here. */
@@ -51,15 +51,15 @@ ALWAYS_INLINE const struct site *sites__find_at_once(const struct shadow *shadow
 						     const struct allocation *allocation)
 {
 	const struct frame *caller = &allocation->caller;
-	uint64_t entry = atomic_load_explicit(
-		&sites__callers[channel__hash(caller->pc, CALLER_BITS)], memory_order_relaxed);
+	uint64_t entry = atomic_load_explicit(&sites__callers[hash__bits(caller->pc, CALLER_BITS)],
+					      memory_order_relaxed);
 	if (UNLIKELY(entry >> 16 != caller->pc))
 		return NULL;
 	uintptr_t base =
 		UNLIKELY(entry & CALLER_FROM_FP) ? caller->fp - CALLER_FROM_FP : caller->sp;
 	uintptr_t outer_caller = *(const uintptr_t *)(base + (uint16_t)entry);
 	uint64_t key = site__key(allocation, frame__code_address(outer_caller));
-	const struct site *site = &shadow->sites[channel__hash(key, SITE_BITS)];
+	const struct site *site = &shadow->sites[hash__bits(key, SITE_BITS)];
 	return LIKELY(atomic_load_explicit(&site->key, memory_order_relaxed) == key) ? site : NULL;
 }
 

@@ -68,7 +68,7 @@ static void copy_rule(struct cached_rule *to, uint64_t key_xor_rule, uint64_t ru
 
 union frame_rule stacks__find_rule(uintptr_t return_address)
 {
-	uint64_t key = channel__hash(return_address ^ generation, 64);
+	uint64_t key = hash__bits(return_address ^ generation, 64);
 	struct cached_rule *pair = rules[key >> (64 - RULE_BITS)];
 	union frame_rule rule;
 	for (int i = 0; i < 2; i++) {

@@ -25,8 +25,7 @@ static bool has_no_users(const void *ctx UNUSED)
 static bool close_doors(void)
 {
 	/* After vfork() the memory is the parent's. */
-	return process.presence && process.presence->channel &&
-	       syscall(SYS_getpid) == process.image.pid &&
+	return process__is_at_work() && syscall(SYS_getpid) == process.image.pid &&
 	       atomic_exchange(&process.presence->channel, NULL);
 }
 
@@ -64,8 +63,8 @@ bool process__withdraw(enum channel_trouble why)
 
 bool process__make_room(void)
 {
-	return process.presence && process.presence->channel &&
-	       system__limit_of(RLIMIT_AS) != RLIM_INFINITY && process__withdraw(TROUBLE_NO_MEMORY);
+	return process__is_at_work() && system__limit_of(RLIMIT_AS) != RLIM_INFINITY &&
+	       process__withdraw(TROUBLE_NO_MEMORY);
 }
 
 static void open_doors(void)

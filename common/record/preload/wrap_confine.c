@@ -30,7 +30,7 @@ static void confine(enum channel_trouble why)
 	process.is_confined = true;
 	/* The library is still at work only if this is a vfork()'s child, and then in the parent.
 	 */
-	if (process__withdraw(why) || !process.presence || !process.presence->channel)
+	if (process__withdraw(why) || !process__is_at_work())
 		process.has_withdrawn = true;
 }
 

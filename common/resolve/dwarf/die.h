@@ -1,6 +1,7 @@
 /* Reading one DWARF entry. */
 #pragma once
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
@@ -17,6 +18,13 @@ enum language die__language(Dwarf_Die *die);
 const char *die__string(Dwarf_Die *die, unsigned attribute);
 uint64_t die__number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
 bool die__follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+
+/* The DIE as written, which all inlined and optimised copies in a unit lead back to. */
+static inline Dwarf_Die die__as_written(Dwarf_Die *die)
+{
+	Dwarf_Die origin;
+	return die__follow(die, DW_AT_abstract_origin, &origin) ? origin : *die;
+}
 
 /* The address that a DW_OP_addr or one of its indexed forms pushes. */
 bool die__op_address(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *address);
