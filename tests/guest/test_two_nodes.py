@@ -39,7 +39,9 @@ def guest(request, tmp_path_factory):
 def test_verdict_and_names(guest, name):
     if name == "fs_read_mostly" and guest.image.arch == ARM64:
         pytest.skip("ticks land between the emulator's blocks, and so seldom on this reader's load")
-    assert_verdict(guest.record(f"{ON_TWO_CORES} {name}"), workload(name))
+    # Few emulated probes see this line change, and at its default rate the timer takes few.
+    rate = "-F 1000" if name == "fs_lock_neighbour" else ""
+    assert_verdict(guest.record(f"{rate} {ON_TWO_CORES} {name}"), workload(name))
 
 
 @pytest.mark.parametrize("name", FALSELY_SHARED)
@@ -90,7 +92,9 @@ def paranoid(guest):
 @pytest.mark.parametrize("level", [-1, 0, 1, 2, 3])
 def test_an_ordinary_user_at_each_paranoid_level(guest, paranoid, level):
     paranoid(level)
-    report = guest.record("placed 2 0 3 1", user="user")
+    # Under emulation, few of the signal sampler's ticks give a probe.
+    seconds = 8 if level == 3 else 2
+    report = guest.record(f"placed {seconds} 0 3 1", user="user")
     assert_placed(report, [1], [0, 1])
     assert report["sampler"] == ("signal" if level == 3 else "cpu-clock")
 
