@@ -155,7 +155,9 @@ def test_an_untracked_block_does_not_take_the_type_that_the_allocator_gives_it(p
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("contention needs two CPUs")
     record(programs["busy_site"], "brief", flags=["--engine", "timer", "--no-heap"])
-    assert report()["findings"][0]["title"].startswith("struct scores in")
+    objects = report()["findings"][0]["objects"]
+    assert objects[0]["type"] == "struct scores"
+    assert {field["path"] for field in objects[0]["fields"]} == {"home", "away"}
 
 
 def test_a_child_without_the_environment_is_mentioned():

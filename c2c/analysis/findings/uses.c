@@ -66,14 +66,31 @@ static void add_access(struct draft *draft, const struct access *access,
 	use->share += judged->cost / scale->total_cost;
 }
 
+/* What the uses with a cost have shown of a line. */
+struct fight {
+	struct occupants blocks;
+	bool program_writes; /* as against its allocator */
+};
+
+static void add_to_fight(struct fight *fight, const struct use *use,
+			 const struct occupant *occupant)
+{
+	fight->program_writes |= use->flags & ACCESS_WRITE && !use->code->in_allocator;
+	if (data_object__is_heap_block(&occupant->object) &&
+	    !occupants__contain(&fight->blocks, occupant))
+		vec__push(&fight->blocks, *occupant);
+}
+
 /* What befell a contended block's place before and after its life has no part in the finding. */
 static bool is_between_lives(const struct use *use, const struct occupant *occupant,
-			     const struct occupants *contended)
+			     const struct fight *fight)
 {
-	if (use->share > 0 || data_object__is_heap_block(&occupant->object))
+	if (data_object__is_heap_block(&occupant->object))
 		return false;
-	vec__for_each(block, contended) {
-		if (use->code->in_allocator || data_object__holds(&block->object, use->vaddr))
+	if (use->code->in_allocator)
+		return fight->program_writes || fight->blocks.len;
+	vec__for_each(block, &fight->blocks) {
+		if (data_object__holds(&block->object, use->vaddr))
 			return true;
 	}
 	return false;
@@ -128,20 +145,19 @@ void uses__gather(const struct builder *builder, const struct judged_line *judge
 		  struct contended_line *line)
 {
 	struct drafts drafts = draft_uses(builder, judged);
-	struct occupants contended = { 0 };
+	struct fight fight = { 0 };
 	AUTO_VEC(struct use) uses = { 0 };
 	vec__for_each(draft, &drafts) {
 		struct use *use = &draft->use;
 		struct occupant occupant =
-			ballot__elect(&draft->ballot, builder->collector->objects, &contended);
+			ballot__elect(&draft->ballot, builder->collector->objects, &fight.blocks);
 		use->time_ns = occupant.witness->time_ns;
-		if (use->share > 0 && data_object__is_heap_block(&occupant.object) &&
-		    !occupants__contain(&contended, &occupant))
-			vec__push(&contended, occupant);
-		if (!is_between_lives(use, &occupant, &contended))
+		if (use->share > 0)
+			add_to_fight(&fight, use, &occupant);
+		if (use->share > 0 || !is_between_lives(use, &occupant, &fight))
 			vec__push(&uses, *use);
 	}
-	vec__exit(&contended);
+	vec__exit(&fight.blocks);
 	vec__exit(&drafts);
 	vec__sort(&uses, compare_uses);
 	arena__keep(builder->arena, &line->uses, &uses);

@@ -115,8 +115,11 @@ static void anchor_touches(struct placer *placer, bool in_allocator, size_t *bud
 			continue;
 		struct pointee_list pointees =
 			namer__find_pointees(placer->namer, code->site, budget);
-		vec__for_each(pointee, &pointees)
-			anchor_touch(placer, *touch, pointee);
+		vec__for_each(pointee, &pointees) {
+			/* An allocator reaches its headers from the pointer that it was given. */
+			if (!in_allocator || pointee->type->library)
+				anchor_touch(placer, *touch, pointee);
+		}
 	}
 }
 
