@@ -29,6 +29,7 @@ static void gather_cells(struct clashes *clashes, const struct subject *subject,
 		if (touch->use->flags & ACCESS_WRITE)
 			idset__add(&cell->writers, touch->use->thread->tid);
 		cell->same_bytes |= touch->use->same_bytes;
+		cell->used_by_program |= !touch->use->code->in_allocator;
 		cell->share += touch->use->share;
 	}
 }
@@ -159,6 +160,24 @@ static void pair_with_neighbours(struct clashes *clashes, size_t index)
 	}
 }
 
+static bool is_programs_own(const struct clash *clash)
+{
+	return clash->low->used_by_program && clash->high->used_by_program;
+}
+
+/* An allocator's header is no neighbour to move away from, unless it is the main rival. */
+static void leave_out_allocator(struct clashes *clashes)
+{
+	if (!clashes->all.len || !is_programs_own(clashes->all.items))
+		return;
+	size_t kept = 0;
+	vec__for_each(clash, &clashes->all) {
+		if (is_programs_own(clash))
+			clashes->all.items[kept++] = *clash;
+	}
+	clashes->all.len = kept;
+}
+
 void clashes__init(struct clashes *clashes, const struct survey *survey)
 {
 	*clashes = (struct clashes){ 0 };
@@ -170,6 +189,7 @@ void clashes__init(struct clashes *clashes, const struct survey *survey)
 	for (size_t i = 0; i < clashes->cells.len; i++)
 		pair_with_neighbours(clashes, i);
 	vec__sort(&clashes->all, compare_clashes);
+	leave_out_allocator(clashes);
 }
 
 void clashes__exit(struct clashes *clashes)

@@ -11,6 +11,7 @@ struct cell {
 	struct idset writers;
 	struct idset users; /* the writers among them */
 	bool same_bytes;
+	bool used_by_program; /* and not only by its allocator */
 	double share;
 };
 

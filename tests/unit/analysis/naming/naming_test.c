@@ -235,6 +235,20 @@ TEST(shards_a_counter_and_moves_memory_to_its_users)
 	assert_contains(advice(1, "place-memory")->text, "--membind=1");
 }
 
+TEST(what_only_the_allocator_uses_gets_no_advice_of_its_own)
+{
+	use(1, &test_packet.unused, sizeof(int), READ);
+	use(1, &test_packet.at.x, sizeof(int), UPDATE);
+	use(2, &test_packet.at.y, sizeof(int), UPDATE);
+	struct code_location in_free = *the.uses->code;
+	in_free.in_allocator = true;
+	the.uses->code = &in_free;
+	the.uses->share /= 2;
+	conclude(VERDICT_FALSE_SHARING);
+	assert_int_equal(the.finding.advice.len, 1);
+	assert_contains(advice(0, "align-field")->text, "write x and y");
+}
+
 TEST(a_wide_access_goes_to_the_member_that_is_not_padding)
 {
 	use(1, &test_padded, sizeof(test_padded.pair), UPDATE);
@@ -317,6 +331,7 @@ RUN_TESTS(FRESH(names_what_was_touched_and_nothing_else),
 	  FRESH(folds_many_elements_and_deals_them_in_blocks),
 	  FRESH(keeps_a_lock_with_its_data_and_moves_what_is_only_read),
 	  FRESH(shards_a_counter_and_moves_memory_to_its_users),
+	  FRESH(what_only_the_allocator_uses_gets_no_advice_of_its_own),
 	  FRESH(a_wide_access_goes_to_the_member_that_is_not_padding),
 	  FRESH(raises_a_smaller_alignment_of_the_variable),
 	  FRESH(points_out_a_smaller_alignment_behind_a_macro),
