@@ -62,7 +62,7 @@ Options end at the first word of the command. A command given beside *-p*,
 *-F*, *--freq* _HZ_
 	Samples a second for each running thread, or *max*. Without it the timer
 	starts at 1000 and slows down as the run grows long. Use 4000 for a run of
-	under half a second.
+	under a fifth of a second.
 
 *-c*, *--count* _PERIOD_
 	Events between samples; for the timer, nanoseconds.

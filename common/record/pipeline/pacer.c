@@ -6,8 +6,11 @@
 #include "common/base/hashmap.h"
 #include "common/record/engines/timer.h"
 
-/* How long each reason for a faster pace lasts. */
-#define AFTER_START_NS (150 * NS_PER_MS)
+/*
+ * How long each reason for a faster pace lasts. The first slow ticks weigh so much that they lower
+ * the worth of the sample by a third, which must not make a recording of two threads thin.
+ */
+#define AFTER_START_NS (250 * NS_PER_MS)
 #define AFTER_MOVE_NS (500 * NS_PER_MS)
 #define AFTER_SHARING_NS (60 * NS_PER_MS)
 #define AFTER_BRIEF_NS (100 * NS_PER_MS)

@@ -1,6 +1,7 @@
 #include "common/record/pipeline/pacer.h"
 
 #include "common/base/clock.h"
+#include "common/record/engines/timer.h"
 #include "tests/support/unit.h"
 
 #define START_NS NS_PER_SECOND
@@ -37,6 +38,22 @@ TEST(a_quiet_run_slows_down_and_a_move_speeds_it_up)
 	assert_int_equal(advance(&run, 300, false), PACE_SLOW);
 	assert_int_equal(advance(&run, 2, true), PACE_USUAL);
 	assert_int_equal(advance(&run, 600, false), PACE_SLOW);
+}
+
+/* Weighted ticks are worth the square of their sum over the sum of their squares. */
+TEST(a_quiet_run_never_becomes_thin_by_lasting_longer)
+{
+	const double threads = 2;
+	const double enough_ticks = 250;
+	struct run run = { 0 };
+	advance(&run, enough_ticks / threads, false);
+	for (int ms = 0; ms < 1000; ms++) {
+		advance(&run, 1, false);
+		double time = run.ms_at[PACE_USUAL] + run.ms_at[PACE_SLOW];
+		double squares = run.ms_at[PACE_USUAL] +
+				 run.ms_at[PACE_SLOW] * TIMER_DEFAULT_HZ / (double)TIMER_SLOW_HZ;
+		assert_true(threads * time * time / squares >= enough_ticks);
+	}
 }
 
 TEST(waiting_for_the_first_tick_costs_nothing)
@@ -123,6 +140,7 @@ TEST(watchpoints_speed_it_up_only_when_they_catch_two_writers)
 
 RUN_TESTS(cmocka_unit_test(a_burst_that_overruns_neither_weighs_more_nor_lengthens_its_gap),
 	  cmocka_unit_test(a_quiet_run_slows_down_and_a_move_speeds_it_up),
+	  cmocka_unit_test(a_quiet_run_never_becomes_thin_by_lasting_longer),
 	  cmocka_unit_test(waiting_for_the_first_tick_costs_nothing),
 	  cmocka_unit_test(endless_contention_gets_a_bounded_part_of_the_fast_pace),
 	  cmocka_unit_test(the_ticks_of_bursts_stand_for_the_gaps),
