@@ -239,6 +239,9 @@ static int choose_charged(struct path *path, int nr_ahead)
 {
 	walk_back(path);
 	path__run_ahead(path, nr_ahead);
+	/* That instruction is the likeliest to have stalled, but it is not sure to have run. */
+	if (path->may_follow_lock)
+		return NO_STEP;
 
 	int at = choose_near(path);
 	if (at == NO_STEP)
@@ -254,8 +257,10 @@ void infer__accesses(struct decoder *decoder, const struct code *code, const str
 	result->nr_accesses = 0;
 	result->address_lost = false;
 	result->table = 0;
-	if (start_path(&path, decoder, code, regs, memory))
-		report(&path, choose_charged(&path, EVIDENCE_REACH + 1), result);
+	if (!start_path(&path, decoder, code, regs, memory))
+		return;
+	report(&path, choose_charged(&path, EVIDENCE_REACH + 1), result);
+	result->address_lost |= path.may_follow_lock;
 }
 
 /* The usual case, in which nothing further from the tick could change the choice. */
@@ -282,6 +287,7 @@ void infer__charged_access(struct decoder *decoder, const struct code *code,
 	int at = previous_step_is_charged(&path) ? PATH_TICK - 1 : choose_charged(&path, 1);
 	if (at != NO_STEP)
 		report_operand(&path.steps[at], charged_operand(&path.steps[at]), true, result);
+	result->address_lost |= path.may_follow_lock;
 }
 
 void infer__company(struct decoder *decoder, const struct code *code, const struct regs *regs,

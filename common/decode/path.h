@@ -32,7 +32,8 @@ struct path {
 	struct decoder *decoder;
 	const struct memory_reader *memory;
 	struct cpu_state at_tick;
-	bool enters_calls; /* when it runs ahead */
+	bool enters_calls;    /* when it runs ahead */
+	bool may_follow_lock; /* one of several ways to the tick ends in a locked instruction */
 	/* Slots that contradicted the registers, so they were read too long after the tick. */
 	uint64_t stale[PATH_MAX_BEHIND];
 	size_t nr_stale;

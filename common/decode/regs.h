@@ -24,6 +24,7 @@ struct memory_reader {
 	/* Returns false unless it read all `size` bytes. */
 	bool (*read)(void *ctx, uint64_t vaddr, void *to, size_t size);
 	void *ctx;
+	bool is_timely; /* the thread has not run since the tick */
 };
 
 /* The mask for perf_event_attr.sample_regs_user. */

@@ -81,19 +81,39 @@ static uint64_t target_registers(const struct insn *call)
 	return term__registers(&call->target);
 }
 
+static bool has_kept_frame(const struct path *path, const struct step *since, unsigned sp)
+{
+	for (const struct step *step = since; step <= &path->steps[PATH_TICK]; step++) {
+		if (!cpu_state__knows(&step->before, sp) ||
+		    step->before.values[sp] != path->at_tick.values[sp])
+			return false;
+	}
+	return true;
+}
+
+/* A return leaves its address in the link register, or just below the stack pointer. */
+static bool rules_out_return(const struct path *path, const struct step *step)
+{
+	const struct backend *backend = path->decoder->backend;
+	const struct memory_reader *memory = path->memory;
+	const struct cpu_state *cpu = &step->before;
+	int link = backend->link_register;
+	unsigned sp = regs__stack_pointer(backend->arch);
+	uint64_t left;
+
+	if (link >= 0)
+		return cpu_state__knows(cpu, link) &&
+		       regs__strip_pointer(backend->arch, cpu->values[link]) != step->insn->ip;
+	return memory && memory->is_timely && has_kept_frame(path, step, sp) &&
+	       memory->read(memory->ctx, cpu->values[sp] - sizeof(left), &left, sizeof(left)) &&
+	       left != step->insn->ip;
+}
+
 /* Returns false if the callee, or a way out of it, is not known. */
 static bool add_returns(const struct path *path, const struct step *step, const struct insn *call,
 			struct candidates *list)
 {
-	const struct backend *backend = path->decoder->backend;
 	const struct cpu_state *cpu = &step->before;
-	int link = backend->link_register;
-
-	/* A return leaves its address in the link register. */
-	if (link >= 0 && cpu_state__knows(cpu, link) &&
-	    regs__strip_pointer(backend->arch, cpu->values[link]) != step->insn->ip)
-		return true;
-
 	uint64_t target, inputs = target_registers(call);
 	struct region callee;
 	if (!call_target(path, call, cpu, &target) || !find_region(path, target, target, &callee))
@@ -161,7 +181,10 @@ static void add_previous(const struct path *path, const struct step *step, struc
 	}
 	const struct insn *previous = decoder__insn(path->decoder, &region->code, previous_ip);
 	if (previous->flow == FLOW_CALL) {
-		list->incomplete |= !add_returns(path, step, previous, list);
+		if (rules_out_return(path, step))
+			list->some_ruled_out = true;
+		else
+			list->incomplete |= !add_returns(path, step, previous, list);
 	} else if (previous->flow == FLOW_SYSTEM) {
 		list->incomplete = true;
 	} else if (previous->flow == FLOW_JUMP &&
@@ -358,6 +381,18 @@ static bool follow_agreeing_returns(struct path *path, const struct candidates *
 	return at >= 0;
 }
 
+static bool has_locked_candidate(const struct path *path, const struct candidates *list)
+{
+	for (size_t i = 0; i < list->len; i++) {
+		const struct candidate *candidate = &list->items[i];
+		const struct insn *insn =
+			decoder__insn(path->decoder, &candidate->region.code, candidate->ip);
+		if (insn && insn->nr_operands && insn->operands[0].flags & ACCESS_LOCKED)
+			return true;
+	}
+	return false;
+}
+
 static void walk(struct path *path, int count)
 {
 	/* A single step loads nothing that an address could depend on. */
@@ -382,6 +417,7 @@ static void walk(struct path *path, int count)
 		if (!list.incomplete && follow_agreeing_returns(path, &list))
 			return;
 		path->first = join;
+		path->may_follow_lock = join == PATH_TICK && has_locked_candidate(path, &list);
 		break;
 	}
 	resolve_addresses(path, memory);
@@ -390,6 +426,7 @@ static void walk(struct path *path, int count)
 void path__walk_back(struct path *path, int count)
 {
 	path->first = PATH_TICK;
+	path->may_follow_lock = false;
 	walk(path, count);
 	/* What lies before a possible case label may rebuild registers, but is no evidence itself.
 	 */

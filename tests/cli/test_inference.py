@@ -130,6 +130,20 @@ def test_a_tick_after_a_return_looks_into_the_callee(call):
     assert Tick(X86, source, {VTABLE + 8: "fn_add"}, rdi=P, rax=VTABLE, rbx="fn_add").charged == P
 
 
+@pytest.mark.parametrize("left_behind, charged", [("tick", P), ("back", None)])
+def test_an_inlined_copy_is_told_from_its_call_by_the_last_return_address(left_behind, charged):
+    source = (f"fn_main: test rsi, rsi; jz slow; lock inc qword ptr [rdi]; tick: {FILLER}; ret; "
+              "slow: call rbx; back: jmp tick")
+    tick = Tick(X86, source, {STACK - 8: left_behind}, rdi=P, rsi=1)
+    assert (tick.charged, tick.lost) == (charged, charged is None)
+
+
+def test_a_tick_that_may_follow_a_locked_instruction_is_lost_and_not_passed_on():
+    body = "cmp qword ptr [rdx], 0; jne tick; lock inc qword ptr [rdi]; tick: mov eax, [rsi]"
+    tick = x86(body, rdi=P, rsi=Q, rdx=Q + 64, flags=0)
+    assert (tick.charged, tick.lost) == (None, True)
+
+
 def test_a_tick_on_entry_looks_into_the_caller_unless_a_thunk_came_between():
     source = f"fn_main: mov rax, [rdi]; call [rax]; back: ret; fn_f: tick: {FILLER}; fn_thunk: ret"
     assert P in Tick(X86, source, {STACK: "back", VTABLE: "tick"}, rdi=P, rax=VTABLE).addresses

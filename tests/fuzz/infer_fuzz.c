@@ -111,7 +111,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.starts_function = options & OPTION_FUNCTION,
 	};
 	struct code_source source = { find_code, read_pointer, &all };
-	struct memory_reader memory = { read_memory, &all };
+	struct memory_reader memory = { read_memory, &all, true };
 	struct inference result;
 	struct code code;
 

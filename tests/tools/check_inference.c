@@ -162,7 +162,7 @@ static uint64_t charged_vaddr(const struct inference *inference)
 
 static void infer_both_ways(struct tracer *tracer, const struct code *code, struct inference *full)
 {
-	struct memory_reader stack = { read_stack, tracer };
+	struct memory_reader stack = { read_stack, tracer, true };
 	struct inference brief;
 
 	infer__accesses(tracer->decoder, code, &tracer->regs, &stack, full);

@@ -135,7 +135,7 @@ static json_t *answer(struct decoder *decoder, const json_t *input)
 		.all = { .bytes = text, .size = size, .vaddr = number_of(input, "base") },
 	};
 	struct code_source source = { find_code, read_pointer, &moment };
-	struct memory_reader memory = { read_memory, &moment };
+	struct memory_reader memory = { read_memory, &moment, true };
 	struct inference inference;
 	struct code code;
 

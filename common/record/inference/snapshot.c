@@ -151,7 +151,8 @@ bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct stead
 void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct inference *result)
 {
 	struct decoder *decoder = snapshot->scene->decoder;
-	struct memory_reader memory = { read_for_inference, snapshot };
+	struct memory_reader memory = { read_for_inference, snapshot,
+					snapshot->scene->ticks_by_signal };
 	result->nr_accesses = 0;
 	result->address_lost = false;
 	if (!snapshot->function.size)
@@ -174,17 +175,17 @@ void snapshot__find_company(struct snapshot *snapshot, uint64_t vaddr, struct pr
 {
 	const struct scene *scene = snapshot->scene;
 	infer__company(scene->decoder, &snapshot->function, &snapshot->regs,
-		       &(struct memory_reader){ read_for_prediction, snapshot },
+		       &(struct memory_reader){ .read = read_for_prediction, .ctx = snapshot },
 		       ROUND_DOWN(vaddr, scene->probe_size), vaddr, probe);
 }
 
 static void unwind(struct snapshot *snapshot)
 {
 	const struct process *process = snapshot->thread->process;
-	snapshot->nr_frames =
-		unwind__frames(snapshot->scene->machine, process, &snapshot->regs,
-			       &(struct memory_reader){ read_for_unwinding, snapshot },
-			       snapshot->frames, ARRAY_SIZE(snapshot->frames));
+	snapshot->nr_frames = unwind__frames(
+		snapshot->scene->machine, process, &snapshot->regs,
+		&(struct memory_reader){ .read = read_for_unwinding, .ctx = snapshot },
+		snapshot->frames, ARRAY_SIZE(snapshot->frames));
 }
 
 static bool code_holds(const struct code *code, uint64_t ip)

@@ -69,9 +69,10 @@ static bool is_code(const struct stack_reader *reader, uint64_t vaddr)
 static void unwind(struct stack_reader *reader, const struct regs *regs,
 		   struct frames_payload *result)
 {
-	result->nr_frames = unwind__frames(reader->scene->machine, reader->thread->process, regs,
-					   &(struct memory_reader){ read_stack, reader },
-					   result->frames, PAYLOAD_MAX_FRAMES);
+	result->nr_frames =
+		unwind__frames(reader->scene->machine, reader->thread->process, regs,
+			       &(struct memory_reader){ .read = read_stack, .ctx = reader },
+			       result->frames, PAYLOAD_MAX_FRAMES);
 }
 
 /* What the prologue's first `sub rsp` reserves. The frame pointer lies at least that far up. */

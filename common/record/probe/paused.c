@@ -200,7 +200,7 @@ static bool probe_line(struct paused *paused, const struct inferred_access *char
 	if (!probe_payload__moved(probe))
 		return true;
 	infer__company(paused->decoder, &paused->function, &paused->regs,
-		       &(struct memory_reader){ read_memory, paused },
+		       &(struct memory_reader){ read_memory, paused, true },
 		       line_probe__line_of(&paused->probe, vaddr), vaddr, probe);
 	return stayed_paused(paused, nr_switches);
 }
@@ -226,7 +226,7 @@ enum examination paused__examine(struct paused *paused, const struct sample *tic
 	result->time_ns = tick->time_ns;
 	result->tid = tick->tid;
 	infer__accesses(paused->decoder, &paused->function, &paused->regs,
-			&(struct memory_reader){ read_memory, paused }, &result->inference);
+			&(struct memory_reader){ read_memory, paused, true }, &result->inference);
 	const struct inferred_access *charged = inference__charged(&result->inference);
 	result->probed = charged && paused->probes && probe_line(paused, charged, &result->probe);
 	/* The writer may know the thread pointer, or the function's start. */
