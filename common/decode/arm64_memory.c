@@ -182,6 +182,7 @@ static void decode_compare_and_swap(uint32_t word, struct insn *insn)
 {
 	add_operand(insn, based(word, 0), 1 << size_field(word), ATOMIC_UPDATE);
 	arm64__clobber(insn, arm64__register(word, ARM64_RS));
+	insn->update = UPDATE_COMPARE_AND_SWAP;
 }
 
 static void decode_compare_and_swap_pair(uint32_t word, struct insn *insn)
@@ -195,6 +196,11 @@ static void decode_atomic(uint32_t word, struct insn *insn)
 {
 	add_operand(insn, based(word, 0), 1 << size_field(word), ATOMIC_UPDATE);
 	arm64__clobber(insn, arm64__register(word, ARM64_RT));
+	/* Bits 12 to 15 choose the operation: 0 is ldadd, and 8 is swp. */
+	unsigned operation = word >> 12 & 0xf;
+	if (operation == 0 || operation == 8)
+		insn->update = operation ? UPDATE_SWAP : UPDATE_ADD;
+	insn->amount = arm64__source(word, ARM64_RS, 8);
 }
 
 static void transfer_structures(uint32_t word, struct insn *insn, unsigned size)

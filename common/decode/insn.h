@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/decode/idioms.h"
 #include "common/decode/regs.h"
 
 /* DWARF numbers, and the condition flags as one more register. */
@@ -138,10 +139,12 @@ struct insn {
 	uint8_t nr_operands;
 	bool is_padding;
 	bool is_fence;
-	bool repeats; /* `tested_reg` times, and can be interrupted part of the way */
+	bool repeats;	/* `tested_reg` times, and can be interrupted part of the way */
+	uint8_t update; /* enum update, for an atomic instruction */
 	uint64_t tested_bits;
 	uint64_t changed; /* a bit for each register, those of `effects` included */
 	struct term target;
+	struct term amount; /* that such an instruction adds or subtracts */
 	struct term
 		stored; /* to all of the last memory operand, or TERM_NONE if that is not known */
 	struct effect effects[INSN_MAX_EFFECTS];

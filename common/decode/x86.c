@@ -502,6 +502,31 @@ static void describe_string_operation(const struct decoded *in, struct insn *ins
 	insn->tested_reg = X86_RCX;
 }
 
+static void describe_update(const struct decoded *in, struct insn *insn)
+{
+	static const struct {
+		ZydisMnemonic mnemonic;
+		enum update update;
+	} updates[] = {
+		{ ZYDIS_MNEMONIC_ADD, UPDATE_ADD },
+		{ ZYDIS_MNEMONIC_XADD, UPDATE_ADD },
+		{ ZYDIS_MNEMONIC_INC, UPDATE_ADD },
+		{ ZYDIS_MNEMONIC_SUB, UPDATE_SUBTRACT },
+		{ ZYDIS_MNEMONIC_DEC, UPDATE_SUBTRACT },
+		{ ZYDIS_MNEMONIC_XCHG, UPDATE_SWAP },
+		{ ZYDIS_MNEMONIC_BTS, UPDATE_SWAP },
+		{ ZYDIS_MNEMONIC_CMPXCHG, UPDATE_COMPARE_AND_SWAP },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(updates); i++) {
+		if (updates[i].mnemonic == in->info.mnemonic)
+			insn->update = updates[i].update;
+	}
+	bool by_one =
+		in->info.mnemonic == ZYDIS_MNEMONIC_INC || in->info.mnemonic == ZYDIS_MNEMONIC_DEC;
+	if (insn->update == UPDATE_ADD || insn->update == UPDATE_SUBTRACT)
+		insn->amount = by_one ? term__constant(1) : operand_term(&in->operands[1]);
+}
+
 static bool decode(const uint8_t *bytes, size_t size, struct insn *insn)
 {
 	struct decoded in;
@@ -514,6 +539,8 @@ static bool decode(const uint8_t *bytes, size_t size, struct insn *insn)
 	describe_operands(&in, insn);
 	if (insn->is_fence)
 		insn->nr_operands = 0;
+	if (insn->nr_operands && insn->operands[0].flags & ACCESS_LOCKED)
+		describe_update(&in, insn);
 	if (in.info.meta.category == ZYDIS_CATEGORY_STRINGOP)
 		describe_string_operation(&in, insn);
 	if (!describe_stack_use(&in, insn)) {

@@ -53,6 +53,14 @@ bool dso__has_code(const struct dso *dso)
 	return dso->code.size;
 }
 
+bool dso__is_older_than(struct dso *dso, struct timespec moment)
+{
+	const struct elf_file *binary = dso__binary(dso);
+	struct stat status;
+	return binary && binary->path && stat(binary->path, &status) == 0 &&
+	       timespec__is_later(moment, status.st_mtim);
+}
+
 const struct build_id *dso__build_id(struct dso *dso)
 {
 	const struct elf_file *binary = dso->owner->options->live ? dso__binary(dso) : NULL;

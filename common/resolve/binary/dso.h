@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "common/base/vec.h"
 #include "common/decode/decoder.h"
 #include "common/event/record.h"
@@ -49,6 +51,9 @@ struct build_id dso__identify(struct dso *dso);
 
 /* Whether it is the C library, a language runtime, an allocator or the kernel. */
 bool dso__is_system(const struct dso *dso);
+
+/* Whether the file that was found for it was last written before that moment. */
+bool dso__is_older_than(struct dso *dso, struct timespec moment);
 
 /* Whether it is no file, but a process's executable anonymous memory. */
 bool dso__is_jit(const struct dso *dso);

@@ -38,6 +38,9 @@ struct scopes debuginfo__find_scopes(struct debuginfo *info, uint64_t address);
 /* Where `die`, or the DIE that it completes, is declared. Only `file`, `line` and `system`. */
 struct source_frame debuginfo__declaration(struct debuginfo *info, Dwarf_Die *die);
 
+/* The unit's source file of that index, or NULL if it has no name. Fails past the last. */
+bool debuginfo__unit_file(struct debuginfo *info, Dwarf_Die *unit, size_t index, const char **path);
+
 /* The rule at `address` from .eh_frame or .debug_frame, or NULL. The caller frees it. */
 Dwarf_Frame *dso__find_frame(struct dso *dso, uint64_t address);
 

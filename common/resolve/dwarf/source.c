@@ -36,6 +36,16 @@ static const char *file_attr(struct dso *dso, Dwarf_Die *die, int name)
 	return full_path(dso, &unit, dwarf_filesrc(files, index, NULL, NULL));
 }
 
+bool debuginfo__unit_file(struct debuginfo *info, Dwarf_Die *unit, size_t index, const char **path)
+{
+	Dwarf_Files *files;
+	size_t count;
+	if (dwarf_getsrcfiles(unit, &files, &count) != 0 || index >= count)
+		return false;
+	*path = full_path(debuginfo__dso(info), unit, dwarf_filesrc(files, index, NULL, NULL));
+	return true;
+}
+
 static bool is_system(const struct dso *dso, const struct source_frame *frame)
 {
 	if (dso->system)
