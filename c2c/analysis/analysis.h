@@ -18,6 +18,7 @@ struct analysis_options {
 	bool force;	   /* read a file that belongs to somebody else */
 	bool double_lines; /* take each aligned pair of lines as one */
 	bool keep_all_lines;
+	bool advise_suspects;
 	void (*progress)(void *ctx, double fraction);
 	void *progress_ctx;
 };

@@ -113,6 +113,7 @@ static void add_findings(struct builder builder, const struct line_set *lines,
 	if (scale->total_cost <= 0)
 		return;
 	builder.scale = scale;
+	advisor__set_lines(builder.advisor, lines->lines.items, lines->lines.len);
 	struct recording_facts facts = { scale, builder.activity, lines->probes };
 	CLEANUP(judged_lines__exit)
 	struct judged_lines judged = judge__lines(lines, builder.collector->objects, &facts);
@@ -129,12 +130,14 @@ void conclusion__draw(struct conclusion *conclusion, struct collector *collector
 	struct activity activity = activity__measure(collector->ticks.items, collector->ticks.len);
 	conclusion->namer = namer__new(collector->machine, collector->objects, report->env,
 				       report->line_size, &conclusion->arena);
+	AUTO(advisor) *advisor = advisor__new(conclusion->namer);
 	struct builder builder = {
 		.report = report,
 		.arena = &conclusion->arena,
 		.collector = collector,
 		.activity = &activity,
 		.namer = conclusion->namer,
+		.advisor = advisor,
 		.serial_ticks = estimate__serial_ticks(collector, &activity),
 	};
 	struct scale of_ticks = measure_ticks(&builder);

@@ -1,4 +1,4 @@
-/* Puts a finding into the program's own words, and works out the change that it calls for. */
+/* Puts a finding into the program's own words. */
 #pragma once
 
 #include "c2c/analysis/report.h"
@@ -21,6 +21,3 @@ const struct code_location *namer__locate(struct namer *namer, const struct site
  * line's pieces, and each use's object and field. Adds notes on missing debug information.
  */
 void namer__name(struct namer *namer, struct finding *finding);
-
-/* Fills in the advice of a named finding that has its conflicts and nodes. */
-void namer__advise(struct namer *namer, struct finding *finding);

@@ -6,6 +6,7 @@
 
 #include "c2c/analysis/access.h"
 #include "c2c/analysis/identity.h"
+#include "c2c/source/patch.h"
 #include "common/resolve/objects.h"
 
 /* Sorted numbers of threads, CPUs or nodes. */
@@ -166,21 +167,41 @@ struct conflict {
 	double share; /* the victim's */
 };
 
-/* One change to the program's source. */
+/* What becomes of one line of source; or, with a note, why it must be changed by hand. */
 struct edit {
 	const char *file;
 	uint32_t line;
 	const char *code; /* what to write there */
-	const char *note; /* where or how, if the code alone does not say */
+	const char *note;
+};
+
+/* Heap blocks, known by their size and by a call on the stack that allocates them. */
+struct block_site {
+	uint64_t return_address; /* in its binary */
+	uint64_t size;
 };
 
 struct advice {
 	const char *kind; /* a stable word such as "align-field" */
 	const char *text; /* whole sentences */
+	bool is_trial;	  /* the recording cannot tell whether it helps */
 	SPAN(struct edit) edits;
+	/* The whole change, or nothing if it cannot be made mechanically. Not safe to show. */
+	SPAN(struct replacement) replacements;
+	const char *patch;  /* the same as a diff that is safe to show, or NULL */
+	const char *binary; /* that the change would alter, or NULL */
+	/* If lines of their own for these blocks are all that it takes. */
+	SPAN(struct block_site) blocks;
 	uint64_t size_before; /* of what grows; both 0 if nothing does, or it is unknown */
 	uint64_t size_after;
+	uint64_t count; /* of those in the array, or of the blocks that were seen; 0 if unknown */
 };
+
+/* What keeps data apart. Intel's CPUs fetch 64-byte lines in pairs, and Apple's have 128 bytes. */
+static inline uint32_t advice__spacing(uint32_t line_size)
+{
+	return MAX(line_size, 128);
+}
 
 /* Time asleep in futex calls, measured by tracepoints. */
 struct lock_wait {
@@ -196,6 +217,7 @@ struct estimate {
 	double serial_share;
 	double speedup_low;
 	double speedup_high;
+	const char *doubt; /* why there is no range, as a clause; or NULL */
 };
 
 struct finding {
@@ -297,7 +319,7 @@ struct report {
 	struct totals totals;
 	SPAN(struct thread_summary) threads; /* by tid */
 	SPAN(struct finding) findings;	     /* ranked */
-	SPAN(struct finding) suspects;	     /* not proved; they have no advice or conflicts */
+	SPAN(struct finding) suspects;	     /* not proved; they have advice only on request */
 	double detection_limit; /* the least share of CPU time that ticks would have caught, or 0 */
 	bool thin; /* contention could well have been missed, so an empty report proves nothing */
 	enum silence thin_reason; /* SILENCE_NONE unless it is thin, with or without findings */

@@ -188,6 +188,8 @@ static struct finding false_sharing(struct builder *builder)
 		.text = "Start tx_octets on a line of its own.",
 		.edits = LIST(struct edit,
 			      { builder->source, 3, "_Alignas(64) uint64_t tx_octets;", NULL }),
+		.patch = "+++ server.c\n@@ -3,1 +3,1 @@\n-uint64_t tx_octets;\n+_Alignas(64) "
+			 "uint64_t tx_octets;",
 		.size_before = 16,
 		.size_after = 128,
 	};
@@ -200,7 +202,7 @@ static struct finding false_sharing(struct builder *builder)
 		.objects = LIST(struct object, object),
 		.advice = LIST(struct advice, advice),
 		.threads = ids_from(builder, RX, 2),
-		.estimate = { !builder->options->hardware, 0.08, 2.1, 3.3 },
+		.estimate = { !builder->options->hardware, 0.08, 2.1, 3.3, NULL },
 	};
 	finish_finding(builder, &finding, 1);
 	return finding;

@@ -1,17 +1,23 @@
 /* What the parts of the advice share while they work on one finding. */
 #pragma once
 
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/editing/editor.h"
 
 struct advisor {
 	struct namer *namer;
-	const struct survey *survey;
-	struct finding *finding;
+	struct sources *sources;
 	/* What keeps data apart: a pair of lines where the CPU may fetch them together. */
 	uint32_t spacing;
+	SPAN(const struct line) lines;
+	struct hashmap line_index; /* by key; filled on first use */
+
+	const struct survey *survey;
+	struct finding *finding;
 	VEC(struct advice) advice;
-	VEC(struct edit) edits;	      /* of all the advice so far */
-	VEC(const void *) dealt_with; /* the types and subjects that have been aligned */
+	struct replacements replacements; /* of all the finding's advice so far */
+	VEC(const void *) dealt_with;	  /* the types and subjects that have been advised on */
+	struct hashmap aligned;		  /* the types among those that are to fill whole lines */
+	struct hashmap usages;		  /* by field */
 };
 
 /* Starts a piece of advice. The result lasts until the next one is started. */
@@ -20,26 +26,30 @@ struct advice *advisor__add(struct advisor *advisor, const char *kind, const cha
 
 #define advisor__printf(advisor, ...) arena__printf((advisor)->namer->arena, __VA_ARGS__)
 
+/* Notes in the latest advice that `count` things grow, if they do. */
+void advisor__set_growth(struct advisor *advisor, uint64_t before, uint64_t after, uint64_t count);
+
 /* What to call a field in a sentence: its path, its variable, or its offset. */
 const char *advisor__field_name(struct advisor *advisor, const struct object *object,
 				const struct field *field);
 
-/* "a", "a and b", "a, b and c", or the first few and how many more. Repeats are dropped. */
-const char *advisor__join(struct advisor *advisor, const char *const *names, size_t count);
+struct names {
+	VEC(const char *) all;
+};
 
-/* The language of an object's type, or else of the code that uses it. */
-enum language subject__language(const struct subject *subject);
+/* "a", "a and b", or the first few and "others". Drops repeats, and frees the list. */
+const char *names__join(struct advisor *advisor, struct names *names);
 
-/* Adds an edit to the latest advice, in place of an earlier rewrite of that line. */
-void advisor__edit(struct advisor *advisor, struct edit edit);
+/* What to call a type in a sentence; `otherwise` if it has no name. */
+const char *advisor__type_name(struct advisor *advisor, const struct type *type,
+			       const char *otherwise);
 
 bool advisor__has_dealt_with(const struct advisor *advisor, const void *thing);
 
 /* True the first time that it is asked about `thing`. */
 bool advisor__first_time(struct advisor *advisor, const void *thing);
 
-/* Whether the field is a lock, by its type, its name or the code that writes it. */
-bool field__is_lock(const struct field *field, const struct object *object);
+bool ids__overlap(struct ids a, struct ids b);
 
-void advise__false_sharing(struct advisor *advisor);
-void advise__true_sharing(struct advisor *advisor);
+/* The recorded line with that key, or NULL. */
+const struct line *advisor__find_line(struct advisor *advisor, struct memory_key key);

@@ -1,6 +1,6 @@
 #include "c2c/analysis/advice/clashes.h"
 
-#include "c2c/analysis/advice/advisor.h"
+#include "c2c/analysis/advice/usage.h"
 
 enum {
 	/* How many of the cells that follow on its line each is compared with. */
@@ -45,7 +45,7 @@ static int compare_cells(const void *left, const void *right)
 	return COMPARE(a->part->touch, b->part->touch);
 }
 
-static bool includes(const struct idset *all, const struct idset *some)
+bool threads__include(const struct idset *all, const struct idset *some)
 {
 	vec__for_each(id, some) {
 		if (!idset__contains(all, *id))
@@ -63,23 +63,37 @@ static bool intersect(const struct idset *a, const struct idset *b)
 	return false;
 }
 
+bool threads__disturb(const struct idset *writers, const struct idset *users)
+{
+	return writers->len && users->len &&
+	       (writers->len > 1 || users->len > 1 || writers->items[0] != users->items[0]);
+}
+
 static bool disturbs(const struct cell *written, const struct cell *used)
 {
-	if (!written->writers.len)
-		return false;
-	return written->writers.len > 1 || used->users.len > 1 ||
-	       written->writers.items[0] != used->users.items[0];
+	return threads__disturb(&written->writers, &used->users);
 }
 
 /* Whoever writes the data also takes the lock. */
-static bool seems_to_guard(const struct cell *lock, const struct cell *data)
+static bool seems_to_guard(struct advisor *advisor, const struct cell *lock,
+			   const struct cell *data)
 {
-	return lock->same_bytes && data->writers.len && includes(&lock->writers, &data->users) &&
-	       field__is_lock(cell__field(lock), cell__subject(lock)->object);
+	return lock->same_bytes && data->writers.len &&
+	       threads__include(&lock->writers, &data->users) &&
+	       advisor__find_usage(advisor, cell__subject(lock), cell__field(lock)) == USAGE_LOCK;
+}
+
+/* Of many elements each is seen only a few times, so what holds for all of them counts too. */
+static bool are_passed_on_together(const struct clash *clash)
+{
+	const struct field *a = cell__field(clash->low);
+	const struct field *b = cell__field(clash->high);
+	return clash->kind == CLASH_MEMBERS && a->same_bytes && b->same_bytes &&
+	       ids__overlap(a->writers, b->writers);
 }
 
 /* Fields that move from core to core together gain nothing from lines of their own. */
-static bool belong_together(const struct clash *clash)
+static bool belong_together(struct advisor *advisor, const struct clash *clash)
 {
 	const struct cell *a = clash->low;
 	const struct cell *b = clash->high;
@@ -87,12 +101,14 @@ static bool belong_together(const struct clash *clash)
 		return true;
 	if (clash->kind == CLASH_ELEMENTS)
 		return false;
-	if (seems_to_guard(a, b) || seems_to_guard(b, a))
+	if (are_passed_on_together(clash))
+		return true;
+	if (seems_to_guard(advisor, a, b) || seems_to_guard(advisor, b, a))
 		return true;
 	/* One task's fields, which different threads of a pool have worked on in turn. */
 	return clash->kind == CLASH_MEMBERS && !a->same_bytes && !b->same_bytes &&
-	       a->writers.len > 1 && b->writers.len > 1 && includes(&a->users, &b->users) &&
-	       includes(&b->users, &a->users);
+	       a->writers.len > 1 && b->writers.len > 1 && threads__include(&a->users, &b->users) &&
+	       threads__include(&b->users, &a->users);
 }
 
 static void find_parting(struct clash *clash)
@@ -143,7 +159,7 @@ static bool coexist(const struct cell *a, const struct cell *b)
 	       !is_displaced_by(b->part->touch, a->part->touch);
 }
 
-static void pair_with_neighbours(struct clashes *clashes, size_t index)
+static void pair_with_neighbours(struct advisor *advisor, struct clashes *clashes, size_t index)
 {
 	const struct cell *low = &clashes->cells.items[index];
 	for (size_t i = index + 1; i < MIN(clashes->cells.len, index + 1 + MAX_NEIGHBOURS); i++) {
@@ -155,7 +171,7 @@ static void pair_with_neighbours(struct clashes *clashes, size_t index)
 			continue;
 		struct clash clash = { .low = low, .high = high };
 		find_parting(&clash);
-		if (!belong_together(&clash))
+		if (!belong_together(advisor, &clash))
 			vec__push(&clashes->all, clash);
 	}
 }
@@ -178,16 +194,16 @@ static void leave_out_allocator(struct clashes *clashes)
 	clashes->all.len = kept;
 }
 
-void clashes__init(struct clashes *clashes, const struct survey *survey)
+void clashes__init(struct clashes *clashes, struct advisor *advisor)
 {
 	*clashes = (struct clashes){ 0 };
 	struct hashmap known = { 0 };
-	vec__for_each(subject, &survey->subjects)
+	vec__for_each(subject, &advisor->survey->subjects)
 		gather_cells(clashes, *subject, &known);
 	hashmap__exit(&known);
 	vec__sort(&clashes->cells, compare_cells);
 	for (size_t i = 0; i < clashes->cells.len; i++)
-		pair_with_neighbours(clashes, i);
+		pair_with_neighbours(advisor, clashes, i);
 	vec__sort(&clashes->all, compare_clashes);
 	leave_out_allocator(clashes);
 }
@@ -200,4 +216,19 @@ void clashes__exit(struct clashes *clashes)
 	}
 	vec__exit(&clashes->cells);
 	vec__exit(&clashes->all);
+}
+
+uint64_t cell__count_owners(const struct cell *cell, const struct step *step)
+{
+	const struct placement *placement = cell->part->touch->placement;
+	uint64_t count = cell__subject(cell)->nr_instances;
+	for (const struct step *outer = cell->part->path.steps.items; outer < step; outer++) {
+		bool fills_block =
+			outer->owner == placement->type && cell->part->touch->region->found.size;
+		if (!outer->member)
+			count *= outer->owner->count
+					 ?: fills_block ? placement->size / outer->type->size
+							: 0;
+	}
+	return count;
 }

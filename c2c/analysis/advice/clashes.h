@@ -1,7 +1,7 @@
 /* The pairs of fields that a finding calls on to be kept apart. */
 #pragma once
 
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/advice/advisor.h"
 
 /* One field of one element of one instance, and everybody who uses it. */
 struct cell {
@@ -37,7 +37,7 @@ struct clashes {
 	VEC(struct clash) all; /* costliest first */
 };
 
-void clashes__init(struct clashes *clashes, const struct survey *survey);
+void clashes__init(struct clashes *clashes, struct advisor *advisor);
 void clashes__exit(struct clashes *clashes);
 
 static inline const struct subject *cell__subject(const struct cell *cell)
@@ -49,3 +49,20 @@ static inline const struct field *cell__field(const struct cell *cell)
 {
 	return &cell__subject(cell)->object->fields.items[cell->part->field];
 }
+
+static inline const char *cell__name(struct advisor *advisor, const struct cell *cell)
+{
+	return advisor__field_name(advisor, cell__subject(cell)->object, cell__field(cell));
+}
+
+static inline bool clash__parts_in(const struct clash *clash, const struct type *owner)
+{
+	return clash->kind == CLASH_MEMBERS && clash->low_step->owner->plain == owner->plain;
+}
+
+/* How many of what `step` leads out of there are in the cell's object; 0 if that is not known. */
+uint64_t cell__count_owners(const struct cell *cell, const struct step *step);
+
+/* Whether one of the `writers` is another thread than one of the `users`. */
+bool threads__disturb(const struct idset *writers, const struct idset *users);
+bool threads__include(const struct idset *all, const struct idset *some);

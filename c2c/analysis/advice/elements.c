@@ -1,23 +1,42 @@
-/* Advice for elements of one array that clash. */
+#include "c2c/analysis/advice/elements.h"
+
 #include <inttypes.h>
 
-#include "c2c/analysis/advice/edits.h"
-#include "c2c/analysis/advice/false_sharing.h"
+#include "c2c/analysis/advice/patches.h"
+#include "c2c/analysis/advice/usage.h"
 
 enum {
 	/* A thread with no more elements than this has slots, not a share of some data. */
 	MAX_SLOTS = 2,
-	/* An index beyond this is not a thread's number. */
-	MAX_SLOT_INDEX = 1024,
 	/* So few structs are worth padding however they are dealt out. */
 	FEW_STRUCTS = 64,
+	/* A loop goes through an array of many lines, so this few hold the slots of threads or
+	 * events. */
+	FEW_LINES = 4,
 };
 
 /* How the threads have divided an array, as far as its busiest lines show. */
 enum division {
-	DIVISION_SLOTS,
-	DIVISION_INTERLEAVED,
-	DIVISION_BLOCKS,
+	DIVISION_SLOTS,	      /* an element stands for a thread, a task or an event */
+	DIVISION_LAST_INDEX,  /* so it does, in each of many short rows */
+	DIVISION_QUEUE,	      /* one thread writes each element, and another then uses it */
+	DIVISION_INTERLEAVED, /* a loop deals out neighbouring elements */
+	DIVISION_BLOCKS,      /* each thread has ranges, which meet inside a line */
+};
+
+/* What the cells of one array add up to. */
+struct census {
+	size_t nr_elements; /* by their index, whatever row or block they are in */
+	size_t nr_rows;
+	size_t nr_lines;
+	size_t nr_threads;
+	size_t nr_changes; /* of thread, from one cell to the next on its line */
+	/* Where in a line the thread could change, if it does so in the same place on each. */
+	int64_t earliest_change;
+	int64_t latest_change;
+	size_t nr_cells;
+	size_t nr_handed_on;
+	bool migrates; /* several threads write an element in turn */
 };
 
 static const struct step *step_into(const struct cell *cell, const struct type *array)
@@ -29,70 +48,154 @@ static const struct step *step_into(const struct cell *cell, const struct type *
 	return NULL;
 }
 
-static enum division find_division(const struct advisor *advisor, const struct clashes *clashes,
-				   const struct type *array)
+static void count_change(struct census *census, const struct cell *before, const struct cell *after)
 {
+	int64_t end = before->line_offset + (int64_t)before->part->path.size;
+	census->earliest_change = MAX(census->earliest_change, end);
+	census->latest_change = MIN(census->latest_change, after->line_offset);
+	census->nr_changes++;
+}
+
+/* Where the threads' ranges meet, counted from the start of a line; 0 unless it is always there. */
+static uint64_t skew_of(const struct census *census)
+{
+	bool is_fixed = census->nr_changes > 1 && census->earliest_change == census->latest_change;
+	return is_fixed ? census->earliest_change : 0;
+}
+
+static struct census take_census(const struct clashes *clashes, const struct type *array)
+{
+	struct census census = { .latest_change = INT64_MAX };
 	struct hashmap elements = { 0 };
+	struct hashmap rows = { 0 };
 	AUTO_IDSET threads = { 0 };
-	size_t nr_changes = 0;
-	uint64_t last_index = 0;
-	bool migrates = false;
 	const struct cell *previous = NULL;
 	vec__for_each(cell, &clashes->cells) {
 		const struct step *step = step_into(cell, array);
 		if (!step)
 			continue;
 		hashmap__findnew(&elements, step->index, 0);
-		last_index = MAX(last_index, step->index);
-		migrates |= cell->writers.len > 1 && !cell->same_bytes;
+		hashmap__findnew(&rows, (uintptr_t)cell->part->touch->region,
+				 step->offset - step->index * step->type->size);
 		vec__for_each(tid, &cell->users)
 			idset__add(&threads, *tid);
-		nr_changes += previous && previous->part->touch->line == cell->part->touch->line &&
-			      previous->users.items[0] != cell->users.items[0];
+		bool same_line = previous && previous->part->touch->line == cell->part->touch->line;
+		census.nr_lines += !same_line;
+		if (same_line && previous->users.items[0] != cell->users.items[0])
+			count_change(&census, previous, cell);
+		census.nr_cells++;
+		census.nr_handed_on += cell->writers.len == 1 && cell->users.len > 1;
+		const struct field *field = cell__field(cell);
+		census.migrates |=
+			cell->writers.len > 1 || (type__is_users(array->element) &&
+						  field->same_bytes && field->writers.len > 1);
 		previous = cell;
 	}
-	size_t nr_elements = elements.len;
+	census.nr_elements = elements.len;
+	census.nr_rows = rows.len;
+	census.nr_threads = threads.len;
 	hashmap__exit(&elements);
-	/* Elements of a line or more can only meet at their ends, however they are dealt out. */
-	bool small = array->element->size < advisor->namer->line_size;
-	bool few = array->count && array->count <= FEW_STRUCTS;
-	if (few && (migrates || type__is_users(array->element)))
-		return DIVISION_SLOTS;
-	if (small && (advisor->finding->spread || nr_changes > MAX_SLOTS * threads.len))
-		return DIVISION_INTERLEAVED;
-	if (last_index <= MAX_SLOT_INDEX && nr_elements <= MAX_SLOTS * threads.len)
-		return DIVISION_SLOTS;
-	return small ? DIVISION_BLOCKS : DIVISION_SLOTS;
+	hashmap__exit(&rows);
+	return census;
 }
 
-/* The member that is the array, if it is one of the user's. */
-static const struct member *array_member(const struct cell *cell, const struct step *element)
+/* Whether one thread does all the writing, so that the others can only be readers behind it. */
+static bool has_one_writer(const struct clashes *clashes, const struct type *array)
 {
-	struct field_path way = { .steps = { cell->part->path.steps.items,
-					     element - cell->part->path.steps.items } };
-	return field_path__own_member(&way);
+	AUTO_IDSET writers = { 0 };
+	vec__for_each(cell, &clashes->cells) {
+		if (step_into(cell, array))
+			vec__for_each(tid, &cell->writers)
+				idset__add(&writers, *tid);
+	}
+	return writers.len == 1;
 }
 
-static void pad_elements(struct advisor *advisor, const struct clash *clash, const char *array)
+static enum division find_division(const struct advisor *advisor, const struct clashes *clashes,
+				   const struct type *array)
+{
+	struct census census = take_census(clashes, array);
+	size_t nr_slots = MAX_SLOTS * census.nr_threads;
+	bool is_struct = type__is_users(array->element);
+	if (census.nr_elements <= nr_slots && census.nr_rows > nr_slots && !is_struct)
+		return DIVISION_LAST_INDEX;
+	/* Elements of a line or more can only meet at their ends, however they are dealt out. */
+	if (array->element->size >= advisor->namer->line_size ||
+	    (is_struct && array->count && array->count <= FEW_STRUCTS))
+		return DIVISION_SLOTS;
+	if (census.nr_elements > nr_slots && census.nr_lines > FEW_LINES &&
+	    (has_one_writer(clashes, array) ||
+	     (census.nr_handed_on > census.nr_cells / 2 && !(is_struct && census.migrates))))
+		return DIVISION_QUEUE;
+	/* No loop can be dealt out anew where the threads come to the same elements in turn. */
+	if (census.migrates && (is_struct || census.nr_lines <= FEW_LINES))
+		return DIVISION_SLOTS;
+	bool interleaved = census.nr_changes > census.nr_lines;
+	if (census.nr_lines <= FEW_LINES && (interleaved || census.nr_elements <= nr_slots))
+		return DIVISION_SLOTS;
+	if (skew_of(&census))
+		return DIVISION_BLOCKS;
+	return interleaved || (advisor->finding->spread &&
+			       census.nr_cells < 2 * census.nr_lines * MAX_SLOTS)
+		       ? DIVISION_INTERLEAVED
+		       : DIVISION_BLOCKS;
+}
+
+/* The array itself, and the member that it is if that is one of the user's. */
+static struct plain_array describe_array(const struct cell *cell, const struct step *element)
+{
+	const struct step *first = cell->part->path.steps.items;
+	struct field_path way = { .steps = { (struct step *)first, element - first } };
+	struct plain_array array = { .type = element->owner,
+				     .member = field_path__own_member(&way) };
+	for (const struct step *step = first; step < element; step++) {
+		if (step->member == array.member)
+			array.owner = step->owner;
+	}
+	return array;
+}
+
+/* Elements that are whole lines meet only because their block does not start on one. */
+static bool is_merely_misaligned(const struct advisor *advisor, const struct clash *clash)
+{
+	const struct part *part = clash->low->part;
+	return clash->low_step == part->path.steps.items && !part->touch->placement->offset &&
+	       part->touch->region->found.vaddr % advisor->namer->line_size;
+}
+
+static enum usage usage_of(struct advisor *advisor, const struct clash *clash)
+{
+	return advisor__find_usage(advisor, cell__subject(clash->low), cell__field(clash->low));
+}
+
+static void pad_elements(struct advisor *advisor, const struct clash *clash, const char *name)
 {
 	const struct subject *subject = cell__subject(clash->low);
 	const struct type *element = clash->low_step->type;
+	struct plain_array array = describe_array(clash->low, clash->low_step);
+	bool is_sum = element->kind == TYPE_SCALAR && usage_of(advisor, clash) == USAGE_COUNTER;
 	advisor__add(
 		advisor, "pad-element",
 		"Threads work on neighbouring elements of %s. Give each %s a line of its own.%s",
-		array,
-		type__is_anonymous(element) ? "element"
-					    : spell__type(advisor->namer->arena, element),
-		element->kind == TYPE_SCALAR
-			? " Or let each thread work in a local variable, and store the result once."
-			: "");
+		name, advisor__type_name(advisor, element, "element"),
+		is_sum ? " Or let each thread work in a local variable, and store the result once."
+		       : "");
+	struct change change = advisor__start_change(advisor, subject);
+	uint64_t size = 0;
 	if (type__is_users(element))
-		edits__align_type(advisor, subject, element);
-	else
-		edits__wrap_elements(advisor, subject, array_member(clash->low, clash->low_step),
-				     element);
-	edits__align_holders(advisor, clash->low->part, element);
-	advisor__set_growth(advisor, element->size, ROUND_UP(element->size, advisor->spacing));
+		size = change__pad_type(&change, element).size;
+	else if (change__can(&change, spread_elements))
+		size = subject__editor(subject)->spread_elements(&change, &array);
+	advisor__finish_change(advisor, &change,
+			       type__is_users(element) ? "the type"
+						       : "a struct that holds one element");
+	if (type__is_users(element))
+		advisor__first_time(advisor, element->plain);
+	advisor__set_growth(advisor, element->size,
+			    size ?: ROUND_UP(element->size, advisor->spacing),
+			    cell__count_owners(clash->low, clash->low_step + 1));
+	if (element->size % advisor->namer->line_size == 0 && is_merely_misaligned(advisor, clash))
+		advisor__list_blocks(advisor, subject);
 }
 
 /* The fewest elements that fill whole lines. */
@@ -110,6 +213,77 @@ static const char *array_name(struct advisor *advisor, const struct subject *sub
 			     spell__short(advisor->namer->arena, allocation->caller->function));
 }
 
+static uint64_t block_length(const struct advisor *advisor, const struct clash *clash)
+{
+	return elements_per_block(clash->low_step->type->size, advisor->spacing);
+}
+
+static struct advice *add_block_loop(struct advisor *advisor, const struct clash *clash,
+				     const char *name)
+{
+	return advisor__add(advisor, "block-loop",
+			    "Neighbouring elements of %s go to different threads. Deal them out in "
+			    "blocks instead: one range for each thread, or at least %" PRIu64
+			    " elements at a time, starting on a line. Nothing needs to grow.",
+			    name, block_length(advisor, clash));
+}
+
+/* Unless the loop is sure to be there, advises only if its schedule is found and can be changed. */
+static bool deal_in_blocks(struct advisor *advisor, const struct clash *clash, const char *name,
+			   bool is_sure)
+{
+	const struct subject *subject = cell__subject(clash->low);
+	struct change change = advisor__start_change(advisor, subject);
+	if (change__can(&change, deal_in_blocks))
+		subject__editor(subject)->deal_in_blocks(&change,
+							 clash->low->part->touch->use->code);
+	if (change.refusal && !is_sure) {
+		change__exit(&change);
+		return false;
+	}
+	add_block_loop(advisor, clash, name);
+	advisor__finish_change(advisor, &change, NULL);
+	return true;
+}
+
+static void align_ranges(struct advisor *advisor, const struct clashes *clashes,
+			 const struct clash *clash, const char *name)
+{
+	struct census census = take_census(clashes, clash->low_step->owner);
+	uint64_t skew = skew_of(&census);
+	if (skew)
+		advisor__add(advisor, "align-blocks",
+			     "The threads' parts of %s always meet %" PRIu64
+			     " bytes into a line, so it is their common start that is off. Make "
+			     "the data start at an address that is a multiple of %" PRIu32
+			     ". Nothing needs to grow.",
+			     name, skew, advisor->spacing);
+	else
+		advisor__add(
+			advisor, "align-blocks",
+			"The threads' parts of %s meet inside a line. Start each part at a "
+			"multiple of %" PRIu64 " elements from an address aligned to %" PRIu32
+			" bytes, or let each thread work on a private copy and write it back once.",
+			name, block_length(advisor, clash), advisor->spacing);
+	if (!skew ||
+	    skew != clash->low->part->touch->region->found.vaddr % advisor->namer->line_size ||
+	    !is_merely_misaligned(advisor, clash))
+		return;
+	struct change change = advisor__start_change(advisor, cell__subject(clash->low));
+	const struct editor *editor = subject__editor(change.subject);
+	if (change.subject->region->name && change__can(&change, align_variable))
+		editor->align_variable(&change);
+	else if (change__can(&change, align_blocks))
+		editor->align_blocks(&change);
+	advisor__list_blocks(advisor, change.subject);
+	advisor__finish_change(advisor, &change, NULL);
+}
+
+static bool is_row(const struct clash *clash)
+{
+	return clash->low_step > clash->low->part->path.steps.items && !clash->low_step[-1].member;
+}
+
 void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 		      const struct clash *clash)
 {
@@ -117,33 +291,38 @@ void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 	if (advisor__has_dealt_with(advisor, array->element->plain) ||
 	    !advisor__first_time(advisor, array->plain))
 		return;
-	const struct member *member = array_member(clash->low, clash->low_step);
+	const struct member *member = describe_array(clash->low, clash->low_step).member;
 	const char *name = member ? member->name : array_name(advisor, cell__subject(clash->low));
-	enum division division = find_division(advisor, clashes, array);
-	uint64_t block = elements_per_block(array->element->size, advisor->spacing);
-	if (division == DIVISION_SLOTS) {
+	/* No loop deals out locks, which threads take as the data leads them. */
+	enum division division = usage_of(advisor, clash) == USAGE_LOCK
+					 ? DIVISION_SLOTS
+					 : find_division(advisor, clashes, array);
+	bool may_be_loop =
+		take_census(clashes, array).nr_elements > MAX_SLOTS * advisor->finding->threads.len;
+	if (division == DIVISION_LAST_INDEX)
+		advisor__add(advisor, "swap-dimensions",
+			     "The last index of %s is the thread, so the threads share the line of "
+			     "every row. Make the thread the first index, so that each has rows of "
+			     "its own.",
+			     name);
+	else if (division == DIVISION_QUEUE)
+		advisor__add(advisor, "batch-queue",
+			     "The elements of %s pass from one thread to another, as in a queue, "
+			     "and the reader is on the line that the writer is still filling. Hand "
+			     "over at least %" PRIu64
+			     " elements at a time. Padding them would only move more lines.",
+			     name, block_length(advisor, clash));
+	else if (division == DIVISION_SLOTS &&
+		 !(may_be_loop && deal_in_blocks(advisor, clash, name, false)))
 		pad_elements(advisor, clash, name);
-	} else if (clash->low_step > clash->low->part->path.steps.items &&
-		   !clash->low_step[-1].member) {
+	else if (division == DIVISION_BLOCKS)
+		align_ranges(advisor, clashes, clash, name);
+	else if (division == DIVISION_INTERLEAVED && is_row(clash))
 		advisor__add(advisor, "block-loop",
 			     "Threads work on neighbouring columns of %s, which share the lines of "
 			     "every row. Give each thread whole rows instead, or swap the two "
 			     "dimensions.",
 			     name);
-	} else if (division == DIVISION_BLOCKS) {
-		advisor__add(
-			advisor, "align-blocks",
-			"The threads' parts of %s meet inside a line. Start each part at a "
-			"multiple of %" PRIu64 " elements from an address aligned to %" PRIu32
-			" bytes, or let each thread work on a private copy and write it back once.",
-			name, block, advisor->spacing);
-	} else {
-		advisor__add(
-			advisor, "block-loop",
-			"Neighbouring elements of %s go to different threads. Deal them out in "
-			"blocks instead: one range for each thread, or at least %" PRIu64
-			" elements at a time. Nothing needs to grow.",
-			name, block);
-		edits__deal_in_blocks(advisor, clash->low->part->touch->use->code);
-	}
+	else if (division == DIVISION_INTERLEAVED)
+		deal_in_blocks(advisor, clash, name, true);
 }

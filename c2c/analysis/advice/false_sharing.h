@@ -1,28 +1,13 @@
-/* What the kinds of advice for false sharing have in common. */
+/*
+ * The smallest change of layout that keeps each clashing pair on different lines. It goes where the
+ * ways to the two fields part: at a member of a struct, at the elements of an array, or at the
+ * variables or blocks themselves.
+ */
 #pragma once
 
 #include "c2c/analysis/advice/advisor.h"
-#include "c2c/analysis/advice/clashes.h"
 
-struct names {
-	VEC(const char *) all;
-};
+void advise__false_sharing(struct advisor *advisor);
 
-/* As advisor__join(), and frees the list. */
-const char *names__join(struct advisor *advisor, struct names *names);
-
-const char *advisor__cell_name(struct advisor *advisor, const struct cell *cell);
-
-/* Notes the sizes in the latest advice, if there is growth. */
-void advisor__set_growth(struct advisor *advisor, uint64_t before, uint64_t after);
-
-/* Each advises on all the clashes in the struct or array where `clash` parts, and only once. */
-void advise__members(struct advisor *advisor, const struct clashes *clashes,
-		     const struct clash *clash);
-void advise__elements(struct advisor *advisor, const struct clashes *clashes,
-		      const struct clash *clash);
-
-static inline bool type__is_anonymous(const struct type *type)
-{
-	return strstr(type->name, "{...}");
-}
+/* For true sharing: parts members that each have one writer, such as the two ends of a queue. */
+void advise__trial_layout(struct advisor *advisor);

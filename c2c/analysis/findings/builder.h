@@ -1,6 +1,7 @@
 /* What the steps that build a report's findings have in common. */
 #pragma once
 
+#include "c2c/analysis/advice.h"
 #include "c2c/analysis/collect/collector.h"
 #include "c2c/analysis/judge/activity.h"
 #include "c2c/analysis/naming.h"
@@ -12,6 +13,7 @@ struct builder {
 	const struct activity *activity;
 	const struct scale *scale; /* of the findings being built */
 	struct namer *namer;
+	struct advisor *advisor;
 	uint64_t serial_ticks; /* whose time the scale leaves out */
 };
 

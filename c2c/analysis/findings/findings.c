@@ -155,10 +155,13 @@ static void build_finding(const struct builder *builder, const struct group *gro
 	*finding = describe_group(builder, group);
 	namer__name(builder->namer, finding);
 	evidence__explain(builder, group, finding);
-	if (group->presence < FINDING_PROBABILITY)
+	bool is_suspect = group->presence < FINDING_PROBABILITY;
+	if (is_suspect && builder->collector->options->advise_suspects)
+		advisor__advise_layout(builder->advisor, finding);
+	if (is_suspect)
 		return;
 	conflicts__pair(builder, finding);
-	namer__advise(builder->namer, finding);
+	advisor__advise(builder->advisor, finding);
 	finding->estimate = estimate__speedup(builder, finding);
 }
 

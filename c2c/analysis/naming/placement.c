@@ -4,7 +4,7 @@
  * A declared variable has its type. For the rest there are anchors. The largest type goes first, so
  * that a struct hides its own members and a derived class its base. It is stretched over the region
  * as an array if every other anchor agrees; otherwise the region is an arena, and each anchor
- * stands for itself. Raw bytes inside a placed type may hold further placements.
+ * stands for itself. Raw storage inside a placed type may hold further placements.
  */
 #include "c2c/analysis/naming/placer.h"
 
@@ -117,10 +117,25 @@ static void place_as_array(struct placer *placer)
 	place(placer->namer, placer->region, array, start);
 }
 
+/* Storage may be declared in words, for their alignment. */
+static bool is_array_of_scalars(const struct type *type)
+{
+	return type->kind == TYPE_ARRAY && type->element->kind == TYPE_SCALAR;
+}
+
+static bool may_store(const struct placement *around, const struct anchor *anchor)
+{
+	if (type__has_array_at(around->type, anchor->offset - around->offset, true))
+		return true;
+	return is_array_of_scalars(around->type) && anchor->type->kind == TYPE_STRUCT &&
+	       !anchor->type->library && anchor->flags & ANCHOR_OWN &&
+	       !(anchor->flags & ANCHOR_DOUBTS);
+}
+
 static bool is_free_for(const struct region *region, const struct anchor *anchor)
 {
 	const struct placement *around = innermost_at(region, anchor->offset);
-	if (around && !type__has_array_at(around->type, anchor->offset - around->offset, true))
+	if (around && !may_store(around, anchor))
 		return false;
 	if (around && type__holds(around->type, anchor->offset - around->offset, anchor->type))
 		return false;
@@ -177,7 +192,7 @@ static void place_types(struct namer *namer, struct region *region, size_t *budg
 {
 	if (region->type) {
 		place(namer, region, region->type, 0);
-		if (!touches_raw_bytes(region))
+		if (!touches_raw_bytes(region) && !is_array_of_scalars(region->type))
 			return;
 	}
 	struct placer placer = { .namer = namer, .region = region, .size = region->found.size };

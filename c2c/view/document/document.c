@@ -1,10 +1,12 @@
 /* What a document says about the recording as a whole. */
 #include "c2c/view/document/document.h"
 
+#include <fnmatch.h>
 #include <stdarg.h>
 
 #include "c2c/view/parts/columns.h"
 #include "c2c/view/parts/phrase.h"
+#include "c2c/view/parts/program.h"
 #include "common/base/text.h"
 #include "common/ui/format.h"
 
@@ -224,6 +226,45 @@ static void write_suspects(struct document *doc)
 			      suspect->probability, suspect->evidence, suspect->to_settle);
 }
 
+static bool may_gain(const struct finding *findings, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct finding *finding = &findings[i];
+		if (finding->verdict == VERDICT_FALSE_SHARING ||
+		    finding->verdict == VERDICT_MIXED ||
+		    (finding->advice.len && finding->advice.items->is_trial))
+			return true;
+	}
+	return false;
+}
+
+/* The program's arguments may be secret, so they are left for the user to add. */
+static void write_next_step(struct document *doc)
+{
+	const struct report *report = doc->report;
+	if (!report->findings.len && !may_gain(report->suspects.items, report->suspects.len))
+		return;
+	doc->ops->group(doc, NULL);
+	if (!may_gain(report->findings.items, report->findings.len) &&
+	    !may_gain(report->suspects.items, report->suspects.len)) {
+		document__say(doc, "Next",
+			      "A share is not the gain from a fix; only timing the changed program "
+			      "shows that. "
+			      "`c2c fix` patches and times only false sharing.");
+		return;
+	}
+	document__say(doc, "Next",
+		      "A share is not the gain from a fix. `c2c fix` prints the patch. To measure "
+		      "what it "
+		      "gains, give it your own build command and command line:");
+	/* The line may be pasted into a shell. */
+	AUTO_FREE char *program = program__describe(report);
+	bool is_plain = fnmatch("+([[:alnum:]._-])", program, FNM_EXTMATCH) == 0;
+	AUTO_FREE char *command =
+		xasprintf("c2c fix --build make -- ./%s", is_plain ? program : "app");
+	doc->ops->code(doc, command);
+}
+
 void document__write_appendix(struct document *doc)
 {
 	write_suspects(doc);
@@ -234,4 +275,5 @@ void document__write_appendix(struct document *doc)
 		doc->ops->group(doc, NULL);
 	vec__for_each(note, &doc->report->notes)
 		doc->ops->paragraph(doc, "Note", *note);
+	write_next_step(doc);
 }

@@ -71,5 +71,7 @@ void document__write_line_list(struct document *doc, const struct finding *findi
 /* That list, and since the lines are much alike, a map of only the busiest of each verdict. */
 void document__write_lines(struct document *doc, const struct finding *finding);
 void document__write_conflicts(struct document *doc, const struct finding *finding);
+void document__write_one_advice(struct document *doc, const struct advice *advice,
+				const char *label, bool with_patch);
 /* The fixes, the estimate and the caveats. */
 void document__write_advice(struct document *doc, const struct finding *finding);

@@ -302,48 +302,75 @@ void document__write_conflicts(struct document *doc, const struct finding *findi
 	document__say_left_out(doc, finding->conflicts.len - shown, "pair");
 }
 
-static void write_edit(struct document *doc, const struct edit *edit)
+static void write_note(struct document *doc, const struct edit *edit)
 {
 	AUTO_BUFFER text = { 0 };
 	if (edit->file) {
 		buffer__printf(&text, "At ");
 		phrase__position(&text, edit->file, edit->line);
-		buffer__printf(&text, ":%s", edit->note ? " " : "");
+		buffer__printf(&text, ": ");
 	}
-	if (edit->note)
-		buffer__printf(&text, "%s", edit->note);
-	if (text.len)
-		doc->ops->paragraph(doc, NULL, buffer__text(&text));
+	document__say(doc, NULL, "%s%s", buffer__text(&text), edit->note);
 	if (edit->code)
 		doc->ops->code(doc, edit->code);
 }
 
-static void write_one_advice(struct document *doc, const struct advice *advice, const char *label)
+static void write_growth(struct document *doc, const struct advice *advice)
 {
-	doc->ops->group(doc, NULL);
+	AUTO_BUFFER text = { 0 };
+	buffer__printf(&text, "grows from %s to %s bytes", format__count(advice->size_before).text,
+		       format__count(advice->size_after).text);
+	if (advice->count > 1)
+		buffer__printf(&text, ", so the %s of them grow from %s to %s",
+			       format__count(advice->count).text,
+			       format__count(advice->size_before * advice->count).text,
+			       format__count(advice->size_after * advice->count).text);
+	document__say(doc, "Size", "%s.", buffer__text(&text));
+}
+
+void document__write_one_advice(struct document *doc, const struct advice *advice,
+				const char *label, bool with_patch)
+{
 	doc->ops->paragraph(doc, label, advice->text);
-	vec__for_each(edit, &advice->edits)
-		write_edit(doc, edit);
+	if (advice->patch && with_patch)
+		doc->ops->code(doc, advice->patch);
+	vec__for_each(edit, &advice->edits) {
+		if (edit->note)
+			write_note(doc, edit);
+	}
 	if (advice->size_after > advice->size_before)
-		document__say(doc, "Size", "grows from %s to %s bytes.",
-			      format__count(advice->size_before).text,
-			      format__count(advice->size_after).text);
+		write_growth(doc, advice);
+}
+
+static void write_estimate(struct document *doc, const struct estimate *estimate)
+{
+	AUTO_BUFFER gain = { 0 };
+	if (estimate->doubt)
+		buffer__printf(&gain, "c2c cannot tell what a fix is worth, because %s",
+			       estimate->doubt);
+	else
+		buffer__printf(&gain,
+			       "without this contention the threads would probably run %.2f to "
+			       "%.2f times as fast",
+			       estimate->speedup_low, estimate->speedup_high);
+	document__say(doc, "Estimate",
+		      "%s. The same code took %s of CPU time while held to one CPU.",
+		      buffer__text(&gain), format__percent(estimate->serial_share).text);
 }
 
 void document__write_advice(struct document *doc, const struct finding *finding)
 {
-	vec__for_each(advice, &finding->advice)
-		write_one_advice(doc, advice, advice == finding->advice.items ? "Fix" : "Also");
+	vec__for_each(advice, &finding->advice) {
+		doc->ops->group(doc, NULL);
+		document__write_one_advice(doc, advice,
+					   advice == finding->advice.items ? "Fix" : "Also", true);
+	}
 
 	const struct estimate *estimate = &finding->estimate;
 	if (estimate->measured || finding->notes.len)
 		doc->ops->group(doc, NULL);
 	if (estimate->measured)
-		document__say(doc, "Estimate",
-			      "without this contention the program would run %.2f to %.2f times as "
-			      "fast. The same code took %s of CPU time while held to one CPU.",
-			      estimate->speedup_low, estimate->speedup_high,
-			      format__percent(estimate->serial_share).text);
+		write_estimate(doc, estimate);
 	vec__for_each(note, &finding->notes)
 		doc->ops->paragraph(doc, "Note", *note);
 }

@@ -251,14 +251,29 @@ static json_t *edit_json(const struct edit *edit)
 	return json;
 }
 
+/* Source text that is not UTF-8 has no JSON string. */
+static json_t *replacement_json(const struct replacement *replacement)
+{
+	json_t *json = json_object();
+	set(json, "file", json__name(replacement->file));
+	set(json, "offset", number(replacement->offset));
+	set(json, "length", number(strlen(replacement->expected)));
+	set(json, "expected", json_string(replacement->expected) ?: json_null());
+	set(json, "text", json_string(replacement->text) ?: json_null());
+	return json;
+}
+
 static json_t *advice_json(const struct advice *advice)
 {
 	json_t *json = json_object();
 	set(json, "kind", json__name(advice->kind));
 	set(json, "text", lines_of_text(advice->text));
+	set(json, "trial", json_boolean(advice->is_trial));
 	set(json, "edits", ARRAY_OF(&advice->edits, edit_json));
 	set(json, "size_before", nonzero(advice->size_before));
 	set(json, "size_after", nonzero(advice->size_after));
+	set(json, "count", nonzero(advice->count));
+	set(json, "replacements", ARRAY_OF(&advice->replacements, replacement_json));
 	return json;
 }
 
@@ -268,8 +283,9 @@ static json_t *estimate_json(const struct estimate *estimate)
 		return json_null();
 	json_t *json = json_object();
 	set(json, "serial_share", fraction(estimate->serial_share));
-	set(json, "speedup_low", json__real(true, estimate->speedup_low));
-	set(json, "speedup_high", json__real(true, estimate->speedup_high));
+	set(json, "speedup_low", json__real(!estimate->doubt, estimate->speedup_low));
+	set(json, "speedup_high", json__real(!estimate->doubt, estimate->speedup_high));
+	set(json, "doubt", estimate->doubt ? json_string(estimate->doubt) : json_null());
 	return json;
 }
 

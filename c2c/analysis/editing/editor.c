@@ -1,0 +1,29 @@
+#include "c2c/analysis/editing/editor.h"
+
+#include <fnmatch.h>
+
+static const struct editor words_only = { .methods = { LAYOUT_ALIGNED }, .nr_methods = 1 };
+
+static const struct {
+	enum language language;
+	const char *files;
+	const struct editor *editor;
+} languages[] = {
+	{ LANGUAGE_C, "*.c", &c_editor },
+	{ LANGUAGE_CXX, "*.@(cc|cpp|cxx|hh|hpp|C)", &cxx_editor },
+	{ LANGUAGE_RUST, "*.rs", &rust_editor },
+};
+
+const struct editor *subject__editor(const struct subject *subject)
+{
+	enum language language =
+		subject->placement ? subject->placement->type->language : LANGUAGE_OTHER;
+	const char *file = subject__busiest_use(subject)->code->own->file;
+	for (size_t i = 0; i < ARRAY_SIZE(languages); i++) {
+		if (language == languages[i].language ||
+		    (language == LANGUAGE_OTHER && file &&
+		     fnmatch(languages[i].files, file, FNM_EXTMATCH) == 0))
+			return languages[i].editor;
+	}
+	return &words_only;
+}
