@@ -21,7 +21,8 @@ BUILD_PACKAGES := build-essential pkg-config libelf-dev libdw-dev libnuma-dev li
 	libzydis-dev libzycore-dev libiberty-dev libzstd-dev zlib1g-dev libjansson-dev libncurses-dev scdoc
 
 PRELOAD_SOURCES := $(wildcard common/record/preload/*.c)
-SOURCES := $(filter-out $(PRELOAD_SOURCES),$(sort $(shell find c2c mem common -name '*.c')))
+ALIGNER_SOURCE := c2c/fix/preload/aligner.c
+SOURCES := $(filter-out $(PRELOAD_SOURCES) $(ALIGNER_SOURCE),$(sort $(shell find c2c mem common -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/common/record/probe/line_probe.o
 MAIN_OBJECT := $(BUILD)/obj/c2c/main.o
@@ -60,17 +61,17 @@ $(BUILD)/libc2c-preload.so: $(PRELOAD_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -Wl,--as-needed \
 		-Wl,-z,separate-code -Wl,--hash-style=both -o $@ $^ -pthread
 
+$(BUILD)/libc2c-aligner.so: $(ALIGNER_SOURCE) c2c/fix/preload/aligner.h | $(BUILD)/libraries-found
+	$(CC) $(BASE_FLAGS) $(CFLAGS) -fPIC -fno-builtin $(LDFLAGS) -shared -o $@ $< -ldl
+
 # Files that EMBED() builds into the program.
 $(BUILD)/obj/common/record/channel/library_file.o: $(BUILD)/libc2c-preload.so
+$(BUILD)/obj/c2c/fix/heap_trial.o: $(BUILD)/libc2c-aligner.so
 $(filter $(BUILD)/obj/c2c/view/html/%,$(OBJECTS)): $(wildcard c2c/view/html/*.css c2c/view/html/*.js)
 
-$(BUILD)/logstats: docs/examples/logstats.c
-	@mkdir -p $(@D)
-	$(CC) -O2 -g -pthread -o $@ $<
-
-demo: $(BUILD)/c2c $(BUILD)/logstats ## record a falsely shared program and print its report
-	$(BUILD)/c2c record -o $(BUILD)/demo.data $(BUILD)/logstats
-	$(BUILD)/c2c report --stdio -i $(BUILD)/demo.data
+demo: $(BUILD)/c2c ## find the false sharing in a sample program, patch it and measure the gain
+	cd docs/examples && $(abspath $(BUILD))/c2c fix --root . \
+		--build '$(CC) -O2 -g -pthread logstats.c -o logstats' -- ./logstats
 
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | sort | expand -t 14

@@ -19,6 +19,7 @@ static const struct command {
 	{ "record", cmd_record, "Sample a program's memory accesses into perf.data" },
 	{ "report", cmd_report, "Show which data the cores fight over, and how to fix it" },
 	{ "run", cmd_run, "Record and report in one step" },
+	{ "fix", cmd_fix, "Write the patch, rebuild, and measure what it gains" },
 	{ "top", cmd_top, "Watch contention live" },
 	{ "diff", cmd_diff, "Compare the findings of two recordings" },
 	{ "mem", cmd_mem, "Profile loads and stores by memory level, symbol and object" },

@@ -5,7 +5,7 @@ TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-timeout python3-jso
 	libomp-dev dwz binutils-aarch64-linux-gnu libc6-dbg libjemalloc2 git dpkg-dev tmux zsh golang-go \
 	chromium pigz xz-utils stress-ng sysbench 'linux-perf|linux-tools-generic' \
 	'libtcmalloc-minimal4|libtcmalloc-minimal4t64' 'libmimalloc2.0|libmimalloc3' \
-	libclang-rt-dev xfsprogs
+	libclang-rt-dev xfsprogs cmake cargo patch
 
 UNIT_SOURCES := $(sort $(shell find tests/unit -name '*_test.c'))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
@@ -17,7 +17,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 SCRIPT = C2C_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/support $(PYTHON)
 PYTEST = C2C_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini
 
-.PHONY: accuracy bench test test-unit test-cli test-live test-sanitized test-programs
+.PHONY: accuracy estimates bench test test-unit test-cli test-live test-sanitized test-programs
 
 # One after the other even under -j, because a live test needs the CPUs to itself.
 test: ## run the unit, command and live tests, the first two also under ASan and UBSan
@@ -43,6 +43,9 @@ test-sanitized:
 
 accuracy: $(BUILD)/c2c ## count detections by gain, false alarms and right confidences
 	$(SCRIPT) tests/accuracy/accuracy.py $(ACCURACY_FLAGS)
+
+estimates: $(BUILD)/c2c ## count how often the range of --estimate holds the measured gain
+	$(SCRIPT) tests/accuracy/estimates.py
 
 bench: $(BUILD)/c2c $(TEST_TOOLS) ## measure speed and overhead, each beside a peer
 	@c2c/dist/install-packages postgresql redis-tools libleveldb-dev

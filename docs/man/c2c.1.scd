@@ -54,6 +54,9 @@ Three letters of a command are enough. *c2c* _COMMAND_ *--help* lists its option
 *run*
 	Record and report in one step.
 
+*fix*
+	Write a patch, rebuild, and measure what it gains.
+
 *top*
 	Watch contention live.
 
@@ -116,5 +119,6 @@ _PREFIX/share/doc/c2c_
 
 # SEE ALSO
 
-*c2c-record*(1), *c2c-report*(1), *c2c-run*(1), *c2c-top*(1), *c2c-diff*(1),
-*c2c-mem*(1), *c2c-script*(1), *c2c-cache*(1), *c2c-doctor*(1), *perf-c2c*(1)
+*c2c-record*(1), *c2c-report*(1), *c2c-run*(1), *c2c-fix*(1), *c2c-top*(1),
+*c2c-diff*(1), *c2c-mem*(1), *c2c-script*(1), *c2c-cache*(1), *c2c-doctor*(1),
+*perf-c2c*(1)

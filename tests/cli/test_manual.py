@@ -6,8 +6,8 @@ import subprocess
 import pytest
 from harness import C2C, ROOT, c2c
 
-COMMANDS = ["record", "report", "run", "top", "diff", "mem record", "mem report", "script",
-            "cache", "doctor"]
+COMMANDS = ["record", "report", "run", "fix", "top", "diff", "mem record", "mem report",
+            "script", "cache", "doctor"]
 MAN = ROOT / "docs" / "man"
 EVERY_COMMAND_HAS = {"-?", "--help", "--usage"}
 

@@ -17,9 +17,9 @@ def guest(request, tmp_path_factory):
     arch = request.param
     image = Image(arch, tmp_path_factory.mktemp("image"))
     for name in UNIT_TESTS:
-        image.add_program(arch.build / name, f"/{name}")
-        # Tests of the advice edit their own source.
+        # Tests of the advice patch their own source, which must not be newer than they are.
         image.add(ROOT / f"{name}.c", f"{ROOT}/{name}.c")
+        image.add_program(arch.build / name, f"/{name}")
     image.add_program(arch.build / "tests" / "tools" / "check_inference")
     for level in LEVELS:
         image.compile(PROGRAMS / "stepped.c", flags=[f"-{level}"], name=f"stepped_{level}")

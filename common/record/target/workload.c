@@ -9,11 +9,6 @@
 
 #include "common/base/clock.h"
 
-enum {
-	STATUS_CANNOT_RUN = 126,
-	STATUS_NOT_FOUND = 127,
-};
-
 /* The gate carries one byte to the child, and back an errno value if the exec fails. */
 __attribute__((noreturn)) static void run_child(char **argv, int gate_fd,
 						const struct preload *preload, bool spare_stdout)

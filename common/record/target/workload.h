@@ -6,9 +6,11 @@
 
 #include "common/record/channel/preload.h"
 
-/* A shell gives death by signal N as this plus N. */
+/* As a shell gives them. Death by signal N is the base plus N. */
 enum {
-	STATUS_SIGNAL_BASE = 128
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL_BASE = 128,
 };
 
 /* All zeroes is no command. */
