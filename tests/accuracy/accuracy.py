@@ -2,13 +2,11 @@
 import argparse
 import os
 import shlex
-import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 
 import scoring
 from harness import build, c2c, header, report
@@ -42,17 +40,10 @@ def built(source, fixed, folder, args):
     return program
 
 
-def seconds(program):
-    start = time.monotonic()
-    subprocess.run([program], stdout=subprocess.DEVNULL, check=True)
-    return time.monotonic() - start
-
-
 def class_of(source, programs):
-    """What the fix is worth, from runs in turns, since the latency between cores keeps changing."""
     if not scoring.has_twin(source):
         return header(source)["expect"][0]
-    gain = median(seconds(programs[0]) / seconds(programs[1]) for _ in range(GAIN_PAIRS))
+    gain = scoring.gain(programs, GAIN_PAIRS)
     return next(name for limit, name in GAINS.items() if gain < limit)
 
 

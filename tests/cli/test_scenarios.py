@@ -24,6 +24,10 @@ VERDICTS = {
     "stop-flag": {FALSE},
     "naps": {FALSE},
     "estimate": {FALSE},
+    "estimate-hidden": {FALSE},
+    "estimate-locks": {FALSE},
+    "estimate-stalls": {FALSE},
+    "estimate-true": {TRUE},
     "server": {FALSE},
     "brief-blocks": {FALSE},
 } | dict.fromkeys([

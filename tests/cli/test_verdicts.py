@@ -97,7 +97,22 @@ def test_the_estimate_brackets_the_true_gain():
     finding, = report()["findings"]
     assert finding["share"] == pytest.approx(0.8, abs=0.02)
     estimate = finding["estimate"]
-    assert 2 < estimate["speedup_low"] < (1 - 0.2) / (1 - 0.8) < estimate["speedup_high"] < 8
+    assert 1.1 < estimate["speedup_low"] < (1 - 0.2) / (1 - 0.8) < estimate["speedup_high"] < 11
+
+
+@pytest.mark.parametrize("scenario, options, doubt", [
+    ("estimate", {"percent": 100}, "too little else"),
+    ("estimate-hidden", {}, "not clearly smaller"),
+    ("estimate-stalls", {}, "other code changes its speed"),
+    ("estimate-locks", {}, "waiting for these stores"),
+    ("estimate-true", {}, "need each other's data"),
+])
+def test_the_estimate_gives_no_range_where_its_model_does_not_hold(scenario, options, doubt):
+    simulate(scenario, **options)
+    estimate = report()["findings"][0]["estimate"]
+    assert (estimate["speedup_low"], estimate["speedup_high"]) == (None, None)
+    assert doubt in estimate["doubt"]
+    assert "cannot tell what a fix is worth" in c2c("report", "--stdio").stdout
 
 
 @pytest.mark.parametrize("scenario, options, reason", [

@@ -51,6 +51,35 @@ static struct action private_reads_and_writes(struct moment now)
 	return now.random % 2 ? padded(now) : read_from(&board.slots[now.thread * 16]);
 }
 
+bool scenario__is_serial(uint64_t ms)
+{
+	return ms % 100 >= 80;
+}
+
+/* The stores take as much of the time in parallel as on one CPU, since their cost is hidden. */
+static struct action hidden_stores(struct moment now)
+{
+	bool is_seen = scenario__is_serial(now.ms) || now.random % 5 == 0;
+	return is_seen ? false_sharing(now) : (struct action){ 0 };
+}
+
+/* In parallel, part of each store's cost lands on a later read of private data. */
+static struct action stalling_stores(struct moment now)
+{
+	bool stalls = !scenario__is_serial(now.ms) && now.random % 3 == 0;
+	return stalls ? read_from(&board.slots[(now.thread + 1) * 16]) : false_sharing(now);
+}
+
+/* The rest of the program is private atomic work, which keeps its proportions. */
+static struct action stores_before_atomics(struct moment now)
+{
+	struct action atomic = write_to(&board.slots[(now.thread + 1) * 16]);
+	atomic.locked = true;
+	atomic.site = 1;
+	return now.random % 100 < (scenario__is_serial(now.ms) ? 70 : 7) ? atomic
+									 : false_sharing(now);
+}
+
 static struct action true_sharing(struct moment now UNUSED)
 {
 	return write_to(&board.total);
@@ -289,6 +318,10 @@ const struct scenario scenarios[] = {
 	{ .name = "own-tables", .act = padded, .loses_addresses = true, .own_tables = true },
 	{ .name = "unprobed-reader", .act = private_reads_and_writes, .unprobed_reads = true },
 	{ .name = "estimate", .act = false_sharing, .serial_windows = true },
+	{ .name = "estimate-hidden", .act = hidden_stores, .serial_windows = true },
+	{ .name = "estimate-locks", .act = stores_before_atomics, .serial_windows = true },
+	{ .name = "estimate-stalls", .act = stalling_stores, .serial_windows = true },
+	{ .name = "estimate-true", .act = true_sharing, .serial_windows = true },
 	{ .name = "brief-blocks", .act = brief_blocks, .brief_blocks = true },
 	{ .name = "server", .act = server },
 	{ 0 },

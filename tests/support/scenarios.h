@@ -32,6 +32,7 @@ struct action {
 	uint64_t vaddr;
 	uint64_t next_vaddr; /* that it goes straight on to, or 0 */
 	bool writes;
+	bool locked;
 	unsigned int site; /* tells apart instructions that are alike otherwise */
 };
 
@@ -69,3 +70,6 @@ extern const struct scenario scenarios[];
 
 /* The instruction that makes the access. */
 uint64_t action__ip(struct action action);
+
+/* Whether that millisecond is in a serial window, if the scenario has them. */
+bool scenario__is_serial(uint64_t ms);

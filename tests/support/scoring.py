@@ -1,6 +1,9 @@
 """Judges a report against the known answer in a workload's header."""
 import json
 import re
+import subprocess
+import time
+from statistics import median
 
 from harness import WORKLOADS, header
 
@@ -15,6 +18,17 @@ def workloads(folder=WORKLOADS):
 
 def has_twin(source):
     return header(source)["expect"][0] in FALSE_SHARING
+
+
+def seconds(program):
+    start = time.monotonic()
+    subprocess.run([program], stdout=subprocess.DEVNULL, check=True)
+    return time.monotonic() - start
+
+
+def gain(programs, pairs):
+    """What the twin gains, from runs in turns, since the latency between cores keeps changing."""
+    return median(seconds(programs[0]) / seconds(programs[1]) for _ in range(pairs))
 
 
 def false_alarm(source, fixed, findings):

@@ -104,7 +104,7 @@ static uint64_t address_for(const struct simulation *sim, unsigned int thread, u
 
 static bool in_serial_window(const struct simulation *sim, uint64_t ms)
 {
-	return sim->scenario->serial_windows && ms % 100 >= 80;
+	return sim->scenario->serial_windows && scenario__is_serial(ms);
 }
 
 static struct action act(const struct simulation *sim, unsigned int thread, uint64_t time_ns,
@@ -256,7 +256,8 @@ static void add_tick(struct simulation *sim, struct planned_tick planned)
 		return;
 	}
 	emit_access(sim, action.writes ? EVENT_TIMER_STORES : EVENT_TIMER_LOADS, tick, action,
-		    (action.writes ? ACCESS_WRITE : ACCESS_READ) | ACCESS_CHARGED);
+		    (action.writes ? ACCESS_WRITE : ACCESS_READ) | ACCESS_CHARGED |
+			    (action.locked ? ACCESS_LOCKED : 0));
 	if (sim->probes && (action.writes || !scenario->unprobed_reads))
 		emit_probe(sim, tick, action, one_cpu || scenario->leg_ns || sim->threads == 1);
 }
