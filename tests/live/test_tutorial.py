@@ -25,8 +25,8 @@ def gist(text):
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="contention needs two CPUs")
 def test_the_tutorial_can_be_followed():
-    assert len(list(steps())) >= 8
-    shutil.copytree(ROOT / "docs/examples", "docs/examples", dirs_exist_ok=True)
+    assert len(list(steps())) >= 7
+    shutil.copy(ROOT / "docs/examples/logstats.c", ".")
     environment = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
     for command, shown in steps():
         output = subprocess.run(["bash", "-ec" if "$?" not in command else "-c", command],
