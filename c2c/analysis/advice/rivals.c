@@ -180,10 +180,8 @@ static void add_clash(struct search *search, const struct clash *clash, bool *cl
 
 static bool holds_type(const struct cell *cell, const struct step *from, const struct type *type)
 {
-	const struct field_path *path = &cell->part->path;
-	for (const struct step *step = from ?: path->steps.items;
-	     step < path->steps.items + path->steps.len; step++) {
-		if (step->owner->plain == type->plain)
+	vec__for_each(step, &cell->part->path.steps) {
+		if ((!from || step >= from) && step->owner->plain == type->plain)
 			return true;
 	}
 	return false;

@@ -51,9 +51,9 @@ static inline bool type__is_users(const struct type *type)
 static inline const struct type *field_path__users_type(const struct field_path *path,
 							const struct step *step)
 {
-	for (; step < path->steps.items + path->steps.len; step++) {
-		if (type__is_users(step->type))
-			return step->type;
+	vec__for_each(each, &path->steps) {
+		if (each >= step && type__is_users(each->type))
+			return each->type;
 	}
 	return NULL;
 }
