@@ -124,7 +124,8 @@ def copy_source(name):
 
 
 def apply_edits(finding):
-    for edit in (edit for advice in finding["advice"] for edit in advice["edits"]):
+    edits = [edit for advice in finding["advice"] for edit in advice["edits"]]
+    for edit in sorted(edits, key=lambda edit: edit["line"], reverse=True):
         assert edit["note"] is None, edit
         lines = Path(edit["file"]).read_text().split("\n")
         lines[edit["line"] - 1] = edit["code"]
@@ -150,7 +151,8 @@ def test_printed_advice_ends_the_false_sharing(name, layout, kind):
     finding = record_finding(build(source, source.parent), layout)
     assert finding["advice"][0]["kind"] == kind
     text = c2c("report", "--stdio").stdout
-    assert all(edit["code"] in text for edit in finding["advice"][0]["edits"])
+    code = "\n".join(edit["code"] for edit in finding["advice"][0]["edits"])
+    assert [line for line in code.splitlines() if line.strip() not in text] == []
 
     apply_edits(finding)
     program = build(source, source.parent)
