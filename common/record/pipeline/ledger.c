@@ -61,6 +61,7 @@ struct ledger {
 	uint64_t followed_ns;	  /* the part of that in threads that have had a sample */
 	uint64_t user_ns;	  /* both up to the last reading */
 	uint64_t ticked_ns;
+	bool was_stalled; /* before the last reading */
 	uint64_t longest_silence_ns;
 	char *most_silent; /* that thread's name */
 };
@@ -317,10 +318,12 @@ static void write_stretch(struct ledger *ledger)
 	bool stalled = clock__now_ns() > ledger->due_ns + STALL_NS;
 	uint64_t earlier_user_ns = ledger->user_ns;
 	struct stretch stretch = take_reading(ledger);
-	if (stalled)
+	uint64_t user_ns = growth(earlier_user_ns, ledger->user_ns);
+	/* The time of a child that is being reaped shows only at the next reading. */
+	if (stalled || (ledger->was_stalled && user_ns > STALL_NS))
 		stretch.unsampled_ns =
-			MAX(stretch.unsampled_ns,
-			    missed_in_stall_ns(ledger, growth(earlier_user_ns, ledger->user_ns)));
+			MAX(stretch.unsampled_ns, missed_in_stall_ns(ledger, user_ns));
+	ledger->was_stalled = stalled;
 	ledger->ticked_ns = ledger->stages->ticked_ns;
 	AUTO_FREE char *text = stretch__format(&stretch);
 	output__send_info(ledger->stages->scene.output, INFO_STRETCH, text);
