@@ -66,10 +66,9 @@ static const struct token *find_positional_after(struct change *change,
 						 const struct token *type_end)
 {
 	const struct token *brace = type_end + token__is(type_end, ")");
-	const struct token *hidden =
-		brace > type_end && stands_for_braces(change, brace, MAX_MACRO_DEPTH)
-			? brace
-			: find_hidden_values(change, type_end);
+	if (token__is(type_end, ")") && stands_for_braces(change, brace, MAX_MACRO_DEPTH))
+		return brace;
+	const struct token *hidden = find_hidden_values(change, type_end);
 	if (hidden)
 		return hidden;
 	if (token__is(brace, "{"))
