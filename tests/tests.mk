@@ -19,10 +19,9 @@ PYTEST = C2C_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini
 
 .PHONY: accuracy estimates bench test test-unit test-cli test-live test-sanitized test-programs
 
-# One after the other even under -j, because a live test needs the CPUs to itself.
+# The live tests come last even under -j, because they need the CPUs to themselves.
 test: ## run the unit, command and live tests, the first two also under ASan and UBSan
-	$(MAKE) test-unit test-cli
-	$(MAKE) test-sanitized
+	$(MAKE) --output-sync=recurse test-sanitized test-unit test-cli
 	$(MAKE) test-live
 
 test-programs: $(BUILD)/c2c $(UNIT_TESTS) $(TEST_TOOLS)
