@@ -12,6 +12,9 @@ from recorded import require_timer, ticks
 
 PROGRAMS = ROOT / "tests" / "programs"
 ALLOCATORS = ["glibc", "jemalloc", "tcmalloc_minimal", "mimalloc"]
+# At its default rate the timer leaves gaps in a long run, and a block's whole use may fall in one.
+# On a busy machine any run can be long, so a test that needs a sample of each block sets the rate.
+WITHOUT_GAPS = ["-F", "250"]
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +53,7 @@ def test_blocks_keep_their_size_and_place_in_the_line(programs, allocator, engin
 @pytest.mark.parametrize("allocator", ALLOCATORS)
 def test_each_sample_maps_to_the_block_of_its_moment(programs, allocator):
     words = [] if allocator == "glibc" else ["no-exception"]
-    # At its default rate the timer leaves gaps in a long run, and a block's use may fall in one.
-    done = record(programs["heap_sites"], *words, flags=["--engine", "timer", "-F", "250"],
+    done = record(programs["heap_sites"], *words, flags=["--engine", "timer", *WITHOUT_GAPS],
                   env=environment_with(allocator))
     blocks = check_sites(programs["heap_sites"], done.stdout, script(), at_end=True)
     assert [(block["call"], block["alignment"] or 0) for block in blocks[:8]] == [
@@ -61,7 +63,7 @@ def test_each_sample_maps_to_the_block_of_its_moment(programs, allocator):
 
 
 def test_only_blocks_that_were_hit_reach_the_file_after_a_storm(programs):
-    done = record(programs["heap_strain"], "storm")
+    done = record(programs["heap_strain"], "storm", flags=WITHOUT_GAPS)
     check_sites(programs["heap_strain"], done.stdout, script())
     samples = script()
     nr_blocks = sum(sample["event"] == "c2c/heap-block/" for sample in samples)
@@ -75,7 +77,7 @@ def test_a_c_program_loads_cxx_plugins_at_one_address_in_turn(programs, tmp_path
         folder = tmp_path / str(size)
         folder.mkdir()
         plugins.append(build(PROGRAMS / "heap_plugin.cpp", folder, flags=[f"-DFRAME_SIZE={size}"]))
-    done = record(programs["heap_strain"], "plugins", *plugins)
+    done = record(programs["heap_strain"], "plugins", *plugins, flags=WITHOUT_GAPS)
     assert len(check_sites(programs["heap_strain"], done.stdout, script())) == 2
 
 
@@ -83,7 +85,8 @@ def test_closed_descriptors_exec_and_a_path_with_spaces(programs, tmp_path):
     folder = tmp_path / "a b:c"
     folder.mkdir()
     program = shutil.copy(programs["heap_strain"], folder)
-    done = record(program, "close", program, env=os.environ | {"TMPDIR": "/nonexistent"})
+    done = record(program, "close", program, flags=WITHOUT_GAPS,
+                  env=os.environ | {"TMPDIR": "/nonexistent"})
     check_sites(program, done.stdout, script())
 
 
