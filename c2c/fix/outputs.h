@@ -10,7 +10,8 @@
 struct output_line {
 	const char *text;
 	size_t size; /* with its line end; 0 for the end of the output */
-	bool varies; /* between runs of the first variant, or holds the metric */
+	size_t number;
+	bool varies; /* between runs of the first variant */
 	bool differs;
 };
 
@@ -18,7 +19,8 @@ struct output_line {
 struct outputs {
 	const regex_t *metric; /* or NULL */
 	char *first;
-	VEC(struct output_line) lines; /* of `first`, and then one for its end */
+	VEC(struct output_line)
+	lines; /* of `first` that lack the metric, and then one for its end */
 };
 
 void outputs__exit(struct outputs *outputs);
