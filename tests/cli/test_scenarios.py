@@ -58,3 +58,18 @@ def test_blocks_that_succeed_each_other_in_one_place_are_one_named_object(seed):
     [finding] = report()["findings"]
     assert [each["kind"] for each in finding["objects"]] == ["heap"]
     assert finding["identity"].startswith("heap:") and "of them" not in finding["title"]
+
+
+@pytest.mark.parametrize("seed", range(1, 21))
+def test_a_short_run_whose_rivals_wait_for_each_probe_is_never_called_clean(seed):
+    simulate("waiting-rival", ticks=800, percent=50, seed=seed)
+    document = report()
+    [found] = document["findings"] + document["suspects"]
+    assert found["verdict"] == FALSE
+    assert document["findings"] or document["thin"]
+
+
+def test_threads_that_spend_more_time_on_a_line_than_passes_are_not_taking_turns():
+    simulate("waiting-rival", ticks=120, percent=100)
+    [finding] = report()["findings"]
+    assert "cannot have taken turns" in finding["evidence"]

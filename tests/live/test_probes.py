@@ -180,3 +180,10 @@ def test_the_rate_falls_in_a_quiet_run_unless_it_was_given(probed):
     assert rates(samples) == {1000, 200} and rates(ticks(samples)[-10:]) == {200}
     _, samples = record("-F", 1000, probed, "chase", 600)
     assert rates(samples) == {1000}
+
+
+def test_threads_that_wait_at_a_barrier_for_each_probe_still_share_falsely():
+    require_timer()
+    c2c("record", "-N", "-F", "1000", program("short_phases"))
+    finding = report()["findings"][0]
+    assert (finding["verdict"], finding["objects"][0]["name"]) == ("false-sharing", "bins")

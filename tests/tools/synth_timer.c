@@ -40,6 +40,7 @@ struct simulation {
 	uint64_t probes;
 	struct recording *recording;
 	struct buffer payload;
+	uint64_t paused_at_ns[SCENARIO_MAX_THREADS]; /* each thread's latest probed tick */
 };
 
 /* Adds a sample with the payload that has just been encoded. */
@@ -241,6 +242,12 @@ static int compare_ticks(const void *a, const void *b)
 	return COMPARE(x->time_ns, y->time_ns) ?: COMPARE(x->thread, y->thread);
 }
 
+static bool is_waiting(const struct simulation *sim, struct planned_tick planned)
+{
+	uint64_t lag_ns = planned.time_ns - sim->paused_at_ns[planned.thread ^ 1];
+	return sim->scenario->rivals_wait && lag_ns > PAUSE_NS / 3 && lag_ns < PAUSE_NS;
+}
+
 static void add_tick(struct simulation *sim, struct planned_tick planned)
 {
 	const struct scenario *scenario = sim->scenario;
@@ -251,15 +258,17 @@ static void add_tick(struct simulation *sim, struct planned_tick planned)
 			       .time_ns = planned.time_ns,
 			       .period = PERIOD_NS };
 	struct action action = act(sim, planned.thread, planned.time_ns, 0);
-	if (!action.vaddr) {
+	if (!action.vaddr || is_waiting(sim, planned)) {
 		emit_without_address(sim, tick);
 		return;
 	}
 	emit_access(sim, action.writes ? EVENT_TIMER_STORES : EVENT_TIMER_LOADS, tick, action,
 		    (action.writes ? ACCESS_WRITE : ACCESS_READ) | ACCESS_CHARGED |
 			    (action.locked ? ACCESS_LOCKED : 0));
-	if (sim->probes && (action.writes || !scenario->unprobed_reads))
-		emit_probe(sim, tick, action, one_cpu || scenario->leg_ns || sim->threads == 1);
+	if (!sim->probes || (!action.writes && scenario->unprobed_reads))
+		return;
+	emit_probe(sim, tick, action, one_cpu || scenario->leg_ns || sim->threads == 1);
+	sim->paused_at_ns[planned.thread] = planned.time_ns;
 }
 
 /* Watches board.total in the odd threads, if they are writing it now. */

@@ -74,7 +74,8 @@ static uint32_t period_of(const struct sample *tick)
 
 /* Beside a hardware engine, the totals are those of its own samples. */
 static void count_tick(struct collector *collector, const struct sample *sample,
-		       const struct location *loc, uint16_t weight, bool has_address)
+		       const struct location *loc, const struct access_payload *payload,
+		       bool has_address)
 {
 	collector->tally.totals.ticks++;
 	if (collector->hardware)
@@ -85,9 +86,10 @@ static void count_tick(struct collector *collector, const struct sample *sample,
 		.time_ns = sample->time_ns,
 		.thread_id = loc->thread->id,
 		.period_ns = period_of(sample),
-		.clock_ns = MAX(period_of(sample) / MAX(weight, 1), 1),
+		.clock_ns = MAX(period_of(sample) / MAX(payload->weight, 1), 1),
 		.cpu = cpu_of(sample),
 		.has_address = has_address,
+		.writes = has_address && payload->flags & ACCESS_WRITE,
 	};
 }
 
@@ -113,7 +115,7 @@ static struct error *on_timer_access(void *ctx, const struct event *event UNUSED
 	if (!passes_filter(collector, sample) || !access_payload__decode(sample, &payload))
 		return NULL;
 	if (payload.flags & ACCESS_CHARGED) {
-		count_tick(collector, sample, loc, payload.weight, true);
+		count_tick(collector, sample, loc, &payload, true);
 		collector->last_charged = collector->store.accesses.len;
 	}
 	if (payload.flags & ACCESS_CHARGED && !collector->hardware) {
@@ -153,7 +155,7 @@ static struct error *on_timer_other(void *ctx, const struct event *event UNUSED,
 		return NULL;
 	if (!access_payload__decode(sample, &payload))
 		payload = (struct access_payload){ 0 };
-	count_tick(collector, sample, loc, payload.weight, false);
+	count_tick(collector, sample, loc, &payload, false);
 	if (!(payload.flags & ACCESS_ADDRESS_LOST))
 		return NULL;
 	collector->tally.totals.addresses_lost++;

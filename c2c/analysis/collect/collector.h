@@ -20,6 +20,7 @@ struct tick {
 	uint32_t paused_ns; /* for a probe; 0 if there was none */
 	int16_t cpu;
 	bool has_address;
+	bool writes; /* its charged access does */
 };
 
 /*

@@ -47,6 +47,15 @@ static double unprobed_share(const struct builder *builder)
 	return most_ns / builder->activity->total_ns;
 }
 
+/* Where rivals wait for a paused thread, probes clear no line, and only more ticks can. */
+static double unsettled_share(const struct builder *builder)
+{
+	double largest = 0;
+	vec__for_each(suspect, &builder->report->suspects)
+		largest = fmax(largest, suspect->rivals_wait ? suspect->share : 0);
+	return largest;
+}
+
 /* The smallest share of all CPU time that would have been found on a line that ticks can see. */
 static double sampling_limit(const struct builder *builder)
 {
@@ -56,7 +65,7 @@ static double sampling_limit(const struct builder *builder)
 		return without_probes;
 	double probes = activity->nr_effective * activity->nr_probed / activity->nr_with_address;
 	return fmax(fmin(MIN_TIME_SHARE + PROBES_TO_FIND / probes, 1),
-		    fmin(unprobed_share(builder), without_probes));
+		    fmin(fmax(unprobed_share(builder), unsettled_share(builder)), without_probes));
 }
 
 static bool has_failed(const struct ending *ending)

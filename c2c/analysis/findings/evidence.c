@@ -45,6 +45,11 @@ static void describe_coincidence(const struct support *support, struct buffer *t
 		return;
 	}
 	buffer__printf(text, "The line was not seen to move, so this is inferred from timing: ");
+	if (support->crowded) {
+		buffer__printf(text, "the threads spent more time on it between them than passed, "
+				     "so they cannot have taken turns");
+		return;
+	}
 	if (support->pairs)
 		buffer__printf(
 			text,
@@ -161,6 +166,9 @@ static const char *how_to_settle(const struct builder *builder, const struct gro
 	if (group->lines.items[0]->may_be_turns)
 		return "Pad the data and time the program: if its threads take turns by the clock, "
 		       "it was the pause for each probe that made them meet.";
+	if (group->lines.items[0]->rivals_wait)
+		return "Record a longer run: the other threads soon wait for one that is paused, "
+		       "so only many ticks can tell contention from turns.";
 	if (group->basis == BASIS_PROBES)
 		return "Record a longer run: it was seen to move, but too few times to tell "
 		       "whether it matters.";
@@ -178,6 +186,7 @@ void evidence__explain(const struct builder *builder, const struct group *group,
 	finding->confidence = group->probability >= HIGH_PROBABILITY	  ? CONFIDENCE_HIGH
 			      : group->probability >= FINDING_PROBABILITY ? CONFIDENCE_MEDIUM
 									  : CONFIDENCE_LOW;
+	finding->rivals_wait = group->lines.items[0]->rivals_wait;
 	finding->evidence = describe_basis(builder, group, finding);
 	if (group->presence < FINDING_PROBABILITY)
 		finding->to_settle = how_to_settle(builder, group);

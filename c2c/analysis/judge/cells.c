@@ -1,9 +1,11 @@
 #include "c2c/analysis/judge/cells.h"
 
-#include <math.h>
+#include "c2c/analysis/judge/model.h"
 
 enum {
-	CHANCE_DRAWS = 4
+	CHANCE_DRAWS = 4,
+	/* How far back, in accesses of all threads, a run of hits is followed. */
+	RUN_REACH = 1024,
 };
 
 struct encounter {
@@ -20,6 +22,7 @@ struct gathering {
 	/* Of the line at hand, by the bit of a mask. */
 	uint32_t hits_at[PROBE_MAX_BYTES];
 	uint32_t writes_at[PROBE_MAX_BYTES];
+	bool has_repeated_hits;
 };
 
 static size_t findnew_cell(struct gathering *gathering, size_t line, const struct access *access)
@@ -54,17 +57,37 @@ static unsigned int first_bit(byte_mask bytes)
 	return (uint64_t)bytes ? __builtin_ctzll(bytes) : 64 + __builtin_ctzll(bytes >> 64);
 }
 
+/* Whether the thread hit the same bytes before, with nothing but traps in between. */
+static bool is_repeated_hit(const struct line *line, const struct access *hit)
+{
+	uint64_t run_start_ns = hit->time_ns;
+	size_t reach = MIN(hit - line->accesses.items, RUN_REACH);
+	for (size_t back = 1; back <= reach; back++) {
+		const struct access *earlier = hit - back;
+		if (run_start_ns - earlier->time_ns > BUSY_HIT_NS)
+			break;
+		if (earlier->thread != hit->thread || !(earlier->flags & ACCESS_WATCHED))
+			continue;
+		if (earlier->vaddr == hit->vaddr)
+			return true;
+		run_start_ns = earlier->time_ns;
+	}
+	return false;
+}
+
 static void count_writes(struct gathering *gathering, const struct line *line,
 			 struct line_bytes *bytes)
 {
 	memset(gathering->hits_at, 0, sizeof(gathering->hits_at));
 	memset(gathering->writes_at, 0, sizeof(gathering->writes_at));
+	gathering->has_repeated_hits = false;
 	vec__for_each(access, &line->accesses) {
 		bool writes = access->flags & ACCESS_WRITE;
 		bytes->counts[writes]++;
 		byte_mask written = writes ? access__bytes(access, gathering->facts->scale) : 0;
 		bytes->written |= written;
 		bool watched = access->flags & ACCESS_WATCHED;
+		gathering->has_repeated_hits |= watched && is_repeated_hit(line, access);
 		bytes->nr_sampled_writes += writes && !watched;
 		for (; written; written &= written - 1)
 			(watched ? gathering->hits_at : gathering->writes_at)[first_bit(written)]++;
@@ -147,11 +170,18 @@ static void latest__add(struct latest *latest, const struct access *access)
 	*latest = (struct latest){ access, latest__rival_of(latest, access) };
 }
 
-/* A busy word takes many hits, so this was a write in passing, as of a stop flag. */
-static bool is_lone_hit(const struct gathering *gathering, const struct access *write)
+/*
+ * A watchpoint takes as many hits from a rare writer as from a busy one, but a busy one's come in a
+ * run. Beside such runs, the rest are writes in passing, as of a stop flag or at a reduction.
+ */
+static bool is_hit_in_passing(const struct gathering *gathering, const struct line *line,
+			      const struct access *write)
 {
-	return write->flags & ACCESS_WATCHED &&
-	       gathering->hits_at[first_bit(access__bytes(write, gathering->facts->scale))] == 1;
+	if (!(write->flags & ACCESS_WATCHED))
+		return false;
+	if (gathering->has_repeated_hits)
+		return !is_repeated_hit(line, write);
+	return gathering->hits_at[first_bit(access__bytes(write, gathering->facts->scale))] == 1;
 }
 
 static void add_line(struct gathering *gathering, size_t number)
@@ -182,7 +212,8 @@ static void add_line(struct gathering *gathering, size_t number)
 			add_rival_write(gathering, cell, access, latest__rival_of(&writes, access));
 		const struct access *victim = latest__rival_of(&uses, access);
 		latest__add(&uses, access);
-		if (!(access->flags & ACCESS_WRITE) || is_lone_hit(gathering, access))
+		if (!(access->flags & ACCESS_WRITE) ||
+		    is_hit_in_passing(gathering, pooled->line, access))
 			continue;
 		if (victim)
 			add_rival_write(gathering, cell_of[victim - accesses], victim, access);

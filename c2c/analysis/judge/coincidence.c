@@ -9,11 +9,12 @@
  */
 #include "c2c/analysis/judge/coincidence.h"
 
+#include "c2c/analysis/judge/crowding.h"
 #include "c2c/analysis/judge/model.h"
+#include "c2c/analysis/judge/waiting.h"
 
 /* A tick's time is this uncertain, and no thread wakes another in less. */
 #define BLUR_NS (10 * NS_PER_US)
-#define HORIZON_PERIODS 2.5
 
 enum {
 	/* Bounds the pairs examined on one line. So many leave no doubt. */
@@ -327,15 +328,25 @@ static struct coincidence judge_alone(const struct line *line, struct pair_count
 {
 	uint32_t hidden =
 		activity__is_probed(facts->activity) ? 0 : count_hidden_writes(line, facts);
+	double crowding = crowding__log_odds(line, facts);
 	struct coincidence result = { .rivals = count.writes / contrast.horizon_ticks /
 						MAX(count.anchors, 1),
 				      .pairs = count.close,
 				      .hits = count_alternating_hits(line) + hidden,
+				      .crowding = crowding,
 				      .hidden_writer = hidden };
 	double sightings = result.hits + count_moves(line, sites, facts);
-	result.log_odds =
-		log_odds_of_pairs(count, contrast) + fmin(MOVE_LOG_ODDS * sightings, 2 * DECISIVE);
+	result.log_odds = log_odds_of_pairs(count, contrast) +
+			  fmin(MOVE_LOG_ODDS * sightings + crowding, 2 * DECISIVE);
 	return result;
+}
+
+/* Rivals that are busy, and yet wait so soon, would have to take very short turns. */
+static double prior_of(const struct activity *activity, double rivals_wait)
+{
+	if (!activity__is_probed(activity))
+		return PRIOR_UNPROBED;
+	return log(rivals_wait * exp(SHORT_TURN_HANDICAP) + (1 - rivals_wait) * exp(PRIOR_PROBED));
 }
 
 struct coincidence *coincidence__judge(const struct pool *pool, struct contrast contrast,
@@ -346,8 +357,8 @@ struct coincidence *coincidence__judge(const struct pool *pool, struct contrast 
 	AUTO_FREE bool *sparse = xcalloc(pool->lines.len, sizeof(*sparse));
 	CLEANUP(vec__cleanup) struct visits visits = { 0 };
 	struct pair_count pooled = { 0 };
-	double by_hits = 0;
-	double of_dense = 0; /* a vote from each of the other lines */
+	double of_sparse = 0; /* what they show beyond their pairs */
+	double of_dense = 0;  /* a vote from each of the other lines */
 	for (size_t i = 0; i < pool->lines.len; i++) {
 		const struct line *line = pool->lines.items[i].line;
 		visits.len = 0;
@@ -361,19 +372,20 @@ struct coincidence *coincidence__judge(const struct pool *pool, struct contrast 
 		if (!sparse[i])
 			continue;
 		pair_count__add(&pooled, count, contrast, DECISIVE);
-		by_hits += results[i].hidden_writer
-				   ? 0
-				   : fmin(MOVE_LOG_ODDS * results[i].hits, DECISIVE);
+		double by_hits = results[i].hidden_writer ? 0 : MOVE_LOG_ODDS * results[i].hits;
+		of_sparse += fmin(by_hits + results[i].crowding, DECISIVE);
 	}
 
-	double of_pool =
-		log_odds_of_pairs(widen(pool, sparse, pooled, contrast, facts), contrast) + by_hits;
-	double prior = activity__is_probed(facts->activity) ? PRIOR_PROBED : PRIOR_UNPROBED;
+	double of_pool = log_odds_of_pairs(widen(pool, sparse, pooled, contrast, facts), contrast) +
+			 of_sparse;
+	double rivals_wait = waiting__probability(pool, facts);
+	double prior = prior_of(facts->activity, rivals_wait);
 	for (size_t i = 0; i < pool->lines.len; i++) {
 		if (sparse[i] && results[i].log_odds < DECISIVE && results[i].log_odds > -DECISIVE)
 			results[i].log_odds = of_pool;
 		/* Among many lines used in turns, one may well look otherwise by chance. */
 		results[i].log_odds += prior + clamp_odds(fmin(of_dense, 0), DECISIVE) * !sparse[i];
+		results[i].rivals_wait = rivals_wait >= SUSPECT_PROBABILITY;
 	}
 	return results;
 }

@@ -21,10 +21,13 @@ struct contrast {
 struct contrast coincidence__contrast(const struct recording_facts *facts);
 
 struct coincidence {
-	double log_odds;    /* that the line is in simultaneous use, with the prior */
-	double rivals;	    /* writing the line at a tick, on average, if they ignore each other */
-	uint32_t pairs;	    /* of ticks that turns would hardly explain */
-	uint32_t hits;	    /* of watchpoints, likewise */
+	double log_odds; /* that the line is in simultaneous use, with the prior */
+	double crowding; /* the part of that from its being too full for turns */
+	double rivals;	 /* writing the line at a tick, on average, if they ignore each other */
+	uint32_t pairs;	 /* of ticks that turns would hardly explain */
+	uint32_t hits;	 /* of watchpoints, likewise */
+
+	bool rivals_wait;   /* perhaps, for a paused thread, so that its probes see nothing */
 	bool hidden_writer; /* only watchpoints saw how busy it is */
 };
 

@@ -29,6 +29,7 @@ void support__add(struct support *sum, const struct support *part)
 	sum->changed += part->changed;
 	sum->pairs += part->pairs;
 	sum->hits += part->hits;
+	sum->crowded += part->crowded;
 }
 
 static struct judged_line start_line(const struct pooled_line *pooled, enum basis basis)
@@ -102,20 +103,6 @@ static void charge_writers(const struct judge *judge, struct judged_line *judged
 			charge(judged, i, part * access__parallel_ns(&accesses[i], judge->facts));
 }
 
-/* The thread that has most of the line's ticks, if any has. */
-static const struct thread *main_user(const struct line *line)
-{
-	const struct thread *leader = NULL;
-	size_t lead = 0;
-	vec__for_each(access, &line->accesses) {
-		if (!access->period_ns)
-			continue;
-		leader = lead ? leader : access->thread;
-		lead += access->thread == leader ? 1 : -1;
-	}
-	return leader;
-}
-
 static double limit_to(double opposed_ns, double own_ns)
 {
 	return fmin(MAX_LOSS_RATIO * opposed_ns / fmax(own_ns, 1), 1);
@@ -131,7 +118,7 @@ static struct judged_line by_coincidence(const struct judge *judge,
 {
 	struct judged_line judged = start_line(pooled, BASIS_COINCIDENCE);
 	const struct access *accesses = pooled->line->accesses.items;
-	const struct thread *leader = main_user(pooled->line);
+	const struct thread *leader = line__main_user(pooled->line, ACCESS_CHARGED, ACCESS_CHARGED);
 	double by_kind[2] = { 0 };   /* reads, then writes */
 	double by_thread[2] = { 0 }; /* the others, then the leader */
 	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
@@ -154,6 +141,7 @@ static struct judged_line by_coincidence(const struct judge *judge,
 	judged.probability = probability_of(coincidence->log_odds);
 	judged.support.pairs = coincidence->pairs;
 	judged.support.hits = coincidence->hits;
+	judged.support.crowded = coincidence->crowding >= DECISIVE / 2;
 	return judged;
 }
 
@@ -173,6 +161,7 @@ static struct judged_line by_ticks(const struct judge *judge, const struct poole
 	struct support counts = count_probes(judge, pooled->line);
 	counts.events = judged.basis == BASIS_PROBES ? counts.moved : 0;
 	support__add(&judged.support, &counts);
+	judged.rivals_wait = coincidence->rivals_wait;
 	return judged;
 }
 
@@ -198,11 +187,11 @@ static double share_of_users(const struct line *line, const struct activity *act
  */
 static void doubt_bursts(const struct judge *judge, struct judged_line *judged, double rivals)
 {
-	const double too_full_for_turns = 1.15;
 	judged->may_be_turns =
+		!judged->rivals_wait &&
 		moves__burst_share(judged->line, &judge->sites, judge->facts) <
 			fmin(rivals, 1) / 2 &&
-		rivals + share_of_users(judged->line, judge->facts->activity) < too_full_for_turns;
+		rivals + share_of_users(judged->line, judge->facts->activity) < FULLEST_TURNS;
 	if (judged->may_be_turns)
 		judged->probability = fmin(judged->probability, 0.5);
 }

@@ -32,6 +32,7 @@ struct support {
 	uint64_t changed; /* those of them that saw bytes change; the others only timed it */
 	uint64_t pairs;
 	uint64_t hits;
+	uint64_t crowded; /* lines on which the threads spend more time than passes */
 };
 
 struct judged_line {
@@ -44,6 +45,7 @@ struct judged_line {
 	uint64_t origin;   /* of the object that it belongs to, or 0 */
 	uint64_t code_key; /* of its costliest site */
 	bool tasks_move;
+	bool rivals_wait;  /* for a paused thread, so that probes cannot clear the line */
 	bool may_be_turns; /* that the probes themselves disturbed */
 };
 

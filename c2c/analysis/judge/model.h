@@ -18,7 +18,10 @@
 #define MIN_TIME_SHARE 0.01
 #define MIN_TRANSFER_SHARE 0.001
 
-/* The odds that a shared, written line is contended. Quiet probes rule out most ways to be. */
+/*
+ * The odds that a shared, written line is contended. Quiet probes rule out most ways to be, unless
+ * the rivals wait for the paused thread.
+ */
 #define PRIOR_UNPROBED 0.0
 #define PRIOR_PROBED (-3.0)
 
@@ -45,6 +48,12 @@
 #define SHORT_TURN_NS (150.0 * NS_PER_US)
 #define USUAL_TURN_NS (500.0 * NS_PER_US)
 #define SHORT_TURN_HANDICAP 2.0
+
+/* Ticks further apart than this many periods say nothing about each other. */
+#define HORIZON_PERIODS 2.5
+
+/* The most of its time in use that turns seem to fill a line. Gaps cut to the horizon give 1.09. */
+#define FULLEST_TURNS 1.15
 
 /* A trap takes 5 to 25 us, so watchpoint hits this close together come from a busy writer. */
 #define BUSY_HIT_NS (30 * NS_PER_US)
@@ -87,6 +96,12 @@ static inline double clamp_odds(double log_odds, double limit)
 static inline double log_odds_of_count(double observed, double expected)
 {
 	return -observed * log(STRAY_RATE) - expected * (1 - STRAY_RATE);
+}
+
+/* That a Poisson count has its own mean, rather than the smaller `expected`. */
+static inline double log_odds_of_excess(double observed, double expected)
+{
+	return observed * log(observed / expected) - (observed - expected);
 }
 
 /*

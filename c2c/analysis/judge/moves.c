@@ -61,7 +61,7 @@ static bool trusts_timing(struct site_count count)
 {
 	double stray = STRAY_RATE * count.probes;
 	double slow = count.only_slow + count.changed;
-	return slow > stray && slow * log(slow / stray) - (slow - stray) >= DECISIVE;
+	return slow > stray && log_odds_of_excess(slow, stray) >= DECISIVE;
 }
 
 unsigned int moves__count(const struct access *access, const struct site_probes *sites,

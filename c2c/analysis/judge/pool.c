@@ -45,6 +45,19 @@ bool access__is_in_update(const struct line *line, size_t index)
 	return false;
 }
 
+const struct thread *line__main_user(const struct line *line, uint8_t mask, uint8_t flags)
+{
+	const struct thread *leader = NULL;
+	size_t lead = 0;
+	vec__for_each(access, &line->accesses) {
+		if ((access->flags & mask) != flags)
+			continue;
+		leader = lead ? leader : access->thread;
+		lead += access->thread == leader ? 1 : -1;
+	}
+	return leader;
+}
+
 double line__presence(const struct line *line, const struct recording_facts *facts)
 {
 	struct hashmap last_ns = { 0 };

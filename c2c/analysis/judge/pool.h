@@ -81,5 +81,8 @@ byte_mask access__probed_bytes(const struct access *access, byte_mask bytes,
 /* Whether the line's access at `index` writes, or its tick showed a write to the same line. */
 bool access__is_in_update(const struct line *line, size_t index);
 
+/* The thread that has most of the accesses whose flags in `mask` are `flags`, if any has. */
+const struct thread *line__main_user(const struct line *line, uint8_t mask, uint8_t flags);
+
 /* The share of its time that a thread spends on the line, while it is using the line at all. */
 double line__presence(const struct line *line, const struct recording_facts *facts);
