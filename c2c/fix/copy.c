@@ -3,20 +3,18 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <fts.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "c2c/source/suffixes.h"
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/ui/format.h"
 
-#define UNITS "*.@(c|cc|cpp|cxx|C|rs)"
-#define SOURCES "*.@(c|cc|cpp|cxx|C|h|hh|hpp|hxx|inc|inl|ipp|tcc|rs)"
 #define MAX_BYTES (UINT64_C(16) * 1000 * 1000 * 1000)
 
 enum {
@@ -96,7 +94,7 @@ static void end_walk(FTS **walk)
 /* Git's store is large, and git only ever adds to it. */
 static bool is_shared(const FTSENT *entry)
 {
-	return fnmatch("*/.git/@(objects|lfs)", entry->fts_path, FNM_EXTMATCH) == 0;
+	return path__matches(entry->fts_path, "*/.git/@(objects|lfs)");
 }
 
 static FTSENT *next_entry(FTS *walk, const char *scratch)
@@ -138,7 +136,7 @@ static bool may_hold_paths(int fd, const FTSENT *entry)
 	ssize_t size = pread(fd, start, sizeof(start), 0);
 	return size > 0 && !memchr(start, '\0', size) &&
 	       entry->fts_statp->st_size <= MAX_REDIRECTED_SIZE &&
-	       fnmatch(SOURCES, entry->fts_name, FNM_EXTMATCH) != 0;
+	       !path__is_unit(entry->fts_name) && !path__is_header(entry->fts_name);
 }
 
 static struct error *copy_contents(const struct move *move, const FTSENT *entry, int from, int to)
@@ -183,7 +181,7 @@ static struct error *copy_link(const struct move *move, const FTSENT *entry, con
 	if (readlink(entry->fts_path, target, sizeof(target) - 1) < 0)
 		return error__system(errno, "cannot read the link");
 	AUTO_FREE char *real = realpath(entry->fts_path, NULL);
-	bool stays = real && text__starts_with(real, move->from) && real[strlen(move->from)] == '/';
+	bool stays = real && path__below(real, move->from);
 	AUTO_FREE char *moved =
 		move__redirect(move, real && (!stays || *target == '/') ? real : target);
 	return symlink(moved, path) ? error__system(errno, "cannot make its copy") : NULL;
@@ -216,7 +214,7 @@ void copy__touch_sources(const char *folder)
 {
 	CLEANUP(end_walk) FTS *walk = start_walk(folder);
 	for (FTSENT *entry; (entry = next_entry(walk, ""));) {
-		if (entry->fts_info == FTS_F && fnmatch(UNITS, entry->fts_name, FNM_EXTMATCH) == 0)
+		if (entry->fts_info == FTS_F && path__is_unit(entry->fts_name))
 			utimensat(AT_FDCWD, entry->fts_path, NULL, 0);
 	}
 }

@@ -17,13 +17,10 @@ static void propose_in_place(struct fix_result *result)
 
 static struct error *fix_recording(const struct fix_options *options, struct fix_result *result)
 {
-	struct analysis *analysis;
-	struct error *err = analysis__from_file(options->input, &options->analysis, &analysis);
-	if (err)
-		return err;
-	vec__push(&result->analyses, analysis);
-	propose_in_place(result);
-	return NULL;
+	struct error *err = fix_result__analyse(result, options->input, &options->analysis);
+	if (!err)
+		propose_in_place(result);
+	return err;
 }
 
 static struct error *fix_without_building(const struct fix_options *options, const char *scratch,

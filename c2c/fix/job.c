@@ -144,11 +144,6 @@ static struct error *read_tail(int fd, struct buffer *text)
 	return file__read_all(fd, text);
 }
 
-static uint64_t ns_of(struct timeval time)
-{
-	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
-}
-
 static void await(const struct job *job, pid_t pid, pid_t group, struct job_result *result)
 {
 	setpgid(pid, group);
@@ -165,7 +160,7 @@ static void await(const struct job *job, pid_t pid, pid_t group, struct job_resu
 	result->status =
 		WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 	result->timed_out = has_timed_out;
-	result->cpu_ns = ns_of(usage.ru_utime) + ns_of(usage.ru_stime);
+	result->cpu_ns = timeval__to_ns(usage.ru_utime) + timeval__to_ns(usage.ru_stime);
 }
 
 struct error *job__run(const struct job *job, struct job_result *result)

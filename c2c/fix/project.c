@@ -6,14 +6,6 @@
 #include "common/base/paths.h"
 #include "common/base/text.h"
 
-const char *path__below(const char *path, const char *folder)
-{
-	size_t length = strlen(folder);
-	return text__starts_with(path, folder) && (!path[length] || path[length] == '/')
-		       ? path + length
-		       : NULL;
-}
-
 static bool has_entry(const char *folder, const char *name)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);

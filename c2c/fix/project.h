@@ -15,6 +15,3 @@ struct project {
  */
 MUST_CHECK struct error *project__init(struct project *project, const char *root);
 void project__exit(struct project *project);
-
-/* What follows `folder` in `path`: "" or "/a/b". NULL if the path is elsewhere. */
-const char *path__below(const char *path, const char *folder);

@@ -4,11 +4,11 @@
 
 #include "common/record/target/workload.h"
 
-static struct error *analyse(struct fix_result *result, const char *path)
+struct error *fix_result__analyse(struct fix_result *result, const char *path,
+				  const struct analysis_options *options)
 {
-	static const struct analysis_options options = { .advise_suspects = true };
 	struct analysis *analysis;
-	struct error *err = analysis__from_file(path, &options, &analysis);
+	struct error *err = analysis__from_file(path, options, &analysis);
 	if (!err)
 		vec__push(&result->analyses, analysis);
 	return err;
@@ -59,5 +59,6 @@ struct error *fix_result__record(struct fix_result *result, const struct job *co
 	}
 	if (!result->analyses.len)
 		note_first_run(result, &ran);
-	return analyse(result, path);
+	static const struct analysis_options options = { .advise_suspects = true };
+	return fix_result__analyse(result, path, &options);
 }

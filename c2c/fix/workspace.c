@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 
 #include "c2c/fix/copy.h"
+#include "c2c/source/suffixes.h"
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
@@ -103,8 +103,7 @@ struct error *workspace__build(struct workspace *workspace, size_t index,
 		AUTO_FREE char *path = xasprintf("%s/%s", version->folder, file->path);
 		bool was_written = false;
 		err = err ?: write_if_different(path, file->after, &was_written);
-		header_changed |=
-			was_written && fnmatch("*.@(c|cc|cpp|cxx|rs)", path, FNM_EXTMATCH) != 0;
+		header_changed |= was_written && !path__is_unit(path);
 	}
 	/* Objects that disagree on a layout would link, and then mislead or crash. */
 	if (header_changed)

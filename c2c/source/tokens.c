@@ -17,7 +17,7 @@ struct lexer {
 	bool at_line_start; /* no token has come since a newline that was not escaped */
 };
 
-static bool is_word_character(char c)
+bool is_word_character(char c)
 {
 	return isalnum((unsigned char)c) || c == '_' || c == '$' || c & 0x80;
 }

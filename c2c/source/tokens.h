@@ -32,6 +32,8 @@ struct tokens {
 	const struct token *first;
 };
 
+bool is_word_character(char c);
+
 /* Borrows `text`, which ends in a NUL. Rust has lifetimes, nested comments and no directives. */
 void tokens__init(struct tokens *tokens, const char *text, bool is_rust);
 void tokens__exit(struct tokens *tokens);

@@ -1,8 +1,8 @@
 #include "c2c/view/fix.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 
+#include "c2c/source/suffixes.h"
 #include "c2c/view/text/text_document.h"
 #include "common/base/text.h"
 #include "common/ui/format.h"
@@ -124,8 +124,7 @@ static void write_no_fix(struct document *doc, const struct fix_result *result,
 static bool changes_a_header(const struct fix_result *result)
 {
 	vec__for_each(file, &result->files) {
-		if (!text__equals(file->before, file->after) &&
-		    fnmatch("*.h*", basename(file->path), 0) == 0)
+		if (!text__equals(file->before, file->after) && path__is_header(file->path))
 			return true;
 	}
 	return false;

@@ -39,6 +39,14 @@ char *path__folder(const char *path)
 	return slash ? xstrndup(path, slash - path) : xstrdup(".");
 }
 
+const char *path__below(const char *path, const char *folder)
+{
+	size_t length = strlen(folder);
+	bool is_below =
+		strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+	return is_below ? path + length : NULL;
+}
+
 struct error *path__make_parents(const char *path)
 {
 	AUTO_FREE char *copy = xstrdup(path);

@@ -24,4 +24,7 @@ void paths__add_entries(struct paths *paths, const char *folder);
 /* Everything before the last slash, or ".". The caller frees it. */
 char *path__folder(const char *path);
 
+/* What follows `folder` in `path`: "" or "/a/b". NULL if the path is elsewhere. */
+const char *path__below(const char *path, const char *folder);
+
 MUST_CHECK struct error *path__make_parents(const char *path);

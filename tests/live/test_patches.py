@@ -281,6 +281,14 @@ def test_numbers_in_a_vector_are_not_wrapped_if_an_iterator_would_give_the_wrapp
     assert_refused("with the type that it has now")
 
 
+@pytest.mark.parametrize("first", ["&sums.at(0)", "&sums.front()", "&(sums[0])",
+                                   "std::addressof(sums[0])"])
+def test_a_vector_is_not_spread_if_a_pointer_to_one_element_reaches_the_next(first):
+    record("a.cpp", c_text(CXX + "static std::vector<long> sums(2);", "bump(&sums[who])", "",
+                           f'long *all = {first};\n\tfprintf(stderr, "%ld", all[1]);'))
+    assert_refused("may be used to reach the others")
+
+
 def test_somebody_elses_library_is_never_patched():
     write("third_party/pair.h", PAIR)
     record("a.c", c_text(f'#include "third_party/pair.h"\nstruct pair pair {ON_ONE_LINE};',

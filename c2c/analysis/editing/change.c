@@ -76,6 +76,28 @@ struct source_list change__files_with(struct change *change, const char *word)
 	return found;
 }
 
+struct spots change__find_word(struct change *change, const char *word)
+{
+	AUTO_VEC(struct spot) found = { 0 };
+	struct source_list files = change__files_with(change, word);
+	vec__for_each(source, &files) {
+		tokens__for_each(token, &(*source)->tokens) {
+			if (token__is(token, word))
+				vec__push(&found, (struct spot){ *source, token });
+		}
+	}
+	struct spots spots;
+	arena__keep(change->arena, &spots, &found);
+	return spots;
+}
+
+struct spots change__find_alike(struct change *change, const struct token *word)
+{
+	return word->kind == TOKEN_WORD
+		       ? change__find_word(change, change__quote(change, word, word))
+		       : (struct spots){ 0 };
+}
+
 const char *change__quote(struct change *change, const struct token *first,
 			  const struct token *last)
 {

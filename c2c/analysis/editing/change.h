@@ -26,6 +26,11 @@ struct spot {
 	const struct token *token;
 };
 
+struct spots {
+	struct spot *items;
+	size_t len;
+};
+
 void change__exit(struct change *change);
 
 #define change__printf(change, ...) arena__printf((change)->arena, __VA_ARGS__)
@@ -39,6 +44,12 @@ struct source *change__open(struct change *change, const struct source_frame *wh
 
 /* The user's files that hold `word`, with their tokens. They last as long as the change's arena. */
 struct source_list change__files_with(struct change *change, const char *word);
+
+/* Every token of the user's files that is `word`. They last as long as the change's arena. */
+struct spots change__find_word(struct change *change, const char *word);
+
+/* The same for the word that a token is. */
+struct spots change__find_alike(struct change *change, const struct token *word);
 
 /* The text from `first` to `last`, both included. */
 const char *change__quote(struct change *change, const struct token *first,

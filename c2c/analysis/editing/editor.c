@@ -1,6 +1,5 @@
 #include "c2c/analysis/editing/editor.h"
-
-#include <fnmatch.h>
+#include "c2c/source/suffixes.h"
 
 static const struct editor words_only = { .methods = { LAYOUT_ALIGNED }, .nr_methods = 1 };
 
@@ -9,9 +8,9 @@ static const struct {
 	const char *files;
 	const struct editor *editor;
 } languages[] = {
-	{ LANGUAGE_C, "*.c", &c_editor },
-	{ LANGUAGE_CXX, "*.@(cc|cpp|cxx|hh|hpp|C)", &cxx_editor },
-	{ LANGUAGE_RUST, "*.rs", &rust_editor },
+	{ LANGUAGE_C, WITH_SUFFIX(C_UNITS), &c_editor },
+	{ LANGUAGE_CXX, WITH_SUFFIX(CXX_UNITS "|" CXX_HEADERS), &cxx_editor },
+	{ LANGUAGE_RUST, WITH_SUFFIX(RUST_UNITS), &rust_editor },
 };
 
 const struct editor *subject__editor(const struct subject *subject)
@@ -21,8 +20,7 @@ const struct editor *subject__editor(const struct subject *subject)
 	const char *file = subject__busiest_use(subject)->code->own->file;
 	for (size_t i = 0; i < ARRAY_SIZE(languages); i++) {
 		if (language == languages[i].language ||
-		    (language == LANGUAGE_OTHER && file &&
-		     fnmatch(languages[i].files, file, FNM_EXTMATCH) == 0))
+		    (language == LANGUAGE_OTHER && file && path__matches(file, languages[i].files)))
 			return languages[i].editor;
 	}
 	return &words_only;

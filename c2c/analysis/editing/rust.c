@@ -23,19 +23,16 @@ static struct spot find_definition(struct change *change, const struct type *typ
 	const char *near = subject__busiest_use(change->subject)->code->own->file;
 	struct spot found = { 0 };
 	size_t count = 0;
-	struct source_list files = change__files_with(change, name);
-	vec__for_each(source, &files) {
-		tokens__for_each(token, &(*source)->tokens) {
-			if (!token__is(token, name) ||
-			    !token__is_any(token - 1, "struct enum union"))
-				continue;
-			bool is_near = near && *source == sources__find(change->sources,
-									change->info, near);
-			if (!count++ || is_near)
-				found = (struct spot){ *source, token };
-			if (is_near)
-				return found;
-		}
+	struct spots spots = change__find_word(change, name);
+	vec__for_each(spot, &spots) {
+		if (!token__is_any(spot->token - 1, "struct enum union"))
+			continue;
+		bool is_near =
+			near && spot->source == sources__find(change->sources, change->info, near);
+		if (!count++ || is_near)
+			found = *spot;
+		if (is_near)
+			return found;
 	}
 	if (count == 1)
 		return found;

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include "c2c/source/suffixes.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/resolve/binary/system_code.h"
@@ -148,13 +149,9 @@ const struct source_list *sources__of_binary(struct sources *sources, struct deb
 const struct tokens *source__tokens(struct source *source)
 {
 	if (!source->tokens.first)
-		tokens__init(&source->tokens, source->text, fnmatch("*.rs", source->path, 0) == 0);
+		tokens__init(&source->tokens, source->text,
+			     path__matches(source->path, WITH_SUFFIX(RUST_UNITS)));
 	return &source->tokens;
-}
-
-static bool is_word_character(char c)
-{
-	return isalnum((unsigned char)c) || c == '_';
 }
 
 bool source__mentions(const struct source *source, const char *word)

@@ -285,7 +285,7 @@ static json_t *estimate_json(const struct estimate *estimate)
 	set(json, "serial_share", fraction(estimate->serial_share));
 	set(json, "speedup_low", json__real(!estimate->doubt, estimate->speedup_low));
 	set(json, "speedup_high", json__real(!estimate->doubt, estimate->speedup_high));
-	set(json, "doubt", estimate->doubt ? json_string(estimate->doubt) : json_null());
+	set(json, "doubt", json__name(estimate->doubt));
 	return json;
 }
 

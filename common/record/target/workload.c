@@ -125,8 +125,7 @@ bool workload__is_running(struct workload *workload)
 	struct rusage usage = { 0 };
 	if (wait4(workload->pid, &status, WNOHANG, &usage) == 0)
 		return true;
-	workload->user_ns =
-		usage.ru_utime.tv_sec * NS_PER_SECOND + usage.ru_utime.tv_usec * NS_PER_US;
+	workload->user_ns = timeval__to_ns(usage.ru_utime);
 	workload->exited = true;
 	workload->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	workload->status = workload->fatal_signal ? STATUS_SIGNAL_BASE + workload->fatal_signal

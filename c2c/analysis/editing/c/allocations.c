@@ -199,15 +199,13 @@ static bool is_measured_by_template(struct change *change, const struct token *m
 {
 	if (!token__is(mention - 1, "<") || mention[-2].kind != TOKEN_WORD)
 		return false;
-	const struct token *name = mention - 2;
-	struct source_list files = change__files_with(change, change__quote(change, name, name));
-	vec__for_each(source, &files) {
-		tokens__for_each(token, &(*source)->tokens) {
-			if (token__equals(token, name) &&
-			    token__is_any(token - 1, "struct class") && token__is(token - 2, ">") &&
-			    measures_parameter(token))
-				return true;
-		}
+
+	struct spots spots = change__find_alike(change, mention - 2);
+	vec__for_each(spot, &spots) {
+		const struct token *token = spot->token;
+		if (token__is_any(token - 1, "struct class") && token__is(token - 2, ">") &&
+		    measures_parameter(token))
+			return true;
 	}
 	return false;
 }

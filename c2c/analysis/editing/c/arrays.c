@@ -4,13 +4,13 @@
  */
 #include "c2c/analysis/editing/c/arrays.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "c2c/analysis/editing/c/allocations.h"
 #include "c2c/analysis/editing/c/declarations.h"
 #include "c2c/analysis/editing/c/members.h"
 #include "c2c/analysis/editing/c/pointers.h"
+#include "c2c/source/suffixes.h"
 
 static bool is_at_file_level(const struct token *token)
 {
@@ -27,7 +27,7 @@ struct occurrences change__find_occurrences(struct change *change, struct spot d
 	bool is_member = body__keyword(name->enclosing) || token__is(name - 1, "::");
 	bool is_local = !is_member && !is_at_file_level(name);
 	bool in_one_file =
-		is_local || (!is_member && fnmatch("*.h*", basename(declarator.source->path), 0) &&
+		is_local || (!is_member && path__is_unit(declarator.source->path) &&
 			     token__find_between(statement__start(name), name, "static"));
 	struct occurrences found = { 0 };
 	struct source_list files = change__files_with(change, change__quote(change, name, name));
@@ -103,14 +103,29 @@ static bool is_cleared(const struct token *use)
 	       token__equals(open->partner - 1 - token__is(open->partner - 1, ")"), use);
 }
 
+const struct token *element__end(const struct token *use)
+{
+	if (token__is_any(use + 1, ". ->") && token__is_any(use + 2, "at front back"))
+		return token__is(use + 3, "(") ? use[3].partner : NULL;
+	return is_subscripted(use) ? use[1].partner : NULL;
+}
+
 void occurrences__check_addresses(struct change *change, const struct occurrences *uses)
 {
 	vec__for_each(use, uses) {
 		const struct token *first = expression__start(use->token);
-		if (token__is(first - 1, "&") && is_subscripted(use->token) &&
-		    !token__is_any(use->token[1].partner + 1, ". -> ["))
-			pointer__check_stays(change, spot__at(*use, first - 1),
-					     use->token[1].partner);
+		const struct token *last = element__end(use->token);
+		while (last && token__is(first - 1, "(") && first[-1].partner == last + 1) {
+			first--;
+			last++;
+		}
+		if (!last || token__is_any(last + 1, ". -> ["))
+			continue;
+		if (token__is(first - 1, "&"))
+			pointer__check_stays(change, spot__at(*use, first - 1), last);
+		else if (token__is(first - 1, "addressof"))
+			pointer__check_stays(change, spot__at(*use, expression__start(first - 1)),
+					     last);
 	}
 }
 
@@ -198,21 +213,17 @@ static struct spot find_pointer(struct change *change, struct spot use)
 		return use;
 	struct spot found = { 0 };
 	size_t count = 0;
-	struct source_list files =
-		change__files_with(change, change__quote(change, use.token, use.token));
-	vec__for_each(source, &files) {
-		tokens__for_each(token, &(*source)->tokens) {
-			bool is_pointer =
-				token__is(token - 1, "*")
-					? token__follows_type(token - 1) ||
-						  token__is(token - 2, ">")
-					: token__is(token - 1, ">") && token__is(token - 2, "]");
-			if (token__equals(token, use.token) && is_pointer &&
-			    token__is_any(token + 1, "; = ,") &&
-			    !token__is(statement__start(token), "extern")) {
-				found = (struct spot){ *source, token };
-				count++;
-			}
+	struct spots spots = change__find_alike(change, use.token);
+	vec__for_each(spot, &spots) {
+		const struct token *token = spot->token;
+		bool is_pointer =
+			token__is(token - 1, "*")
+				? token__follows_type(token - 1) || token__is(token - 2, ">")
+				: token__is(token - 1, ">") && token__is(token - 2, "]");
+		if (is_pointer && token__is_any(token + 1, "; = ,") &&
+		    !token__is(statement__start(token), "extern")) {
+			found = *spot;
+			count++;
 		}
 	}
 	return count == 1 ? found : (struct spot){ 0 };

@@ -21,3 +21,6 @@ uint64_t arrays__spread(struct change *change, const struct plain_array *array);
 
 /* Refuses if the address of one element is used to reach the others. */
 void occurrences__check_addresses(struct change *change, const struct occurrences *uses);
+
+/* The last token of `sums[i]`, `sums.at(i)` or `sums.front()`; NULL if `use` picks no element. */
+const struct token *element__end(const struct token *use);

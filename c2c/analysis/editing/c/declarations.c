@@ -192,15 +192,10 @@ static bool is_defined_at(const struct token *name)
 
 struct spot change__find_callee(struct change *change, const struct token *name)
 {
-	struct source_list files =
-		name->kind == TOKEN_WORD
-			? change__files_with(change, change__quote(change, name, name))
-			: (struct source_list){ 0 };
-	vec__for_each(source, &files) {
-		tokens__for_each(token, &(*source)->tokens) {
-			if (token__equals(token, name) && is_defined_at(token))
-				return (struct spot){ *source, token };
-		}
+	struct spots spots = change__find_alike(change, name);
+	vec__for_each(spot, &spots) {
+		if (is_defined_at(spot->token))
+			return *spot;
 	}
 	return (struct spot){ 0 };
 }

@@ -132,17 +132,15 @@ static bool depends_on_order(const struct definition *definition, struct spot na
 		if (at->kind == TOKEN_WORD && !token__is_any(at, "true false nullptr NULL"))
 			return true;
 	}
-	const char *word = change__quote(definition->change, name.token, name.token);
-	struct source_list files = change__files_with(definition->change, word);
-	vec__for_each(source, &files) {
-		tokens__for_each(token, &(*source)->tokens) {
-			bool initialises =
-				token__is_any(token - 1, ": ,") && token__is_any(token + 1, "( {");
-			bool in_body = token->enclosing == definition->body.token;
-			if (token__equals(token, name.token) && token != name.token &&
-			    (initialises || in_body))
-				return true;
-		}
+
+	struct spots spots = change__find_alike(definition->change, name.token);
+	vec__for_each(spot, &spots) {
+		const struct token *token = spot->token;
+		bool initialises =
+			token__is_any(token - 1, ": ,") && token__is_any(token + 1, "( {");
+		bool in_body = token->enclosing == definition->body.token;
+		if (token != name.token && (initialises || in_body))
+			return true;
 	}
 	return false;
 }

@@ -61,22 +61,18 @@ static bool wrap_alias(struct change *change, const struct type *element)
 		strrchr(element->name, ':') ? strrchr(element->name, ':') + 1 : element->name;
 	if (!can_derive_from(element) || element == element->plain || strchr(element->name, '<'))
 		return false;
-	struct source_list files = change__files_with(change, name);
-	vec__for_each(source, &files) {
-		tokens__for_each(token, &(*source)->tokens) {
-			if (!token__is(token, name))
-				continue;
-			const struct token *start = statement__start(token);
-			struct element_type spelt = { { *source, start + 1 }, token - 1 };
-			if (token__is(start, "using") && token == start + 1 &&
-			    token__is(token + 1, "="))
-				spelt = (struct element_type){ { *source, token + 2 },
-							       statement__end(token) - 1 };
-			else if (!token__is(start, "typedef") || !token__is(token + 1, ";"))
-				continue;
-			wrap(change, spelt, element);
-			return true;
-		}
+	struct spots spots = change__find_word(change, name);
+	vec__for_each(spot, &spots) {
+		const struct token *token = spot->token;
+		const struct token *start = statement__start(token);
+		struct element_type spelt = { { spot->source, start + 1 }, token - 1 };
+		if (token__is(start, "using") && token == start + 1 && token__is(token + 1, "="))
+			spelt = (struct element_type){ { spot->source, token + 2 },
+						       statement__end(token) - 1 };
+		else if (!token__is(start, "typedef") || !token__is(token + 1, ";"))
+			continue;
+		wrap(change, spelt, element);
+		return true;
 	}
 	return false;
 }
@@ -85,26 +81,21 @@ static bool wrap_alias(struct change *change, const struct type *element)
 static bool wrap_container_alias(struct change *change, const struct token *word,
 				 const struct type *element)
 {
-	struct source_list files = change__files_with(change, change__quote(change, word, word));
-	vec__for_each(source, &files) {
-		tokens__for_each(token, &(*source)->tokens) {
-			const struct token *start =
-				token__equals(token, word) ? statement__start(token) : NULL;
-			bool is_defined = start && (token__is(start, "using")
-							    ? token == start + 1
+	struct spots spots = change__find_alike(change, word);
+	vec__for_each(spot, &spots) {
+		const struct token *token = spot->token;
+		const struct token *start = statement__start(token);
+		bool is_defined = token__is(start, "using") ? token == start + 1
 							    : token__is(start, "typedef") &&
-								      token__is(token + 1, ";"));
-			const struct token *open =
-				is_defined ? token__find_next(start, "< ;") : NULL;
-			if (!open || !token__is_any(open - 1, CONTAINERS) ||
-			    !token__angle_partner(open) || strstr((*source)->text, ".data()"))
-				continue;
-			const struct token *end =
-				MIN(declarator__end(open + 1), token__angle_partner(open));
-			wrap(change, (struct element_type){ { *source, open + 1 }, end - 1 },
-			     element);
-			return true;
-		}
+								      token__is(token + 1, ";");
+		const struct token *open = is_defined ? token__find_next(start, "< ;") : NULL;
+		if (!open || !token__is_any(open - 1, CONTAINERS) || !token__angle_partner(open) ||
+		    strstr(spot->source->text, ".data()"))
+			continue;
+		const struct token *end =
+			MIN(declarator__end(open + 1), token__angle_partner(open));
+		wrap(change, (struct element_type){ { spot->source, open + 1 }, end - 1 }, element);
+		return true;
 	}
 	return false;
 }
@@ -137,13 +128,11 @@ static const struct token *container_of(const struct token *name)
 static void find_containers_named(struct change *change, const struct token *word,
 				  struct occurrences *found)
 {
-	struct source_list files = change__files_with(change, change__quote(change, word, word));
-	vec__for_each(source, &files) {
-		tokens__for_each(token, &(*source)->tokens) {
-			if (token__equals(token, word) && container_of(token) &&
-			    !(found->len && found->items->token == token))
-				vec__push(found, (struct spot){ *source, token });
-		}
+	struct spots spots = change__find_alike(change, word);
+	vec__for_each(spot, &spots) {
+		const struct token *token = spot->token;
+		if (container_of(token) && !(found->len && found->items->token == token))
+			vec__push(found, *spot);
 	}
 }
 
@@ -219,11 +208,10 @@ static void adapt_uses(struct change *change, struct spot name, bool derived)
 	occurrences__check_addresses(change, &uses);
 	vec__for_each(use, &uses) {
 		const struct token *token = use->token;
-		const struct token *open = token__is(token + 2, "at") ? token + 3 : token + 1;
-		bool picks_one = token__opens(open) && (open > token + 1 || token__is(open, "["));
-		if (picks_one && !token__follows_type(token)) {
+		const struct token *last = element__end(token);
+		if (last && !token__follows_type(token)) {
 			if (!derived)
-				change__put_after(change, spot__at(*use, open->partner), ".value");
+				change__put_after(change, spot__at(*use, last), ".value");
 		} else if (is_range(token)) {
 			if (!derived)
 				unwrap_loop_variable(change, *use);
