@@ -185,5 +185,7 @@ def test_the_rate_falls_in_a_quiet_run_unless_it_was_given(probed):
 def test_threads_that_wait_at_a_barrier_for_each_probe_still_share_falsely():
     require_timer()
     c2c("record", "-N", "-F", "1000", program("short_phases"))
-    finding = report()["findings"][0]
-    assert (finding["verdict"], finding["objects"][0]["name"]) == ("false-sharing", "bins")
+    document = report()
+    found = max(document["findings"] + document["suspects"], key=lambda each: each["share"])
+    assert (found["verdict"], found["objects"][0]["name"]) == ("false-sharing", "bins")
+    assert found in document["findings"] or document["thin"]

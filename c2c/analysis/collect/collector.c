@@ -74,8 +74,7 @@ static uint32_t period_of(const struct sample *tick)
 
 /* Beside a hardware engine, the totals are those of its own samples. */
 static void count_tick(struct collector *collector, const struct sample *sample,
-		       const struct location *loc, const struct access_payload *payload,
-		       bool has_address)
+		       const struct location *loc, uint16_t weight, bool has_address)
 {
 	collector->tally.totals.ticks++;
 	if (collector->hardware)
@@ -86,11 +85,19 @@ static void count_tick(struct collector *collector, const struct sample *sample,
 		.time_ns = sample->time_ns,
 		.thread_id = loc->thread->id,
 		.period_ns = period_of(sample),
-		.clock_ns = MAX(period_of(sample) / MAX(payload->weight, 1), 1),
+		.clock_ns = MAX(period_of(sample) / MAX(weight, 1), 1),
 		.cpu = cpu_of(sample),
 		.has_address = has_address,
-		.writes = has_address && payload->flags & ACCESS_WRITE,
+		.writes = collector->last_write_ns == sample->time_ns,
 	};
+}
+
+/* A tick's other accesses come both before and after the sample that counts it. */
+static void note_write(struct collector *collector, const struct sample *sample)
+{
+	collector->last_write_ns = sample->time_ns;
+	if (collector->ticks.len && vec__last(&collector->ticks)->time_ns == sample->time_ns)
+		vec__last(&collector->ticks)->writes = true;
 }
 
 static void keep_inferred(struct collector *collector, const struct sample *sample,
@@ -115,7 +122,7 @@ static struct error *on_timer_access(void *ctx, const struct event *event UNUSED
 	if (!passes_filter(collector, sample) || !access_payload__decode(sample, &payload))
 		return NULL;
 	if (payload.flags & ACCESS_CHARGED) {
-		count_tick(collector, sample, loc, &payload, true);
+		count_tick(collector, sample, loc, payload.weight, true);
 		collector->last_charged = collector->store.accesses.len;
 	}
 	if (payload.flags & ACCESS_CHARGED && !collector->hardware) {
@@ -123,6 +130,8 @@ static struct error *on_timer_access(void *ctx, const struct event *event UNUSED
 		++*(payload.flags & ACCESS_WRITE ? &totals->stores : &totals->loads);
 		count_access(collector, sample, loc);
 	}
+	if (payload.flags & ACCESS_WRITE)
+		note_write(collector, sample);
 	keep_inferred(collector, sample, loc, &payload, 0);
 	return NULL;
 }
@@ -155,7 +164,7 @@ static struct error *on_timer_other(void *ctx, const struct event *event UNUSED,
 		return NULL;
 	if (!access_payload__decode(sample, &payload))
 		payload = (struct access_payload){ 0 };
-	count_tick(collector, sample, loc, &payload, false);
+	count_tick(collector, sample, loc, payload.weight, false);
 	if (!(payload.flags & ACCESS_ADDRESS_LOST))
 		return NULL;
 	collector->tally.totals.addresses_lost++;

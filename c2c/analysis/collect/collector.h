@@ -20,7 +20,7 @@ struct tick {
 	uint32_t paused_ns; /* for a probe; 0 if there was none */
 	int16_t cpu;
 	bool has_address;
-	bool writes; /* its charged access does */
+	bool writes; /* one of its accesses does */
 };
 
 /*
@@ -53,8 +53,9 @@ struct collector {
 	struct lost_ticks lost_ticks;
 	uint64_t in_32_bit_ns; /* of the ticks in such code */
 	VEC(struct stretch) stretches;
-	const char *damage;  /* why the file is not whole, or NULL */
-	size_t last_charged; /* the index of the latest tick's access, for its probe */
+	const char *damage;	/* why the file is not whole, or NULL */
+	size_t last_charged;	/* the index of the latest tick's access, for its probe */
+	uint64_t last_write_ns; /* the time of the latest tick that showed a write */
 	VEC(struct time_payload) serial_windows;
 	struct page_nodes page_nodes;
 	struct object_index *objects;

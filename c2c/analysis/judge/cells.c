@@ -1,6 +1,6 @@
 #include "c2c/analysis/judge/cells.h"
 
-#include "c2c/analysis/judge/model.h"
+#include "c2c/analysis/judge/waiting.h"
 
 enum {
 	CHANCE_DRAWS = 4,
@@ -22,6 +22,7 @@ struct gathering {
 	/* Of the line at hand, by the bit of a mask. */
 	uint32_t hits_at[PROBE_MAX_BYTES];
 	uint32_t writes_at[PROBE_MAX_BYTES];
+	uint64_t run_gap_ns; /* the longest between two hits of a run */
 	bool has_repeated_hits;
 };
 
@@ -57,14 +58,32 @@ static unsigned int first_bit(byte_mask bytes)
 	return (uint64_t)bytes ? __builtin_ctzll(bytes) : 64 + __builtin_ctzll(bytes >> 64);
 }
 
+/*
+ * A trap takes no longer than the shortest time between one thread's hits, and twice that ends a
+ * run. One wide write can set off several watchpoints with a single trap.
+ */
+static uint64_t find_run_gap(const struct line *line)
+{
+	const struct access *last = NULL;
+	uint64_t gap_ns = BUSY_HIT_NS;
+	vec__for_each(hit, &line->accesses) {
+		if (!(hit->flags & ACCESS_WATCHED))
+			continue;
+		if (last && last->thread == hit->thread && hit->time_ns - last->time_ns > NS_PER_US)
+			gap_ns = MIN(gap_ns, 2 * (hit->time_ns - last->time_ns));
+		last = hit;
+	}
+	return gap_ns;
+}
+
 /* Whether the thread hit the same bytes before, with nothing but traps in between. */
-static bool is_repeated_hit(const struct line *line, const struct access *hit)
+static bool is_repeated_hit(const struct line *line, const struct access *hit, uint64_t gap_ns)
 {
 	uint64_t run_start_ns = hit->time_ns;
 	size_t reach = MIN(hit - line->accesses.items, RUN_REACH);
 	for (size_t back = 1; back <= reach; back++) {
 		const struct access *earlier = hit - back;
-		if (run_start_ns - earlier->time_ns > BUSY_HIT_NS)
+		if (run_start_ns - earlier->time_ns > gap_ns)
 			break;
 		if (earlier->thread != hit->thread || !(earlier->flags & ACCESS_WATCHED))
 			continue;
@@ -80,6 +99,7 @@ static void count_writes(struct gathering *gathering, const struct line *line,
 {
 	memset(gathering->hits_at, 0, sizeof(gathering->hits_at));
 	memset(gathering->writes_at, 0, sizeof(gathering->writes_at));
+	gathering->run_gap_ns = find_run_gap(line);
 	gathering->has_repeated_hits = false;
 	vec__for_each(access, &line->accesses) {
 		bool writes = access->flags & ACCESS_WRITE;
@@ -87,7 +107,8 @@ static void count_writes(struct gathering *gathering, const struct line *line,
 		byte_mask written = writes ? access__bytes(access, gathering->facts->scale) : 0;
 		bytes->written |= written;
 		bool watched = access->flags & ACCESS_WATCHED;
-		gathering->has_repeated_hits |= watched && is_repeated_hit(line, access);
+		gathering->has_repeated_hits |=
+			watched && is_repeated_hit(line, access, gathering->run_gap_ns);
 		bytes->nr_sampled_writes += writes && !watched;
 		for (; written; written &= written - 1)
 			(watched ? gathering->hits_at : gathering->writes_at)[first_bit(written)]++;
@@ -137,15 +158,16 @@ static void add_change(struct cell *cell, const struct probe_payload *probe)
 }
 
 static void sum_up_history(struct cell *cell, const struct line_bytes *line,
-			   const struct recording_facts *facts)
+			   const struct gathering *gathering)
 {
-	const struct scale *scale = facts->scale;
+	const struct scale *scale = gathering->facts->scale;
 	/* The samples have missed whoever writes these bytes, so their silence proves nothing. */
 	bool missed = cell->bytes & line->changed && !(cell->bytes & line->written);
 	/* Ticks fall on the first of several writes to a line, so only probes tell which are rare.
 	 */
 	bool is_for_probes = cell->bytes & line->communicated &&
-			     activity__is_probed(facts->activity) &&
+			     activity__is_probed(gathering->facts->activity) &&
+			     !pool__may_evade_probes(gathering->pool) &&
 			     !(cell->example->flags & ACCESS_WRITE);
 	if (missed || is_for_probes)
 		cell->own.history.expected = 0;
@@ -180,7 +202,7 @@ static bool is_hit_in_passing(const struct gathering *gathering, const struct li
 	if (!(write->flags & ACCESS_WATCHED))
 		return false;
 	if (gathering->has_repeated_hits)
-		return !is_repeated_hit(line, write);
+		return !is_repeated_hit(line, write, gathering->run_gap_ns);
 	return gathering->hits_at[first_bit(access__bytes(write, gathering->facts->scale))] == 1;
 }
 
@@ -220,7 +242,7 @@ static void add_line(struct gathering *gathering, size_t number)
 		latest__add(&writes, access);
 	}
 	for (size_t i = first_cell; i < gathering->table.cells.len; i++)
-		sum_up_history(&gathering->table.cells.items[i], bytes, gathering->facts);
+		sum_up_history(&gathering->table.cells.items[i], bytes, gathering);
 }
 
 /* Chance is drawn from the line's own encounters, or from the pool's where it has few. */

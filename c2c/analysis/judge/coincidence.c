@@ -11,10 +11,11 @@
 
 #include "c2c/analysis/judge/crowding.h"
 #include "c2c/analysis/judge/model.h"
-#include "c2c/analysis/judge/waiting.h"
 
 /* A tick's time is this uncertain, and no thread wakes another in less. */
 #define BLUR_NS (10 * NS_PER_US)
+/* A rival that waits for a paused thread has left the line by then, however long the pause is. */
+#define STAY_NS (2 * BLUR_NS)
 
 enum {
 	/* Bounds the pairs examined on one line. So many leave no doubt. */
@@ -79,10 +80,12 @@ struct contrast coincidence__contrast(const struct recording_facts *facts)
 	bool probed = activity__is_probed(activity);
 	double pairs = 0;
 	double anchors = 0;
+	double paused_ns = 0;
 	struct contrast contrast = { 0 };
 	for (size_t n = 0; n < activity->ticks.len && pairs < PAIR_BUDGET; n++) {
 		size_t i = hash__pair(n, 0) % activity->ticks.len;
 		anchors += ticks[i].tick.has_address;
+		paused_ns += ticks[i].tick.paused_ns;
 		for (size_t j = i + 1; ticks[i].tick.has_address && j < activity->ticks.len; j++) {
 			if (ticks[j].tick.time_ns - ticks[i].tick.time_ns > horizon_ns(facts))
 				break;
@@ -98,6 +101,7 @@ struct contrast coincidence__contrast(const struct recording_facts *facts)
 	}
 	for (enum turn turn = 0; turn < NR_TURNS; turn++)
 		contrast.shares[turn] *= (probed ? RELIEF : 1) / fmax(pairs, 1);
+	contrast.left_by_waiting = fmin(STAY_NS * anchors / fmax(paused_ns, 1), 1);
 	contrast.horizon_ticks = fmax(contrast.horizon_ticks / fmax(anchors, 1), HORIZON_PERIODS);
 	return contrast;
 }
@@ -353,6 +357,8 @@ struct coincidence *coincidence__judge(const struct pool *pool, struct contrast 
 				       const struct site_probes *sites,
 				       const struct recording_facts *facts)
 {
+	for (enum turn turn = 0; turn < NR_TURNS; turn++)
+		contrast.shares[turn] *= 1 - pool->rivals_wait * (1 - contrast.left_by_waiting);
 	struct coincidence *results = xcalloc(pool->lines.len, sizeof(*results));
 	AUTO_FREE bool *sparse = xcalloc(pool->lines.len, sizeof(*sparse));
 	CLEANUP(vec__cleanup) struct visits visits = { 0 };
@@ -378,14 +384,12 @@ struct coincidence *coincidence__judge(const struct pool *pool, struct contrast 
 
 	double of_pool = log_odds_of_pairs(widen(pool, sparse, pooled, contrast, facts), contrast) +
 			 of_sparse;
-	double rivals_wait = waiting__probability(pool, facts);
-	double prior = prior_of(facts->activity, rivals_wait);
+	double prior = prior_of(facts->activity, pool->rivals_wait);
 	for (size_t i = 0; i < pool->lines.len; i++) {
 		if (sparse[i] && results[i].log_odds < DECISIVE && results[i].log_odds > -DECISIVE)
 			results[i].log_odds = of_pool;
 		/* Among many lines used in turns, one may well look otherwise by chance. */
 		results[i].log_odds += prior + clamp_odds(fmin(of_dense, 0), DECISIVE) * !sparse[i];
-		results[i].rivals_wait = rivals_wait >= SUSPECT_PROBABILITY;
 	}
 	return results;
 }

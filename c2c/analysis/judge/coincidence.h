@@ -15,7 +15,8 @@ enum turn {
 /* Of all pairs of ticks within a few periods, the share that each length of turn rules out. */
 struct contrast {
 	double shares[NR_TURNS];
-	double horizon_ticks; /* that a running thread has within those few periods */
+	double left_by_waiting; /* the part of those shares that remains where rivals wait */
+	double horizon_ticks;	/* that a running thread has within those few periods */
 };
 
 struct contrast coincidence__contrast(const struct recording_facts *facts);
@@ -27,7 +28,6 @@ struct coincidence {
 	uint32_t pairs;	 /* of ticks that turns would hardly explain */
 	uint32_t hits;	 /* of watchpoints, likewise */
 
-	bool rivals_wait;   /* perhaps, for a paused thread, so that its probes see nothing */
 	bool hidden_writer; /* only watchpoints saw how busy it is */
 };
 

@@ -9,6 +9,7 @@
 #include "c2c/analysis/judge/model.h"
 #include "c2c/analysis/judge/moves.h"
 #include "c2c/analysis/judge/sharing.h"
+#include "c2c/analysis/judge/waiting.h"
 
 struct judge {
 	const struct recording_facts *facts;
@@ -161,7 +162,6 @@ static struct judged_line by_ticks(const struct judge *judge, const struct poole
 	struct support counts = count_probes(judge, pooled->line);
 	counts.events = judged.basis == BASIS_PROBES ? counts.moved : 0;
 	support__add(&judged.support, &counts);
-	judged.rivals_wait = coincidence->rivals_wait;
 	return judged;
 }
 
@@ -188,7 +188,7 @@ static double share_of_users(const struct line *line, const struct activity *act
 static void doubt_bursts(const struct judge *judge, struct judged_line *judged, double rivals)
 {
 	judged->may_be_turns =
-		!judged->rivals_wait &&
+
 		moves__burst_share(judged->line, &judge->sites, judge->facts) <
 			fmin(rivals, 1) / 2 &&
 		rivals + share_of_users(judged->line, judge->facts->activity) < FULLEST_TURNS;
@@ -264,7 +264,8 @@ static void judge_pool(const struct judge *judge, const struct pool *pool,
 			free(line.accesses);
 			continue;
 		}
-		if (!hardware)
+		line.rivals_wait = pool__may_evade_probes(pool);
+		if (!hardware && !line.rivals_wait)
 			doubt_bursts(judge, &line, coincidences[i].rivals);
 		sharing = sharing ?: sharing__judge(pool, facts);
 		add_sharing(&line, sharing + pooled->first);

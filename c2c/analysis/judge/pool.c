@@ -5,6 +5,7 @@
 #include "c2c/analysis/collect/sites.h"
 #include "c2c/analysis/judge/model.h"
 #include "c2c/analysis/judge/occupant.h"
+#include "c2c/analysis/judge/waiting.h"
 #include "common/decode/infer.h"
 
 byte_mask line__bytes(uint32_t offset, uint32_t size, const struct scale *scale)
@@ -187,8 +188,10 @@ struct pools pools__gather(const struct line_set *set, struct object_index *obje
 		vec__push(&pool->lines, pooled);
 	}
 	hashmap__exit(&numbers);
-	vec__for_each(pool, &pools)
+	vec__for_each(pool, &pools) {
 		number_accesses(pool);
+		pool->rivals_wait = waiting__probability(pool, facts);
+	}
 	return pools;
 }
 

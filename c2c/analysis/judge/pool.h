@@ -21,6 +21,7 @@ struct pooled_line {
 struct pool {
 	VEC(struct pooled_line) lines; /* by address */
 	size_t nr_accesses;
+	double rivals_wait; /* the probability; see waiting.h */
 };
 
 struct pools {

@@ -1,7 +1,5 @@
 #include "c2c/analysis/judge/waiting.h"
 
-#include "c2c/analysis/judge/model.h"
-
 /* Lags after a probed tick, as multiples of its pause. The probe itself comes at the pause's end.
  */
 #define PAUSED_FROM (1.0 / 3)

@@ -5,7 +5,13 @@
  */
 #pragma once
 
+#include "c2c/analysis/judge/model.h"
 #include "c2c/analysis/judge/pool.h"
 
 /* The probability that other threads stop writing soon after a thread is paused on these lines. */
 double waiting__probability(const struct pool *pool, const struct recording_facts *facts);
+
+static inline bool pool__may_evade_probes(const struct pool *pool)
+{
+	return pool->rivals_wait >= SUSPECT_PROBABILITY;
+}

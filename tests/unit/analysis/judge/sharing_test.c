@@ -113,7 +113,38 @@ TEST(a_seldom_written_word_is_a_victim_of_its_busy_neighbour)
 	assert_false(sharing[0].same_bytes);
 }
 
+static void add_hits(struct ticking *ticking, struct step hit, uint64_t gap_us)
+{
+	hit.watched = hit.writes = true;
+	for (int i = 0; i < 8; i++, hit.us += gap_us)
+		ticking__add(ticking, hit);
+}
+
+/* Each thread updates its own word, and watchpoints also catch the second on the first one's. */
+static bool is_shared_by_hits(uint64_t gap_us)
+{
+	AUTO_TICKING ticking = { 0 };
+	for (uint64_t i = 0; i < 100; i++) {
+		uint64_t us = 1000 * i;
+		ticking__add(
+			&ticking,
+			(struct step){ .us = us, .thread = i % 2, .word = i % 2, .writes = true });
+		add_hits(&ticking, (struct step){ .us = us + 100 }, 9);
+		add_hits(&ticking, (struct step){ .us = us + 200, .thread = 1 }, gap_us);
+	}
+	ticking__finish(&ticking);
+	AUTO_FREE struct sharing *sharing = sharing__judge(&ticking.pool, &ticking.facts);
+	return sharing[0].same_bytes;
+}
+
+TEST(a_reduction_between_phases_does_not_make_a_word_truly_shared)
+{
+	assert_true(is_shared_by_hits(9));
+	assert_false(is_shared_by_hits(27));
+}
+
 RUN_TESTS(
+	cmocka_unit_test(a_reduction_between_phases_does_not_make_a_word_truly_shared),
 	cmocka_unit_test(threads_that_follow_each_other_on_one_cpu_are_no_rivals),
 	cmocka_unit_test(a_word_that_a_probe_saw_a_rival_write_is_not_cleared_by_ticks),
 	cmocka_unit_test(one_threads_reads_in_passing_do_not_speak_for_anothers),

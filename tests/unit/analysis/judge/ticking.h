@@ -14,7 +14,7 @@ enum {
 
 struct ticking {
 	struct thread threads[2];
-	struct site sites[NR_WORDS][2]; /* by word, and by whether it writes */
+	struct site sites[NR_WORDS][3]; /* by word, for reads, writes and watched writes */
 	VEC(struct tick) ticks;
 	VEC(struct access) accesses;
 	struct probes probes;
@@ -34,6 +34,7 @@ struct step {
 	int word; /* of the line, or -1 for a tick elsewhere */
 	bool writes;
 	bool unprobed;
+	bool watched; /* a watchpoint's hit, and no tick */
 	uint8_t nr_changes;
 	uint8_t nr_slow;
 	int changed_word;
@@ -65,27 +66,31 @@ static inline void ticking__add(struct ticking *ticking, struct step step)
 {
 	uint64_t time_ns = NS_PER_SECOND + step.us * NS_PER_US;
 	ticking->threads[step.thread].id = step.thread;
-	*vec__append(&ticking->ticks) = (struct tick){ .time_ns = time_ns,
-						       .thread_id = step.thread,
-						       .period_ns = NS_PER_MS,
-						       .clock_ns = NS_PER_MS,
-						       .paused_ns = step.unprobed ? 0 : PAUSE_NS,
-						       .cpu = step.thread,
-						       .has_address = true };
+	if (!step.watched)
+		*vec__append(&ticking->ticks) =
+			(struct tick){ .time_ns = time_ns,
+				       .thread_id = step.thread,
+				       .period_ns = NS_PER_MS,
+				       .clock_ns = NS_PER_MS,
+				       .paused_ns = step.unprobed ? 0 : PAUSE_NS,
+				       .cpu = step.thread,
+				       .has_address = true };
 	if (step.word < 0)
 		return;
-	struct site *site = &ticking->sites[step.word][step.writes];
-	site->ip = 0x400000 + 0x1000 * (2 * step.word + step.writes);
+	int kind = step.writes + step.watched;
+	struct site *site = &ticking->sites[step.word][kind];
+	site->ip = 0x400000 + 0x1000 * (3 * step.word + kind);
 	*vec__append(&ticking->accesses) = (struct access){
 		.time_ns = time_ns,
 		.vaddr = 0x7000 + step.word * WORD,
 		.site = site,
 		.thread = &ticking->threads[step.thread],
-		.period_ns = NS_PER_MS,
-		.probe = step.unprobed ? 0 : ticking__add_probe(ticking, step),
+		.period_ns = step.watched ? 0 : NS_PER_MS,
+		.probe = step.unprobed || step.watched ? 0 : ticking__add_probe(ticking, step),
 		.cpu = step.thread,
 		.size = WORD,
-		.flags = (step.writes ? ACCESS_WRITE : ACCESS_READ) | ACCESS_CHARGED,
+		.flags = (step.writes ? ACCESS_WRITE : ACCESS_READ) |
+			 (step.watched ? ACCESS_WATCHED : ACCESS_CHARGED),
 	};
 }
 
