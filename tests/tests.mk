@@ -5,7 +5,7 @@ TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-timeout python3-jso
 	libomp-dev dwz binutils-aarch64-linux-gnu libc6-dbg libjemalloc2 git dpkg-dev tmux zsh golang-go \
 	chromium pigz xz-utils stress-ng sysbench 'linux-perf|linux-tools-generic' \
 	'libtcmalloc-minimal4|libtcmalloc-minimal4t64' 'libmimalloc2.0|libmimalloc3' \
-	libclang-rt-dev xfsprogs cmake cargo patch
+	libclang-rt-dev xfsprogs cmake cargo patch gfortran default-jdk-headless nodejs
 
 UNIT_SOURCES := $(sort $(shell find tests/unit -name '*_test.c'))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)

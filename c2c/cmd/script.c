@@ -5,6 +5,7 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/event/payload.h"
+#include "common/event/runtime_payload.h"
 #include "common/session/input_options.h"
 #include "common/session/session.h"
 #include "common/ui/format.h"
@@ -40,6 +41,9 @@ DEFINE_HANDLER(print_access, sample_fields__access(sample))
 DEFINE_HANDLER(print_probe, sample_fields__probe(sample))
 DEFINE_HANDLER(print_info, sample_fields__info(sample))
 DEFINE_HANDLER(print_block, sample_fields__block(sample))
+DEFINE_HANDLER(print_layout, sample_fields__layout(sample))
+DEFINE_HANDLER(print_jit_code, sample_fields__jit_code(sample))
+DEFINE_HANDLER(print_thread_name, sample_fields__thread_name(sample))
 DEFINE_HANDLER(print_time, sample_fields__time(sample))
 DEFINE_HANDLER(print_node, sample_fields__node(sample))
 DEFINE_HANDLER(print_area, sample_fields__area(sample))
@@ -60,6 +64,9 @@ static const struct handler handlers[] = {
 	{ EVENT_PAGE_NODE, print_node },
 	{ EVENT_THREAD_AREA, print_area },
 	{ EVENT_STACK_FRAMES, print_frames },
+	{ EVENT_LAYOUT, print_layout },
+	{ EVENT_JIT_CODE, print_jit_code },
+	{ EVENT_THREAD_NAME, print_thread_name },
 	{ "**", print_other },
 	{ 0 },
 };

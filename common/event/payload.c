@@ -1,39 +1,6 @@
-/*
- * Every payload starts with a version byte and is in its writer's byte order. A later version only
- * appends, so a decoder reads the fields that it knows and ignores the rest. Most heads are sized
- * so that, after the four bytes of the RAW length, no padding is needed.
- */
 #include "common/event/payload.h"
 
-#include "common/base/cursor.h"
-
-enum {
-	PAYLOAD_VERSION = 1
-};
-
-static void put_head(struct buffer *out, uint8_t first, uint8_t second, uint8_t third)
-{
-	const uint8_t head[] = { PAYLOAD_VERSION, first, second, third };
-	buffer__put(out, head, sizeof(head));
-}
-
-/* A cursor past the version byte; it has overrun if there is no valid one. */
-static inline struct cursor open_payload(const struct sample *sample)
-{
-	size_t size = sample__has(sample, SAMPLE_RAW) ? sample->raw_size : 0;
-	struct cursor cur = cursor__over(sample->raw, size, sample->swapped);
-	if (cursor__u8(&cur) < PAYLOAD_VERSION)
-		cur.overrun = true;
-	return cur;
-}
-
-/* The same for a payload whose head holds only the version. */
-static struct cursor open_body(const struct sample *sample)
-{
-	struct cursor cur = open_payload(sample);
-	cursor__take(&cur, 3);
-	return cur;
-}
+#include "common/event/payload_head.h"
 
 /* Keeps the first `max` of `count` addresses, and returns how many that is. */
 static inline uint8_t read_addresses(struct cursor *cur, uint8_t count, uint64_t *to, uint8_t max)
@@ -61,6 +28,8 @@ void access_payload__encode(const struct access_payload *payload, struct buffer 
 	buffer__put(out, payload->callers, payload->nr_callers * sizeof(payload->callers[0]));
 	if (has_table(payload))
 		buffer__put_u64(out, payload->table);
+	if (payload->goroutine)
+		buffer__put_u64(out, payload->goroutine);
 }
 
 bool access_payload__decode(const struct sample *sample, struct access_payload *payload)
@@ -75,6 +44,7 @@ bool access_payload__decode(const struct sample *sample, struct access_payload *
 	payload->ip = cursor__u64(&cur);
 	payload->nr_callers = read_addresses(&cur, count, payload->callers, PAYLOAD_MAX_CALLERS);
 	payload->table = has_table(payload) ? cursor__u64(&cur) : 0;
+	payload->goroutine = cur.remaining >= sizeof(uint64_t) ? cursor__u64(&cur) : 0;
 	return !cur.overrun;
 }
 
@@ -136,7 +106,7 @@ void block_payload__encode(const struct block_payload *payload, struct buffer *o
 {
 	put_head(out, payload->call, payload->nr_frames, 0);
 	buffer__put_u32(out, payload->alignment);
-	buffer__put_u32(out, 0);
+	buffer__put_u32(out, payload->layout);
 	buffer__put_u64(out, payload->size);
 	buffer__put_u64(out, payload->allocated_ns);
 	buffer__put(out, payload->frames, payload->nr_frames * sizeof(payload->frames[0]));
@@ -149,7 +119,7 @@ bool block_payload__decode(const struct sample *sample, struct block_payload *pa
 	uint8_t count = cursor__u8(&cur);
 	cursor__take(&cur, 1);
 	payload->alignment = cursor__u32(&cur);
-	cursor__take(&cur, sizeof(uint32_t));
+	payload->layout = cursor__u32(&cur);
 	payload->size = cursor__u64(&cur);
 	payload->allocated_ns = cursor__u64(&cur);
 	payload->nr_frames = read_addresses(&cur, count, payload->frames, PAYLOAD_MAX_FRAMES);

@@ -67,6 +67,7 @@ struct access_payload {
 	uint64_t callers[PAYLOAD_MAX_CALLERS]; /* return addresses, innermost first */
 	/* For EVENT_TIMER_OTHER with ACCESS_INDEXED, where only the index was lost: element 0. */
 	uint64_t table;
+	uint64_t goroutine; /* the ID of the one that was running, or 0 */
 };
 
 void access_payload__encode(const struct access_payload *payload, struct buffer *out);
@@ -154,16 +155,21 @@ enum allocator_call {
 	ALLOCATOR_NEW,
 	ALLOCATOR_NEW_ARRAY,
 	ALLOCATOR_MMAP,
+	/* Objects of a collected heap, which are read from the runtime and have no frames. */
+	ALLOCATOR_JVM,
+	ALLOCATOR_GO,
 };
 
 /*
  * EVENT_HEAP_BLOCK: a block that a sample hit, written before that sample. The sample's address is
- * the block's start. EVENT_HEAP_FREE has the same address and no more than a time_payload.
+ * the block's start. EVENT_HEAP_FREE has the same address and no more than a time_payload. In a
+ * collected heap, a block's life is a time for which the object is known to have stayed there.
  */
 struct block_payload {
 	uint64_t size;
 	uint64_t allocated_ns;
 	uint32_t alignment; /* that the program asked for, or 0 */
+	uint32_t layout;    /* the ID of an earlier EVENT_LAYOUT of its process, or 0 */
 	uint8_t call;	    /* enum allocator_call */
 	uint8_t nr_frames;
 	uint64_t frames[PAYLOAD_MAX_FRAMES]; /* return addresses, innermost first */

@@ -1,6 +1,7 @@
 #include "c2c/view/listing/sample_fields.h"
 
 #include "common/event/payload.h"
+#include "common/event/runtime_payload.h"
 #include "common/event/tracepoint.h"
 
 static json_t *address_list(const uint64_t *addresses, size_t count)
@@ -30,6 +31,8 @@ json_t *sample_fields__access(const struct sample *sample)
 		json_object_set_new(fields, "weight", json_integer(access.weight));
 	if (access.table)
 		json_object_set_new(fields, "table", json__hex(access.table));
+	if (access.goroutine)
+		json_object_set_new(fields, "goroutine", json__count(true, access.goroutine));
 	json_object_set_new(fields, "callers", address_list(access.callers, access.nr_callers));
 	return fields;
 }
@@ -70,16 +73,67 @@ json_t *sample_fields__block(const struct sample *sample)
 		[ALLOCATOR_MALLOC] = "malloc",	 [ALLOCATOR_CALLOC] = "calloc",
 		[ALLOCATOR_REALLOC] = "realloc", [ALLOCATOR_ALIGNED] = "aligned",
 		[ALLOCATOR_NEW] = "new",	 [ALLOCATOR_NEW_ARRAY] = "new[]",
-		[ALLOCATOR_MMAP] = "mmap",
+		[ALLOCATOR_MMAP] = "mmap",	 [ALLOCATOR_JVM] = "jvm",
+		[ALLOCATOR_GO] = "go",
 	};
 	struct block_payload block;
 	if (!block_payload__decode(sample, &block))
 		return NULL;
 	const char *call = block.call < ARRAY_SIZE(calls) ? calls[block.call] : NULL;
-	return json_pack("{so so so ss? so}", "size", json__count(true, block.size), "allocated_ns",
-			 json__count(true, block.allocated_ns), "alignment",
-			 json__count(block.alignment, block.alignment), "call", call, "frames",
-			 address_list(block.frames, block.nr_frames));
+	json_t *fields =
+		json_pack("{so so so ss? so}", "size", json__count(true, block.size),
+			  "allocated_ns", json__count(true, block.allocated_ns), "alignment",
+			  json__count(block.alignment, block.alignment), "call", call, "frames",
+			  address_list(block.frames, block.nr_frames));
+	if (block.layout)
+		json_object_set_new(fields, "layout", json_integer(block.layout));
+	return fields;
+}
+
+json_t *sample_fields__layout(const struct sample *sample)
+{
+	struct layout_payload layout;
+	if (!layout_payload__decode(sample, &layout))
+		return NULL;
+	json_t *fields = json_array();
+	for (const struct layout_field *field = layout.fields;
+	     field < layout.fields + layout.nr_fields; field++)
+		json_array_append_new(
+			fields, json_pack("{so so sI si sb sb sb sb}", "name",
+					  json__name(field->name), "type", json__name(field->type),
+					  "offset", (json_int_t)field->offset, "size", field->size,
+					  "header", field->flags & FIELD_IS_HEADER, "reference",
+					  field->flags & FIELD_IS_REFERENCE, "volatile",
+					  field->flags & FIELD_IS_VOLATILE, "element",
+					  field->flags & FIELD_IS_ELEMENT));
+	return json_pack("{sI so so sb sb so}", "id", (json_int_t)layout.id, "name",
+			 json__name(layout.name), "file", json__name(layout.file), "library",
+			 layout.flags & LAYOUT_LIBRARY, "statics", layout.flags & LAYOUT_STATICS,
+			 "fields", fields);
+}
+
+json_t *sample_fields__jit_code(const struct sample *sample)
+{
+	struct jit_payload code;
+	if (!jit_payload__decode(sample, &code))
+		return NULL;
+	json_t *frames = json_array();
+	for (const struct jit_frame *frame = code.frames; frame < code.frames + code.nr_frames;
+	     frame++)
+		json_array_append_new(frames, json_pack("{so so sI sb sb}", "function",
+							json__name(frame->function), "file",
+							json__name(frame->file), "line",
+							(json_int_t)frame->line, "library",
+							frame->library, "inlined", frame->inlined));
+	return json_pack("{sI so}", "size", (json_int_t)code.size, "frames", frames);
+}
+
+json_t *sample_fields__thread_name(const struct sample *sample)
+{
+	struct name_payload thread;
+	return name_payload__decode(sample, &thread)
+		       ? json_pack("{so}", "name", json__name(thread.name))
+		       : NULL;
 }
 
 json_t *sample_fields__time(const struct sample *sample)

@@ -34,6 +34,9 @@ static const struct {
 	[OWN_STACK_FRAMES] = { EVENT_STACK_FRAMES, NOTE_TYPE },
 	[OWN_SERIAL_WINDOW] = { EVENT_SERIAL_WINDOW, NOTE_TYPE },
 	[OWN_PROBE] = { EVENT_PROBE, NOTE_TYPE },
+	[OWN_LAYOUT] = { EVENT_LAYOUT, NOTE_TYPE },
+	[OWN_JIT_CODE] = { EVENT_JIT_CODE, NOTE_TYPE },
+	[OWN_THREAD_NAME] = { EVENT_THREAD_NAME, NOTE_TYPE },
 };
 
 /* `clock` is the timer's event for those made from its ticks, else NULL. */

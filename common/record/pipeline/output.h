@@ -9,6 +9,7 @@
 
 #include "common/data/writer.h"
 #include "common/event/payload.h"
+#include "common/event/runtime_payload.h"
 #include "common/record/engines/plan.h"
 
 enum own_event {
@@ -25,6 +26,9 @@ enum own_event {
 	OWN_STACK_FRAMES,
 	OWN_SERIAL_WINDOW,
 	OWN_PROBE,
+	OWN_LAYOUT,
+	OWN_JIT_CODE,
+	OWN_THREAD_NAME,
 	NR_OWN_EVENTS,
 };
 
