@@ -39,8 +39,9 @@ struct access {
 	int16_t memory_node;
 	uint8_t size; /* cut at the end of the line */
 	uint8_t flags;
-	uint8_t transfer; /* enum transfer */
-	uint32_t line;	  /* its index among the lines */
+	uint8_t transfer;  /* enum transfer */
+	uint32_t line;	   /* its index among the lines */
+	int32_t goroutine; /* or 0 */
 };
 
 struct probes {

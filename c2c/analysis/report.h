@@ -78,6 +78,7 @@ struct code_location {
 /* One thread's accesses from one site to the same bytes of one line. */
 struct use {
 	const struct thread *thread;
+	struct ids goroutines; /* that it ran */
 	const struct code_location *code;
 	uint64_t vaddr;	  /* in the thread's own address space */
 	uint64_t time_ns; /* of an access that met the object which was fought over */
@@ -121,6 +122,7 @@ struct field_access {
 	const struct code_location *code;
 	uint8_t flags; /* as in struct use */
 	struct ids threads;
+	struct ids goroutines;
 	uint32_t samples;
 	double share;
 };
@@ -163,6 +165,8 @@ struct conflict {
 	const struct use *victim;
 	struct ids writer_threads;
 	struct ids victim_threads;
+	struct ids writer_goroutines;
+	struct ids victim_goroutines;
 	bool same_bytes;
 	double share; /* the victim's */
 };

@@ -130,6 +130,10 @@ static struct token take_token(struct lexer *lexer)
 		const char *raw = end_of_raw_string(start, end, lexer->is_rust);
 		token.kind = raw ? TOKEN_QUOTED : TOKEN_WORD;
 		end = raw ?: end;
+	} else if (*start == '`') {
+		/* Go's raw strings. The mark has no use in the other languages. */
+		end = strchrnul(start + 1, '`');
+		end += *end != '\0';
 	} else if (*start == '"' || (*start == '\'' && !(lexer->is_rust && is_lifetime(start)))) {
 		end = end_of_quoted(start, lexer->is_rust);
 	} else {

@@ -104,3 +104,26 @@ bool name_payload__decode(const struct sample *sample, struct name_payload *payl
 	payload->name = cursor__string(&cur);
 	return !cur.overrun && *payload->name;
 }
+
+void shape_payload__encode(const struct shape_payload *payload, struct buffer *out)
+{
+	put_head(out, payload->rank, 0, 0);
+	buffer__put_u64(out, payload->element_size);
+	for (size_t i = 0; i < payload->rank; i++) {
+		buffer__put_u64(out, payload->dimensions[i].first);
+		buffer__put_u64(out, payload->dimensions[i].count);
+	}
+}
+
+bool shape_payload__decode(const struct sample *sample, struct shape_payload *payload)
+{
+	struct cursor cur = open_payload(sample);
+	payload->rank = cursor__u8(&cur);
+	cursor__take(&cur, 2);
+	payload->element_size = cursor__u64(&cur);
+	for (size_t i = 0; i < MIN(payload->rank, SHAPE_MAX_RANK); i++) {
+		payload->dimensions[i].first = (int64_t)cursor__u64(&cur);
+		payload->dimensions[i].count = cursor__u64(&cur);
+	}
+	return !cur.overrun && payload->rank && payload->rank <= SHAPE_MAX_RANK;
+}

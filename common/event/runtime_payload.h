@@ -11,6 +11,7 @@
 #define EVENT_LAYOUT "c2c/layout/"
 #define EVENT_JIT_CODE "c2c/jit-code/"
 #define EVENT_THREAD_NAME "c2c/thread-name/"
+#define EVENT_ARRAY_SHAPE "c2c/array-shape/"
 
 enum {
 	/* A sample holds under 64 KiB. Longer names are cut, and the fields that do not fit are
@@ -18,6 +19,7 @@ enum {
 	RUNTIME_MAX_NAME = 512,
 	LAYOUT_MAX_FIELDS = 1024,
 	JIT_MAX_FRAMES = 32,
+	SHAPE_MAX_RANK = 15,
 };
 
 enum layout_flag {
@@ -86,3 +88,19 @@ struct name_payload {
 
 void name_payload__encode(const struct name_payload *payload, struct buffer *out);
 bool name_payload__decode(const struct sample *sample, struct name_payload *payload);
+
+struct dimension {
+	int64_t first; /* the lowest index */
+	uint64_t count;
+};
+
+/* EVENT_ARRAY_SHAPE: the bounds of the Fortran array that fills the block at the sample's address.
+ */
+struct shape_payload {
+	uint64_t element_size;
+	uint8_t rank;
+	struct dimension dimensions[SHAPE_MAX_RANK];
+};
+
+void shape_payload__encode(const struct shape_payload *payload, struct buffer *out);
+bool shape_payload__decode(const struct sample *sample, struct shape_payload *payload);

@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/resolve/maps.h"
+#include "common/resolve/runtime_names.h"
 
 enum {
 	/* A thread is still sampled for a moment after its exit record. */
@@ -28,6 +29,7 @@ struct machine {
 	struct machine_options options;
 	struct map_store store;
 	struct maps kernel;
+	struct runtime_names *runtime_names;
 	struct hashmap threads;	  /* the latest with each tid */
 	struct hashmap processes; /* the latest with each pid */
 	/* The owners, keyed by birth. */
@@ -67,6 +69,7 @@ struct machine *machine__new(const struct env *env, const struct machine_options
 	if (options)
 		machine->options = *options;
 	machine->store.dsos = dsos__new(env, &machine->options);
+	machine->runtime_names = runtime_names__new();
 	machine->store.keep_history = !machine->options.forgetful;
 	return machine;
 }
@@ -90,6 +93,7 @@ void machine__free(struct machine *machine)
 		free_space(entry->value.pointer);
 	hashmap__exit(&machine->all_threads);
 	hashmap__exit(&machine->all_processes);
+	runtime_names__free(machine->runtime_names);
 	map_store__exit(&machine->store);
 	free(machine);
 }
@@ -97,6 +101,11 @@ void machine__free(struct machine *machine)
 const struct env *machine__env(const struct machine *machine)
 {
 	return machine->store.dsos->env;
+}
+
+struct runtime_names *machine__runtime_names(const struct machine *machine)
+{
+	return machine->runtime_names;
 }
 
 bool machine__is_source_newer(const struct machine *machine, const char *path)
@@ -349,6 +358,17 @@ static inline struct place place_now(struct machine *machine, const struct sampl
 	return (struct place){ 0 };
 }
 
+static void name_jit_code(const struct machine *machine, const struct process *process,
+			  uint64_t vaddr, uint64_t time_ns, struct place *place)
+{
+	if (!place->dso || place->dso->kind != DSO_JIT)
+		return;
+	const struct jit_code *code =
+		runtime_names__find_code(machine->runtime_names, process, vaddr, time_ns);
+	if (code)
+		place->symbol = code->symbol;
+}
+
 void machine__resolve(struct machine *machine, const struct sample *sample, struct location *loc)
 {
 	bool has_tid = sample__has(sample, SAMPLE_TID);
@@ -361,6 +381,7 @@ void machine__resolve(struct machine *machine, const struct sample *sample, stru
 	uint32_t present = is_guest(sample->cpu_mode) ? 0 : sample->present;
 	loc->code = present & SAMPLE_IP ? place_now(machine, sample, maps, sample->ip, MAP_USE_CODE)
 					: (struct place){ 0 };
+	name_jit_code(machine, loc->thread->process, sample->ip, sample->time_ns, &loc->code);
 	loc->data = present & SAMPLE_ADDR
 			    ? place_now(machine, sample, maps, sample->vaddr, MAP_USE_DATA)
 			    : (struct place){ 0 };
@@ -371,8 +392,11 @@ struct place machine__find_place(struct machine *machine, const struct process *
 {
 	const struct mapping *mapping =
 		process ? maps__find_at(process->maps, vaddr, time_ns) : NULL;
-	return mapping ? place_in(machine, mapping, vaddr)
-		       : place_in_kernel(machine, vaddr, MAP_USE_CODE);
+	if (!mapping)
+		return place_in_kernel(machine, vaddr, MAP_USE_CODE);
+	struct place place = place_in(machine, mapping, vaddr);
+	name_jit_code(machine, process, vaddr, time_ns, &place);
+	return place;
 }
 
 const char *place__object_name(const struct place *place)

@@ -98,6 +98,9 @@ void machine__update(struct machine *machine, const struct record *record);
 
 const struct env *machine__env(const struct machine *machine);
 
+/* Its users add the recording's samples to it. */
+struct runtime_names *machine__runtime_names(const struct machine *machine);
+
 /* Whether a source file was written after the recording, so that its lines may have moved. */
 bool machine__is_source_newer(const struct machine *machine, const char *path);
 

@@ -10,6 +10,7 @@
 #include "common/base/arena.h"
 #include "common/base/hashmap.h"
 #include "common/resolve/dwarf/debuginfo.h"
+#include "common/resolve/runtime_names.h"
 
 enum {
 	SMALLEST_CLASS = 6,
@@ -355,6 +356,20 @@ static void set_extent(struct data_object *object, enum object_kind kind,
 					     extent->block->nr_frames * sizeof(uint64_t));
 }
 
+/* A class stands for its objects wherever they move. Go's blocks have nothing in common. */
+static void set_block(const struct object_index *index, const struct extent *extent,
+		      struct data_object *object)
+{
+	const struct block_payload *block = extent->block;
+	set_extent(object, block->call == ALLOCATOR_MMAP ? OBJECT_MAPPING : OBJECT_HEAP, extent);
+	if (!data_object__is_collected(object))
+		return;
+	object->layout =
+		runtime_names__find_layout(machine__runtime_names(index->machine), block->layout);
+	object->origin = hash__pair(
+		object->layout ? (uintptr_t)object->layout->name : extent->vaddr, extent->size);
+}
+
 static void set_stack(struct object_index *index, const struct extent *stack, uint64_t vaddr,
 		      uint64_t time_ns, struct data_object *object)
 {
@@ -470,9 +485,7 @@ struct data_object object_index__find(struct object_index *index, const struct p
 	else if (stack && (!block || block->born_ns < stack->born_ns))
 		set_stack(index, stack, vaddr, time_ns, &object);
 	else if (block)
-		set_extent(&object,
-			   block->block->call == ALLOCATOR_MMAP ? OBJECT_MAPPING : OBJECT_HEAP,
-			   block);
+		set_block(index, block, &object);
 	else if (!set_symbol(vaddr, &object) &&
 		 !set_unwound_stack(index, process, vaddr, time_ns, &object) && map)
 		set_map(map, &object);

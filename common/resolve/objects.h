@@ -21,6 +21,7 @@ struct data_object {
 	uint64_t origin;
 	struct place place;
 	const struct block_payload *block; /* for a tracked block or mapping */
+	const struct class_layout *layout; /* of a Java object, or NULL */
 	const struct thread *owner;	   /* of a stack or a thread-local, or the allocating one */
 	/* On a stack: the frame around the address, if the owner was unwound near that moment. */
 	const struct stack_frame *frame;
@@ -31,6 +32,13 @@ struct data_object {
 static inline bool data_object__is_heap_block(const struct data_object *object)
 {
 	return object->kind == OBJECT_HEAP && object->block;
+}
+
+/* Whether a runtime with a garbage collector placed it, so that no call stack is known. */
+static inline bool data_object__is_collected(const struct data_object *object)
+{
+	return object->block &&
+	       (object->block->call == ALLOCATOR_JVM || object->block->call == ALLOCATOR_GO);
 }
 
 static inline bool data_object__holds(const struct data_object *object, uint64_t vaddr)

@@ -40,9 +40,8 @@ static void advise_placement(struct advisor *advisor)
 	if (cpus.len && memory.len && !ids__overlap(cpus, memory))
 		advisor__add(advisor, "place-memory",
 			     "The memory is on node%s %s but is used only from node%s %s. Let a "
-			     "thread that uses it write it first, allocate it with "
-			     "numa_alloc_onnode(size, %" PRId32
-			     "), or run under numactl --membind=%s.",
+			     "thread that uses it write it first, allocate it on node %" PRId32
+			     ", or run under numactl --membind=%s.",
 			     text__plural(memory.len), held_on, text__plural(cpus.len), used_from,
 			     cpus.items[0], used_from);
 	if (cpus.len > 1 && finding->verdict != VERDICT_FALSE_SHARING) {

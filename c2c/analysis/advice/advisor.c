@@ -21,6 +21,32 @@ struct advice *advisor__add(struct advisor *advisor, const char *kind, const cha
 	return advice;
 }
 
+static void put_remedy(const char *text, uint64_t spacing, uint64_t stride, struct buffer *out)
+{
+	while (*text) {
+		bool is_spacing = text__starts_with(text, SPACING_MARK);
+		if (is_spacing || text__starts_with(text, STRIDE_MARK)) {
+			buffer__printf(out, "%" PRIu64, is_spacing ? spacing : stride);
+			text = strchr(text, '}') + 1;
+		} else {
+			buffer__put(out, text++, 1);
+		}
+	}
+}
+
+void advisor__add_remedy(struct advisor *advisor, const struct subject *subject, enum remedy remedy,
+			 uint64_t element_size)
+{
+	const char *how = subject__editor(subject)->remedies[remedy];
+	if (!how)
+		return;
+	struct advice *advice = vec__last(&advisor->advice);
+	AUTO_BUFFER text = { 0 };
+	buffer__printf(&text, "%s ", advice->text);
+	put_remedy(how, advisor->spacing, (advisor->spacing - 1) / MAX(element_size, 1) + 1, &text);
+	advice->text = arena__strdup(advisor->namer->arena, buffer__text(&text));
+}
+
 void advisor__set_growth(struct advisor *advisor, uint64_t before, uint64_t after, uint64_t count)
 {
 	if (after <= before)
@@ -56,7 +82,7 @@ const char *advisor__field_name(struct advisor *advisor, const struct object *ob
 	if (!field->path)
 		return arena__printf(arena, "offset 0x%" PRIx64 "%s%s", field->offset,
 				     variable ? " of " : "", variable ?: "");
-	if (field->path[0] && field->path[0] != '[')
+	if (field->path[0] && !field_path__starts_with_index(field->path))
 		return field->path;
 	if (!variable && !field->path[0])
 		return arena__printf(arena, "the %s", object->type);

@@ -24,6 +24,11 @@ struct advisor {
 struct advice *advisor__add(struct advisor *advisor, const char *kind, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
+/* Adds to the latest advice how the subject's language does that. The size is that of any elements.
+ */
+void advisor__add_remedy(struct advisor *advisor, const struct subject *subject, enum remedy remedy,
+			 uint64_t element_size);
+
 #define advisor__printf(advisor, ...) arena__printf((advisor)->namer->arena, __VA_ARGS__)
 
 /* Notes in the latest advice that `count` things grow, if they do. */

@@ -7,6 +7,14 @@ enum {
 	MAX_NEIGHBOURS = 32
 };
 
+static void add_parties(struct idset *parties, const struct use *use)
+{
+	if (!use->goroutines.len)
+		idset__add(parties, party_of(use->thread, 0));
+	vec__for_each(goroutine, &use->goroutines)
+		idset__add(parties, party_of(use->thread, *goroutine));
+}
+
 static void gather_cells(struct clashes *clashes, const struct subject *subject,
 			 struct hashmap *known)
 {
@@ -25,9 +33,9 @@ static void gather_cells(struct clashes *clashes, const struct subject *subject,
 			index->number = clashes->cells.len;
 		}
 		struct cell *cell = &clashes->cells.items[index->number - 1];
-		idset__add(&cell->users, touch->use->thread->tid);
+		add_parties(&cell->users, touch->use);
 		if (touch->use->flags & ACCESS_WRITE)
-			idset__add(&cell->writers, touch->use->thread->tid);
+			add_parties(&cell->writers, touch->use);
 		cell->same_bytes |= touch->use->same_bytes;
 		cell->used_by_program |= !touch->use->code->in_allocator;
 		cell->share += touch->use->share;
@@ -226,7 +234,7 @@ uint64_t cell__count_owners(const struct cell *cell, const struct step *step)
 		bool fills_block =
 			outer->owner == placement->type && cell->part->touch->region->found.size;
 		if (!outer->member)
-			count *= outer->owner->count
+			count *= outer->owner->bounds.count
 					 ?: fills_block ? placement->size / outer->type->size
 							: 0;
 	}

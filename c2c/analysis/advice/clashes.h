@@ -3,6 +3,13 @@
 
 #include "c2c/analysis/advice/advisor.h"
 
+/* Who makes an access, as a number. Goroutines move between threads, and so count in their place.
+ */
+static inline int32_t party_of(const struct thread *thread, int32_t goroutine)
+{
+	return goroutine ? -goroutine : thread->tid;
+}
+
 /* One field of one element of one instance, and everybody who uses it. */
 struct cell {
 	const struct part *part; /* the first */

@@ -24,6 +24,17 @@ enum division {
 	DIVISION_BLOCKS,      /* each thread has ranges, which meet inside a line */
 };
 
+/* The words for an array's indices, by whether it is column-major. */
+static const struct order {
+	const char *inner; /* the index of neighbouring elements */
+	const char *outer;
+	const char *run; /* of such elements */
+	const char *across;
+} orders[] = {
+	[false] = { "last", "first", "row", "column" },
+	[true] = { "first", "last", "column", "row" },
+};
+
 /* What the cells of one array add up to. */
 struct census {
 	size_t nr_elements; /* by their index, whatever row or block they are in */
@@ -121,7 +132,7 @@ static enum division find_division(const struct advisor *advisor, const struct c
 		return DIVISION_LAST_INDEX;
 	/* Elements of a line or more can only meet at their ends, however they are dealt out. */
 	if (array->element->size >= advisor->namer->line_size ||
-	    (is_struct && array->count && array->count <= FEW_STRUCTS))
+	    (is_struct && array->bounds.count && array->bounds.count <= FEW_STRUCTS))
 		return DIVISION_SLOTS;
 	if (census.nr_elements > nr_slots && census.nr_lines > FEW_LINES &&
 	    (has_one_writer(clashes, array) ||
@@ -173,13 +184,23 @@ static void pad_elements(struct advisor *advisor, const struct clash *clash, con
 	const struct subject *subject = cell__subject(clash->low);
 	const struct type *element = clash->low_step->type;
 	struct plain_array array = describe_array(clash->low, clash->low_step);
-	bool is_sum = element->kind == TYPE_SCALAR && usage_of(advisor, clash) == USAGE_COUNTER;
+	bool is_sum = element->kind == TYPE_SCALAR && usage_of(advisor, clash) == USAGE_COUNTER &&
+		      !subject__editor(subject)->remedies[REMEDY_SPREAD_ELEMENTS];
 	advisor__add(
 		advisor, "pad-element",
 		"Threads work on neighbouring elements of %s. Give each %s a line of its own.%s",
-		name, advisor__type_name(advisor, element, "element"),
+		name,
+		element->kind == TYPE_ARRAY ? orders[type__rules(element)->is_column_major].run
+					    : advisor__type_name(advisor, element, "element"),
 		is_sum ? " Or let each thread work in a local variable, and store the result once."
 		       : "");
+	if (element->kind == TYPE_ARRAY)
+		advisor__add_remedy(advisor, subject, REMEDY_SPREAD_ROWS, element->element->size);
+	else
+		advisor__add_remedy(advisor, subject,
+				    type__is_users(element) ? REMEDY_PART_OBJECTS
+							    : REMEDY_SPREAD_ELEMENTS,
+				    element->size);
 	struct change change = advisor__start_change(advisor, subject);
 	uint64_t size = 0;
 	if (type__is_users(element))
@@ -207,8 +228,10 @@ static uint64_t elements_per_block(uint64_t element_size, uint64_t spacing)
 static const char *array_name(struct advisor *advisor, const struct subject *subject)
 {
 	const struct allocation *allocation = subject->region->allocation;
-	if (subject->region->name || !allocation || !allocation->caller)
-		return subject->region->name ?: "the array";
+	const char *name =
+		subject->region->found.kind == OBJECT_MAPPING ? NULL : subject->object->name;
+	if (name || !allocation || !allocation->caller)
+		return name ?: "the array";
 	return arena__printf(&advisor->namer->scratch, "the array from %s",
 			     spell__short(advisor->namer->arena, allocation->caller->function));
 }
@@ -218,14 +241,14 @@ static uint64_t block_length(const struct advisor *advisor, const struct clash *
 	return elements_per_block(clash->low_step->type->size, advisor->spacing);
 }
 
-static struct advice *add_block_loop(struct advisor *advisor, const struct clash *clash,
-				     const char *name)
+static void add_block_loop(struct advisor *advisor, const struct clash *clash, const char *name)
 {
-	return advisor__add(advisor, "block-loop",
-			    "Neighbouring elements of %s go to different threads. Deal them out in "
-			    "blocks instead: one range for each thread, or at least %" PRIu64
-			    " elements at a time, starting on a line. Nothing needs to grow.",
-			    name, block_length(advisor, clash));
+	advisor__add(advisor, "block-loop",
+		     "Neighbouring elements of %s go to different threads. Deal them out in "
+		     "blocks instead: one range for each thread, or at least %" PRIu64
+		     " elements at a time, starting on a line. Nothing needs to grow.",
+		     name, block_length(advisor, clash));
+	advisor__add_remedy(advisor, cell__subject(clash->low), REMEDY_DEAL_IN_BLOCKS, 0);
 }
 
 /* Unless the loop is sure to be there, advises only if its schedule is found and can be changed. */
@@ -251,6 +274,14 @@ static void align_ranges(struct advisor *advisor, const struct clashes *clashes,
 {
 	struct census census = take_census(clashes, clash->low_step->owner);
 	uint64_t skew = skew_of(&census);
+	if (subject__editor(cell__subject(clash->low))->cannot_align) {
+		advisor__add(advisor, "align-blocks",
+			     "The threads' parts of %s meet inside a line. Leave %" PRIu64
+			     " unused elements between them, or let each thread work on a private "
+			     "copy and write it back once.",
+			     name, block_length(advisor, clash));
+		return;
+	}
 	if (skew)
 		advisor__add(advisor, "align-blocks",
 			     "The threads' parts of %s always meet %" PRIu64
@@ -293,6 +324,7 @@ void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 		return;
 	const struct member *member = describe_array(clash->low, clash->low_step).member;
 	const char *name = member ? member->name : array_name(advisor, cell__subject(clash->low));
+	const struct order *order = &orders[type__rules(array)->is_column_major];
 	/* No loop deals out locks, which threads take as the data leads them. */
 	enum division division = usage_of(advisor, clash) == USAGE_LOCK
 					 ? DIVISION_SLOTS
@@ -301,10 +333,10 @@ void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 		take_census(clashes, array).nr_elements > MAX_SLOTS * advisor->finding->threads.len;
 	if (division == DIVISION_LAST_INDEX)
 		advisor__add(advisor, "swap-dimensions",
-			     "The last index of %s is the thread, so the threads share the line of "
-			     "every row. Make the thread the first index, so that each has rows of "
+			     "The %s index of %s is the thread, so the threads share the line of "
+			     "every %s. Make the thread the %s index, so that each has %ss of "
 			     "its own.",
-			     name);
+			     order->inner, name, order->run, order->outer, order->run);
 	else if (division == DIVISION_QUEUE)
 		advisor__add(advisor, "batch-queue",
 			     "The elements of %s pass from one thread to another, as in a queue, "
@@ -319,10 +351,10 @@ void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 		align_ranges(advisor, clashes, clash, name);
 	else if (division == DIVISION_INTERLEAVED && is_row(clash))
 		advisor__add(advisor, "block-loop",
-			     "Threads work on neighbouring columns of %s, which share the lines of "
-			     "every row. Give each thread whole rows instead, or swap the two "
+			     "Threads work on neighbouring %ss of %s, which share the lines of "
+			     "every %s. Give each thread whole %ss instead, or swap the two "
 			     "dimensions.",
-			     name);
+			     order->across, name, order->run, order->run);
 	else if (division == DIVISION_INTERLEAVED)
 		deal_in_blocks(advisor, clash, name, true);
 }

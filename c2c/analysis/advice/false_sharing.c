@@ -23,6 +23,11 @@ static void separate_bytes(struct advisor *advisor, const struct clash *clash)
 			     "instead: one range for each thread, or at least %" PRIu32
 			     " bytes at a time, starting on a line.",
 			     advisor->spacing);
+	else if (subject__editor(advisor->survey->subjects.items[0])->cannot_align)
+		advisor__add(advisor, "separate-fields",
+			     "Keep %s on different lines: leave %" PRIu32
+			     " unused bytes between them.",
+			     what, advisor->spacing);
 	else
 		advisor__add(advisor, "separate-fields",
 			     "Keep %s on different lines: align each thread's data to %" PRIu32

@@ -27,7 +27,7 @@ static bool is_variable(const struct subject *subject)
 static uint64_t header_size(const struct subject *subject)
 {
 	const struct region *region = subject->region;
-	if (region->found.kind != OBJECT_HEAP || !region->found.block || !subject->placement ||
+	if (region->found.kind != OBJECT_HEAP || !region->allocation || !subject->placement ||
 	    subject__is_whole(subject))
 		return 0;
 	const struct placement *last = region->placements.items[0];
@@ -46,7 +46,7 @@ static bool is_by_malloc(const struct subject *subject)
 {
 	const struct block_payload *block = subject->region->found.block;
 	const struct allocation *allocation = subject->region->allocation;
-	return block &&
+	return allocation &&
 	       (block->call == ALLOCATOR_MALLOC || block->call == ALLOCATOR_CALLOC ||
 		block->call == ALLOCATOR_ALIGNED) &&
 	       !allocation->wrapper && !allocation->by_library;
@@ -135,6 +135,25 @@ struct subjects {
 	size_t len;
 };
 
+static void explain_gaps(struct advisor *advisor, const struct subjects *subjects,
+			 const char *names)
+{
+	const struct subject *first = subjects->items[0];
+	if (subjects->len > 1)
+		advisor__add(advisor, "pad-object", "Leave gaps around %s, which lie side by side.",
+			     names);
+	else if (first->nr_instances > 1)
+		advisor__add(advisor, "pad-object",
+			     "Leave gaps between the instances of %s, which lie side by side.",
+			     names);
+	else
+		advisor__add(advisor, "pad-object", "Leave gaps between %s and the data beside it.",
+			     names);
+	enum remedy remedy =
+		alignable_type(first) ? REMEDY_PART_OBJECTS : REMEDY_PART_LIBRARY_OBJECTS;
+	advisor__add_remedy(advisor, first, is_variable(first) ? REMEDY_PART_STATICS : remedy, 0);
+}
+
 static void explain(struct advisor *advisor, const struct subjects *subjects)
 {
 	struct names names = { 0 };
@@ -146,7 +165,9 @@ static void explain(struct advisor *advisor, const struct subjects *subjects)
 	const char *joined = names__join(advisor, &names);
 	bool variable = is_variable(subjects->items[0]);
 	const char *kind = variable ? "align-variable" : "align-allocation";
-	if (header)
+	if (subject__editor(subjects->items[0])->cannot_align)
+		explain_gaps(advisor, subjects, joined);
+	else if (header)
 		advisor__add(advisor, kind,
 			     "Small blocks lie side by side, each with a header of %" PRIu64
 			     " bytes before its object: %s. Give each whole block lines of its own "

@@ -36,10 +36,17 @@ static void separate_from_library(struct advisor *advisor, const struct clash *c
 	const char *low = cell__name(advisor, clash->low);
 	const char *high = cell__name(advisor, clash->high);
 	const char *owner = spell__type(advisor->namer->arena, clash->low_step->owner);
+	if (clash->low_step->member->header && clash->high_step->type->kind == TYPE_ARRAY) {
+		advisor__add(advisor, "separate-read-mostly",
+			     "Keep %s away from the %s of its array.", high, low);
+		advisor__add_remedy(advisor, subject, REMEDY_SPREAD_ELEMENTS,
+				    clash->high_step->type->element->size);
+		return;
+	}
 	if (!value) {
 		advisor__add(advisor, "separate-fields",
 			     "%s and %s are parts of one %s, whose layout is the library's. Keep "
-			     "them in separate objects, each aligned to %" PRIu32 " bytes.",
+			     "them in separate objects, at least %" PRIu32 " bytes apart.",
 			     low, high, owner, advisor->spacing);
 		return;
 	}
@@ -68,7 +75,7 @@ static bool is_written(const struct clashes *clashes, const struct member *membe
 }
 
 static const char *describe_layout(struct advisor *advisor, const struct type *owner,
-				   const struct layout *layout)
+				   const struct layout *layout, bool cannot_align)
 {
 	struct names apart = { 0 };
 	struct names moved = { 0 };
@@ -84,8 +91,13 @@ static const char *describe_layout(struct advisor *advisor, const struct type *o
 	const char *sorted = names__join(advisor, &moved);
 	if (!layout->type)
 		return advisor__printf(advisor, "In %s, put them on different lines.", type);
+	if (!set_apart[0] && cannot_align)
+		return advisor__printf(advisor, "Leave a gap at the end of %s.", type);
 	if (!set_apart[0])
 		return advisor__printf(advisor, "Start %s on a line.", type);
+	if (cannot_align)
+		return advisor__printf(advisor, "In %s, leave a gap before %s%s.", type, each,
+				       set_apart);
 	if (layout->method == LAYOUT_PADDED)
 		return advisor__printf(advisor,
 				       "In %s, leave a gap before %s%s, since not every allocation "
@@ -146,7 +158,14 @@ void advise__members(struct advisor *advisor, const struct clashes *clashes,
 	vec__exit(&problem.rivalries);
 	if (layout.align >= advisor->spacing)
 		hashmap__findnew(&advisor->aligned, (uintptr_t)owner->plain, 0);
-	explain_members(advisor, clashes, owner, describe_layout(advisor, owner, &layout));
+	explain_members(
+		advisor, clashes, owner,
+		describe_layout(advisor, owner, &layout, subject__editor(subject)->cannot_align));
+	const struct class_layout *class = subject->region->found.layout;
+	advisor__add_remedy(advisor, subject,
+			    class && class->flags & LAYOUT_STATICS ? REMEDY_PART_STATICS
+								   : REMEDY_PART_MEMBERS,
+			    0);
 	advisor__finish_change(advisor, &change, "the field");
 	advisor__set_growth(advisor, owner->size, layout.size,
 			    cell__count_owners(clash->high, clash->high_step));

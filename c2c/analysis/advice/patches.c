@@ -39,7 +39,7 @@ struct change advisor__start_change(struct advisor *advisor, const struct subjec
 bool change__refuse_language(struct change *change)
 {
 	return change__refuse(change, (struct spot){ 0 }, "%s",
-			      change->info
+			      change->info || change->subject->placement
 				      ? "c2c cannot write this change in the program's language"
 				      : "the program has no debug information");
 }

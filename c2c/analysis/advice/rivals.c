@@ -77,9 +77,11 @@ static void replay_line(struct search *search, const struct line *line, int64_t 
 			int64_t offset = (int64_t)(access->vaddr & (line_size - 1));
 			if (offset >= end || offset + access->size <= start)
 				continue;
-			idset__add(&roles[index].users, access->thread->tid);
+			idset__add(&roles[index].users,
+				   party_of(access->thread, access->goroutine));
 			if (access->flags & ACCESS_WRITE)
-				idset__add(&roles[index].writers, access->thread->tid);
+				idset__add(&roles[index].writers,
+					   party_of(access->thread, access->goroutine));
 			widen(&search->spans[index], MAX(offset, start) - start,
 			      MIN(offset + access->size, end) - start);
 		}

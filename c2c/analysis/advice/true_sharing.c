@@ -25,7 +25,7 @@ struct shared_field {
 static const struct {
 	const char *kind;
 	const char *text;
-} remedies[] = {
+} patterns[] = {
 	[PATTERN_LOCK] = { "split-lock",
 			   "Take the lock less often: do a batch of work for each time that it is "
 			   "held, or split it into several locks that each guard part of the data. "
@@ -37,7 +37,7 @@ static const struct {
 	[PATTERN_REFERENCE_COUNT] = { "borrow-reference",
 				      "It goes up and down by one step, as a reference count does. "
 				      "Take one reference for each thread, and lend it to the "
-				      "functions that the thread calls" },
+				      "functions that the thread calls." },
 	[PATTERN_BULK] = { "partition-writes", "Give each thread its own part of the memory, or a "
 					       "private copy to merge at the end. Where one thread "
 					       "hands data to another, hand over large batches." },
@@ -67,10 +67,16 @@ static enum pattern classify(struct advisor *advisor, const struct shared_field 
 	return usage == USAGE_COUNTER ? PATTERN_COUNTER : PATTERN_OTHER;
 }
 
-static const char *how_to_lend(struct advisor *advisor, const struct subject *subject)
+static void add_remedy(struct advisor *advisor, const struct subject *subject, enum pattern pattern)
 {
-	const char *how = subject__editor(subject)->how_to_lend;
-	return how ? advisor__printf(advisor, ": %s.", how) : ".";
+	if (pattern == PATTERN_LOCK)
+		advisor__add_remedy(advisor, subject, REMEDY_SPLIT_LOCK, 0);
+	else if (pattern == PATTERN_REFERENCE_COUNT)
+		advisor__add_remedy(advisor, subject, REMEDY_LEND_REFERENCE, 0);
+	else if (pattern == PATTERN_COUNTER)
+		advisor__add_remedy(advisor, subject, REMEDY_SHARD_COUNTER, 0);
+	else if (pattern == PATTERN_OTHER || pattern == PATTERN_BULK)
+		advisor__add_remedy(advisor, subject, REMEDY_SHARD_DATA, 0);
 }
 
 static bool has_written_shared_field(const struct finding *finding)
@@ -113,9 +119,9 @@ void advise__true_sharing(struct advisor *advisor)
 	const char *what = names__join(advisor, &names);
 	if (!busiest.field || (!busiest.field->path && pattern == PATTERN_BULK))
 		what = "the same bytes";
-	advisor__add(advisor, remedies[pattern].kind,
-		     "The threads really do share %s, so padding will not help%s. %s%s", what,
-		     advisor->advice.len ? " with that part" : "", remedies[pattern].text,
-		     pattern == PATTERN_REFERENCE_COUNT ? how_to_lend(advisor, busiest.subject)
-							: "");
+	advisor__add(advisor, patterns[pattern].kind,
+		     "The threads really do share %s, so padding will not help%s. %s", what,
+		     advisor->advice.len ? " with that part" : "", patterns[pattern].text);
+	if (busiest.subject)
+		add_remedy(advisor, busiest.subject, pattern);
 }

@@ -25,14 +25,17 @@ static const struct {
 	{ "*barrier*", USAGE_BARRIER },
 	{ "*@(_Sp_counted|__shared_count|__shared_weak_count|ArcInner<|sync::Arc<)*",
 	  USAGE_REFERENCE_COUNT },
-	{ "*@(mutex|rwlock|spinlock|spin_lock|spin_unlock|lll_lock|sem_wait|sem_post|_lock_t)*",
+	{ "*@(mutex|rwlock|spinlock|spin_lock|spin_unlock|lll_lock|sem_wait|sem_post|_lock_t|"
+	  "concurrent.locks.)*",
 	  USAGE_LOCK },
 };
 
 static enum usage usage_by_library(const char *name)
 {
 	for (size_t i = 0; name && i < ARRAY_SIZE(library_names); i++) {
-		AUTO_FREE char *outer = xstrndup(name, strcspn(name, "<(") + 1);
+		/* Go puts a method's receiver in brackets, as in "sync.(*Mutex).Lock". */
+		AUTO_FREE char *outer =
+			xstrndup(name, strcspn(name, strstr(name, ".(*") ? "[" : "<(") + 1);
 		if (fnmatch(library_names[i].pattern, outer, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
 			return library_names[i].usage;
 	}
@@ -47,6 +50,10 @@ static enum usage find_library_type(const struct subject *subject, const struct 
 			continue;
 		enum usage usage = USAGE_OTHER;
 		vec__for_each(step, &part->path.steps) {
+			/* A Java object's first word is its monitor. */
+			if (step->member && step->member->header && !step->offset &&
+			    field->writers.len)
+				return USAGE_LOCK;
 			if (step->owner->library)
 				usage = usage ?: usage_by_library(step->owner->name);
 			if (type__is_users(step->type) ||

@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/event/ibs.h"
+#include "common/resolve/runtime_names.h"
 
 enum {
 	MAX_LINE_SIZE = 256,
@@ -110,6 +111,7 @@ static void keep_inferred(struct collector *collector, const struct sample *samp
 						     loc, payload),
 		.flags = (payload->flags & kept_flags) | extra_flags,
 		.period_ns = payload->flags & ACCESS_CHARGED ? period_of(sample) : 0,
+		.goroutine = payload->goroutine <= INT32_MAX ? payload->goroutine : 0,
 	};
 	keep_access(collector, sample, loc, payload->size, &access);
 }
@@ -312,6 +314,14 @@ static struct error *on_serial_window(void *ctx, const struct event *event UNUSE
 		return NULL;                                                      \
 	}
 
+static struct error *on_runtime_name(void *ctx, const struct event *event,
+				     const struct sample *sample, const struct location *loc)
+{
+	const struct collector *collector = ctx;
+	runtime_names__add(machine__runtime_names(collector->machine), event, sample, loc->thread);
+	return NULL;
+}
+
 FORWARD(on_heap_block, object_index__add_block(collector->objects, sample, loc))
 FORWARD(on_heap_free, object_index__add_free(collector->objects, sample, loc))
 FORWARD(on_thread_area, object_index__add_thread_area(collector->objects, sample, loc))
@@ -330,6 +340,10 @@ const struct handler collector__handlers[] = {
 	{ EVENT_INFO, on_info },
 	{ EVENT_PAGE_NODE, on_page_node },
 	{ EVENT_SERIAL_WINDOW, on_serial_window },
+	{ EVENT_LAYOUT, on_runtime_name },
+	{ EVENT_JIT_CODE, on_runtime_name },
+	{ EVENT_THREAD_NAME, on_runtime_name },
+	{ EVENT_ARRAY_SHAPE, on_runtime_name },
 	{ EVENT_HEAP_BLOCK, on_heap_block },
 	{ EVENT_HEAP_FREE, on_heap_free },
 	{ EVENT_THREAD_AREA, on_thread_area },

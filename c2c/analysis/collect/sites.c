@@ -30,6 +30,8 @@ static union hash_value *find_slot(struct site_table *table, const struct locati
 {
 	/* The map tells apart two libraries that were loaded at one address in turn. */
 	uint64_t context = hash__pair(loc->thread->process->id, (uintptr_t)loc->code.dso);
+	if (loc->code.symbol && !loc->code.symbol->dso)
+		context ^= hash__pair((uintptr_t)loc->code.symbol, 0);
 	if (callers.len)
 		context ^= hash__bytes(callers.items, callers.len * sizeof(*callers.items));
 	return hashmap__findnew(&table->index, ip, context);
@@ -73,7 +75,12 @@ const struct site *site_table__findnew_inferred(struct site_table *table, struct
 	if (callers.len <= payload->nr_callers)
 		callers = (struct callers){ payload->callers, payload->nr_callers };
 
-	union hash_value *slot = find_slot(table, loc, payload->ip, callers);
+	/* A compiler may put other code in the same place. */
+	struct location at = *loc;
+	if (loc->code.dso && dso__is_jit(loc->code.dso))
+		at.code = machine__find_place(machine, loc->thread->process, payload->ip,
+					      sample->time_ns);
+	union hash_value *slot = find_slot(table, &at, payload->ip, callers);
 	if (!slot->pointer) {
 		struct site *site = &add_site(table, sample, loc, callers)->site;
 		site->ip = payload->ip;

@@ -2,6 +2,7 @@
 #include "c2c/analysis/compare/likeness.h"
 
 #include "common/base/text.h"
+#include "common/resolve/dwarf/fields.h"
 
 enum {
 	IN_FIRST = 1 << 0,
@@ -50,13 +51,13 @@ static bool is_same_object(const struct identity *a, const struct identity *b,
 static bool is_same_path(const char *a, const char *b)
 {
 	for (; *a && *a == *b; a++, b++) {
-		if (*a == '[' && strchr(a, ']') && strchr(b, ']')) {
-			a = strchr(a, ']');
-			b = strchr(b, ']');
+		if (field_path__starts_with_index(a) && strpbrk(a, "])") && strpbrk(b, "])")) {
+			a = strpbrk(a, "])");
+			b = strpbrk(b, "])");
 		}
 	}
 	/* One may name a part of the other. */
-	return (!*a && strchr(".[", *b)) || (!*b && strchr(".[", *a));
+	return (!*a && strchr(".%[(", *b)) || (!*b && strchr(".%[(", *a));
 }
 
 /* Offsets move when a struct is padded, so a field without a name could be any. */

@@ -91,6 +91,14 @@ const char *change__indent_as(struct change *change, const struct source *source
 /* Of a token that starts its line: where the comments above it start, or else that line. */
 const char *spot__start_of_comments(struct spot at);
 
+/* How many elements apart two must be, so that a line lies between them wherever the array starts.
+ */
+static inline uint64_t change__spread_factor(const struct change *change, uint64_t element_size)
+{
+	return (MAX(change->spacing, element_size + change->line_size) + element_size - 1) /
+	       element_size;
+}
+
 static inline struct spot spot__at(struct spot spot, const struct token *token)
 {
 	return (struct spot){ spot.source, token };

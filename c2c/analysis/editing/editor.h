@@ -11,6 +11,25 @@ struct plain_array {
 	const struct type *owner;    /* of that member */
 };
 
+enum remedy {
+	REMEDY_PART_MEMBERS,
+	REMEDY_PART_STATICS, /* variables, or the static fields of a class */
+	REMEDY_PART_OBJECTS,
+	REMEDY_PART_LIBRARY_OBJECTS, /* whose type the user cannot change */
+	REMEDY_SPREAD_ELEMENTS,
+	REMEDY_SPREAD_ROWS,
+	REMEDY_DEAL_IN_BLOCKS,
+	REMEDY_SHARD_COUNTER,
+	REMEDY_SHARD_DATA,
+	REMEDY_SPLIT_LOCK,
+	REMEDY_LEND_REFERENCE,
+	NR_REMEDIES,
+};
+
+/* In a remedy's sentences, these stand for the bytes and the elements that keep data apart. */
+#define SPACING_MARK "{bytes}"
+#define STRIDE_MARK "{elements}"
+
 /*
  * Each operation writes its edits into the change, for the change's subject, or refuses. One that
  * a language lacks is NULL, and its advice is given in words.
@@ -30,14 +49,19 @@ struct editor {
 
 	/* How an alignment is written by hand, before and after its number; or NULL. */
 	const char *alignment[2];
-	const char *how_to_lend; /* a counted reference; or NULL */
+	bool cannot_align; /* so it only ever leaves gaps */
+	/* Sentences on how the language does what the advice calls for; or NULL. */
+	const char *remedies[NR_REMEDIES];
 };
 
 extern const struct editor c_editor;
 extern const struct editor cxx_editor;
 extern const struct editor rust_editor;
+extern const struct editor go_editor;
+extern const struct editor java_editor;
+extern const struct editor fortran_editor;
 
-/* By the language of its type, or else of the code that uses it. Never NULL. */
+/* Never NULL. */
 const struct editor *subject__editor(const struct subject *subject);
 
 /* Whether the user defines the type, and so can lay it out. */

@@ -421,5 +421,5 @@ const struct editor rust_editor = {
 	.spread_elements = spread_elements,
 	.align_variable = align_variable,
 	.alignment = { "#[repr(align(", "))]" },
-	.how_to_lend = "pass &T, not a clone of the Arc",
+	.remedies[REMEDY_LEND_REFERENCE] = "Pass &T, not a clone of the Arc.",
 };

@@ -6,8 +6,10 @@
 
 #include "c2c/source/suffixes.h"
 #include "common/base/file.h"
+#include "common/base/paths.h"
 #include "common/base/text.h"
 #include "common/resolve/binary/system_code.h"
+#include "common/resolve/dwarf/die.h"
 
 enum {
 	MAX_SOURCE_SIZE = 16 << 20
@@ -50,7 +52,7 @@ static bool is_foreign(const char *path, const char *binary)
 	static const char *const patterns[] = {
 		"*/third[_-]party/*", "*/thirdparty/*", "*/3rd[_-]party/*", "*/3rdparty/*", "*/vendor/*",
 		"*/external/*", "*/extern/*", "*/deps/*", "*/_deps/*", "*/subprojects/*",
-		"*/node_modules/*", "*/.cargo/*", "*/.conan*/*", "*/vcpkg*/*", "/nix/store/*",
+		"*/node_modules/*", "*/pkg/mod/*", "*/.cargo/*", "*/.conan*/*", "*/vcpkg*/*", "/nix/store/*",
 		"/usr/*", "/opt/*",
 	};
 	/* clang-format on */
@@ -124,33 +126,77 @@ const struct source *sources__recall(const struct sources *sources, const char *
 	return entry->pointer;
 }
 
+struct listing {
+	struct sources *sources;
+	struct debuginfo *info;
+	struct source_list *list;
+	struct hashmap seen; /* sources, and the hashes of folders */
+};
+
+static const struct source *list_file(struct listing *listing, const char *path)
+{
+	struct source *source = sources__find(listing->sources, listing->info, path);
+	if (source->text[0] && !hashmap__findnew(&listing->seen, (uintptr_t)source, 0)->number++)
+		vec__push(listing->list, source);
+	return source;
+}
+
+/* Go lists only the files that have code, but a package is all the files of its folder. */
+static void list_package(struct listing *listing, const struct source *source)
+{
+	AUTO_FREE char *folder = path__folder(source->path);
+	if (!source->text[0] ||
+	    hashmap__findnew(&listing->seen, hash__bytes(folder, strlen(folder)), 1)->number++)
+		return;
+	AUTO_PATHS paths = { 0 };
+	paths__add_entries(&paths, folder);
+	vec__for_each(path, &paths) {
+		if (path__matches(*path, "*.go"))
+			list_file(listing, *path);
+	}
+}
+
+/* The table of a Go unit also has the files of whatever was inlined into it. */
+static void list_go_unit(struct listing *listing, Dwarf_Die *unit)
+{
+	die__for_each_child(die, unit) {
+		struct source_frame declared = dwarf_tag(die) == DW_TAG_subprogram
+						       ? debuginfo__declaration(listing->info, die)
+						       : (struct source_frame){ 0 };
+		if (declared.file && !declared.system)
+			list_package(listing, list_file(listing, declared.file));
+	}
+}
+
 const struct source_list *sources__of_binary(struct sources *sources, struct debuginfo *info)
 {
 	union hash_value *known = hashmap__findnew(&sources->lists, (uintptr_t)info, 0);
 	if (known->pointer)
 		return known->pointer;
-	struct source_list *list = arena__new(&sources->arena, struct source_list, 1);
-	known->pointer = list;
-	struct hashmap listed = { 0 };
+	struct listing listing = { .sources = sources,
+				   .info = info,
+				   .list = arena__new(&sources->arena, struct source_list, 1) };
+	known->pointer = listing.list;
 	struct scopes units = debuginfo__units(info);
 	vec__for_each(unit, &units) {
 		const char *path;
+		if (die__language(unit) == LANGUAGE_GO) {
+			list_go_unit(&listing, unit);
+			continue;
+		}
 		for (size_t i = 0; debuginfo__unit_file(info, unit, i, &path); i++) {
-			struct source *source = path ? sources__find(sources, info, path) : NULL;
-			if (source && source->text[0] &&
-			    !hashmap__findnew(&listed, (uintptr_t)source, 0)->number++)
-				vec__push(list, source);
+			if (path)
+				list_file(&listing, path);
 		}
 	}
-	hashmap__exit(&listed);
-	return list;
+	hashmap__exit(&listing.seen);
+	return listing.list;
 }
 
 const struct tokens *source__tokens(struct source *source)
 {
 	if (!source->tokens.first)
-		tokens__init(&source->tokens, source->text,
-			     path__matches(source->path, WITH_SUFFIX(RUST_UNITS)));
+		tokens__init(&source->tokens, source->text, path__matches(source->path, "*.rs"));
 	return &source->tokens;
 }
 

@@ -9,6 +9,7 @@ enum {
 struct role {
 	const struct use *example;
 	struct idset threads;
+	struct idset goroutines;
 	double share;
 	double weight;
 	bool writes;
@@ -24,6 +25,8 @@ struct pairing {
 	struct conflict conflict;
 	struct idset writers;
 	struct idset victims;
+	struct idset writing_goroutines;
+	struct idset slowed_goroutines;
 	size_t rank; /* in the order found, which breaks ties */
 };
 
@@ -64,6 +67,8 @@ static void gather_roles(const struct contended_line *line, struct roles *roles)
 			role->example = use;
 		}
 		idset__add(&role->threads, use->thread->tid);
+		vec__for_each(id, &use->goroutines)
+			idset__add(&role->goroutines, *id);
 		role->share += use->share;
 		role->weight += use->flags & ACCESS_WRITE ? weight_of(use) : 0;
 	}
@@ -109,6 +114,8 @@ static void add_pairing(struct pairings *pairings, const struct role *writer,
 	pairing->conflict.share += share;
 	add_all(&pairing->writers, &writer->threads);
 	add_all(&pairing->victims, &victim->threads);
+	add_all(&pairing->writing_goroutines, &writer->goroutines);
+	add_all(&pairing->slowed_goroutines, &victim->goroutines);
 }
 
 static int compare_weights(const void *a, const void *b)
@@ -136,8 +143,10 @@ static void pair_line(const struct contended_line *line, struct pairings *pairin
 				add_pairing(pairings, writer, victim,
 					    victim->share * writer->weight / weight);
 	}
-	vec__for_each(role, &roles)
+	vec__for_each(role, &roles) {
 		idset__exit(&role->threads);
+		idset__exit(&role->goroutines);
+	}
 	vec__exit(&roles);
 }
 
@@ -148,6 +157,24 @@ static int compare_pairings(const void *a, const void *b)
 	if (x->conflict.share != y->conflict.share)
 		return COMPARE(y->conflict.share, x->conflict.share);
 	return COMPARE(x->rank, y->rank);
+}
+
+static struct conflict keep_conflict(const struct builder *builder, const struct pairing *pairing)
+{
+	struct conflict conflict = pairing->conflict;
+	conflict.writer_threads = ids__keep(builder->arena, &pairing->writers);
+	conflict.victim_threads = ids__keep(builder->arena, &pairing->victims);
+	conflict.writer_goroutines = ids__keep(builder->arena, &pairing->writing_goroutines);
+	conflict.victim_goroutines = ids__keep(builder->arena, &pairing->slowed_goroutines);
+	return conflict;
+}
+
+static void pairing__exit(struct pairing *pairing)
+{
+	idset__exit(&pairing->writers);
+	idset__exit(&pairing->victims);
+	idset__exit(&pairing->writing_goroutines);
+	idset__exit(&pairing->slowed_goroutines);
 }
 
 void conflicts__pair(const struct builder *builder, struct finding *finding)
@@ -162,16 +189,9 @@ void conflicts__pair(const struct builder *builder, struct finding *finding)
 	finding->conflicts.items =
 		arena__new(builder->arena, struct conflict, finding->conflicts.len);
 	for (size_t i = 0; i < pairings.len; i++) {
-		struct pairing *pairing = &pairings.items[i];
-		if (i < finding->conflicts.len) {
-			pairing->conflict.writer_threads =
-				ids__keep(builder->arena, &pairing->writers);
-			pairing->conflict.victim_threads =
-				ids__keep(builder->arena, &pairing->victims);
-			finding->conflicts.items[i] = pairing->conflict;
-		}
-		idset__exit(&pairing->writers);
-		idset__exit(&pairing->victims);
+		if (i < finding->conflicts.len)
+			finding->conflicts.items[i] = keep_conflict(builder, &pairings.items[i]);
+		pairing__exit(&pairings.items[i]);
 	}
 	hashmap__exit(&pairings.index);
 	vec__exit(&pairings);

@@ -9,6 +9,7 @@ enum {
 /* A use, while its accesses are being added. */
 struct draft {
 	struct use use;
+	struct idset goroutines;
 	/* Of the accesses that had a cost, or of all while there is none. */
 	struct ballot ballot;
 };
@@ -58,6 +59,8 @@ static void add_access(struct draft *draft, const struct access *access,
 	if (has_cost || use->share == 0)
 		ballot__add(&draft->ballot, access);
 
+	if (access->goroutine)
+		idset__add(&draft->goroutines, access->goroutine);
 	use->same_bytes |= judged->same_bytes;
 	if (access->flags & ACCESS_WATCHED)
 		return;
@@ -152,6 +155,8 @@ void uses__gather(const struct builder *builder, const struct judged_line *judge
 		struct occupant occupant =
 			ballot__elect(&draft->ballot, builder->collector->objects, &fight.blocks);
 		use->time_ns = occupant.witness->time_ns;
+		use->goroutines = ids__keep(builder->arena, &draft->goroutines);
+		idset__exit(&draft->goroutines);
 		if (use->share > 0)
 			add_to_fight(&fight, use, &occupant);
 		if (use->share > 0 || !is_between_lives(use, &occupant, &fight))

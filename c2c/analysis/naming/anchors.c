@@ -33,7 +33,7 @@ static void add_anchor(struct placer *placer, struct anchor anchor)
 	if (anchor.type->library && text__starts_with(anchor.type->tag ?: "", "MaybeUninit<"))
 		anchor.type = types__first_argument(placer->namer->types, anchor.type);
 	uint64_t size = placer->size;
-	if (!anchor.type->size || type__is_byte(anchor.type) ||
+	if ((!anchor.type->size && !anchor.type->open) || type__is_byte(anchor.type) ||
 	    (size && (anchor.offset > size || anchor.type->size > size - anchor.offset)))
 		return;
 	vec__for_each(known, &placer->anchors) {
@@ -56,6 +56,14 @@ static bool fits_touch(const struct type *type, uint64_t offset, const struct to
 	return type__fits_access(type, offset, use->size);
 }
 
+/* The first is the best, since the allocation is asked before the accesses. */
+static void note_holder(struct placer *placer, const struct pointee *pointee)
+{
+	struct region *region = placer->region;
+	if (region->found.kind == OBJECT_HEAP && !array_holder__exists(&region->array_holder))
+		region->array_holder = pointee->holder;
+}
+
 static void anchor_touch(struct placer *placer, const struct touch *touch,
 			 const struct pointee *pointee)
 {
@@ -65,7 +73,8 @@ static void anchor_touch(struct placer *placer, const struct touch *touch,
 	const struct type *type = pointee->type;
 	if (type->size != placer->size)
 		type = type__as_base(type);
-	int64_t size = (int64_t)type->size;
+	note_holder(placer, pointee);
+	int64_t size = (int64_t)MAX(type->size, 1);
 	struct anchor anchor = { .type = type,
 				 .flags = (pointee->indexed ? ANCHOR_INDEXED : 0) |
 					  (pointee->own ? ANCHOR_OWN : 0) };
@@ -156,8 +165,10 @@ void placer__gather_anchors(struct placer *placer, size_t *budget)
 			struct anchor anchor = { pointee->type, -(uint64_t)pointee->offset,
 						 ANCHOR_ALLOCATION |
 							 (pointee->own ? ANCHOR_OWN : 0) };
-			if (pointee->offset <= 0 && !pointee->indexed)
-				add_anchor(placer, anchor);
+			if (pointee->offset > 0 || pointee->indexed)
+				continue;
+			note_holder(placer, pointee);
+			add_anchor(placer, anchor);
 		}
 	}
 	anchor_touches(placer, false, budget);

@@ -86,7 +86,13 @@ static void put_block(struct namer *namer, const struct subject *subject, const 
 {
 	const struct region *region = subject->region;
 	const char *heap = region->found.kind == OBJECT_KERNEL ? "kernel heap" : "heap";
-	if (type)
+	const struct class_layout *layout = region->found.layout;
+	if (layout && layout->flags & LAYOUT_STATICS)
+		buffer__printf(out, "the static fields of %s", type);
+	else if (type && subject->object->name)
+		buffer__printf(out, "%s (%s %s)", spell__short(namer->arena, subject->object->name),
+			       heap, type);
+	else if (type)
 		buffer__printf(out, "%s %s", heap, type);
 	else
 		buffer__printf(out, "%s block of %" PRIu64 " bytes", heap, region->found.size);
@@ -174,6 +180,19 @@ static const char *describe(struct namer *namer, const struct subject *subject)
 	return arena__strdup(namer->arena, buffer__text(&text));
 }
 
+static const char *name_by_holder(struct namer *namer, const struct array_holder *holder)
+{
+	if (holder->variable)
+		return arena__strdup(namer->arena, spell__symbol(namer->arena, holder->variable));
+	if (!holder->member || !holder->member->name)
+		return NULL;
+	const struct type *owner = holder->owner;
+	const char *outer =
+		type__rules(owner)->tag_marks[0] ? owner->tag : spell__type(namer->arena, owner);
+	return arena__printf(namer->arena, "%s%s%s", outer ?: "", type__rules(owner)->member_mark,
+			     holder->member->name);
+}
+
 void subject__describe(struct namer *namer, struct subject *subject)
 {
 	const struct region *region = subject->region;
@@ -188,6 +207,8 @@ void subject__describe(struct namer *namer, struct subject *subject)
 		object->name = arena__strdup(namer->arena, region->name);
 	else if (mapped_path(region))
 		object->name = tidy_path(namer, mapped_path(region));
+	else if (whole && placement && placement->type->kind == TYPE_ARRAY)
+		object->name = name_by_holder(namer, &region->array_holder);
 	if (placement) {
 		const struct type *type = placement->type;
 		object->type = arena__strdup(namer->arena, type->name);

@@ -145,10 +145,13 @@ static struct field_access sum_accesses(struct namer *namer, const struct subjec
 {
 	struct field_access access = { .code = run.items->part->touch->use->code };
 	AUTO_IDSET threads = { 0 };
+	AUTO_IDSET goroutines = { 0 };
 	bool only_watched = true;
 	vec__for_each(entry, &run) {
 		const struct use *use = entry->part->touch->use;
 		idset__add(&threads, use->thread->tid);
+		vec__for_each(id, &use->goroutines)
+			idset__add(&goroutines, *id);
 		access.flags |= use->flags & ~ACCESS_WATCHED;
 		only_watched &= (use->flags & ACCESS_WATCHED) != 0;
 		access.samples += use->samples;
@@ -156,6 +159,7 @@ static struct field_access sum_accesses(struct namer *namer, const struct subjec
 	}
 	access.flags |= only_watched ? ACCESS_WATCHED : 0;
 	access.threads = namer__keep_ids(namer, &threads);
+	access.goroutines = namer__keep_ids(namer, &goroutines);
 	return access;
 }
 

@@ -12,7 +12,7 @@ enum {
 static const struct type *try_hint(const struct placer *placer, const struct type *hint)
 {
 	uint64_t largest = placer->anchors.len ? placer->anchors.items[0].type->size : 0;
-	if (type__is_byte(hint) || hint->size < largest || placer->size % hint->size)
+	if (!hint->size || type__is_byte(hint) || hint->size < largest || placer->size % hint->size)
 		return NULL;
 	const struct type *type = hint;
 	if (hint->size < placer->size)
@@ -62,7 +62,8 @@ static bool is_settled(const struct placer *placer)
 
 const struct type *placer__type_by_hint(const struct placer *placer)
 {
-	if (!placer->region->found.block || is_settled(placer))
+	/* The size of a collected block is rounded, and so proves nothing. */
+	if (!placer->region->allocation || is_settled(placer))
 		return NULL;
 	struct pointees hints = { 0 };
 	gather_hints(placer, &hints);

@@ -23,7 +23,8 @@ enum {
 struct draft {
 	struct namer *namer;
 	const struct subject *subject;
-	const struct touch *touch; /* one of those that it stands for */
+	const struct part *part;   /* one of those that it stands for */
+	const struct touch *touch; /* of that */
 	const char *type;	   /* or NULL */
 	struct buffer stem;
 	struct qualifier qualifier;
@@ -83,7 +84,8 @@ static void name_by_allocation(struct draft *draft)
 
 	/* One call may map several files. A deleted one may have had a random name. */
 	const char *path = draft->subject->object->name;
-	if (!path || strstr(region->found.place.map->name, " (deleted)"))
+	if (!path || region->found.kind != OBJECT_MAPPING ||
+	    strstr(region->found.place.map->name, " (deleted)"))
 		return;
 	buffer__printf(&draft->qualifier.text, "@");
 	put_without_numbers(basename(path), MAX_INDEX_DIGITS, &draft->qualifier.text);
@@ -177,6 +179,18 @@ static void name_by_use(struct draft *draft)
 	}
 }
 
+/* A class of the platform's serves many purposes, so the code that uses it tells which. */
+static void name_by_class(struct draft *draft)
+{
+	const struct type *class = draft->touch->region->type;
+	const struct member *field = field_path__own_member(&draft->part->path);
+	put_stable(class->name, &draft->stem);
+	if (field)
+		buffer__printf(&draft->stem, ".%s", field->name);
+	else if (class->library && !draft->touch->use->code->own->system)
+		put_stable(draft->touch->use->code->own->function, &draft->stem);
+}
+
 static void write_draft(struct draft *draft, bool by_line)
 {
 	const struct subject *subject = draft->subject;
@@ -189,8 +203,13 @@ static void write_draft(struct draft *draft, bool by_line)
 		qualifier__add_variable(&draft->qualifier, draft->namer, region);
 	} else if (region->allocation && region->allocation->caller) {
 		name_by_allocation(draft);
-	} else if (subject->object->name) {
+	} else if (region->found.layout) {
+		name_by_class(draft);
+		return;
+	} else if (subject->object->name && region->found.kind == OBJECT_MAPPING) {
 		name_by_file(draft);
+	} else if (subject->object->name && type__is_simple(subject->placement->type->element)) {
+		put_stable(subject->object->name, &draft->stem);
 	} else if (region->found.kind == OBJECT_GLOBAL || region->found.kind == OBJECT_TLS) {
 		name_by_place(draft, by_line);
 	} else {
@@ -217,12 +236,14 @@ static uint64_t build_of(const struct region *region)
 }
 
 static struct identity identify(struct namer *namer, const struct subject *subject,
-				const struct touch *touch, bool by_line)
+				const struct part *part, bool by_line)
 {
+	const struct touch *touch = part->touch;
 	const struct placement *placement = subject->placement;
 	CLEANUP(draft__exit)
 	struct draft draft = { .namer = namer,
 			       .subject = subject,
+			       .part = part,
 			       .touch = touch,
 			       .type = placement ? type__element_name(placement->type) : NULL,
 			       .located = true };
@@ -300,6 +321,14 @@ static const char *identities__join(struct identities *identities, struct arena 
 	return arena__strdup(arena, buffer__text(&text));
 }
 
+/* Differs between the parts of one allocation that may have other identities. */
+static uint64_t distinction_of(const struct part *part, bool by_line)
+{
+	if (part->touch->region->found.layout)
+		return hash__pair(part->field, (uintptr_t)part->touch->use->code);
+	return by_line ? (uintptr_t)part->touch->line : 0;
+}
+
 const char *subject__identify(struct namer *namer, struct subject *subject)
 {
 	bool by_line = goes_by_line(subject);
@@ -311,9 +340,9 @@ const char *subject__identify(struct namer *namer, struct subject *subject)
 			continue;
 		union hash_value *number =
 			hashmap__findnew(&numbers, (uintptr_t)touch->region->allocation,
-					 by_line ? (uintptr_t)touch->line : 0);
+					 distinction_of(part, by_line));
 		if (!number->number) {
-			vec__push(&identities.all, identify(namer, subject, touch, by_line));
+			vec__push(&identities.all, identify(namer, subject, part, by_line));
 			number->number = identities.all.len;
 		}
 		vec__at(&identities.all, number->number - 1)->weight += touch->use->samples;

@@ -43,6 +43,7 @@ void namer__free(struct namer *namer)
 	hashmap__exit(&namer->standings);
 	hashmap__exit(&namer->namesakes);
 	hashmap__exit(&namer->calls);
+	hashmap__exit(&namer->classes);
 	decoder__free(namer->decoder);
 	pointers__free(namer->pointers);
 	types__free(namer->types);
@@ -72,7 +73,13 @@ struct source_frames namer__find_frames(struct namer *namer, const struct proces
 	struct place place = machine__find_place(namer->machine, process, ip, time_ns);
 	struct source_frames found = { &(struct source_frame){ 0 }, 1 };
 	uint64_t address;
-	if (place.dso && map__to_elf(place.map, ip, &address))
+	const struct jit_code *compiled =
+		process ? runtime_names__find_code(machine__runtime_names(namer->machine), process,
+						   ip, time_ns)
+			: NULL;
+	if (compiled)
+		found = compiled->frames;
+	else if (place.dso && map__to_elf(place.map, ip, &address))
 		found = dso__find_source(place.dso, address);
 
 	struct source_frame *frames =

@@ -49,9 +49,10 @@ static void paint_field(void *ctx, const struct field_path *path)
 	const char *field = buffer__text(&text);
 	const char *prefix =
 		object->name && (canvas->several_objects || !field[0]) ? object->name : "";
+	bool needs_mark = prefix[0] && field[0] && !field_path__starts_with_index(field);
 	const char *label =
 		arena__printf(canvas->namer->arena, "%s%s%s", prefix,
-			      prefix[0] && field[0] && field[0] != '[' ? "." : "", field);
+			      needs_mark ? type__rules(path->type)->member_mark : "", field);
 	paint(canvas, path->offset, path->size, label[0] ? label : object->type);
 }
 

@@ -11,6 +11,7 @@
 enum {
 	MAX_SITES = 256,
 	MAX_PLACEMENTS = 256,
+	GO_TINY_BLOCK = 16,
 };
 
 static bool covers(const struct placement *placement, uint64_t offset)
@@ -56,6 +57,12 @@ static bool was_allocated_by(const struct region *region, enum allocator_call ca
 	return region->found.block && region->found.block->call == call;
 }
 
+/* Go packs several small objects into one block, if they hold no pointers. */
+static bool may_be_packed(const struct region *region)
+{
+	return was_allocated_by(region, ALLOCATOR_GO) && region->found.size == GO_TINY_BLOCK;
+}
+
 /* Whether the evidence makes the region, from `start`, an array of the first anchor's type. */
 static bool looks_like_array(const struct placer *placer, uint64_t start)
 {
@@ -76,6 +83,8 @@ static bool looks_like_array(const struct placer *placer, uint64_t start)
 	/* Of a mapping's size this says little, since that is in whole pages. */
 	bool multiple = (placer->size - start) % type->size == 0;
 	bool heap = region->found.kind == OBJECT_HEAP;
+	if (may_be_packed(region))
+		return flags & ANCHOR_INDEXED;
 	/* Any struct of counters could pass for an array of them. */
 	if (type__is_simple(type))
 		return flags & ANCHOR_INDEXED ||
@@ -155,7 +164,8 @@ static bool stands_alone(const struct placer *placer, const struct anchor *ancho
 		return true;
 	if (anchor->flags & ANCHOR_SUPPOSED)
 		return !anchor->offset;
-	return !type__is_simple(anchor->type);
+	return !type__is_simple(anchor->type) ||
+	       (may_be_packed(placer->region) && anchor->flags & ANCHOR_OWN);
 }
 
 /* Neighbours of one type become an array, numbered from the first that was seen. */
@@ -169,7 +179,7 @@ static void place_singly(struct placer *placer)
 			continue;
 		const struct type *type = first->type;
 		size_t count = 1;
-		while (i + count < placer->anchors.len && !type->open &&
+		while (i + count < placer->anchors.len && !type->open && !may_be_packed(region) &&
 		       first[count].offset == first->offset + count * type->size &&
 		       type__equals(first[count].type, type) && is_free_for(region, &first[count]))
 			count++;
@@ -188,11 +198,47 @@ static bool touches_raw_bytes(const struct region *region)
 	return false;
 }
 
+/* Of this block, or of one that the same calls allocated in its place, with its size. */
+static const struct shape_payload *find_shape(struct namer *namer, const struct region *region)
+{
+	const struct data_object *found = &region->found;
+	const struct array_shape *seen = runtime_names__find_shapes(
+		machine__runtime_names(namer->machine), region->process, found->vaddr);
+	for (; seen; seen = seen->earlier) {
+		struct data_object then = object_index__find(namer->objects, region->process,
+							     found->vaddr, seen->time_ns);
+		if (then.origin == found->origin && then.size == found->size)
+			return &seen->shape;
+	}
+	return NULL;
+}
+
+/* The bounds of a Fortran array are in its descriptor, which only the recorder can read. */
+static void apply_shape(struct namer *namer, struct region *region)
+{
+	const struct data_object *found = &region->found;
+	if (!found->block || region->placements.len != 1 || region->placements.items[0]->offset)
+		return;
+	const struct shape_payload *shape = find_shape(namer, region);
+	const struct type *type = region->placements.items[0]->type;
+	while (type->kind == TYPE_ARRAY)
+		type = type->element;
+	if (!shape || type->language != LANGUAGE_FORTRAN || type->size != shape->element_size)
+		return;
+	for (size_t i = 0; i < shape->rank; i++)
+		type = types__array_with(namer->types, type,
+					 (struct bounds){ .count = shape->dimensions[i].count,
+							  .first = shape->dimensions[i].first });
+	if (type->size == found->size)
+		*region->placements.items[0] = (struct placement){ type, 0, type->size };
+}
+
 static void place_types(struct namer *namer, struct region *region, size_t *budget)
 {
 	if (region->type) {
 		place(namer, region, region->type, 0);
-		if (!touches_raw_bytes(region) && !is_array_of_scalars(region->type))
+		if (region->found.layout ||
+		    (!touches_raw_bytes(region) && !is_array_of_scalars(region->type)))
 			return;
 	}
 	struct placer placer = { .namer = namer, .region = region, .size = region->found.size };
@@ -203,6 +249,7 @@ static void place_types(struct namer *namer, struct region *region, size_t *budg
 	else if (!region->type)
 		place_as_array(&placer);
 	place_singly(&placer);
+	apply_shape(namer, region);
 	vec__exit(&placer.anchors);
 }
 
@@ -212,7 +259,7 @@ static void share_types(struct namer *namer, struct survey *survey)
 	struct hashmap known = { 0 };
 	vec__for_each(item, &survey->regions) {
 		const struct region *region = *item;
-		if (region->found.block && region->placements.len == 1)
+		if (region->allocation && region->placements.len == 1)
 			hashmap__findnew(&known, region->family, region->found.size)->pointer =
 				region->placements.items[0];
 	}

@@ -3,6 +3,7 @@
 
 #include "c2c/analysis/naming/survey.h"
 #include "common/resolve/dwarf/function_names.h"
+#include "common/resolve/dwarf/java_types.h"
 
 enum {
 	STACK_ALIGNMENT = 16
@@ -31,6 +32,23 @@ static void prefer_unit_of(struct namer *namer, struct debuginfo *info, const st
 	}
 }
 
+/* gfortran gives the blank one a name that no program could. */
+static const char *name_common_block(struct namer *namer, Dwarf_Die *block)
+{
+	const char *name = types__name(namer->types, dwarf_diename(block));
+	return arena__printf(&namer->scratch, "/%s/", name && *name != '_' ? name : "");
+}
+
+static void identify_class(struct namer *namer, struct region *region)
+{
+	const struct data_object *found = &region->found;
+	union hash_value *known =
+		hashmap__findnew(&namer->classes, (uintptr_t)found->layout, found->size);
+	if (!known->pointer)
+		known->pointer = (void *)types__add_class(namer->types, found->layout, found->size);
+	region->type = known->pointer;
+}
+
 static void identify_symbol(struct namer *namer, struct region *region, const struct use *use)
 {
 	const struct symbol *symbol = region->found.place.symbol;
@@ -48,6 +66,8 @@ static void identify_symbol(struct namer *namer, struct region *region, const st
 	if (die__language(&variable) == LANGUAGE_C)
 		region->name = types__name(namer->types, die__string(&variable, DW_AT_name))
 				       ?: region->name;
+	if (dwarf_tag(&variable) == DW_TAG_common_block)
+		region->name = name_common_block(namer, &variable);
 	uint64_t offset;
 	if (region->type && die_index__find_piece(index, symbol, &offset)) {
 		region->scattered = true;
@@ -220,6 +240,11 @@ static struct region outline(struct namer *namer, const struct use *use)
 		region.shared = true;
 		found->size += found->vaddr - file_start;
 		found->vaddr = file_start;
+	} else if (found->layout) {
+		identify_class(namer, &region);
+	} else if (data_object__is_collected(found)) {
+		/* Its type, if that is found, will tell it from others of its size. */
+		region.family = hash__pair(found->block->call, found->size);
 	} else if (found->place.symbol && found->origin && !found->block) {
 		identify_symbol(namer, &region, use);
 	} else if (!found->size && (!map || found->kind == OBJECT_KERNEL)) {
@@ -327,7 +352,7 @@ void survey__find_regions(struct namer *namer, struct survey *survey)
 	hashmap__exit(&known);
 
 	vec__for_each(region, &survey->regions) {
-		if ((*region)->found.block)
+		if ((*region)->found.block && !data_object__is_collected(&(*region)->found))
 			trace_allocation(namer, *region);
 	}
 }

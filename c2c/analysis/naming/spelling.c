@@ -159,20 +159,11 @@ const char *spell__without_arguments(struct arena *arena, const char *name)
 
 const char *spell__type(struct arena *arena, const struct type *type)
 {
-	if (type->language != LANGUAGE_RUST)
+	const struct language_rules *rules = type__rules(type);
+	if (!rules->put_short_name)
 		return spell__short(arena, spell__symbol(arena, type->name));
 	AUTO_BUFFER text = { 0 };
-	size_t word_start = 0;
-	for (const char *c = type->name; *c; c++) {
-		if (text__starts_with(c, "::")) {
-			text.len = word_start;
-			c++;
-			continue;
-		}
-		buffer__put(&text, c, 1);
-		if (strchr("<[(&*, ", *c))
-			word_start = text.len;
-	}
+	rules->put_short_name(type->name, &text);
 	return spell__short(arena, arena__strdup(arena, buffer__text(&text)));
 }
 

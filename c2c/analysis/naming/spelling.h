@@ -15,7 +15,7 @@ const char *spell__short(struct arena *arena, const char *name);
 
 const char *spell__without_arguments(struct arena *arena, const char *name);
 
-/* Short, and in Rust without module paths. */
+/* Short, and without the module paths that its language leaves out. */
 const char *spell__type(struct arena *arena, const struct type *type);
 
 /* The same, but the block of a shared pointer or a container goes by the value in it. */

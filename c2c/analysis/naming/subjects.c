@@ -75,10 +75,20 @@ static int compare_subjects(const void *left, const void *right)
 	return COMPARE(a->region->found.vaddr + a->offset, b->region->found.vaddr + b->offset);
 }
 
+/* An object that is moved turns up in several places, so only neighbours are surely others. */
+static void count_instance(struct subject *subject, const struct touch *touch,
+			   struct hashmap *on_line)
+{
+	const struct line *line = touch->region->found.layout ? touch->line->line : NULL;
+	size_t count = ++hashmap__findnew(on_line, (uintptr_t)subject, (uintptr_t)line)->number;
+	subject->nr_instances = MAX(subject->nr_instances, count);
+}
+
 void survey__find_subjects(struct namer *namer, struct survey *survey)
 {
 	struct hashmap known = { 0 };
 	struct hashmap instances = { 0 };
+	struct hashmap on_line = { 0 };
 	vec__for_each(touch, &survey->touches) {
 		struct subject *subject = findnew_subject(namer, survey, &known, touch);
 		touch->subject = subject;
@@ -91,8 +101,10 @@ void survey__find_subjects(struct namer *namer, struct survey *survey)
 				    touch->offset - MIN(touch->offset, touch->use->offset));
 		union hash_value *seen = hashmap__findnew(&instances, (uintptr_t)touch->region,
 							  (uintptr_t)home_of(touch));
-		subject->nr_instances += !seen->number++;
+		if (!seen->number++)
+			count_instance(subject, touch, &on_line);
 	}
+	hashmap__exit(&on_line);
 	hashmap__exit(&instances);
 	hashmap__exit(&known);
 
@@ -116,4 +128,11 @@ const struct use *subject__busiest_use(const struct subject *subject)
 			busiest = part->touch->use;
 	}
 	return busiest;
+}
+
+enum language subject__language(const struct subject *subject)
+{
+	if (subject->placement && subject->placement->type->language != LANGUAGE_UNSTATED)
+		return subject->placement->type->language;
+	return subject__busiest_use(subject)->code->own->language;
 }

@@ -24,6 +24,9 @@ static const char *missing_information(struct namer *namer, const struct subject
 	const struct code_location *code = subject__busiest_use(subject)->code;
 	struct dso *dso =
 		subject->region->found.kind == OBJECT_GLOBAL ? data->dso : code->site->place.dso;
+	const char *how = language__rules(subject__language(subject))->how_to_get_types;
+	if (how && (!dso || !dso__debuginfo(dso)))
+		return how;
 	if (!dso || (dso != data->dso && code->own->file))
 		return NULL;
 	if (subject->region->found.kind == OBJECT_KERNEL)

@@ -9,6 +9,7 @@
 #include "c2c/analysis/naming/spelling.h"
 #include "common/resolve/dwarf/fields.h"
 #include "common/resolve/dwarf/pointers.h"
+#include "common/resolve/runtime_names.h"
 
 enum {
 	MAX_LINE_SIZE = 256
@@ -30,6 +31,7 @@ struct namer {
 	struct hashmap locations;   /* by site */
 	struct hashmap pointees;    /* by site */
 	struct hashmap allocations; /* by process and call stack */
+	struct hashmap classes;	    /* their types, by layout and size */
 	struct hashmap surveys;	    /* by a finding's objects */
 };
 
@@ -79,6 +81,7 @@ struct region {
 	struct source_frame declared;
 	uint64_t stated_align; /* by the declaration itself, or 0 */
 	const struct allocation *allocation;
+	struct array_holder array_holder; /* of a block */
 	VEC(struct touch *) touches;
 	VEC(struct placement *) placements; /* outermost first */
 };
@@ -144,6 +147,9 @@ void survey__summarise(struct namer *namer, struct survey *survey);
 const char *subject__identify(struct namer *namer, struct subject *subject);
 const char *survey__identify(struct namer *namer, const struct survey *survey);
 const struct use *subject__busiest_use(const struct subject *subject);
+
+/* Of its type, or else of the code that uses it. */
+enum language subject__language(const struct subject *subject);
 
 /* The frames at a run-time address, inlined ones included: at least one, and each with a name. */
 struct source_frames namer__find_frames(struct namer *namer, const struct process *process,

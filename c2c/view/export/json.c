@@ -176,6 +176,7 @@ static json_t *access_json(const struct field_access *access)
 {
 	json_t *json = json_object();
 	set(json, "threads", id_list(access->threads));
+	set(json, "goroutines", id_list(access->goroutines));
 	set_access(json, access->flags, access->samples, access->share);
 	set(json, "code", code_json(access->code));
 	set(json, "stack", ARRAY_OF(&access->code->frames, frame_json));
@@ -214,10 +215,11 @@ static void print_object(struct json_stream *stream, const struct object *object
 	json_stream__close(stream);
 }
 
-static json_t *party_json(const struct use *use, struct ids threads)
+static json_t *party_json(const struct use *use, struct ids threads, struct ids goroutines)
 {
 	json_t *json = json_object();
 	set(json, "threads", id_list(threads));
+	set(json, "goroutines", id_list(goroutines));
 	set(json, "field", json__name(use->field ? use->field->path : NULL));
 	set(json, "offset", number(use->offset));
 	set(json, "write", json_boolean(use->flags & ACCESS_WRITE));
@@ -228,8 +230,10 @@ static json_t *party_json(const struct use *use, struct ids threads)
 static json_t *conflict_json(const struct conflict *conflict)
 {
 	json_t *json = json_object();
-	set(json, "writer", party_json(conflict->writer, conflict->writer_threads));
-	set(json, "victim", party_json(conflict->victim, conflict->victim_threads));
+	set(json, "writer",
+	    party_json(conflict->writer, conflict->writer_threads, conflict->writer_goroutines));
+	set(json, "victim",
+	    party_json(conflict->victim, conflict->victim_threads, conflict->victim_goroutines));
 	set(json, "same_bytes", json_boolean(conflict->same_bytes));
 	set(json, "share", fraction(conflict->share));
 	return json;

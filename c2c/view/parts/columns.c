@@ -202,7 +202,8 @@ static void access_threads(const struct cell *cell)
 {
 	const struct access_row *row = cell->row;
 	if (row->access)
-		phrase__threads(cell->text, cell->ctx, row->access->threads);
+		phrase__parties(cell->text, cell->ctx, row->access->threads,
+				row->access->goroutines);
 }
 
 static void access_kind(const struct cell *cell)
@@ -329,9 +330,12 @@ enum party {
 static void party_threads(const struct cell *cell)
 {
 	const struct conflict *conflict = cell->row;
-	phrase__threads(cell->text, cell->ctx,
-			cell->arg == PARTY_WRITER ? conflict->writer_threads
-						  : conflict->victim_threads);
+	if (cell->arg == PARTY_WRITER)
+		phrase__parties(cell->text, cell->ctx, conflict->writer_threads,
+				conflict->writer_goroutines);
+	else
+		phrase__parties(cell->text, cell->ctx, conflict->victim_threads,
+				conflict->victim_goroutines);
 }
 
 static void party_access(const struct cell *cell)

@@ -85,6 +85,20 @@ void phrase__threads(struct buffer *out, const struct report *report, struct ids
 		buffer__printf(out, " and %s more", format__count(tids.len - named).text);
 }
 
+void phrase__parties(struct buffer *out, const struct report *report, struct ids tids,
+		     struct ids goroutines)
+{
+	if (!goroutines.len) {
+		phrase__threads(out, report, tids);
+		return;
+	}
+	AUTO_FREE char *ranges = idset__format(goroutines.items, goroutines.len);
+	if (strlen(ranges) <= MAX_RANGES_LENGTH / 2)
+		buffer__printf(out, "goroutine%s %s", text__plural(goroutines.len), ranges);
+	else
+		phrase__count(out, goroutines.len, "goroutine");
+}
+
 void phrase__ids(struct buffer *out, struct ids ids)
 {
 	AUTO_FREE char *list = idset__format(ids.items, ids.len);

@@ -19,6 +19,9 @@ void phrase__thread(struct buffer *out, const struct report *report, int32_t tid
 void phrase__threads(struct buffer *out, const struct report *report, struct ids tids);
 
 /* "0-1,4" */
+/* The goroutines that those threads ran, if any are known; else the threads. */
+void phrase__parties(struct buffer *out, const struct report *report, struct ids tids,
+		     struct ids goroutines);
 void phrase__ids(struct buffer *out, struct ids ids);
 /* "memory on node 1, used from nodes 0-1", or as much of that as is known. */
 void phrase__nodes(struct buffer *out, struct ids memory_nodes, struct ids cpu_nodes);

@@ -26,6 +26,7 @@ static void read_symbols(Elf *elf, Elf_Data *data, size_t names, struct data_sym
 			.raw_name = name,
 			.unit = GELF_ST_BIND(sym.st_info) == STB_LOCAL ? unit : "",
 			.start = sym.st_value,
+			.size = sym.st_size,
 			.thread_local = GELF_ST_TYPE(sym.st_info) == STT_TLS,
 		};
 	}

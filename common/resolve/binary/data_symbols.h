@@ -8,6 +8,7 @@ struct data_symbol {
 	const char *raw_name;
 	const char *unit; /* the source file that a static variable was compiled in, or "" */
 	uint64_t start;	  /* for a thread-local, in the binary's TLS block */
+	uint64_t size;
 	bool thread_local;
 };
 

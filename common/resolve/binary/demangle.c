@@ -41,8 +41,19 @@ static bool demangle_into(const char *name, struct output *output)
 	return cplus_demangle_v3_callback(name, WITHOUT_PARAMETERS, append, output);
 }
 
+/* gfortran's "__module_MOD_name". */
+static char *demangle_fortran(const char *name)
+{
+	const char *module = name + strlen("__");
+	const char *mark = strstr(module, "_MOD_");
+	return mark ? xasprintf("%.*s::%s", (int)(mark - module), module, mark + strlen("_MOD_"))
+		    : NULL;
+}
+
 char *demangle(const char *name)
 {
+	if (text__starts_with(name, "__"))
+		return demangle_fortran(name);
 	if (!text__starts_with(name, "_Z") && !text__starts_with(name, "_R"))
 		return NULL;
 	struct output output = { 0 };

@@ -9,6 +9,7 @@
 #include "common/resolve/binary/jit_map.h"
 #include "common/resolve/binary/kallsyms.h"
 #include "common/resolve/binary/locate.h"
+#include "common/resolve/binary/pclntab.h"
 #include "common/resolve/dwarf/debuginfo.h"
 
 enum {
@@ -110,12 +111,23 @@ Elf *dso__elf(struct dso *dso)
 	return file ? file->elf : NULL;
 }
 
+const struct pclntab *dso__pclntab(struct dso *dso)
+{
+	if (!dso->pclntab_tried && dso__binary(dso))
+		dso->pclntab = pclntab__read(&dso->binary, &dso->owner->arena);
+	dso->pclntab_tried = true;
+	return dso->pclntab;
+}
+
 static bool load_elf_symbols(struct dso *dso)
 {
 	struct symtab *symbols = &dso->symbols, *tls = &dso->tls_symbols;
-	return symtab__read_elf(symbols, tls, dso__binary(dso), SHT_SYMTAB) ||
-	       symtab__read_elf(symbols, tls, dso__debug_file(dso), SHT_SYMTAB) ||
-	       symtab__read_elf(symbols, tls, dso__binary(dso), SHT_DYNSYM);
+	if (symtab__read_elf(symbols, tls, dso__binary(dso), SHT_SYMTAB) ||
+	    symtab__read_elf(symbols, tls, dso__debug_file(dso), SHT_SYMTAB))
+		return true;
+	if (dso__pclntab(dso))
+		pclntab__add_symbols(dso->pclntab, symbols);
+	return symtab__read_elf(symbols, tls, dso__binary(dso), SHT_DYNSYM);
 }
 
 static void load_kernel_symbols(struct dso *dso)

@@ -10,15 +10,17 @@
 #include "common/base/vec.h"
 #include "common/decode/decoder.h"
 #include "common/event/record.h"
+#include "common/resolve/languages/language.h"
 
 struct dso;
+struct pclntab;
 
 struct symbol {
 	uint64_t start;
 	uint64_t size;
 	const char *raw_name;
 	const char *name; /* demangled on demand: use symbol__name() */
-	struct dso *dso;
+	struct dso *dso;  /* NULL for a method that a virtual machine compiled */
 };
 
 /* One function in a chain of calls. Unknown parts are NULL or 0. */
@@ -26,8 +28,9 @@ struct source_frame {
 	const char *function;
 	const char *file; /* the full path where the binary gives it */
 	uint32_t line;
-	bool inlined; /* into the frame that follows */
-	bool system;  /* in a system header, a standard library or a runtime */
+	uint8_t language; /* enum language */
+	bool inlined;	  /* into the frame that follows */
+	bool system;	  /* in a system header, a standard library or a runtime */
 };
 
 struct source_frames {
@@ -59,6 +62,9 @@ bool dso__is_older_than(struct dso *dso, struct timespec moment);
 bool dso__is_jit(const struct dso *dso);
 /* False for a file that was mapped only as data. */
 bool dso__has_code(const struct dso *dso);
+
+/* The tables of a Go program, or NULL. */
+const struct pclntab *dso__pclntab(struct dso *dso);
 
 /* A function or a variable, or NULL. */
 const struct symbol *dso__find_symbol(struct dso *dso, uint64_t address);

@@ -62,6 +62,7 @@ struct dso {
 	bool symbols_tried;
 	bool debuginfo_tried;
 	bool cfi_tried;
+	bool pclntab_tried;
 	bool missing_mentioned;
 	const char *refusal; /* why the file at its path was not used */
 	struct elf_file binary;
@@ -72,6 +73,7 @@ struct dso {
 	uint64_t jit_bytes_read;
 	uint64_t jit_read_ns;
 	struct functions functions;
+	const struct pclntab *pclntab;
 	struct debuginfo *debuginfo;
 	Dwarf_CFI *eh_frame;
 	struct hashmap sources;	     /* by address */

@@ -96,11 +96,30 @@ void elf_file__exit(struct elf_file *file)
 	*file = (struct elf_file){ 0 };
 }
 
+/* Go's own build ID is four hashes with slashes between, of which the last is of the contents. */
+static struct build_id find_go_id(const struct elf_file *file)
+{
+	enum {
+		HASH_LENGTH = 20,
+		ID_LENGTH = 4 * HASH_LENGTH + 3
+	};
+	Elf_Data *data = elf_getdata(elf_file__find_section(file, ".note.go.buildid"), NULL);
+	GElf_Nhdr note;
+	size_t name_at, id_at;
+	if (!data || !gelf_getnote(data, 0, &note, &name_at, &id_at) || note.n_descsz != ID_LENGTH)
+		return (struct build_id){ 0 };
+	return build_id__from_bytes((char *)data->d_buf + id_at + ID_LENGTH - HASH_LENGTH,
+				    HASH_LENGTH);
+}
+
 /* Recordings hold the digest, so it must never change: the CRC-32, the Adler-32 and the size. */
 struct build_id elf_file__identify(const struct elf_file *file)
 {
 	if (file->build_id.size)
 		return file->build_id;
+	struct build_id go_id = find_go_id(file);
+	if (go_id.size)
+		return go_id;
 	uint32_t words[] = { htobe32(crc32_z(0, file->bytes, file->size)),
 			     htobe32(adler32_z(1, file->bytes, file->size)), htobe32(file->size) };
 	return build_id__from_bytes(words, sizeof(words));

@@ -41,7 +41,7 @@ const GElf_Phdr *elf_file__find_segment(const struct elf_file *file, uint64_t ad
 /* The symbol whose address the dynamic linker writes to `slot`, or NULL. */
 const char *elf_file__find_import(const struct elf_file *file, uint64_t slot);
 
-/* Its build ID or, without one, a digest for which the whole file is read. */
+/* Its build ID or, without one, a digest: Go's own ID, or a checksum of the whole file. */
 struct build_id elf_file__identify(const struct elf_file *file);
 
 struct build_id build_id__from_bytes(const void *bytes, size_t size);

@@ -27,8 +27,7 @@ static const char *const source_files[] = {
 	"*/libstdc++-v3/*", "*/libgcc/*", "*/libatomic/*", "*/libgomp/*", "*/compiler-rt/lib/*",
 	"*/sysdeps/*", "*/nptl/*",
 	"/rustc/*", "/rust/deps/*", "/usr/src/rustc-*", "*/lib/rustlib/src/*",
-	"*library/core/src/*", "*library/alloc/src/*", "*library/std/src/*",
-	"*/go*/src/runtime/*", "*/go*/src/sync/*", "*/go*/src/internal/runtime/*", NULL,
+	"*library/core/src/*", "*library/alloc/src/*", "*library/std/src/*", NULL,
 };
 
 static const char *const functions[] = {

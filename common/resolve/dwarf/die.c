@@ -33,6 +33,29 @@ bool die__op_address(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *address)
 	       !dwarf_getlocation_attr(location, op, &entry) && !dwarf_formaddr(&entry, address);
 }
 
+bool die__location(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *location)
+{
+	if (!dwarf_attr(die, attribute, location))
+		return false;
+	/* Go keeps DWARF 3's form, which libdw refuses in later units. A short one is the same
+	 * bytes. */
+	Dwarf_Block block;
+	if (location->form == DW_FORM_block1 && !dwarf_formblock(location, &block) &&
+	    block.length <= INT8_MAX)
+		location->form = DW_FORM_exprloc;
+	return true;
+}
+
+bool die__address(Dwarf_Die *die, uint64_t *address)
+{
+	Dwarf_Attribute location;
+	Dwarf_Op *ops;
+	size_t nr_ops;
+	return die__location(die, DW_AT_location, &location) &&
+	       !dwarf_getlocation(&location, &ops, &nr_ops) && nr_ops == 1 &&
+	       die__op_address(&location, ops, address);
+}
+
 enum language die__language(Dwarf_Die *die)
 {
 	/* DWARF 6 codes that compilers already emit, and older headers lack. */
@@ -40,6 +63,7 @@ enum language die__language(Dwarf_Die *die)
 		LANG_CXX_17 = 0x2a,
 		LANG_CXX_20 = 0x2b,
 		LANG_C17 = 0x2c,
+		LANG_FORTRAN_18 = 0x2d,
 		LANG_CXX_23 = 0x3a,
 		LANG_C23 = 0x3e,
 	};
@@ -62,6 +86,17 @@ enum language die__language(Dwarf_Die *die)
 		return LANGUAGE_CXX;
 	case DW_LANG_Rust:
 		return LANGUAGE_RUST;
+	case DW_LANG_Go:
+		return LANGUAGE_GO;
+	case DW_LANG_Fortran77:
+	case DW_LANG_Fortran90:
+	case DW_LANG_Fortran95:
+	case DW_LANG_Fortran03:
+	case DW_LANG_Fortran08:
+	case LANG_FORTRAN_18:
+		return LANGUAGE_FORTRAN;
+	case -1:
+		return LANGUAGE_UNSTATED;
 	default:
 		return LANGUAGE_OTHER;
 	}

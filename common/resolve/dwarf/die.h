@@ -3,14 +3,8 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <stdbool.h>
 
-enum language {
-	LANGUAGE_OTHER,
-	LANGUAGE_C,
-	LANGUAGE_CXX,
-	LANGUAGE_RUST,
-};
+#include "common/resolve/languages/language.h"
 
 enum language die__language(Dwarf_Die *die);
 
@@ -18,6 +12,12 @@ enum language die__language(Dwarf_Die *die);
 const char *die__string(Dwarf_Die *die, unsigned attribute);
 uint64_t die__number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
 bool die__follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+
+/* An attribute of the DIE itself that holds an expression or a list of them. */
+bool die__location(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *location);
+
+/* The address of a variable that has a fixed one. */
+bool die__address(Dwarf_Die *die, uint64_t *address);
 
 /* The DIE as written, which all inlined and optimised copies in a unit lead back to. */
 static inline Dwarf_Die die__as_written(Dwarf_Die *die)

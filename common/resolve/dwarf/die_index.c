@@ -82,7 +82,7 @@ static void add_pieces(struct die_index *index, Dwarf_Die *die, Dwarf_Attribute 
 static void add_variable(struct die_index *index, Dwarf_Die *die, const struct name_scope *scope)
 {
 	Dwarf_Attribute location;
-	if (!dwarf_attr(die, DW_AT_location, &location)) {
+	if (!die__location(die, DW_AT_location, &location)) {
 		const char *name = die__string(die, DW_AT_linkage_name);
 		if (!name && !scope)
 			name = dwarf_diename(die);
@@ -106,6 +106,15 @@ static void add_variable(struct die_index *index, Dwarf_Die *die, const struct n
 	else if (nr_ops == 2 && (ops[1].atom == DW_OP_form_tls_address ||
 				 ops[1].atom == DW_OP_GNU_push_tls_address))
 		remember(index, ENTRY_TLS_OFFSET, ops[0].number, die);
+}
+
+/* The block's symbol starts where its first variable does. */
+static void add_common_block(struct die_index *index, Dwarf_Die *block)
+{
+	Dwarf_Die first;
+	uint64_t address;
+	if (die__first(block, &first) && die__address(&first, &address))
+		remember(index, ENTRY_ADDRESS, address, block);
 }
 
 static bool is_aggregate(int tag)
@@ -162,7 +171,9 @@ static void read_children(struct die_index *index, Dwarf_Die *parent,
 			read_scope(index, die, scope, depth);
 		else if (tag == DW_TAG_variable)
 			add_variable(index, die, scope);
-		else if (tag == DW_TAG_lexical_block ||
+		else if (tag == DW_TAG_common_block)
+			add_common_block(index, die);
+		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_module ||
 			 (tag == DW_TAG_subprogram && !dwarf_hasattr(die, DW_AT_declaration)))
 			read_children(index, die, NULL, depth + 1);
 		else if (tag == DW_TAG_imported_unit && die__follow(die, DW_AT_import, &imported))

@@ -22,7 +22,7 @@ bool die_index__find_definition(struct die_index *index, Dwarf_Die *declaration,
 /* Reads the unit of the code at `address` ahead of the others, as the likeliest to be needed. */
 void die_index__prefer(struct die_index *index, uint64_t address);
 
-/* For a thread-local, the symbol's start is its offset in the binary's TLS block. */
+/* Or a COMMON block. For a thread-local, the symbol's start is its offset in the TLS block. */
 bool die_index__find_variable(struct die_index *index, const struct symbol *symbol,
 			      bool thread_local, Dwarf_Die *variable);
 

@@ -7,10 +7,6 @@
  */
 #include "common/resolve/dwarf/fields.h"
 
-#include <inttypes.h>
-
-#include "common/base/text.h"
-
 enum {
 	/* Nested unions multiply the ways down, so a walk is cut off after this many steps. */
 	WALK_BUDGET = 4096
@@ -55,7 +51,7 @@ static const struct type *descend(const struct type *type, uint64_t *offset)
 	return NULL;
 }
 
-static const struct type *unwrap(const struct type *type)
+const struct type *type__unwrap(const struct type *type)
 {
 	while (type->library && type->members.len == 1)
 		type = type->members.items[0].type;
@@ -64,7 +60,7 @@ static const struct type *unwrap(const struct type *type)
 
 bool type__is_simple(const struct type *type)
 {
-	type = unwrap(type);
+	type = type__unwrap(type);
 	return type->kind == TYPE_SCALAR || type->kind == TYPE_POINTER;
 }
 
@@ -160,37 +156,12 @@ bool type__fits_access(const struct type *type, uint64_t offset, uint64_t size)
 	return !type__is_simple(leaf) || (!offset && size >= leaf->size);
 }
 
-static bool holds_users_value(const struct member *member)
-{
-	const struct type *inner = unwrap(member->type);
-	bool users = !inner->library && (inner->kind == TYPE_STRUCT || inner->kind == TYPE_UNION);
-	if (member->type->language == LANGUAGE_RUST)
-		return (text__equals(member->name, "data") ||
-			text__equals(member->name, "value")) &&
-		       (users || inner->kind == TYPE_ARRAY || inner->kind == TYPE_UNION);
-	return member->name[0] == '_' &&
-	       (users || inner->kind == TYPE_UNION || strstr(member->type->name, "::__aligned_"));
-}
-
-static bool is_tuple_member(const struct type *owner, const struct member *member)
-{
-	return owner->language == LANGUAGE_RUST && text__starts_with(member->name, "__");
-}
-
-/* To its user, a Mutex is the lock and its `data`. */
-static bool is_rust_lock_state(const struct type *owner, const struct member *member)
-{
-	return owner->language == LANGUAGE_RUST &&
-	       (text__equals(member->name, "inner") || text__equals(member->name, "poison"));
-}
-
 static bool is_shown(const struct type *owner, const struct member *member)
 {
-	if (!member->name)
+	if (!member->name || (owner->members.len == 1 && owner->library))
 		return false;
-	if (owner->members.len == 1 && (owner->library || is_tuple_member(owner, member)))
-		return false;
-	return !owner->library || !(holds_users_value(member) || is_rust_lock_state(owner, member));
+	const struct language_rules *rules = type__rules(owner);
+	return !rules->is_wrapping || !rules->is_wrapping(owner, member);
 }
 
 static void report_field(struct walk *walk, uint64_t offset, uint64_t size)
@@ -232,7 +203,7 @@ static void walk_array(struct walk *walk, const struct type *array, uint64_t off
 	uint64_t first = walk->start > offset ? (walk->start - offset) / element->size : 0;
 	uint64_t end = ROUND_UP(walk->end - offset, element->size) / element->size;
 	if (!array->open)
-		end = MIN(end, array->count);
+		end = MIN(end, array->bounds.count);
 	for (uint64_t index = first; index < end && walk->budget;) {
 		struct step *step = &walk->steps[walk->depth++];
 		*step = (struct step){ .owner = array,
@@ -334,11 +305,9 @@ static void walk_union(struct walk *walk, const struct type *type, uint64_t offs
 	}
 }
 
-/* The insides of a lock, such as the futex word of Rust's Mutex, are one field to its user. */
 static bool is_sealed(const struct type *type)
 {
-	return type->library && type->language == LANGUAGE_RUST &&
-	       text__starts_with(type->name, "std::sys::");
+	return type->library && type__rules(type)->is_sealed && type__rules(type)->is_sealed(type);
 }
 
 static void walk_type(struct walk *walk, const struct type *type, uint64_t offset)
@@ -378,24 +347,19 @@ void type__visit_fields(const struct type *type, struct byte_range bytes,
 
 void field_path__put(const struct field_path *path, uint32_t folded, struct buffer *out)
 {
+	const struct step *steps = path->steps.items;
 	size_t start = out->len;
-	for (size_t i = 0; i < path->steps.len; i++) {
-		const struct step *step = &path->steps.items[i];
-		if (!step->shown)
-			continue;
-		if (step->member)
-			buffer__printf(out, "%s%s", out->len > start ? "." : "",
-				       step->member->name +
-					       (is_tuple_member(step->owner, step->member)
-							? strlen("__")
-							: 0));
-		else if (folded >> i & 1)
-			buffer__printf(out, "[*]");
-		else if (step->count > 1)
-			buffer__printf(out, "[%" PRIu64 "..%" PRIu64 "]", step->index,
-				       step->index + step->count - 1);
-		else
-			buffer__printf(out, "[%" PRIu64 "]", step->index);
+	for (size_t i = 0, count; i < path->steps.len; i += MAX(count, 1)) {
+		const struct language_rules *rules = type__rules(steps[i].owner);
+		const struct member *member = steps[i].member;
+		for (count = 0; i + count < path->steps.len && !steps[i + count].member;)
+			count++;
+		if (count)
+			rules->put_indices(&steps[i], count, folded >> i, out);
+		else if (steps[i].shown)
+			buffer__printf(out, "%s%s", out->len > start ? rules->member_mark : "",
+				       rules->name_member ? rules->name_member(member->name)
+							  : member->name);
 	}
 }
 

@@ -1,6 +1,8 @@
 /* Which fields of a type lie at an offset, and what the program calls them. */
 #pragma once
 
+#include <ctype.h>
+
 #include "common/resolve/dwarf/types.h"
 
 enum {
@@ -43,6 +45,12 @@ void type__visit_fields(const struct type *type, struct byte_range bytes,
 /* Appends text such as "[1].rows_seen". Each step whose bit is set in `folded` reads "[*]". */
 void field_path__put(const struct field_path *path, uint32_t folded, struct buffer *out);
 
+/* Whether such text starts with an index, as "[1].hits" and "(2,1)" do, and not with a name. */
+static inline bool field_path__starts_with_index(const char *text)
+{
+	return *text == '[' || (*text == '(' && !isalpha((unsigned char)text[1]));
+}
+
 /* The last named member on the way that the user declared, or NULL. */
 const struct member *field_path__own_member(const struct field_path *path);
 
@@ -59,6 +67,9 @@ bool type__has_union_at(const struct type *type, uint64_t offset);
 
 /* Whether an access starts in a field of the type, and cuts no number in two. */
 bool type__fits_access(const struct type *type, uint64_t offset, uint64_t size);
+
+/* What is inside a library's wrapping, such as an atomic's number; else the type itself. */
+const struct type *type__unwrap(const struct type *type);
 
 /* Whether it is a scalar or a pointer, or a library's wrapping of one, such as an atomic. */
 bool type__is_simple(const struct type *type);

@@ -133,7 +133,8 @@ bool pointers__find_tail_call(struct pointers *pointers, const struct call_chain
 
 static void add(struct pointees *found, struct pointee pointee, const struct type *type)
 {
-	if (!type->size || type->empty || type->kind == TYPE_OPAQUE)
+	if ((!type->size && !array_holder__exists(&pointee.holder)) || type->empty ||
+	    type->kind == TYPE_OPAQUE)
 		return;
 	pointee.type = type;
 	vec__for_each(known, &found->all) {
@@ -141,6 +142,9 @@ static void add(struct pointees *found, struct pointee pointee, const struct typ
 		    known->indexed == pointee.indexed) {
 			known->exact |= pointee.exact;
 			known->own |= pointee.own;
+			known->variable = known->variable ?: pointee.variable;
+			if (!array_holder__exists(&known->holder) || pointee.holder.member)
+				known->holder = pointee.holder;
 			return;
 		}
 	}
@@ -154,12 +158,36 @@ static struct pointee moved(struct pointee pointee, uint64_t distance)
 	return pointee;
 }
 
-static void add_target(struct types *types, const struct type *holder, uint64_t offset,
-		       struct pointee pointee, struct pointees *found)
+/* Leaves the holder empty unless the path ends inside a descriptor, which no array holds. */
+static void find_holder(void *ctx, const struct field_path *path)
 {
-	const struct type *pointer = type__pointer_at(holder, offset);
-	if (pointer)
-		add(found, pointee, types__pointee(types, pointer));
+	struct array_holder *holder = ctx;
+	const struct step *last = path->steps.len ? vec__last(&path->steps) : NULL;
+	const struct type *described =
+		last && last->owner->is_descriptor ? last->owner : path->type;
+	size_t depth = path->steps.len - (last && described == last->owner);
+	if (!described->is_descriptor)
+		*holder = (struct array_holder){ 0 };
+	else if (depth)
+		*holder = (struct array_holder){ .member = path->steps.items[depth - 1].member,
+						 .owner = path->steps.items[depth - 1].owner };
+}
+
+/* `variable` is the name of `outer`, or NULL. */
+static void add_target(struct types *types, const struct type *outer, const char *variable,
+		       uint64_t offset, struct pointee pointee, struct pointees *found)
+{
+	const struct type *pointer = type__pointer_at(outer, offset);
+	if (!pointer)
+		return;
+	pointee.holder = (struct array_holder){ .variable = variable };
+	type__visit_fields(outer, (struct byte_range){ .offset = offset, .size = 1 }, find_holder,
+			   &pointee.holder);
+	const struct type *target = types__pointee(types, pointer);
+	pointee.indexed |= array_holder__exists(&pointee.holder) && target->kind != TYPE_ARRAY;
+	/* Go describes a variable that has moved to the heap by its address. */
+	pointee.variable = variable && *variable == '&' ? variable + 1 : NULL;
+	add(found, pointee, target);
 }
 
 static bool is_own(const struct function *function, const struct variable *variable)
@@ -178,8 +206,9 @@ static void match_storage(const struct activation *act, const struct variable *v
 	sought = moved(sought, -storage->sum.constant);
 	sought.indexed |= storage->sum.varying || __builtin_popcountll(storage->sum.bases) > 1;
 	sought.own = is_own(act->function, variable);
+	sought.variable = types__name(types, die__string(&die, DW_AT_name));
 	if (!storage->in_memory) {
-		add_target(types, type, storage->piece_offset, sought, found);
+		add_target(types, type, sought.variable, storage->piece_offset, sought, found);
 	} else if ((uint64_t)sought.offset < type->size) {
 		/* Only the variable itself, and none of its neighbours in the frame. */
 		sought = moved(sought, storage->piece_offset);
@@ -234,6 +263,7 @@ static void match_global(const struct activation *act, struct pointee sought,
 	uint64_t piece_offset;
 	if (!die_index__find_variable(index, symbol, false, &die))
 		return;
+	sought.variable = symbol__name(symbol);
 	die_index__find_piece(index, symbol, &piece_offset);
 	add(found, moved(sought, piece_offset - symbol->start),
 	    types__of(types, act->function->info, &die));
@@ -265,10 +295,14 @@ static void follow_load(const struct activation *act, const struct origin *opera
 	follow_operand(act, operand, (struct pointee){ 0 }, &holders);
 	vec__for_each(holder, &holders.all) {
 		int64_t size = (int64_t)holder->type->size;
-		bool in_array = holder->indexed || type__is_simple(holder->type);
+		if (!size)
+			continue;
+		bool in_array = holder->indexed ||
+				(type__is_simple(holder->type) && !holder->type->is_descriptor);
 		int64_t offset = in_array ? (holder->offset % size + size) % size : holder->offset;
 		sought.own = holder->own;
-		add_target(act->pointers->types, holder->type, offset, sought, found);
+		add_target(act->pointers->types, holder->type, holder->variable, offset, sought,
+			   found);
 	}
 	vec__exit(&holders.all);
 }
@@ -495,7 +529,7 @@ static void add_targets_of(struct types *types, const struct type *type, struct 
 {
 	for (uint64_t offset = 0; offset < MIN(type->size, MAX_FOUND * sizeof(uint64_t));
 	     offset += sizeof(uint64_t))
-		add_target(types, type, offset, (struct pointee){ .own = true }, found);
+		add_target(types, type, NULL, offset, (struct pointee){ .own = true }, found);
 }
 
 void pointers__in_scope(struct pointers *pointers, const struct call_chain *chain,

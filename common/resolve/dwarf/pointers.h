@@ -4,6 +4,18 @@
 #include "common/resolve/dwarf/variables.h"
 #include "common/resolve/machine.h"
 
+/* The variable or member that describes an array, and so is the program's name for it. */
+struct array_holder {
+	const char *variable; /* NULL if it is a member, or there is none */
+	const struct member *member;
+	const struct type *owner; /* of that member */
+};
+
+static inline bool array_holder__exists(const struct array_holder *holder)
+{
+	return holder->variable || holder->member;
+}
+
 /* The address lies `offset` bytes from the start of a `type`, which may be outside it. */
 struct pointee {
 	const struct type *type;
@@ -11,6 +23,8 @@ struct pointee {
 	bool indexed; /* plus a multiple of something, which the code computed */
 	bool exact; /* a variable says so at the very instruction, so no loop has moved on since */
 	bool own;   /* the variable is in the user's code, not in a library's */
+	const char *variable; /* that is the `type` itself, or NULL */
+	struct array_holder holder;
 };
 
 struct pointees {

@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 #include "common/resolve/binary/dsos.h"
+#include "common/resolve/binary/pclntab.h"
 #include "common/resolve/binary/system_code.h"
 #include "common/resolve/dwarf/debuginfo.h"
 #include "common/resolve/dwarf/die.h"
@@ -50,6 +51,9 @@ static bool is_system(const struct dso *dso, const struct source_frame *frame)
 {
 	if (dso->system)
 		return true;
+	const struct language_rules *rules = language__rules(frame->language);
+	if (rules->is_library_name && frame->function)
+		return rules->is_library_name(frame->function);
 	if (frame->file)
 		return system_code__is_source_file(frame->file);
 	return frame->function && system_code__is_function(frame->function);
@@ -60,7 +64,9 @@ struct source_frame debuginfo__declaration(struct debuginfo *info, Dwarf_Die *di
 	struct dso *dso = debuginfo__dso(info);
 	struct source_frame frame = { .file = file_attr(dso, die, DW_AT_decl_file),
 				      .line = die__number(die, DW_AT_decl_line, 0) };
-	frame.system = is_system(dso, &frame);
+	const struct language_rules *rules = language__rules(die__language(die));
+	const char *name = rules->is_library_name ? die__string(die, DW_AT_name) : NULL;
+	frame.system = name ? rules->is_library_name(name) : is_system(dso, &frame);
 	return frame;
 }
 
@@ -81,15 +87,16 @@ static void find_line(struct dso *dso, Dwarf_Die *unit, uint64_t address,
 	frame->line = number;
 }
 
-static struct source_frames search_source(struct dso *dso, uint64_t address)
+struct frame_list {
+	VEC(struct source_frame) all;
+};
+
+static void read_frames(struct dso *dso, struct scopes scopes, uint64_t address,
+			struct frame_list *frames)
 {
-	struct debuginfo *info = dso__debuginfo(dso);
-	struct scopes scopes = info ? debuginfo__find_scopes(info, address) : (struct scopes){ 0 };
-	Dwarf_Die *unit = scopes.len ? vec__last(&scopes) : NULL;
-	AUTO_VEC(struct source_frame) frames = { 0 };
 	struct source_frame frame = { 0 };
-	if (unit)
-		find_line(dso, unit, address, &frame);
+	if (scopes.len)
+		find_line(dso, vec__last(&scopes), address, &frame);
 
 	/* Each inlined call ends one frame, and says where the next one stands. */
 	vec__for_each(scope, &scopes) {
@@ -99,7 +106,7 @@ static struct source_frames search_source(struct dso *dso, uint64_t address)
 		if (tag != DW_TAG_inlined_subroutine)
 			continue;
 		frame.inlined = true;
-		vec__push(&frames, frame);
+		vec__push(&frames->all, frame);
 		frame = (struct source_frame){ .file = file_attr(dso, scope, DW_AT_call_file),
 					       .line = die__number(scope, DW_AT_call_line, 0) };
 	}
@@ -108,12 +115,40 @@ static struct source_frames search_source(struct dso *dso, uint64_t address)
 	const struct symbol *symbol = internal ? dso__find_symbol(dso, address) : NULL;
 	if (symbol && (!frame.function || *symbol__name(symbol) != '_'))
 		frame.function = symbol__name(symbol);
-	vec__push(&frames, frame);
-	vec__for_each(each, &frames)
+	vec__push(&frames->all, frame);
+}
+
+static void read_go_frames(struct dso *dso, uint64_t address, struct frame_list *frames)
+{
+	struct source_frame found[PCLNTAB_MAX_FRAMES];
+	size_t count = pclntab__find_frames(dso__pclntab(dso), address, found);
+	for (struct source_frame *frame = found; frame < found + count; frame++) {
+		frame->function = strpool__intern_name(&dso->owner->strings, frame->function);
+		frame->file = strpool__intern_name(&dso->owner->strings, frame->file);
+		vec__push(&frames->all, *frame);
+	}
+}
+
+static struct source_frames search_source(struct dso *dso, uint64_t address)
+{
+	struct debuginfo *info = dso__debuginfo(dso);
+	struct scopes scopes = info ? debuginfo__find_scopes(info, address) : (struct scopes){ 0 };
+	struct frame_list frames = { 0 };
+	enum language language = scopes.len ? die__language(vec__last(&scopes)) : LANGUAGE_UNSTATED;
+	if (!scopes.len && dso__pclntab(dso))
+		read_go_frames(dso, address, &frames);
+	if (frames.all.len)
+		language = LANGUAGE_GO;
+	else
+		read_frames(dso, scopes, address, &frames);
+	vec__for_each(each, &frames.all) {
+		each->language = language;
 		each->system = is_system(dso, each);
+	}
 
 	struct source_frames kept;
-	arena__keep(&dso->owner->arena, &kept, &frames);
+	arena__keep(&dso->owner->arena, &kept, &frames.all);
+	vec__exit(&frames.all);
 	return kept;
 }
 

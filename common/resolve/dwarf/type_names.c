@@ -6,42 +6,36 @@ enum {
 	MAX_DEPTH = 16
 };
 
-uint64_t subrange__count(Dwarf_Die *subrange)
+/* Compilers write a negative bound in the signed form, and any other without a sign. */
+static bool read_bound(Dwarf_Die *subrange, unsigned attribute, int64_t *bound)
 {
-	return die__number(subrange, DW_AT_count,
-			   die__number(subrange, DW_AT_upper_bound, UINT64_MAX) + 1);
+	Dwarf_Attribute found;
+	Dwarf_Word number;
+	if (dwarf_formudata(dwarf_attr(subrange, attribute, &found), &number))
+		return false;
+	*bound = (int64_t)number;
+	return true;
 }
 
-static void put_bounds(uint64_t count, struct buffer *out)
+struct bounds subrange__bounds(Dwarf_Die *subrange)
+{
+	struct bounds bounds = { .first = language__rules(die__language(subrange))->first_index };
+	if (dwarf_hasattr(subrange, DW_AT_lower_bound))
+		bounds.is_inferred = !read_bound(subrange, DW_AT_lower_bound, &bounds.first);
+	int64_t last;
+	if (!bounds.is_inferred && read_bound(subrange, DW_AT_upper_bound, &last) &&
+	    last >= bounds.first)
+		bounds.count = (uint64_t)last - bounds.first + 1;
+	bounds.count = die__number(subrange, DW_AT_count, bounds.count);
+	return bounds;
+}
+
+void type_name__put_count(uint64_t count, struct buffer *out)
 {
 	if (count)
 		buffer__printf(out, "[%" PRIu64 "]", count);
 	else
 		buffer__printf(out, "[]");
-}
-
-void type_name__put_array(enum language language, const char *element, uint64_t count,
-			  struct buffer *out)
-{
-	if (language == LANGUAGE_RUST && count) {
-		buffer__printf(out, "[%s; %" PRIu64 "]", element, count);
-		return;
-	}
-	if (language == LANGUAGE_RUST) {
-		buffer__printf(out, "[%s]", element);
-		return;
-	}
-	/* The new bound goes before those of the element. */
-	size_t stem = strlen(element);
-	while (stem && element[stem - 1] == ']') {
-		const char *open = memrchr(element, '[', stem);
-		if (!open)
-			break;
-		stem = open - element;
-	}
-	buffer__put(out, element, stem);
-	put_bounds(count, out);
-	buffer__printf(out, "%s", element + stem);
 }
 
 static const char *keyword_of(int tag)
@@ -57,8 +51,11 @@ static void put_tagged(struct die_index *index, Dwarf_Die *type, struct buffer *
 {
 	const char *name = dwarf_diename(type);
 	const char *keyword = keyword_of(dwarf_tag(type));
+	const char *const *marks = language__rules(die__language(type))->tag_marks;
 	if (!name) {
 		buffer__printf(out, "%s {...}", keyword);
+	} else if (marks[0]) {
+		buffer__printf(out, "%s%s%s", marks[0], name, marks[1]);
 	} else if (die__language(type) == LANGUAGE_C) {
 		buffer__printf(out, "%s %s", keyword, name);
 	} else {
@@ -78,10 +75,29 @@ static void put_target(struct die_index *index, Dwarf_Die *type, int depth, stru
 		buffer__printf(out, "void");
 }
 
+static void put_pointer(struct die_index *index, Dwarf_Die *type, int depth, struct buffer *out)
+{
+	enum language language = die__language(type);
+	if (language == LANGUAGE_RUST && dwarf_diename(type)) {
+		buffer__printf(out, "%s", dwarf_diename(type));
+		return;
+	}
+	put_target(index, type, depth, out);
+	if (language__rules(language)->pointer_mark)
+		buffer__printf(out, "%s", language__rules(language)->pointer_mark);
+	else
+		buffer__printf(out, "%s%c", out->len && out->bytes[out->len - 1] == '*' ? "" : " ",
+			       dwarf_tag(type) == DW_TAG_pointer_type ? '*' : '&');
+}
+
 static void put_name(struct die_index *index, Dwarf_Die *type, int depth, struct buffer *out)
 {
 	int tag = dwarf_tag(type);
 	const char *name = dwarf_diename(type);
+	if (name && language__rules(die__language(type))->has_whole_names) {
+		buffer__printf(out, "%s", name);
+		return;
+	}
 	switch (tag) {
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
@@ -92,18 +108,15 @@ static void put_name(struct die_index *index, Dwarf_Die *type, int depth, struct
 	case DW_TAG_pointer_type:
 	case DW_TAG_reference_type:
 	case DW_TAG_rvalue_reference_type:
-		if (name && die__language(type) == LANGUAGE_RUST) {
-			buffer__printf(out, "%s", name);
-			break;
-		}
-		put_target(index, type, depth, out);
-		buffer__printf(out, "%s%c", out->len && out->bytes[out->len - 1] == '*' ? "" : " ",
-			       tag == DW_TAG_pointer_type ? '*' : '&');
+		put_pointer(index, type, depth, out);
 		break;
 	case DW_TAG_array_type:
 		put_target(index, type, depth, out);
 		die__for_each_child(subrange, type)
-			put_bounds(subrange__count(subrange), out);
+			type_name__put_count(subrange__bounds(subrange).count, out);
+		break;
+	case DW_TAG_string_type:
+		buffer__printf(out, "character");
 		break;
 	case DW_TAG_subroutine_type:
 		buffer__printf(out, "function");

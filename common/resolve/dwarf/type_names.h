@@ -8,12 +8,11 @@
 /* Appends the name. It is not yet safe to show. */
 void type_name__put(struct die_index *index, Dwarf_Die *type, struct buffer *out);
 
-/* Appends the name of an array. A `count` of 0 is an unknown length. */
-void type_name__put_array(enum language language, const char *element, uint64_t count,
-			  struct buffer *out);
+/* Appends "[4]", or "[]" for a `count` of 0. */
+void type_name__put_count(uint64_t count, struct buffer *out);
 
-/* The length of one dimension of an array, or 0 if it is not a constant. */
-uint64_t subrange__count(Dwarf_Die *subrange);
+/* A bound that is no constant is unknown. */
+struct bounds subrange__bounds(Dwarf_Die *subrange);
 
 static inline bool tag__is_qualifier(int tag)
 {

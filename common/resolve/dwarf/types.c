@@ -8,12 +8,13 @@
 
 #include "common/base/strpool.h"
 #include "common/base/text.h"
+#include "common/resolve/dwarf/fortran_types.h"
 #include "common/resolve/dwarf/type_names.h"
 #include "common/resolve/dwarf/virtual_bases.h"
 
 enum {
 	MAX_NESTING = 96,
-	MAX_DIMENSIONS = 8,
+	MAX_DIMENSIONS = 15,
 	MAX_SCALAR_ALIGN = 16,
 	MAX_ALIGN = 1 << 28,
 };
@@ -25,7 +26,7 @@ struct types {
 	struct strpool names;
 	struct hashmap indexes; /* by debuginfo */
 	struct hashmap read;	/* by DIE */
-	struct hashmap arrays;	/* by element and count */
+	struct hashmap arrays;	/* by element and bounds */
 	int nesting;
 };
 
@@ -92,15 +93,28 @@ static struct type *new_type(struct types *types, struct debuginfo *info, Dwarf_
 	return type;
 }
 
-const struct type *types__array_of(struct types *types, const struct type *element, uint64_t count)
+const struct type *types__add(struct types *types, const struct type *type)
 {
+	struct type *kept = arena__copy(&types->arena, type, sizeof(*type));
+	kept->name = types__name(types, type->name);
+	kept->plain = kept;
+	arena__keep(&types->arena, &kept->members, &type->members);
+	return kept;
+}
+
+const struct type *types__array_with(struct types *types, const struct type *element,
+				     struct bounds bounds)
+{
+	uint64_t count = bounds.count;
 	if (!element->size || count > MAX_TYPE_SIZE / element->size)
 		return &opaque;
-	union hash_value *value = hashmap__findnew(&types->arrays, (uintptr_t)element, count);
+	union hash_value *value =
+		hashmap__findnew(&types->arrays, (uintptr_t)element,
+				 hash__pair(hash__pair(count, bounds.first), bounds.is_inferred));
 	if (value->pointer)
 		return value->pointer;
 	AUTO_BUFFER name = { 0 };
-	type_name__put_array(element->language, element->name, count, &name);
+	type__rules(element)->put_array(element, bounds, &name);
 	struct type *array = arena__new(&types->arena, struct type, 1);
 	*array = (struct type){ .kind = TYPE_ARRAY,
 				.language = element->language,
@@ -110,23 +124,31 @@ const struct type *types__array_of(struct types *types, const struct type *eleme
 				.align = element->align,
 				.open = !count,
 				.element = element,
-				.count = count };
+				.bounds = bounds };
 	value->pointer = array;
 	return array;
 }
 
 static const struct type *read_array(struct types *types, struct debuginfo *info, Dwarf_Die *die)
 {
-	uint64_t counts[MAX_DIMENSIONS];
-	size_t dimensions = 0;
+	struct bounds dimensions[MAX_DIMENSIONS];
+	size_t rank = 0;
 	die__for_each_child(subrange, die) {
-		if (dimensions == MAX_DIMENSIONS)
+		if (rank == MAX_DIMENSIONS)
 			return &opaque;
-		counts[dimensions++] = subrange__count(subrange);
+		dimensions[rank++] = subrange__bounds(subrange);
 	}
 	const struct type *type = types__of(types, info, die);
-	while (dimensions)
-		type = types__array_of(types, type, counts[--dimensions]);
+	if (dwarf_hasattr(die, DW_AT_data_location))
+		return types__add_descriptor(types, type, rank);
+	bool is_column_major = language__rules(die__language(die))->is_column_major;
+	for (size_t i = 0; i < rank; i++) {
+		/* Rows of unknown length make one run of elements. */
+		if (type->open && type->kind == TYPE_ARRAY && is_column_major)
+			return types__array_of(types, type->element, 0);
+		type = types__array_with(types, type,
+					 dimensions[is_column_major ? i : rank - 1 - i]);
+	}
 	return type;
 }
 
@@ -237,18 +259,6 @@ static void reveal_stored_value(struct types *types, const struct type *type,
 		members->all.items[0].type = value;
 }
 
-static bool is_library(const struct type *type)
-{
-	static const char *const rust_crates[] = { "core::", "alloc::", "std::", "hashbrown::" };
-	if (type->language != LANGUAGE_RUST)
-		return type->declared.system || text__starts_with(type->name, "std::");
-	for (size_t i = 0; i < ARRAY_SIZE(rust_crates); i++) {
-		if (text__starts_with(type->name, rust_crates[i]))
-			return true;
-	}
-	return false;
-}
-
 static const struct type *read_type(struct types *types, struct debuginfo *info, Dwarf_Die *die);
 
 static const struct type *read_aggregate(struct types *types, struct debuginfo *info,
@@ -262,11 +272,16 @@ static const struct type *read_aggregate(struct types *types, struct debuginfo *
 			return read_type(types, info, &definition);
 		return new_type(types, info, die, TYPE_OPAQUE);
 	}
+	/* gcc gives the size of what an OpenMP region shares, but not its members. */
+	if (text__starts_with(dwarf_diename(die) ?: "", ".omp_data"))
+		return &opaque;
 	struct type *type = new_type(
 		types, info, die, dwarf_tag(die) == DW_TAG_union_type ? TYPE_UNION : TYPE_STRUCT);
 	type->tag = types__name(types, dwarf_diename(die));
 	type->declared = debuginfo__declaration(info, die);
-	type->library = is_library(type);
+	const struct language_rules *rules = type__rules(type);
+	type->library = rules->is_library_type && rules->is_library_type(type);
+	type->is_descriptor = rules->is_descriptor && rules->is_descriptor(type);
 
 	struct members members = { 0 };
 	die__for_each_child(child, die) {
@@ -318,8 +333,11 @@ static const struct type *read_pointer(struct types *types, struct debuginfo *in
 static const struct type *read_new_type(struct types *types, struct debuginfo *info, Dwarf_Die *die)
 {
 	int tag = dwarf_tag(die);
+	if (die__language(die) == LANGUAGE_OTHER)
+		return &opaque;
 	switch (tag) {
 	case DW_TAG_base_type:
+	case DW_TAG_string_type:
 	case DW_TAG_enumeration_type:
 	case DW_TAG_ptr_to_member_type:
 		return new_type(types, info, die, TYPE_SCALAR);
@@ -333,6 +351,8 @@ static const struct type *read_new_type(struct types *types, struct debuginfo *i
 		return read_aggregate(types, info, die);
 	case DW_TAG_array_type:
 		return read_array(types, info, die);
+	case DW_TAG_common_block:
+		return types__add_common_block(types, info, die);
 	case DW_TAG_typedef:
 		return read_typedef(types, info, die);
 	default:
@@ -358,6 +378,8 @@ static const struct type *read_type(struct types *types, struct debuginfo *info,
 
 const struct type *types__of(struct types *types, struct debuginfo *info, Dwarf_Die *die)
 {
+	if (dwarf_tag(die) == DW_TAG_common_block)
+		return read_type(types, info, die);
 	Dwarf_Die type;
 	return die__follow(die, DW_AT_type, &type) ? read_type(types, info, &type) : &opaque;
 }
@@ -365,7 +387,7 @@ const struct type *types__of(struct types *types, struct debuginfo *info, Dwarf_
 const struct type *types__pointee(struct types *types, const struct type *pointer)
 {
 	Dwarf_Die die = pointer->die;
-	return types__of(types, pointer->info, &die);
+	return pointer->element ?: types__of(types, pointer->info, &die);
 }
 
 const struct type *types__first_argument(struct types *types, const struct type *type)

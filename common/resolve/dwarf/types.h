@@ -24,6 +24,7 @@ struct member {
 	bool base_class;
 	bool bit_field;
 	bool vtable;
+	bool header; /* the runtime's own, as are the first words of a Java object */
 	struct source_frame declared;
 };
 
@@ -35,12 +36,13 @@ struct type {
 	const struct type *plain; /* without typedefs */
 	uint64_t size;
 	uint64_t align;
-	bool library; /* part of a standard library, so not the user's to change */
-	bool empty;   /* a struct without data */
-	bool open;    /* an array of unknown length, or a struct that ends in one */
+	bool library;	    /* part of a standard library, so not the user's to change */
+	bool empty;	    /* a struct without data */
+	bool open;	    /* an array of unknown length, or a struct that ends in one */
+	bool is_descriptor; /* of an array, to which its first member points, as a slice is */
 	struct source_frame declared;
-	const struct type *element;
-	uint64_t count;
+	const struct type *element; /* of an array; or what a pointer without a DIE leads to */
+	struct bounds bounds;
 	SPAN(struct member) members; /* by offset */
 	/* Only for a class with virtual bases: those, and the part of it that a subclass holds. */
 	SPAN(const struct type *) virtual_bases;
@@ -59,7 +61,7 @@ struct die_index *types__index(struct types *types, struct debuginfo *info);
 /* Makes a name from DWARF safe to show. NULL gives NULL. */
 const char *types__name(struct types *types, const char *name);
 
-/* The type of a variable, a member or a function's result. Never NULL. */
+/* The type of a variable, a COMMON block, a member or a function's result. Never NULL. */
 const struct type *types__of(struct types *types, struct debuginfo *info, Dwarf_Die *die);
 
 const struct type *types__pointee(struct types *types, const struct type *pointer);
@@ -67,11 +69,28 @@ const struct type *types__pointee(struct types *types, const struct type *pointe
 /* The T of a struct such as Holder<T>. Never NULL. */
 const struct type *types__first_argument(struct types *types, const struct type *type);
 
-/* A `count` of 0 gives an open array. */
-const struct type *types__array_of(struct types *types, const struct type *element, uint64_t count);
+/* A count of 0 gives an open array. */
+const struct type *types__array_with(struct types *types, const struct type *element,
+				     struct bounds bounds);
+
+/* The same for an array that is only inferred from the memory that it fills. */
+static inline const struct type *types__array_of(struct types *types, const struct type *element,
+						 uint64_t count)
+{
+	return types__array_with(types, element,
+				 (struct bounds){ .count = count, .is_inferred = true });
+}
+
+/* Keeps a copy of a type that has no DIE of its own, and of its members. */
+const struct type *types__add(struct types *types, const struct type *type);
 
 /* Whether two types, perhaps from different units or binaries, are the same. */
 bool type__equals(const struct type *a, const struct type *b);
+
+static inline const struct language_rules *type__rules(const struct type *type)
+{
+	return language__rules(type->language);
+}
 
 /* A char, or the like: what raw storage is made of. */
 static inline bool type__is_byte(const struct type *type)

@@ -139,7 +139,7 @@ static struct sum frame_base(const struct evaluation *eval)
 	size_t nr_ops;
 	struct sum sum;
 	bool is_value;
-	if (dwarf_attr(&die, DW_AT_frame_base, &base) &&
+	if (die__location(&die, DW_AT_frame_base, &base) &&
 	    dwarf_getlocation_addr(&base, eval->address, &ops, &nr_ops, 1) == 1 && nr_ops == 1 &&
 	    read_register(ops, &sum, &is_value))
 		return sum;
@@ -250,7 +250,7 @@ void variable__locate(const struct function *function, const struct variable *va
 	size_t nr_ops;
 	storages->len = 0;
 	/* A list says for itself where it holds, which may be beyond the variable's scope. */
-	if (!dwarf_attr(&die, DW_AT_location, &location) ||
+	if (!die__location(&die, DW_AT_location, &location) ||
 	    (is_single_location(&location) && !variable__in_scope(variable, address)) ||
 	    dwarf_getlocation_addr(&location, address, &ops, &nr_ops, 1) != 1)
 		return;
@@ -277,7 +277,7 @@ size_t variable__moves(const struct variable *variable, uint64_t start, uint64_t
 {
 	Dwarf_Die die = variable->die;
 	Dwarf_Attribute location;
-	if (!dwarf_attr(&die, DW_AT_location, &location))
+	if (!die__location(&die, DW_AT_location, &location))
 		return 0;
 	Dwarf_Die scope = variable->scope;
 	Dwarf_Addr base, low, high;

@@ -294,9 +294,8 @@ static void add_stride(struct change *change, uint64_t factor)
 
 uint64_t arrays__spread(struct change *change, const struct plain_array *array)
 {
-	/* With a line between them, two elements are apart wherever the array starts. */
 	uint64_t size = array->type->element->size;
-	uint64_t factor = (MAX(change->spacing, size + change->line_size) + size - 1) / size;
+	uint64_t factor = change__spread_factor(change, size);
 	if (!array->member && !change->subject->region->name) {
 		add_stride(change, factor);
 		return factor * size;

@@ -74,5 +74,6 @@ const struct editor cxx_editor = {
 	.align_blocks = change__align_blocks,
 	.deal_in_blocks = deal_in_blocks,
 	.alignment = { "alignas(", ")" },
-	.how_to_lend = "pass a const reference, not a std::shared_ptr by value",
+	.remedies[REMEDY_LEND_REFERENCE] =
+		"Pass a const reference, not a std::shared_ptr by value.",
 };

@@ -1,0 +1,9 @@
+/* Puts gaps into a Go struct. */
+#pragma once
+
+#include "c2c/analysis/editing/editor.h"
+
+/* The brace that opens its definition. Refuses unless there is just one. */
+struct spot go_structs__find(struct change *change, const struct type *type);
+
+void go_structs__lay_out(struct change *change, const struct layout *layout);
