@@ -138,6 +138,7 @@ bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct stead
 	snapshot->task = tasks__findnew(&scene->tasks, sample->pid, sample->tid);
 	snapshot->red_zone_state = RED_ZONE_UNREAD;
 	snapshot->nr_frames = 0;
+	snapshot->sighting = NULL;
 	remote_code__init(&snapshot->code, thread);
 	regs__from_perf(&snapshot->regs, scene->arch, sample->regs);
 	snapshot->regs.thread_pointer = snapshot->task->thread_pointer;
@@ -146,6 +147,14 @@ bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct stead
 	if (!remote_code__find(&snapshot->code, snapshot->regs.ip, &snapshot->function))
 		snapshot->function = (struct code){ 0 };
 	return true;
+}
+
+struct moment snapshot__moment(const struct snapshot *snapshot)
+{
+	return (struct moment){ .sample = snapshot->sample,
+				.regs = &snapshot->regs,
+				.code = snapshot->function.size ? &snapshot->function : NULL,
+				.sighting = snapshot->sighting };
 }
 
 void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct inference *result)
@@ -186,6 +195,9 @@ static void unwind(struct snapshot *snapshot)
 		snapshot->scene->machine, process, &snapshot->regs,
 		&(struct memory_reader){ .read = read_for_unwinding, .ctx = snapshot },
 		snapshot->frames, ARRAY_SIZE(snapshot->frames));
+	struct moment moment = snapshot__moment(snapshot);
+	snapshot->nr_frames = runtimes__unwind(snapshot->scene->runtimes, &moment, snapshot->frames,
+					       snapshot->nr_frames, ARRAY_SIZE(snapshot->frames));
 }
 
 static bool code_holds(const struct code *code, uint64_t ip)

@@ -34,8 +34,9 @@ struct snapshot {
 	struct regs regs;
 	uint64_t stack_pointer;
 	struct remote_code code;
-	struct code function; /* that was running; of size 0 if it cannot be read */
-	size_t nr_frames;     /* 0 until it is unwound */
+	struct code function;		 /* that was running; of size 0 if it cannot be read */
+	const struct sighting *sighting; /* from its prober, or NULL */
+	size_t nr_frames;		 /* 0 until it is unwound */
 	struct stack_frame frames[2 + PAYLOAD_MAX_CALLERS];
 	enum {
 		RED_ZONE_UNREAD,
@@ -48,6 +49,8 @@ struct snapshot {
 /* Fails for a sample without 64-bit user registers. Borrows its arguments. */
 bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct steady_words *steady,
 		    const struct sample *sample, struct thread *thread);
+
+struct moment snapshot__moment(const struct snapshot *snapshot);
 
 /* Leaves `result` empty where there is no code to read. */
 void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct inference *result);

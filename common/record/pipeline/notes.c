@@ -38,19 +38,28 @@ bool scene__is_in_tracker(const struct scene *scene, const struct place *place)
 void notes__code(struct scene *scene, const struct sample *sample, const struct location *loc)
 {
 	binaries__note(&scene->binaries, scene->output, &loc->code);
-	for (size_t i = 0; sample__has(sample, SAMPLE_CHAIN) && i < sample->chain_len; i++)
-		if (!sample__is_chain_marker(sample->chain[i]))
-			scene__note_code(scene, loc->thread->process, sample->chain[i]);
+	runtimes__note_thread(scene->runtimes, sample, &scene->tasks);
+	runtimes__note_code(scene->runtimes, sample, sample->ip, false);
+	for (size_t i = 0; sample__has(sample, SAMPLE_CHAIN) && i < sample->chain_len; i++) {
+		uint64_t ip = sample->chain[i];
+		if (sample__is_chain_marker(ip))
+			continue;
+		scene__note_code(scene, loc->thread->process, ip);
+		runtimes__note_code(scene->runtimes, sample, ip, ip != sample->ip);
+	}
 }
 
 struct error *notes__data(struct stages *stages, const struct event *event,
-			  const struct sample *sample, const struct location *loc)
+			  const struct moment *moment, const struct location *loc)
 {
 	struct scene *scene = &stages->scene;
+	const struct sample *sample = moment->sample;
 	binaries__note(&scene->binaries, scene->output, &loc->data);
 	if (loc->data.map && loc->data.map->kind != MAP_KIND_KERNEL &&
 	    !(sample__has(sample, SAMPLE_PADDR) && sample->paddr && event->evlist->env.memory.len))
 		pages__note(&stages->pages, scene, sample, loc->thread->process);
+	if (runtimes__note_data(scene->runtimes, moment, sample->vaddr))
+		return NULL;
 	struct record record = {
 		.kind = RECORD_SAMPLE,
 		.event = event,

@@ -9,12 +9,12 @@ MUST_CHECK struct error *notes__annotate(struct scene *scene, const struct recor
 /* What the heap tracker does inside the program must never become a finding. */
 bool scene__is_in_tracker(const struct scene *scene, const struct place *place);
 
-/* Sends the build IDs of the binaries that the sample's code and call chain lie in. */
+/* Sends the names of the sample's thread, and what is needed to name its code and call chain. */
 void notes__code(struct scene *scene, const struct sample *sample, const struct location *loc);
 
 /* Sends all that must be known of the sample's data address. */
 MUST_CHECK struct error *notes__data(struct stages *stages, const struct event *event,
-				     const struct sample *sample, const struct location *loc);
+				     const struct moment *moment, const struct location *loc);
 
 void notes__count_sample(struct stages *stages, const struct sample *sample);
 

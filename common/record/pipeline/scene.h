@@ -4,11 +4,13 @@
 #include "common/record/channel/preload.h"
 #include "common/record/pipeline/binaries.h"
 #include "common/record/pipeline/output.h"
+#include "common/record/runtimes/runtimes.h"
 #include "common/record/target/tasks.h"
 #include "common/resolve/machine.h"
 
 struct scene {
-	/* Held by the writer while it works. Probers read `machine` and `tasks` under it. */
+	/* Held by the writer while it works. Probers read `machine`, `tasks` and `runtimes` under
+	 * it. */
 	pthread_mutex_t lock;
 	uint32_t probe_size; /* how much of a line a probe reads */
 	uint32_t nr_cpus;    /* by which budgets grow */
@@ -16,6 +18,7 @@ struct scene {
 	struct machine *machine;
 	struct decoder *decoder; /* NULL on an architecture that has none */
 	struct tasks tasks;
+	struct runtimes *runtimes;
 	struct binaries binaries;
 	struct output *output;
 	struct preload *preload; /* or NULL */

@@ -21,7 +21,7 @@ static struct error *handle_hardware_sample(void *ctx, const struct event *event
 	notes__code(&stages->scene, sample, loc);
 	struct error *err = NULL;
 	if (class.op != MEMORY_OP_NONE && sample->vaddr) {
-		err = notes__data(stages, event, sample, loc);
+		err = notes__data(stages, event, &(struct moment){ .sample = sample }, loc);
 		if (stages->scene.preload && (sample->data_src & DATA_SRC_TRANSFER_BITS))
 			preload__note_move(stages->scene.preload, sample);
 		notes__use(stages, sample, loc,
@@ -73,6 +73,8 @@ void stages__init(struct stages *stages, struct output *output, struct preload *
 		.hot = hot_lines__new(env__line_size(env), nr_cpus),
 		.focus = focus__new(env__line_size(env), nr_cpus),
 	};
+	struct scene *scene = &stages->scene;
+	scene->runtimes = runtimes__new(scene->machine, scene->decoder, output);
 }
 
 void stages__bind(struct stages *stages, const struct evlist *kernel_events)
@@ -91,6 +93,7 @@ void stages__exit(struct stages *stages)
 	pages__exit(&stages->pages);
 	steady_words__exit(&stages->steady);
 	binaries__exit(&stages->scene.binaries);
+	runtimes__free(stages->scene.runtimes);
 	tasks__exit(&stages->scene.tasks);
 	decoder__free(stages->scene.decoder);
 	machine__free(stages->scene.machine);
@@ -134,6 +137,7 @@ struct error *stages__process(struct stages *stages, const struct record *record
 	stages->current = record;
 	struct record_sink session = session__sink(stages->session);
 	struct error *err = record_sink__deliver(&session, record);
+	runtimes__update(scene->runtimes, record);
 	if (stages->notes_all_code && record->kind == RECORD_MMAP)
 		note_mapped_code(scene, &record->mmap);
 	return err;

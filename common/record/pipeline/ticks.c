@@ -58,10 +58,19 @@ static bool take_snapshot(struct stages *stages, const struct sample *sample,
 static void add_callers(struct snapshot *snapshot, struct access_payload *access)
 {
 	const struct process *process = snapshot->thread->process;
+	struct runtimes *runtimes = snapshot->scene->runtimes;
 	snapshot__find_callers(snapshot, access);
 	scene__note_code(snapshot->scene, process, access->ip);
-	for (size_t i = 0; i < access->nr_callers; i++)
+	for (size_t i = 0; i < access->nr_callers; i++) {
 		scene__note_code(snapshot->scene, process, access->callers[i]);
+		runtimes__note_code(runtimes, snapshot->sample, access->callers[i], true);
+	}
+}
+
+static uint64_t find_goroutine(const struct snapshot *snapshot)
+{
+	struct moment moment = snapshot__moment(snapshot);
+	return runtimes__goroutine(snapshot->scene->runtimes, &moment);
 }
 
 /* `probe` is that of the access's line, or NULL. */
@@ -83,7 +92,9 @@ static struct error *send_access(struct stages *stages, struct snapshot *snapsho
 	struct location loc = { .thread = snapshot->thread };
 	loc.data = machine__find_place(scene->machine, loc.thread->process, sample.vaddr,
 				       sample.time_ns);
-	struct error *err = notes__data(stages, scene->output->own[which], &sample, &loc);
+	struct moment moment = snapshot__moment(snapshot);
+	moment.sample = &sample;
+	struct error *err = notes__data(stages, scene->output->own[which], &moment, &loc);
 	bool shared = focus__note_access(stages->focus, &sample,
 					 location__memory_key(&loc, sample.vaddr), use.writes);
 	if (use.moved && scene->preload)
@@ -96,6 +107,7 @@ static struct error *send_access(struct stages *stages, struct snapshot *snapsho
 				ROUND_DOWN(sample.vaddr, scene->probe_size), sample.tid);
 	else if (use.moved || !is_in_own_stack(snapshot, access, loc.data.map))
 		notes__use(stages, &sample, &loc, use);
+	runtimes__note_code(scene->runtimes, &sample, access->what.ip, false);
 	if (!access->own_frame)
 		add_callers(snapshot, &access->what);
 	output__send_access(scene->output, which, &sample, &access->what);
@@ -127,8 +139,10 @@ static void adopt_signal_probe(struct snapshot *snapshot, struct tick_result *re
 static bool find_result(struct stages *stages, struct snapshot *snapshot, bool with_evidence,
 			struct tick_result *result)
 {
-	if (stages->probers && probers__take_result(stages->probers, snapshot->sample, result))
+	if (stages->probers && probers__take_result(stages->probers, snapshot->sample, result)) {
+		snapshot->sighting = &result->sighting;
 		return true;
+	}
 	snapshot__infer(snapshot, with_evidence, &result->inference);
 	if (stages->scene.ticks_by_signal)
 		adopt_signal_probe(snapshot, result);
@@ -173,12 +187,16 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 	struct error *err = NULL;
 	bool is_native = take_snapshot(stages, sample, loc, &snapshot);
 	bool has_code = false;
+	uint64_t goroutine = 0;
 	if (is_native) {
 		bool with_evidence = focus__wants_evidence(stages->focus, sample->ip);
 		has_code = find_result(stages, &snapshot, with_evidence, &result);
 		stacks__note_tick(&snapshot);
-		for (size_t i = 0; i < result.inference.nr_accesses; i++)
+		goroutine = find_goroutine(&snapshot);
+		for (size_t i = 0; i < result.inference.nr_accesses; i++) {
 			result.inference.accesses[i].what.weight = weight;
+			result.inference.accesses[i].what.goroutine = goroutine;
+		}
 		err = send_accesses(stages, &snapshot, &result, with_evidence);
 	}
 	stages->nr_without_code += !has_code;
@@ -191,6 +209,7 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 			.base_register = REGISTER_NONE,
 			.weight = weight,
 			.table = result.inference.table,
+			.goroutine = goroutine,
 		};
 		output__send_access(stages->scene.output, OWN_TIMER_OTHER, sample, &none);
 	}
@@ -205,5 +224,6 @@ struct error *ticks__handle_watch_hit(void *ctx, const struct event *event UNUSE
 		return NULL;
 	struct inferred_access write;
 	watch__explain_hit(&snapshot, &write);
+	write.what.goroutine = find_goroutine(&snapshot);
 	return send_access(ctx, &snapshot, OWN_WATCH_HIT, &write, NULL);
 }

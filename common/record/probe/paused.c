@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "common/record/probe/line_probe.h"
+#include "common/record/probe/lookout.h"
 #include "common/record/target/procfs.h"
 #include "common/record/target/remote.h"
 #include "common/record/target/shared_pages.h"
@@ -37,6 +38,7 @@ struct paused {
 	struct line_probe probe;
 	struct known_place places[NR_PLACES];
 	struct known_thread threads[NR_THREADS];
+	struct lookout lookout;
 
 	/* Of the tick at hand. */
 	const struct sample *tick;
@@ -59,8 +61,10 @@ struct paused *paused__new(struct scene *scene, bool probes)
 
 void paused__free(struct paused *paused)
 {
-	if (paused)
-		decoder__free(paused->decoder);
+	if (!paused)
+		return;
+	decoder__free(paused->decoder);
+	lookout__exit(&paused->lookout);
 	free(paused);
 }
 
@@ -187,14 +191,13 @@ static bool probe_shared_page(struct paused *paused, uint64_t vaddr, struct prob
 }
 
 static bool probe_line(struct paused *paused, const struct inferred_access *charged,
-		       struct probe_payload *probe)
+		       long nr_switches, struct probe_payload *probe)
 {
 	uint64_t vaddr = charged->vaddr;
 	struct probed_access access = { paused->task.tid, charged->what.size, vaddr,
 					paused->tick->time_ns };
 	if (shared_pages__include(paused->task, vaddr))
 		return probe_shared_page(paused, vaddr, probe);
-	long nr_switches = count_switches();
 	if (!line_probe__run(&paused->probe, access, probe))
 		return false;
 	if (!probe_payload__moved(probe))
@@ -203,6 +206,21 @@ static bool probe_line(struct paused *paused, const struct inferred_access *char
 		       &(struct memory_reader){ read_memory, paused, true },
 		       line_probe__line_of(&paused->probe, vaddr), vaddr, probe);
 	return stayed_paused(paused, nr_switches);
+}
+
+/* No collection can begin while a thread is paused in the program's own code. */
+static void read_runtime(struct paused *paused, long nr_switches, struct tick_result *result)
+{
+	struct finder *finder = lookout__find(&paused->lookout, paused->scene, paused->task.pid);
+	result->sighting = (struct sighting){ 0 };
+	if (!finder)
+		return;
+	struct moment moment = { .sample = paused->tick, .regs = &paused->regs };
+	bool with_evidence = !result->probed || probe_payload__moved(&result->probe);
+	if (!lookout__sight(finder, &moment, &result->inference, with_evidence,
+			    &result->sighting) &&
+	    !stayed_paused(paused, nr_switches))
+		result->sighting.nr_objects = 0;
 }
 
 enum examination paused__examine(struct paused *paused, const struct sample *tick,
@@ -228,7 +246,10 @@ enum examination paused__examine(struct paused *paused, const struct sample *tic
 	infer__accesses(paused->decoder, &paused->function, &paused->regs,
 			&(struct memory_reader){ read_memory, paused, true }, &result->inference);
 	const struct inferred_access *charged = inference__charged(&result->inference);
-	result->probed = charged && paused->probes && probe_line(paused, charged, &result->probe);
+	long nr_switches = count_switches();
+	result->probed = charged && paused->probes &&
+			 probe_line(paused, charged, nr_switches, &result->probe);
+	read_runtime(paused, nr_switches, result);
 	/* The writer may know the thread pointer, or the function's start. */
 	bool incomplete = !paused->regs.thread_pointer || !paused->function.permanent;
 	return !charged && incomplete ? EXAMINATION_FAILED : EXAMINED;

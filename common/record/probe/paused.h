@@ -13,6 +13,7 @@ struct tick_result {
 	bool probed;
 	struct probe_payload probe; /* of the charged access */
 	struct inference inference;
+	struct sighting sighting;
 };
 
 enum examination {
@@ -24,7 +25,7 @@ enum examination {
 
 struct paused;
 
-/* Borrows `scene`. Its caches are its own, and stay under 600 KiB. */
+/* Borrows `scene`. Its caches are its own, and stay under 700 KiB. */
 struct paused *paused__new(struct scene *scene, bool probes);
 void paused__free(struct paused *paused);
 

@@ -14,6 +14,9 @@ struct task {
 	uint64_t next_lookup_ns; /* before which /proc is not asked again for its stack pointer */
 	uint64_t stack_pointer;	 /* as last seen, or 0 */
 	uint64_t thread_pointer;
+	uint64_t name_hash; /* of the name that its runtime gives it, once that is written */
+	uint64_t name_checked_ns;
+	uint64_t name_wait_ns; /* from then until the next check */
 	bool sought_thread_pointer;
 	bool wants_frames; /* its next tick is to be unwound in full */
 };

@@ -1,0 +1,138 @@
+#include "common/record/runtimes/finder.h"
+
+#include "common/base/hashmap.h"
+
+enum {
+	MAX_READS = 24,
+	RECENT_BITS = 7,
+	FRESH_BITS = 6,
+	WORD_BYTES = 8,
+};
+
+struct fresh_object {
+	struct heap_object object;
+	uint64_t time_ns; /* of the sample that first led to it */
+};
+
+struct finder {
+	struct runtime *runtime;
+	bool may_wait;
+	bool has_epoch;
+	uint64_t epoch; /* for which the rest holds */
+	void *scratch;
+	struct heap_object recent[1 << RECENT_BITS]; /* by the word that was accessed */
+	struct fresh_object fresh[1 << FRESH_BITS];  /* by their start */
+};
+
+struct finder *finder__new(struct runtime *runtime, bool may_wait)
+{
+	struct finder *finder = xcalloc(1, sizeof(*finder));
+	finder->runtime = runtime__hold(runtime);
+	finder->may_wait = may_wait;
+	finder->scratch = xcalloc(1, runtime->ops->scratch_size);
+	return finder;
+}
+
+void finder__free(struct finder *finder)
+{
+	if (!finder)
+		return;
+	runtime__release(finder->runtime);
+	free(finder->scratch);
+	free(finder);
+}
+
+const struct runtime *finder__runtime(const struct finder *finder)
+{
+	return finder->runtime;
+}
+
+const struct heap_object *sighting__find(const struct sighting *sighting, uint64_t vaddr)
+{
+	for (size_t i = 0; i < sighting->nr_objects; i++)
+		if (heap_object__holds(&sighting->objects[i], vaddr))
+			return &sighting->objects[i];
+	return NULL;
+}
+
+/* Returns whether the epoch is still the same. */
+static bool observe(struct finder *finder)
+{
+	uint64_t epoch = 0;
+	bool has_epoch = runtime__observe(finder->runtime, finder->may_wait, &epoch);
+	if (has_epoch && finder->has_epoch && epoch == finder->epoch)
+		return true;
+	if (finder->has_epoch) {
+		memset(finder->recent, 0, sizeof(finder->recent));
+		memset(finder->fresh, 0, sizeof(finder->fresh));
+		memset(finder->scratch, 0, finder->runtime->ops->scratch_size);
+	}
+	finder->has_epoch = has_epoch;
+	finder->epoch = epoch;
+	return false;
+}
+
+/* A header takes a few instructions to write, so one that two samples agree on is whole. */
+static bool confirm(struct finder *finder, const struct heap_object *object, uint64_t time_ns)
+{
+	struct fresh_object *seen = &finder->fresh[hash__bits(object->vaddr, FRESH_BITS)];
+	if (heap_object__equals(&seen->object, object))
+		return seen->time_ns != time_ns;
+	*seen = (struct fresh_object){ *object, time_ns };
+	return false;
+}
+
+static bool find(struct finder *finder, struct peeker *peeker, const struct moment *moment,
+		 uint64_t vaddr, struct heap_object *object)
+{
+	const struct runtime *runtime = finder->runtime;
+	struct heap_object *recent = &finder->recent[hash__bits(vaddr / WORD_BYTES, RECENT_BITS)];
+	if (heap_object__holds(recent, vaddr)) {
+		*object = *recent;
+		return true;
+	}
+	peeker__init(peeker, peeker->memory, peeker->reads_left);
+	if (!runtime->ops->find_object(runtime->vm, finder->scratch, peeker, moment, vaddr, object))
+		return false;
+	if (object->is_fresh && !confirm(finder, object, moment->sample->time_ns))
+		return false;
+	if (!object->is_vacant)
+		*recent = *object;
+	return true;
+}
+
+bool finder__look(struct finder *finder, const struct moment *moment, const uint64_t *vaddrs,
+		  size_t nr_vaddrs, struct sighting *sighting)
+{
+	const struct runtime *runtime = finder->runtime;
+	bool is_familiar = observe(finder);
+	sighting->runtime_id = runtime->id;
+	sighting->epoch = finder->epoch;
+	sighting->nr_objects = 0;
+	if (!finder->has_epoch)
+		return false;
+
+	struct peeker peeker;
+	peeker__init(&peeker, &runtime->memory, MAX_READS);
+	for (size_t i = 0; i < nr_vaddrs && sighting->nr_objects < SIGHTING_MAX_OBJECTS; i++) {
+		struct heap_object *next = &sighting->objects[sighting->nr_objects];
+		if (runtime->ops->may_hold(runtime->vm, vaddrs[i]) &&
+		    !sighting__find(sighting, vaddrs[i]) &&
+		    find(finder, &peeker, moment, vaddrs[i], next))
+			sighting->nr_objects++;
+	}
+	/* A collection may have begun under the reads. */
+	if (peeker.reads_left < MAX_READS && !observe(finder))
+		sighting->nr_objects = 0;
+	return is_familiar;
+}
+
+struct goroutine finder__goroutine(const struct finder *finder, const struct regs *regs)
+{
+	const struct runtime *runtime = finder->runtime;
+	if (!runtime->ops->find_goroutine)
+		return (struct goroutine){ 0 };
+	struct peeker peeker;
+	peeker__init(&peeker, &runtime->memory, MAX_READS);
+	return runtime->ops->find_goroutine(runtime->vm, &peeker, regs);
+}

@@ -1,0 +1,105 @@
+/*
+ * A code heap is cut into segments, and has a map with a byte for each: 0 for the first segment of
+ * a block, 0xff for one that is unused, and otherwise a number of segments to go back.
+ */
+#include "common/record/runtimes/hotspot/blobs.h"
+
+#include "common/base/clock.h"
+#include "common/base/hashmap.h"
+#include "common/base/text.h"
+
+enum {
+	UNUSED_SEGMENT = 0xff,
+	MAX_HOPS = 256,
+	/* Code addresses this close together share a slot of the cache. */
+	SLOT_BYTES = 64,
+	MAX_FRAME_WORDS = 1 << 16,
+};
+
+static uint64_t find_start(const struct vm *vm, const struct code_heap *heap, struct peeker *peeker,
+			   uint64_t vaddr)
+{
+	uint64_t segment = (vaddr - heap->range.start) >> heap->segment_shift;
+	for (int i = 0; i < MAX_HOPS; i++) {
+		uint8_t hop = peeker__u8(peeker, heap->segment_map + segment);
+		if (hop == UNUSED_SEGMENT || hop > segment)
+			break;
+		segment -= hop;
+		if (hop)
+			continue;
+		uint64_t block = heap->range.start + (segment << heap->segment_shift);
+		bool is_used = peeker__u8(peeker, block + vm->at.code_cache.block_is_used);
+		return is_used ? block + vm->at.code_cache.block_size : 0;
+	}
+	return 0;
+}
+
+static void read_code_range(const struct vm_structs *at, struct peeker *peeker, struct blob *blob)
+{
+	uint64_t vaddr = blob->vaddr;
+	uint64_t start, end;
+	int32_t prologue_size;
+	if (at->blob.code_begin != VM_ABSENT) {
+		start = peeker__u64(peeker, vaddr + at->blob.code_begin);
+		end = peeker__u64(peeker, vaddr + at->blob.code_end);
+		prologue_size = (int32_t)peeker__u32(peeker, vaddr + at->blob.frame_complete);
+	} else {
+		start = vaddr + peeker__u32(peeker, vaddr + at->blob.code_offset);
+		end = vaddr + peeker__u32(peeker, vaddr + at->blob.data_offset);
+		prologue_size = (int16_t)peeker__u16(peeker, vaddr + at->blob.frame_complete);
+	}
+	blob->code = (struct vm_range){ start, start > vaddr && end > start ? end - start : 0 };
+	blob->frame_complete = prologue_size < 0 ? end : start + prologue_size;
+}
+
+/* A stub has no compile ID, but the word in that place changes no more than its code does. */
+static uint64_t read_identity(const struct vm_structs *at, struct peeker *peeker, uint64_t vaddr)
+{
+	peeker__prefetch(peeker, vaddr, at->nmethod.size);
+	uint64_t name = peeker__u64(peeker, vaddr + at->blob.name);
+	uint64_t compile_id = peeker__u32(peeker, vaddr + at->nmethod.compile_id);
+	return hash__pair(hash__pair(vaddr, name), compile_id) | 1;
+}
+
+static bool read_blob(const struct vm_structs *at, struct peeker *peeker, uint64_t vaddr,
+		      struct blob *blob)
+{
+	*blob = (struct blob){ .vaddr = vaddr, .read_ns = clock__now_ns() };
+	blob->identity = read_identity(at, peeker, vaddr);
+	read_code_range(at, peeker, blob);
+	uint64_t frame_words = peeker__u32(peeker, vaddr + at->blob.frame_words);
+	blob->frame_size = frame_words <= MAX_FRAME_WORDS ? frame_words * VM_WORD : 0;
+	peeker__string(peeker, peeker__u64(peeker, vaddr + at->blob.name), blob->name,
+		       sizeof(blob->name));
+	if (text__equals(blob->name, "nmethod") || text__equals(blob->name, "native nmethod"))
+		blob->method = peeker__u64(peeker, vaddr + at->nmethod.method);
+	return !peeker->failed;
+}
+
+static bool is_current(const struct vm *vm, struct peeker *peeker, struct blob *blob,
+		       uint64_t time_ns)
+{
+	if (blob->read_ns >= time_ns || peeker->failed)
+		return !peeker->failed;
+	blob->read_ns = clock__now_ns();
+	uint64_t identity = read_identity(&vm->at, peeker, blob->vaddr);
+	bool has_gone = peeker->failed;
+	peeker->failed = false;
+	return has_gone || identity == blob->identity;
+}
+
+const struct blob *blob_cache__find(struct blob_cache *cache, const struct vm *vm,
+				    struct peeker *peeker, uint64_t vaddr, uint64_t time_ns)
+{
+	const struct code_heap *heap = vm__find_code_heap(vm, vaddr);
+	if (!heap)
+		return NULL;
+	struct blob *blob = &cache->slots[hash__bits(vaddr / SLOT_BYTES, BLOB_CACHE_BITS)];
+	if (vm_range__holds(&blob->code, vaddr) && is_current(vm, peeker, blob, time_ns))
+		return blob;
+	uint64_t start = find_start(vm, heap, peeker, vaddr);
+	if (start && read_blob(&vm->at, peeker, start, blob) && vm_range__holds(&blob->code, vaddr))
+		return blob;
+	*blob = (struct blob){ 0 };
+	return NULL;
+}

@@ -1,0 +1,142 @@
+#include "common/record/runtimes/hotspot/hotspot.h"
+
+#include "common/base/text.h"
+#include "common/record/runtimes/hotspot/frames.h"
+#include "common/record/runtimes/hotspot/heap.h"
+#include "common/record/runtimes/hotspot/layouts.h"
+#include "common/record/runtimes/hotspot/scopes.h"
+#include "common/record/runtimes/hotspot/threads.h"
+
+struct hotspot {
+	struct vm vm;
+	/* The rest is the writer's. */
+	struct decoder *decoder;
+	struct unwinder unwinder;
+	struct methods methods;
+	struct java_threads threads;
+};
+
+static bool may_be_in(const struct process *process UNUSED, const struct map *map)
+{
+	return text__equals(dso__name(map->dso), "libjvm.so");
+}
+
+static void *load(struct dso *dso)
+{
+	AUTO_FREE struct vm_symbols *symbols = xmalloc(sizeof(*symbols));
+	return vm_symbols__load(symbols, dso) ? TAKE(symbols) : NULL;
+}
+
+static void *open_vm(const struct runtime_image *image, struct peeker *peeker)
+{
+	struct vm vm;
+	if (!vm__init(&vm, peeker, image->binary, image->bias, image->arch))
+		return NULL;
+	struct hotspot *hotspot = xcalloc(1, sizeof(*hotspot));
+	hotspot->vm = vm;
+	hotspot->decoder = image->decoder;
+	return hotspot;
+}
+
+static void close_vm(void *self)
+{
+	struct hotspot *hotspot = self;
+	methods__exit(&hotspot->methods);
+	java_threads__exit(&hotspot->threads);
+	free(hotspot);
+}
+
+static bool may_hold(const void *self, uint64_t vaddr)
+{
+	const struct hotspot *hotspot = self;
+	return vm_range__holds(&hotspot->vm.heap, vaddr);
+}
+
+static bool read_epoch(const void *self, struct peeker *peeker, uint64_t *epoch)
+{
+	const struct hotspot *hotspot = self;
+	return vm__read_epoch(&hotspot->vm, peeker, epoch);
+}
+
+static bool find_object(const void *self, void *scratch, struct peeker *peeker,
+			const struct moment *moment, uint64_t vaddr, struct heap_object *object)
+{
+	const struct hotspot *hotspot = self;
+	return java_heap__find_object(&hotspot->vm, scratch, peeker, moment, vaddr, object);
+}
+
+static bool describe_type(void *self, struct peeker *peeker, const struct heap_object *object,
+			  struct arena *arena, struct layout_payload *layout)
+{
+	const struct hotspot *hotspot = self;
+	bool statics = object->type & TYPE_IS_MIRROR;
+	struct klass klass;
+	return klass__read(&klass, &hotspot->vm, peeker, object->type - statics) &&
+	       klass.tag == object->type_tag &&
+	       klass__describe(&klass, &hotspot->vm, peeker, statics, arena, layout);
+}
+
+static uint64_t identify_code(void *self, struct peeker *peeker, uint64_t vaddr, uint64_t time_ns)
+{
+	struct hotspot *hotspot = self;
+	const struct bytecode *bytecode = unwinder__find_bytecode(&hotspot->unwinder, vaddr);
+	if (bytecode)
+		return bytecode->owner | 1;
+	const struct blob *blob =
+		blob_cache__find(&hotspot->unwinder.blobs, &hotspot->vm, peeker, vaddr, time_ns);
+	return blob ? blob->identity : 0;
+}
+
+static void describe_code(void *self, struct peeker *peeker, uint64_t vaddr, bool in_call,
+			  struct jit_payload *code)
+{
+	struct hotspot *hotspot = self;
+	const struct vm *vm = &hotspot->vm;
+	methods__trim(&hotspot->methods);
+	const struct bytecode *bytecode = unwinder__find_bytecode(&hotspot->unwinder, vaddr);
+	if (bytecode) {
+		code->nr_frames = methods__describe(&hotspot->methods, vm, peeker, bytecode->method,
+						    bytecode->owner, bytecode->bci, code->frames);
+		return;
+	}
+	const struct blob *blob = blob_cache__find(&hotspot->unwinder.blobs, vm, peeker, vaddr, 0);
+	if (blob && blob->method) {
+		struct scope_reader reader = { vm, peeker, hotspot->decoder, &hotspot->methods };
+		scope_reader__describe(&reader, blob, vaddr, in_call, code);
+	} else if (blob) {
+		code->frames[code->nr_frames++] =
+			(struct jit_frame){ .function = blob->name, .file = "", .library = true };
+	}
+}
+
+static size_t unwind(void *self, struct peeker *peeker, const struct moment *moment,
+		     struct stack_frame *frames, size_t nr_frames, size_t max_frames)
+{
+	struct hotspot *hotspot = self;
+	struct unwinding unwinding = { &hotspot->vm, peeker, hotspot->decoder, moment };
+	return unwinder__unwind(&hotspot->unwinder, &unwinding, frames, nr_frames, max_frames);
+}
+
+static bool name_thread(void *self, struct peeker *peeker, int32_t tid, char name[RUNTIME_MAX_NAME])
+{
+	struct hotspot *hotspot = self;
+	return java_threads__find_name(&hotspot->threads, &hotspot->vm, peeker, tid, name);
+}
+
+const struct runtime_ops hotspot_ops = {
+	.allocator = ALLOCATOR_JVM,
+	.moves_objects = true,
+	.scratch_size = sizeof(struct klass_cache),
+	.may_be_in = may_be_in,
+	.load = load,
+	.open = open_vm,
+	.close = close_vm,
+	.may_hold = may_hold,
+	.read_epoch = read_epoch,
+	.find_object = find_object,
+	.describe_type = describe_type,
+	.identify_code = identify_code,
+	.describe_code = describe_code,
+	.unwind = unwind,
+	.name_thread = name_thread,
+};
