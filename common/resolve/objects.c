@@ -9,6 +9,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/hashmap.h"
+#include "common/base/text.h"
 #include "common/resolve/dwarf/debuginfo.h"
 #include "common/resolve/runtime_names.h"
 
@@ -370,6 +371,17 @@ static void set_block(const struct object_index *index, const struct extent *ext
 		object->layout ? (uintptr_t)object->layout->name : extent->vaddr, extent->size);
 }
 
+/* The JVM maps its whole heap in one place, which tells no two objects apart. */
+static bool is_jvm_arena(const struct object_index *index, const struct process *process,
+			 const struct block_payload *block)
+{
+	if (block->call != ALLOCATOR_MMAP || !block->nr_frames)
+		return false;
+	struct place caller =
+		machine__find_place(index->machine, process, block->frames[0], block->allocated_ns);
+	return caller.dso && text__equals(dso__name(caller.dso), "libjvm.so");
+}
+
 static void set_stack(struct object_index *index, const struct extent *stack, uint64_t vaddr,
 		      uint64_t time_ns, struct data_object *object)
 {
@@ -484,7 +496,7 @@ struct data_object object_index__find(struct object_index *index, const struct p
 		set_thread_local(locals, vaddr, &object);
 	else if (stack && (!block || block->born_ns < stack->born_ns))
 		set_stack(index, stack, vaddr, time_ns, &object);
-	else if (block)
+	else if (block && !is_jvm_arena(index, process, block->block))
 		set_block(index, block, &object);
 	else if (!set_symbol(vaddr, &object) &&
 		 !set_unwound_stack(index, process, vaddr, time_ns, &object) && map)

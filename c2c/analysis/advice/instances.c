@@ -214,6 +214,15 @@ static void note_growth(struct advisor *advisor, const struct subjects *subjects
 	advisor__set_growth(advisor, before, after, count);
 }
 
+/* Gaps on both sides of all the other variables leave the last one alone too. */
+static size_t count_to_separate(const struct subjects *subjects)
+{
+	bool gets_gaps = subject__editor(subjects->items[0])->cannot_align;
+	for (size_t i = 0; i < subjects->len; i++)
+		gets_gaps &= is_variable(subjects->items[i]);
+	return subjects->len - (gets_gaps && subjects->len > 1);
+}
+
 void advise__instances(struct advisor *advisor, const struct clashes *clashes)
 {
 	struct subjects subjects = { 0 };
@@ -225,7 +234,7 @@ void advise__instances(struct advisor *advisor, const struct clashes *clashes)
 		return;
 	explain(advisor, &subjects);
 	struct change change = advisor__start_change(advisor, subjects.items[0]);
-	for (size_t i = 0; i < subjects.len; i++) {
+	for (size_t i = 0; i < count_to_separate(&subjects); i++) {
 		change.subject = subjects.items[i];
 		separate(advisor, &change);
 		if (is_between_blocks(clashes))

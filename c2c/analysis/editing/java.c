@@ -23,9 +23,9 @@ const struct editor java_editor = {
 			"Mark the class " CONTENDED ". " CONTENDED_FLAGS " Or create a subclass that adds "
 			SPACING_MARK " bytes of fields of type long.",
 		[REMEDY_PART_LIBRARY_OBJECTS] =
-			"Create a subclass that adds " SPACING_MARK " bytes of fields of type long, or make an "
-			"array that much longer. For a counter, use a LongAdder.",
-		[REMEDY_SPREAD_ELEMENTS] =
+			"An array can leave " SPACING_MARK " bytes unused at each end. A class can have a subclass that adds "
+			SPACING_MARK " bytes of fields of type long. For a counter, use a LongAdder.",
+[REMEDY_SPREAD_ELEMENTS] =
 			"Use only every " STRIDE_MARK "th slot of a longer array, and leave the first "
 			STRIDE_MARK " unused, since every access reads the length before them. If the slots are only summed, use one LongAdder instead.",
 		[REMEDY_SHARD_COUNTER] = "java.util.concurrent.atomic.LongAdder does just that.",

@@ -8,15 +8,33 @@ enum {
 	MAX_HINT_SITES = 8
 };
 
+/*
+ * What fills the block, if the hint can: itself, or an array of it. Go rounds a size up to its
+ * class, by less than 16 bytes or an eighth, and so its blocks are too loose a fit for arrays.
+ */
+static const struct type *fill_block(const struct placer *placer, const struct type *hint)
+{
+	uint64_t size = placer->size;
+	if (data_object__is_collected(&placer->region->found))
+		return hint->kind == TYPE_STRUCT &&
+				       size - hint->size < MAX(size <= 32 ? 8 : 16, size / 8)
+			       ? hint
+			       : NULL;
+	if (size % hint->size)
+		return NULL;
+	return hint->size == size ? hint
+				  : types__array_of(placer->namer->types, hint, size / hint->size);
+}
+
 /* The region's type if the hint is right, or NULL if it cannot be. */
 static const struct type *try_hint(const struct placer *placer, const struct type *hint)
 {
 	uint64_t largest = placer->anchors.len ? placer->anchors.items[0].type->size : 0;
-	if (!hint->size || type__is_byte(hint) || hint->size < largest || placer->size % hint->size)
+	const struct type *type = hint->size && !type__is_byte(hint) && hint->size >= largest
+					  ? fill_block(placer, hint)
+					  : NULL;
+	if (!type)
 		return NULL;
-	const struct type *type = hint;
-	if (hint->size < placer->size)
-		type = types__array_of(placer->namer->types, hint, placer->size / hint->size);
 	vec__for_each(anchor, &placer->anchors) {
 		if (type__equals(anchor->type, hint) && !type__is_simple(hint))
 			return NULL;
@@ -62,8 +80,7 @@ static bool is_settled(const struct placer *placer)
 
 const struct type *placer__type_by_hint(const struct placer *placer)
 {
-	/* The size of a collected block is rounded, and so proves nothing. */
-	if (!placer->region->allocation || is_settled(placer))
+	if (!placer->region->found.block || is_settled(placer))
 		return NULL;
 	struct pointees hints = { 0 };
 	gather_hints(placer, &hints);

@@ -274,7 +274,7 @@ static bool stacks_agree(const struct block_payload *a, const struct block_paylo
 static union hash_value *findnew_entry(struct hashmap *known, const struct region *outlined)
 {
 	const struct data_object *found = &outlined->found;
-	if (data_object__is_heap_block(found)) {
+	if (data_object__is_heap_block(found) && !data_object__is_collected(found)) {
 		union hash_value *entry = hashmap__findnew(known, 0, key_of(outlined));
 		const struct region *first = entry->pointer;
 		if (!first || stacks_agree(first->found.block, found->block))
