@@ -29,6 +29,7 @@ static struct error *lane__init(struct lane *lane, const struct analysis *analys
 	const struct evlist *evlist = reader__evlist(analysis->reader);
 	struct machine_options options = analysis->options->machine;
 	options.recording = analysis->path;
+	options.reader = analysis->reader;
 	options.skip_symbols = pass == PASS_COUNT;
 	lane->machine = machine__new(&evlist->env, &options);
 	lane->session = session__new(evlist, lane->machine, collector__handlers, &lane->collector);

@@ -99,6 +99,11 @@ const struct env *machine__env(const struct machine *machine)
 	return machine->store.dsos->env;
 }
 
+struct dsos *machine__dsos(const struct machine *machine)
+{
+	return machine->store.dsos;
+}
+
 bool machine__is_source_newer(const struct machine *machine, const char *path)
 {
 	const char *recording = machine->options.recording;

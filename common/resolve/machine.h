@@ -8,6 +8,7 @@
 #include "common/resolve/binary/dso.h"
 
 struct machine;
+struct reader;
 
 /* One address space. An exec starts a new one. */
 struct process {
@@ -79,6 +80,7 @@ struct machine_options {
 	bool live; /* the processes are running, so their files can be reached through /proc */
 	/* The file being read. A binary without a build ID is refused if it is newer than this. */
 	const char *recording;
+	const struct reader *reader; /* of that file, for the names that it carries; or NULL */
 	/*
 	 * Bounds the memory of a long recording: no past lookups, a map is freed once it is
 	 * covered, and a thread and its process some time after their exit. Keep no pointer to
