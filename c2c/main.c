@@ -24,6 +24,8 @@ static const struct command {
 	{ "diff", cmd_diff, "Compare the findings of two recordings" },
 	{ "mem", cmd_mem, "Profile loads and stores by memory level, symbol and object" },
 	{ "script", cmd_script, "Print every sample of a recording" },
+	{ "archive", cmd_archive,
+	  "Pack a recording with its binaries, to read on another machine" },
 	{ "cache", cmd_cache, "List or prune the binaries that are kept in ~/.debug" },
 	{ "doctor", cmd_doctor, "Show what this machine can sample, and what blocks the rest" },
 };
@@ -34,7 +36,7 @@ static void print_usage(FILE *out)
 	      "Finds the cachelines that a program's threads fight over.\n\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-8s%s\n", commands[i].name, commands[i].summary);
+		fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
 	fputs("\nStart with `c2c record ./app`, then `c2c report`.\n"
 	      "`c2c COMMAND --help` lists a command's options.\n",
 	      out);

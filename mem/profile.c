@@ -131,7 +131,9 @@ struct error *profile__init(struct profile *profile, const struct input_options 
 			"%s has no samples of loads or stores; record with `c2c mem record`",
 			input->path);
 	profile->env = &evlist->env;
-	profile->machine = machine__new(profile->env, &input->machine);
+	struct machine_options lookup = input->machine;
+	lookup.reader = profile->reader;
+	profile->machine = machine__new(profile->env, &lookup);
 	profile->objects = object_index__new(profile->machine);
 	return NULL;
 }

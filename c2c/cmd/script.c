@@ -88,6 +88,7 @@ static struct error *run(struct script *script)
 	if (err)
 		return err;
 	const struct evlist *evlist = reader__evlist(reader);
+	script->input.machine.reader = reader;
 	AUTO(machine) *machine = machine__new(&evlist->env, &script->input.machine);
 	script->machine = machine;
 	AUTO(session) *session = session__new(evlist, machine, handlers, script);

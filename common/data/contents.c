@@ -15,6 +15,7 @@ void contents__exit(struct contents *contents)
 	vec__exit(&contents->build_ids);
 	hashmap__exit(&contents->known_build_ids);
 	strpool__exit(&contents->paths);
+	process_notes__exit(&contents->processes);
 	deferred_chains__exit(&contents->deferred);
 	moved__exit(&contents->moved);
 	spe_trace__free(contents->spe);

@@ -5,6 +5,7 @@
 #include "common/data/deferred.h"
 #include "common/data/inflated.h"
 #include "common/data/moved.h"
+#include "common/data/process_notes.h"
 #include "common/data/reader.h"
 #include "common/data/spe/trace.h"
 #include "common/data/timeline.h"
@@ -31,6 +32,7 @@ struct contents {
 	VEC(struct build_id_record) build_ids;
 	struct hashmap known_build_ids;
 	struct strpool paths;
+	struct process_notes processes;
 	struct deferred_chains deferred;
 	struct moved moved;
 	bool has_access[EVLIST_MAX_EVENTS]; /* by event: a load or store with an address */

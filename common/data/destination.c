@@ -65,6 +65,14 @@ static bool names_open_file(const char *path)
 	       text__starts_with(path, "/proc/");
 }
 
+bool destination__names_file(const char *path)
+{
+	struct stat status;
+	if (text__equals(path, "-"))
+		return false;
+	return stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !names_open_file(path));
+}
+
 struct error *destination__init(struct destination *dest, const char *path)
 {
 	*dest = (struct destination){ .fd = -1 };
@@ -73,8 +81,7 @@ struct error *destination__init(struct destination *dest, const char *path)
 	bool exists = stat(path, &status) == 0;
 	if (exists && S_ISDIR(status.st_mode))
 		return error__new("%s is a directory; choose another file with -o", path);
-	if (text__equals(path, "-") ||
-	    (exists && (!S_ISREG(status.st_mode) || names_open_file(path))))
+	if (!destination__names_file(path))
 		return open_stream(dest, path);
 	return error__advise(create_file(dest, path, exists ? status.st_size : 0),
 			     "choose another file with -o");

@@ -13,6 +13,9 @@ struct destination {
 	bool is_stream; /* standard output, a FIFO or a device */
 };
 
+/* Whether writing to `path` would make or replace a regular file. */
+bool destination__names_file(const char *path);
+
 /* "-" is standard output. Call destination__exit() even after a failure. */
 MUST_CHECK struct error *destination__init(struct destination *dest, const char *path);
 void destination__exit(struct destination *dest);

@@ -1,9 +1,12 @@
 #include "common/data/input.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <zstd.h>
 
 #include "common/base/file.h"
 #include "common/base/text.h"
@@ -14,10 +17,17 @@ enum {
 	SPOOL_CHUNK = 64 * 1024,
 };
 
-static struct error *check_magic(const struct input_file *file)
+bool input_file__is_compressed(const struct input_file *file)
+{
+	uint32_t magic = 0;
+	return pread(file->fd, &magic, sizeof(magic), file->start) == sizeof(magic) &&
+	       le32toh(magic) == ZSTD_MAGICNUMBER;
+}
+
+struct error *input_file__check_recording(const struct input_file *file)
 {
 	char magic[MAGIC_SIZE + 1] = "";
-	if (pread(file->fd, magic, MAGIC_SIZE, 0) < 0)
+	if (pread(file->fd, magic, MIN(file->size, MAGIC_SIZE), file->start) < 0)
 		return error__system(errno, "cannot read");
 	if (text__equals(magic, "PERFILE2") || text__equals(magic, "2ELIFREP") ||
 	    text__equals(magic, "PERFFILE"))
@@ -25,6 +35,11 @@ static struct error *check_magic(const struct input_file *file)
 	if (!file->size)
 		return error__new("the file is empty; make a recording with `c2c record ./app`");
 	return error__new("not a perf.data file; make one with `c2c record ./app`");
+}
+
+static struct error *check_magic(const struct input_file *file)
+{
+	return input_file__is_compressed(file) ? NULL : input_file__check_recording(file);
 }
 
 /* Stops early at a stream that is no recording, since it may never end. */
@@ -140,6 +155,19 @@ void input__exit(struct input *input)
 	vec__exit(&input->files);
 }
 
+struct error *input_file__copy(const struct input_file *file, struct section section, int fd)
+{
+	off_t offset = file->start + section.offset;
+	for (uint64_t left = section.size; left;) {
+		ssize_t sent =
+			TEMP_FAILURE_RETRY(sendfile(fd, file->fd, &offset, MIN(left, INT32_MAX)));
+		if (sent <= 0)
+			return error__system(sent ? errno : ENODATA, "cannot write");
+		left -= sent;
+	}
+	return NULL;
+}
+
 bool input_file__holds(const struct input_file *file, struct section section)
 {
 	return section.offset <= file->size && section.size <= file->size - section.offset;
@@ -155,8 +183,8 @@ struct error *input_file__read(const struct input_file *file, struct section sec
 	uint8_t *to = buffer__extend(out, section.size);
 	for (uint64_t done = 0; done < section.size;) {
 		uint64_t offset = section.offset + done;
-		ssize_t got =
-			TEMP_FAILURE_RETRY(pread(file->fd, to + done, section.size - done, offset));
+		ssize_t got = TEMP_FAILURE_RETRY(
+			pread(file->fd, to + done, section.size - done, file->start + offset));
 		if (got <= 0) {
 			out->len -= section.size;
 			return error__system(got ? errno : ENODATA,

@@ -3,12 +3,15 @@
 #include <pthread.h>
 
 #include "common/base/log.h"
+#include "common/data/archive/archive.h"
 #include "common/data/contents.h"
 #include "common/data/pass.h"
 
 struct reader {
 	struct contents contents;
+	struct archive *archive;
 	uint64_t offset;
+	bool forced;
 	bool warned;
 };
 
@@ -20,9 +23,12 @@ static const char *name_of(const struct reader *reader)
 static struct error *read_contents(struct reader *reader)
 {
 	struct contents *contents = &reader->contents;
+	struct error *err = archive__unwrap(&contents->input, &reader->archive);
+	if (err)
+		return err;
 	contents->evlist = evlist__new();
 	contents->spe = spe_trace__new();
-	struct error *err = contents__read_header(contents);
+	err = contents__read_header(contents);
 	if (!err) {
 		contents->codec = codec__new(contents->evlist, contents->swap);
 		err = contents__survey(contents);
@@ -33,6 +39,7 @@ static struct error *read_contents(struct reader *reader)
 struct error *reader__open(const char *path, bool force, struct reader **result)
 {
 	AUTO(reader) *reader = xcalloc(1, sizeof(*reader));
+	reader->forced = force;
 	struct error *err =
 		input__init(&reader->contents.input, path, force) ?: read_contents(reader);
 	if (!err)
@@ -55,12 +62,41 @@ void reader__free(struct reader *reader)
 	if (!reader)
 		return;
 	contents__exit(&reader->contents);
+	archive__free(reader->archive);
 	free(reader);
 }
 
 struct evlist *reader__evlist(const struct reader *reader)
 {
 	return reader->contents.evlist;
+}
+
+const struct input *reader__input(const struct reader *reader)
+{
+	return &reader->contents.input;
+}
+
+const struct archive *reader__archive(const struct reader *reader)
+{
+	return reader->archive;
+}
+
+bool reader__is_forced(const struct reader *reader)
+{
+	return reader->forced;
+}
+
+const struct process_note *reader__process(const struct reader *reader, int32_t pid)
+{
+	return process_notes__find(&reader->contents.processes, pid);
+}
+
+uint64_t reader__end_ns(const struct reader *reader)
+{
+	uint64_t end_ns = 0;
+	vec__for_each(source, &reader->contents.sources)
+		end_ns = MAX(end_ns, source->timeline.latest_ns);
+	return end_ns;
 }
 
 static struct error *settle(struct reader *reader, struct pass_job *job, struct error *err)

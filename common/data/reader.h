@@ -1,4 +1,7 @@
-/* Reads any perf.data: a file, a pipe or a directory, compressed or not, in either byte order. */
+/*
+ * Reads any perf.data: a file, a pipe or a directory, compressed or not, in either byte order, and
+ * by itself or in an archive.
+ */
 #pragma once
 
 #include "common/event/evlist.h"
@@ -6,6 +9,9 @@
 
 #define UNFINISHED_MESSAGE "the recorder was stopped before it finished the file"
 
+struct archive;
+struct input;
+struct process_note;
 struct reader;
 
 enum read_order {
@@ -37,6 +43,19 @@ void reader__free(struct reader *reader);
 DEFINE_AUTO(reader)
 
 struct evlist *reader__evlist(const struct reader *reader);
+const struct input *reader__input(const struct reader *reader);
+
+/* The archive that the recording came in, or NULL. */
+const struct archive *reader__archive(const struct reader *reader);
+
+/* Whether the user has vouched for other people's files. */
+bool reader__is_forced(const struct reader *reader);
+
+/* Never NULL. */
+const struct process_note *reader__process(const struct reader *reader, int32_t pid);
+
+/* The time of the last record, or 0. */
+uint64_t reader__end_ns(const struct reader *reader);
 
 /*
  * Sends every record to `sink`, build IDs first, with SPE packets turned into samples. It can be

@@ -50,11 +50,16 @@ static struct error *read_tracing_data(struct contents *contents, const struct s
 				     stream->payload.offset);
 }
 
-static struct error *read_info(struct env *env, const struct sample *sample)
+static struct error *read_info(struct contents *contents, const struct sample *sample)
 {
+	struct env *env = &contents->evlist->env;
 	struct info_payload info;
+	if (!info_payload__decode(sample, &info))
+		return NULL;
+	if (text__equals(info.key, INFO_PERF_MAP))
+		process_notes__add_map_line(&contents->processes, info.value);
 	uint64_t number;
-	if (!info_payload__decode(sample, &info) || !text__to_u64(info.value, UINT32_MAX, &number))
+	if (!text__to_u64(info.value, UINT32_MAX, &number))
 		return NULL;
 	if (text__equals(info.key, INFO_FORMAT) && number > NEWEST_FORMAT)
 		return error__new("a newer c2c recorded it, in format %" PRIu64
@@ -108,7 +113,8 @@ static struct error *read_other_record(struct contents *contents, const struct r
 	if (err)
 		return NULL;
 	if (record.kind == RECORD_SAMPLE)
-		return read_info(&contents->evlist->env, &record.sample);
+		return read_info(contents, &record.sample);
+	process_notes__add_record(&contents->processes, &record);
 	if (record.kind == RECORD_BUILD_ID)
 		contents__add_build_id(contents, &record.build_id);
 	else if (record.type == TYPE_CALLCHAIN_DEFERRED)

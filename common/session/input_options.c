@@ -61,7 +61,8 @@ const struct argp input_options__lookup_argp = {
 };
 
 static const struct argp_option file_options[] = {
-	{ "input", 'i', "FILE", 0, "Read FILE (default perf.data; - for standard input)", 0 },
+	{ "input", 'i', "FILE", 0,
+	  "Read this recording or archive (default perf.data; - for standard input)", 0 },
 	{ 0 },
 };
 

@@ -25,8 +25,8 @@ a recording is too thin or could have missed the finding. Findings are matched
 by object, field and code, whatever their addresses and verdicts. A longer run
 of the same program is not worse.
 
-Without arguments it compares perf.data.old with perf.data. It warns when the
-runs are not comparable.
+Without arguments it compares perf.data.old with perf.data. Either argument may be
+an archive from *c2c-archive*(1). It warns when the runs are not comparable.
 
 # OPTIONS
 

@@ -52,7 +52,8 @@ something else. Use *--tid* and *--pid* to attach.
 # OPTIONS OF REPORT
 
 *-i*, *--input* _FILE_
-	Read _FILE_ instead of perf.data; *-* is standard input.
+	Read _FILE_ instead of perf.data; *-* is standard input. It may be an archive
+	from *c2c-archive*(1).
 
 *-t*, *--type* _TYPES_
 	Show only loads, or only stores.

@@ -28,10 +28,11 @@ prints text.
 # INPUT
 
 *-i*, *--input* _FILE_
-	Read _FILE_ rather than perf.data; *-* is standard input.
+	Read _FILE_ rather than perf.data; *-* is standard input. It may be an archive
+	from *c2c-archive*(1).
 
 *-f*, *--force*
-	Read a recording that belongs to another user.
+	Read a recording, or a perf map, that belongs to another user.
 
 *-k*, *--vmlinux* _FILE_; *--kallsyms* _FILE_
 	Take kernel symbols from there.

@@ -37,8 +37,8 @@ A cut or damaged file gives the samples that can be read, and a warning.
 # OPTIONS
 
 *-i*, *--input* _file_
-	Read _file_, which may be a directory, or *-* for standard input. The
-	default is perf.data.
+	Read _file_, which may be a directory, an archive from *c2c-archive*(1), or *-*
+	for standard input. The default is perf.data.
 
 *--json*
 	Print each sample as one line of JSON.

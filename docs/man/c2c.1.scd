@@ -69,6 +69,9 @@ Three letters of a command are enough. *c2c* _COMMAND_ *--help* lists its option
 *script*
 	Print every sample of a recording.
 
+*archive*
+	Pack a recording with its binaries, to read on another machine.
+
 *cache*
 	List or prune the binaries that are kept in _~/.debug_.
 
@@ -120,5 +123,5 @@ _PREFIX/share/doc/c2c_
 # SEE ALSO
 
 *c2c-record*(1), *c2c-report*(1), *c2c-run*(1), *c2c-fix*(1), *c2c-top*(1),
-*c2c-diff*(1), *c2c-mem*(1), *c2c-script*(1), *c2c-cache*(1), *c2c-doctor*(1),
-*perf-c2c*(1)
+*c2c-diff*(1), *c2c-mem*(1), *c2c-script*(1), *c2c-archive*(1), *c2c-cache*(1),
+*c2c-doctor*(1), *perf-c2c*(1)

@@ -99,6 +99,8 @@ static struct dso *findnew_file(struct dsos *dsos, const struct mmap_record *mma
 	uint64_t generation = mmap->inode_generation;
 	if (generation && dso->inode_generation && generation != dso->inode_generation)
 		dso = findnew(dsos, kind, mmap->path, hash__pair(version, generation));
+	if (!dso->latest.size)
+		dso->first_generation = generation;
 	dso->device = device;
 	dso->inode = mmap->inode;
 	if (generation)
@@ -146,6 +148,13 @@ void dsos__add_build_id(struct dsos *dsos, const struct build_id_record *record)
 	/* Of two builds under one path, only the inodes tell which is which. */
 	else if (!build_id__matches(known, &record->id))
 		known->size = 0;
+}
+
+bool dso__can_be_supplied(const struct dso *dso)
+{
+	return dso->code.size && *dso->file_path == '/' &&
+	       !text__starts_with(dso->file_path, "/memfd:") &&
+	       !strstr(dso__name(dso), "c2c-preload");
 }
 
 const struct build_id *dso__recorded_build_id(struct dso *dso)

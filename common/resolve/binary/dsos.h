@@ -35,7 +35,8 @@ struct dsos {
 	struct hashmap build_ids; /* by path */
 	struct dso *kernel;
 	size_t nr_missing;
-	char *kallsyms; /* the text, once the kernel's symbols have come from it */
+	char *kallsyms;		   /* the text, once the kernel's symbols have come from it */
+	bool kallsyms_has_modules; /* it is of the recorded boot */
 };
 
 struct dso {
@@ -50,6 +51,7 @@ struct dso {
 	dev_t device;
 	uint64_t inode;
 	uint64_t inode_generation;
+	uint64_t first_generation;  /* as its first map gave it */
 	struct timespec first_seen; /* in a live machine, by the wall clock */
 	int32_t pid;		    /* of the latest process to map it */
 	struct placement latest;
@@ -86,12 +88,17 @@ static inline bool mmap_record__is_kernel(const struct mmap_record *mmap)
 struct dsos *dsos__new(const struct env *env, const struct machine_options *options);
 void dsos__free(struct dsos *dsos);
 
+struct dsos *machine__dsos(const struct machine *machine);
+
 struct dso *dsos__findnew(struct dsos *dsos, const struct mmap_record *mmap);
 struct dso *dsos__findnew_jit(struct dsos *dsos, int32_t pid);
 void dsos__add_build_id(struct dsos *dsos, const struct build_id_record *record);
 
 /* Whether the recording was made under the host name and kernel release of this system. */
 bool dsos__recorded_here(const struct dsos *dsos);
+
+/* Data files, memory files and c2c's own library are nothing that a user could supply. */
+bool dso__can_be_supplied(const struct dso *dso);
 
 /* What the recording says, in its maps or in its list of build IDs. */
 const struct build_id *dso__recorded_build_id(struct dso *dso);

@@ -4,12 +4,15 @@
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/resolve/binary/archived.h"
 #include "common/resolve/binary/build_id_cache.h"
 
 enum {
 	/* The list has no sizes. A symbol ends at the next, and past this it is only a guess. */
 	MAX_SYMBOL_SIZE = 1 << 20,
 	NOTE_ALIGNMENT = 4,
+	/* Real lists have about 15 MB. */
+	MAX_ARCHIVED_SIZE = 256 * 1024 * 1024,
 };
 
 struct build_id kallsyms__running_build_id(void)
@@ -70,6 +73,17 @@ static bool is_at_recorded_address(const struct dso *kernel)
 	       start == kernel->latest.file_offset;
 }
 
+static char *read_archived(struct dso *kernel)
+{
+	AUTO_CLOSE int fd = archived__open(kernel, ENTRY_KALLSYMS);
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status) != 0 || status.st_size > MAX_ARCHIVED_SIZE)
+		return NULL;
+	AUTO_BUFFER text = { 0 };
+	AUTO(error) *err = file__read_all(fd, &text);
+	return err ? NULL : xstrdup(buffer__text(&text));
+}
+
 static char *read_list(struct dso *kernel, bool *proven)
 {
 	const struct dsos *dsos = kernel->owner;
@@ -83,7 +97,9 @@ static char *read_list(struct dso *kernel, bool *proven)
 		return text;
 	}
 	AUTO_FREE char *cached = build_id_cache__path(id, "kallsyms");
-	char *text = cached ? file__read_text("%s", cached) : NULL;
+	char *text = read_archived(kernel);
+	if (!text && cached)
+		text = file__read_text("%s", cached);
 	if (text)
 		return text;
 	struct build_id running = kallsyms__running_build_id();
@@ -101,9 +117,10 @@ void kallsyms__load_kernel(struct dso *kernel)
 		return;
 	parse(&kernel->symbols, text, "");
 	/* After a reboot the kernel can be moved back as a whole, but its modules cannot. */
-	if (is_at_recorded_address(kernel))
+	kernel->owner->kallsyms_has_modules = is_at_recorded_address(kernel);
+	if (kernel->symbols.entries.len && (proven || kernel->owner->kallsyms_has_modules))
 		kernel->owner->kallsyms = TAKE(text);
-	else if (!proven)
+	else
 		symtab__exit(&kernel->symbols);
 }
 
@@ -124,7 +141,7 @@ void kallsyms__load_module(struct dso *module)
 	struct dsos *dsos = module->owner;
 	if (dsos->kernel)
 		dso__find_symbol(dsos->kernel, 0);
-	if (!dsos->kallsyms)
+	if (!dsos->kallsyms_has_modules)
 		return;
 	AUTO_FREE char *tag = module_tag(module);
 	parse(&module->symbols, dsos->kallsyms, tag);

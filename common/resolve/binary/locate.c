@@ -1,6 +1,9 @@
 /*
  * A recorded build ID or digest settles whether a file is the right one. With neither, as in perf's
  * files, the evidence is weaker, and why_not_recorded() refuses a file on any sign of change.
+ *
+ * An archive holds the files that passed these checks when it was packed. The paths in it are
+ * another machine's, so this one is searched only by build ID, and below --symfs.
  */
 #include "common/resolve/binary/locate.h"
 
@@ -16,6 +19,7 @@
 #include "common/base/file.h"
 #include "common/base/paths.h"
 #include "common/base/text.h"
+#include "common/resolve/binary/archived.h"
 #include "common/resolve/binary/build_id_cache.h"
 #include "common/resolve/binary/debuginfod.h"
 
@@ -36,6 +40,8 @@ static void add_rooted(struct paths *paths, const struct dso *dso, const char *f
 		paths__take(paths, xasprintf("/proc/%d/root%s", dso->pid, path));
 	if (options->symfs)
 		paths__take(paths, xasprintf("%s/%s", options->symfs, path));
+	if (dsos__archive(dso->owner))
+		return;
 	/* With --symfs, a file of this system is right only if its build ID proves it. */
 	if (!options->symfs || dso__recorded_build_id((struct dso *)dso)->size)
 		paths__take(paths, TAKE(path));
@@ -46,8 +52,20 @@ static void add_by_build_id(struct paths *paths, const struct dso *dso, const st
 {
 	char hex[BUILD_ID_TEXT_SIZE];
 	build_id__to_hex(id, hex);
-	if (id->size)
-		add_rooted(paths, dso, DEBUG_FOLDER "/.build-id/%.2s/%s%s", hex, hex + 2, suffix);
+	if (!id->size)
+		return;
+	AUTO_FREE char *path = xasprintf(DEBUG_FOLDER "/.build-id/%.2s/%s%s", hex, hex + 2, suffix);
+	add_rooted(paths, dso, "%s", path);
+	if (dsos__archive(dso->owner))
+		paths__take(paths, TAKE(path));
+}
+
+/* Takes `fd`, which may be -1. The file has no path. */
+static bool open_member(struct elf_file *file, int fd)
+{
+	bool opened = fd >= 0 && elf_file__init(file, fd, "");
+	cleanup__close(&fd);
+	return opened;
 }
 
 static bool find_recording_time(const struct dso *dso, struct timespec *time)
@@ -121,17 +139,36 @@ static const char *why_not_recorded(const struct dso *dso, const struct elf_file
 	return has_recorded_layout(dso, file) ? NULL : "is not the file that was recorded";
 }
 
-static const char *why_not(struct dso *dso, const struct elf_file *file, int fd)
+/* NULL also if the recording does not identify the binary. */
+static const char *why_not_identical(struct dso *dso, const struct elf_file *file)
 {
 	const struct build_id *id = dso__recorded_build_id(dso);
 	if (id->size)
 		return build_id__matches(id, &file->build_id) ? NULL : "is another build now";
 	const struct build_id *digest = dso__recorded_digest(dso);
-	if (digest) {
-		struct build_id actual = elf_file__identify(file);
-		return build_id__matches(digest, &actual) ? NULL : CHANGED;
-	}
+	if (!digest)
+		return NULL;
+	struct build_id actual = elf_file__identify(file);
+	return build_id__matches(digest, &actual) ? NULL : CHANGED;
+}
+
+static const char *why_not(struct dso *dso, const struct elf_file *file, int fd)
+{
+	if (dso__recorded_build_id(dso)->size || dso__recorded_digest(dso))
+		return why_not_identical(dso, file);
 	return dso->kind == DSO_KERNEL ? NULL : why_not_recorded(dso, file, fd);
+}
+
+static bool try_archived_binary(struct dso *dso)
+{
+	if (!dsos__archive(dso->owner) || (dso->kind == DSO_KERNEL && dso->owner->options->vmlinux))
+		return false;
+	if (open_member(&dso->binary, archived__open(dso, ENTRY_BINARY)) &&
+	    !why_not_identical(dso, &dso->binary))
+		return true;
+	dso->refusal = "is not in the archive";
+	elf_file__exit(&dso->binary);
+	return false;
 }
 
 static bool try_binary(struct dso *dso, const char *path)
@@ -201,7 +238,7 @@ static void find_binary(struct dso *dso)
 {
 	if (dso->kind == DSO_JIT || dso->kind == DSO_MODULE)
 		return;
-	if (dso->kind == DSO_VDSO && try_own_vdso(dso))
+	if (try_archived_binary(dso) || (dso->kind == DSO_VDSO && try_own_vdso(dso)))
 		return;
 
 	const struct build_id *id = dso__recorded_build_id(dso);
@@ -258,13 +295,10 @@ static enum detail detail_of(const struct elf_file *file)
 	return elf_file__find_section(file, ".symtab") ? DETAIL_SYMBOLS : DETAIL_NONE;
 }
 
-/* Keeps the file if it is of this build and says more than the best so far. */
-static void try_debug_file(struct dso *dso, const char *path, const struct build_id *id,
-			   uint32_t link_crc, enum detail *best)
+/* Takes the file, and keeps it if it is of this build and says more than the best so far. */
+static void offer_debug_file(struct dso *dso, struct elf_file file, const struct build_id *id,
+			     uint32_t link_crc, enum detail *best)
 {
-	struct elf_file file;
-	if (*best == DETAIL_DWARF || !elf_file__open(&file, path))
-		return;
 	if (detail_of(&file) > *best &&
 	    (id->size ? build_id__matches(id, &file.build_id)
 		      : link_crc && crc32_z(0, file.bytes, file.size) == link_crc)) {
@@ -274,6 +308,14 @@ static void try_debug_file(struct dso *dso, const char *path, const struct build
 		return;
 	}
 	elf_file__exit(&file);
+}
+
+static void try_debug_file(struct dso *dso, const char *path, const struct build_id *id,
+			   uint32_t link_crc, enum detail *best)
+{
+	struct elf_file file;
+	if (*best != DETAIL_DWARF && elf_file__open(&file, path))
+		offer_debug_file(dso, file, id, link_crc, best);
 }
 
 static void find_debug_file(struct dso *dso)
@@ -286,6 +328,10 @@ static void find_debug_file(struct dso *dso)
 	const struct build_id *id = binary ? &binary->build_id : dso__recorded_build_id(dso);
 	GElf_Word crc = 0;
 	const char *link = binary ? dwelf_elf_gnu_debuglink(binary->elf, &crc) : NULL;
+	struct elf_file member;
+	if (open_member(&member, archived__open(dso, ENTRY_DEBUG)))
+		offer_debug_file(dso, member, id, crc, &best);
+
 	AUTO_PATHS paths = { 0 };
 	add_by_build_id(&paths, dso, id, ".debug");
 	if (link)
@@ -327,15 +373,21 @@ static bool try_alt_file(struct elf_file *alt, const char *path, const struct bu
 bool dso__open_alt_file(struct dso *dso, const struct elf_file *debug, const char *name,
 			const struct build_id *id, struct elf_file *alt)
 {
+	if (open_member(alt, archived__open_by_id(dso->owner, id, ENTRY_DEBUG)) &&
+	    build_id__matches(id, &alt->build_id))
+		return true;
+	elf_file__exit(alt);
+
 	AUTO_PATHS paths = { 0 };
 	if (*name == '/') {
 		add_rooted(&paths, dso, "%s", name);
 	} else {
 		/* The name is relative to the debug file itself, and not to a link or a copy. */
 		AUTO_FREE char *real = debug->path ? realpath(debug->path, NULL) : NULL;
-		AUTO_FREE char *found_in = path__folder(real ? real : "");
+		AUTO_FREE char *found_in = real ? path__folder(real) : NULL;
 		AUTO_FREE char *recorded_in = path__folder(dso->file_path);
-		paths__take(&paths, xasprintf("%s/%s", found_in, name));
+		if (found_in)
+			paths__take(&paths, xasprintf("%s/%s", found_in, name));
 		add_rooted(&paths, dso, "%s/%s", recorded_in, name);
 	}
 	add_by_build_id(&paths, dso, id, ".debug");
