@@ -7,7 +7,7 @@ import pytest
 from harness import C2C, ROOT, c2c
 
 COMMANDS = ["record", "report", "run", "fix", "top", "diff", "mem record", "mem report",
-            "script", "cache", "doctor"]
+            "script", "archive", "cache", "doctor"]
 MAN = ROOT / "docs" / "man"
 EVERY_COMMAND_HAS = {"-?", "--help", "--usage"}
 

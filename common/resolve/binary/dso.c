@@ -73,18 +73,10 @@ struct build_id dso__identify(struct dso *dso)
 	return binary ? elf_file__identify(binary) : (struct build_id){ 0 };
 }
 
-/* Data files, memory files and c2c's own library are nothing that a user could supply. */
-static bool is_users_binary(const struct dso *dso)
-{
-	return dso->code.size && *dso->file_path == '/' &&
-	       !text__starts_with(dso->file_path, "/memfd:") &&
-	       !strstr(dso__name(dso), "c2c-preload");
-}
-
 static void mention_missing(struct dso *dso)
 {
 	struct dsos *dsos = dso->owner;
-	if (dso->missing_mentioned || !is_users_binary(dso) || dsos->options->skip_symbols)
+	if (dso->missing_mentioned || !dso__can_be_supplied(dso) || dsos->options->skip_symbols)
 		return;
 	dso->missing_mentioned = true;
 	size_t earlier = dsos->nr_missing++;
