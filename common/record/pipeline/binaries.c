@@ -118,6 +118,7 @@ static void send_id(struct output *output, struct build_id_record id)
 
 void binaries__finish(struct binaries *binaries, struct output *output)
 {
+	perf_maps__finish(&binaries->perf_maps, output);
 	stop_reading(binaries);
 	vec__for_each(digest, &binaries->digests)
 		send_id(output, *digest);
@@ -132,12 +133,25 @@ void binaries__exit(struct binaries *binaries)
 		free((char *)digest->path);
 	vec__exit(&binaries->digests);
 	hashmap__exit(&binaries->seen);
+	perf_maps__exit(&binaries->perf_maps);
+}
+
+void binaries__note_task(struct binaries *binaries, struct output *output,
+			 const struct record *record)
+{
+	if (binaries->reading)
+		perf_maps__note_task(&binaries->perf_maps, output, record);
 }
 
 void binaries__note(struct binaries *binaries, struct output *output, const struct place *place)
 {
 	if (!place->dso || !place->map || place->map->kind == MAP_KIND_KERNEL)
 		return;
+	if (dso__is_jit(place->dso)) {
+		if (binaries->reading)
+			perf_maps__note_sample(&binaries->perf_maps, place->dso, output->now_ns);
+		return;
+	}
 	union hash_value *slot = hashmap__findnew(&binaries->seen, (uintptr_t)place->dso, 0);
 	if (slot->pointer)
 		return;
@@ -150,4 +164,12 @@ void binaries__note(struct binaries *binaries, struct output *output, const stru
 	if (binaries->reading && (id->size || dso__has_code(place->dso)))
 		error__free(
 			file__write_all(binaries->queue[1], &slot->pointer, sizeof(slot->pointer)));
+}
+
+void binaries__note_code(struct binaries *binaries, struct output *output,
+			 const struct place *place, uint64_t vaddr)
+{
+	binaries__note(binaries, output, place);
+	if (binaries->reading && place->dso && dso__is_jit(place->dso))
+		perf_maps__note_code(&binaries->perf_maps, place->dso, vaddr);
 }
