@@ -37,7 +37,7 @@ bool scene__is_in_tracker(const struct scene *scene, const struct place *place)
 
 void notes__code(struct scene *scene, const struct sample *sample, const struct location *loc)
 {
-	binaries__note(&scene->binaries, scene->output, &loc->code);
+	binaries__note_code(&scene->binaries, scene->output, &loc->code, sample->ip);
 	for (size_t i = 0; sample__has(sample, SAMPLE_CHAIN) && i < sample->chain_len; i++)
 		if (!sample__is_chain_marker(sample->chain[i]))
 			scene__note_code(scene, loc->thread->process, sample->chain[i]);

@@ -28,5 +28,5 @@ static inline void scene__note_code(struct scene *scene, const struct process *p
 {
 	struct place place =
 		machine__find_place(scene->machine, process, vaddr, scene->output->now_ns);
-	binaries__note(&scene->binaries, scene->output, &place);
+	binaries__note_code(&scene->binaries, scene->output, &place, vaddr);
 }

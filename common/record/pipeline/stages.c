@@ -128,6 +128,7 @@ struct error *stages__process(struct stages *stages, const struct record *record
 			return err;
 		if (record->kind == RECORD_EXIT)
 			note_exit(stages, record);
+		binaries__note_task(&scene->binaries, scene->output, record);
 		tasks__update(&scene->tasks, record);
 		output__forward(scene->output, record);
 	}
