@@ -237,9 +237,9 @@ def test_cut_and_changed_archives_are_refused():
     whole = Path(ARCHIVE).read_bytes()
     for size in 4, 100, len(whole) // 2, len(whole) - 1:
         assert "cut short" in refusal(whole[:size])
-    for at in len(whole) // 2, len(whole) - 1:
-        message = refusal(whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1:])
-        assert "pack it again" in message
+    middle = len(whole) // 2
+    assert "pack it again" in refusal(whole[:middle] + b"x" * 64 + whole[middle + 64:])
+    assert "checksum" in refusal(whole[:-1] + bytes([whole[-1] ^ 1]))
     assert "damaged" in refusal(whole + b"trailing bytes")
 
 

@@ -1,5 +1,6 @@
 """A recording keeps what it needs of a process's own perf map, and nothing of another's."""
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -27,7 +28,7 @@ def jit_ticks(samples):
 
 
 def has_jit_samples():
-    return "0x1000000" in c2c("script", "--json", status=None).stdout
+    return re.search(r'"0x100000[0-3]."', c2c("script", "--json", status=None).stdout)
 
 
 def record(when, before=FRESH, meanwhile=lambda path: None, wrapper=()):

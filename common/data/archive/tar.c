@@ -50,7 +50,7 @@ static unsigned checksum_of(struct header header)
 static void put_number(char field[NUMBER_SIZE], uint64_t number)
 {
 	if (number <= MAX_OCTAL) {
-		snprintf(field, NUMBER_SIZE, "%011" PRIo64, number);
+		snprintf(field, NUMBER_SIZE, "%011" PRIo64, number & MAX_OCTAL);
 		return;
 	}
 	uint64_t big_endian = htobe64(number);

@@ -68,7 +68,7 @@ static size_t count_below(const struct selection *selection, uint64_t vaddr)
 static void consider_line(struct selection *selection, const char *line)
 {
 	struct symtab_entry entry;
-	if (!jit_map__parse_line(line, &entry))
+	if (!selection->wanted.len || !jit_map__parse_line(line, &entry))
 		return;
 	size_t first = count_below(selection, entry.start);
 	size_t end = count_below(selection, entry.start + entry.size);
