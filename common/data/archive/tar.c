@@ -50,7 +50,9 @@ static unsigned checksum_of(struct header header)
 static void put_number(char field[NUMBER_SIZE], uint64_t number)
 {
 	if (number <= MAX_OCTAL) {
-		snprintf(field, NUMBER_SIZE, "%011" PRIo64, number & MAX_OCTAL);
+		char digits[2 * NUMBER_SIZE]; /* as gcc cannot tell that they fit */
+		snprintf(digits, sizeof(digits), "%011" PRIo64, number);
+		memcpy(field, digits, NUMBER_SIZE);
 		return;
 	}
 	uint64_t big_endian = htobe64(number);
