@@ -108,6 +108,11 @@ struct runtime_names *machine__runtime_names(const struct machine *machine)
 	return machine->runtime_names;
 }
 
+struct dsos *machine__dsos(const struct machine *machine)
+{
+	return machine->store.dsos;
+}
+
 bool machine__is_source_newer(const struct machine *machine, const char *path)
 {
 	const char *recording = machine->options.recording;
