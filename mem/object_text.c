@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/resolve/dwarf/debuginfo.h"
+#include "common/resolve/runtime_names.h"
 
 static struct data_object find_object(const struct profile *profile,
 				      const struct mem_access *access)
@@ -78,7 +79,9 @@ void object_text__put(const struct profile *profile, const struct mem_access *ac
 		return;
 	}
 	buffer__printf(out, "%s", object_kind__key(object.kind));
-	if (object.block)
+	if (object.layout)
+		buffer__printf(out, " %s", object.layout->name);
+	else if (object.block)
 		put_allocation(profile, access->thread->process, object.block, out);
 	else if (symbol)
 		buffer__printf(out, " %s", symbol__name(symbol));

@@ -1,6 +1,7 @@
 #include "mem/profile.h"
 
 #include "common/event/payload.h"
+#include "common/resolve/runtime_names.h"
 #include "common/ui/progress.h"
 
 static bool is_on_wanted_cpu(const struct profile *profile, const struct sample *sample)
@@ -97,16 +98,21 @@ DEFINE_HANDLER(on_block, object_index__add_block(profile->objects, sample, loc))
 DEFINE_HANDLER(on_free, object_index__add_free(profile->objects, sample, loc))
 DEFINE_HANDLER(on_area, object_index__add_thread_area(profile->objects, sample, loc))
 
+static struct error *on_runtime_name(void *ctx, const struct event *event,
+				     const struct sample *sample, const struct location *loc)
+{
+	const struct profile *profile = ctx;
+	runtime_names__add(machine__runtime_names(profile->machine), event, sample, loc->thread);
+	return NULL;
+}
+
 static const struct handler handlers[] = {
-	{ EVENT_TIMER_LOADS, on_load },
-	{ EVENT_TIMER_STORES, on_store },
-	{ EVENT_TIMER_OTHER, on_other },
-	{ EVENT_PAGE_NODE, on_page_node },
-	{ EVENT_HEAP_BLOCK, on_block },
-	{ EVENT_HEAP_FREE, on_free },
-	{ EVENT_THREAD_AREA, on_area },
-	{ "*", take_hardware_sample },
-	{ 0 },
+	{ EVENT_TIMER_LOADS, on_load },	     { EVENT_TIMER_STORES, on_store },
+	{ EVENT_TIMER_OTHER, on_other },     { EVENT_PAGE_NODE, on_page_node },
+	{ EVENT_HEAP_BLOCK, on_block },	     { EVENT_HEAP_FREE, on_free },
+	{ EVENT_THREAD_AREA, on_area },	     { EVENT_LAYOUT, on_runtime_name },
+	{ EVENT_JIT_CODE, on_runtime_name }, { EVENT_THREAD_NAME, on_runtime_name },
+	{ "*", take_hardware_sample },	     { 0 },
 };
 
 struct error *profile__init(struct profile *profile, const struct input_options *input)

@@ -27,3 +27,9 @@ def real_recordings():
     if not folder:
         pytest.skip("C2C_RECORDINGS does not name a folder of real perf.data files")
     return Path(folder)
+
+
+@pytest.fixture
+def go_cache(tmp_path_factory, monkeypatch):
+    """One build cache for the whole run, since Go compiles its standard library into it."""
+    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/event/payload.h"
 #include "common/event/runtime_payload.h"
+#include "common/resolve/runtime_names.h"
 #include "common/session/input_options.h"
 #include "common/session/session.h"
 #include "common/ui/format.h"
@@ -25,6 +26,9 @@ struct script {
 static struct error *print(const struct script *script, const struct event *event,
 			   const struct sample *sample, const struct location *loc, json_t *fields)
 {
+	if (event->is_recorder_note)
+		runtime_names__add(machine__runtime_names(script->machine), event, sample,
+				   loc->thread);
 	script->print(&(struct sample_line){ script->machine, event, sample, loc, fields }, stdout);
 	json_decref(fields);
 	return ferror(stdout) ? error__new("cannot print") : NULL;
@@ -44,6 +48,7 @@ DEFINE_HANDLER(print_block, sample_fields__block(sample))
 DEFINE_HANDLER(print_layout, sample_fields__layout(sample))
 DEFINE_HANDLER(print_jit_code, sample_fields__jit_code(sample))
 DEFINE_HANDLER(print_thread_name, sample_fields__thread_name(sample))
+DEFINE_HANDLER(print_shape, sample_fields__shape(sample))
 DEFINE_HANDLER(print_time, sample_fields__time(sample))
 DEFINE_HANDLER(print_node, sample_fields__node(sample))
 DEFINE_HANDLER(print_area, sample_fields__area(sample))
@@ -67,6 +72,7 @@ static const struct handler handlers[] = {
 	{ EVENT_LAYOUT, print_layout },
 	{ EVENT_JIT_CODE, print_jit_code },
 	{ EVENT_THREAD_NAME, print_thread_name },
+	{ EVENT_ARRAY_SHAPE, print_shape },
 	{ "**", print_other },
 	{ 0 },
 };

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, build, c2c, report
+from rivals import FLAGS, PAIR_PROGRAM, shell, write
 
 PROGRAMS = ROOT / "tests" / "programs"
 C, CXX, RUST = "layouts.c", "classes.cpp", "owners.rs"
@@ -193,3 +194,17 @@ def test_damaged_debug_information_costs_only_names():
             damaged[start + chance.randrange(len(info))] = chance.randrange(256)
         program.write_bytes(damaged)
         assert false_sharing(report())
+
+
+def test_a_language_without_rules_gets_offsets_and_no_other_languages_syntax():
+    write("a.c", PAIR_PROGRAM)
+    shell(f"gcc {FLAGS} -S -dA a.c")
+    ada = re.sub(r"0x\w+(\s+(#|//) DW_AT_language)", r"0xd\1", Path("a.s").read_text())
+    write("a.s", ada)
+    shell("gcc -pthread a.s -o app")
+    c2c("record", "-N", "./app")
+    finding = report()["findings"][0]
+    found = finding["objects"][0]
+    assert (found["name"], found["type"]) == ("pair", None)
+    assert [(field["path"], field["offset"]) for field in found["fields"]] == [(None, 0), (None, 8)]
+    assert "lignas" not in c2c("report", "--stdio").stdout

@@ -1,36 +1,27 @@
-"""Runs the commands of docs/tutorial.md, and looks for the lines of output that it shows."""
-import os
-import re
+"""The pages of the manual that a newcomer follows command by command."""
 import shutil
-import subprocess
 
 import pytest
-from harness import BUILD, ROOT
+from harness import ROOT
+from pages import follow
+from rivals import needs_two_cpus
+
+pytestmark = needs_two_cpus
+
+DOCS = ROOT / "docs"
 
 
-def steps():
-    """Each command of the console blocks, with the lines shown after it."""
-    page = (ROOT / "docs/tutorial.md").read_text()
-    blocks = re.findall(r"^```console\n(.*?)^```", page, re.M | re.S)
-    for step in re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]:
-        command, *shown = step.splitlines()
-        yield command, [line for line in shown if line.strip() not in ("", "...")]
-
-
-def gist(text):
-    """Figures, addresses, confidence and spacing differ from run to run; exit statuses do not."""
-    text = re.sub(r"(?<!status )\b(0x[0-9a-f]+|\d[\d,.]*)( m?s\b)?", "N", text)
-    return " ".join(re.sub(r"\b(high|medium|low)\b", "C", text).split())
-
-
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="contention needs two CPUs")
 def test_the_tutorial_can_be_followed():
-    assert len(list(steps())) >= 7
-    shutil.copy(ROOT / "docs/examples/logstats.c", ".")
-    environment = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
-    for command, shown in steps():
-        output = subprocess.run(["bash", "-ec" if "$?" not in command else "-c", command],
-                                env=environment, text=True, check=True, stdout=subprocess.PIPE,
-                                stderr=subprocess.STDOUT).stdout
-        for line in shown:
-            assert gist(line) in gist(output), f"`{command}` printed:\n{output}"
+    shutil.copy(DOCS / "examples/logstats.c", ".")
+    assert follow((DOCS / "tutorial.md").read_text()) >= 7
+
+
+@pytest.mark.parametrize("language, compiler, example", [
+    ("Go", "go", "counters_test.go"), ("Java", "javac", "Ring.java"),
+    ("Fortran", "gfortran", "tally.f90")])
+def test_the_page_on_languages_can_be_followed(language, compiler, example, go_cache):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    shutil.copy(DOCS / "examples" / example, ".")
+    section = (DOCS / "languages.md").read_text().split(f"\n## {language}\n")[1].split("\n## ")[0]
+    assert follow(section) >= 3

@@ -26,7 +26,7 @@ const struct editor java_editor = {
 			"An array can leave " SPACING_MARK " bytes unused at each end. A class can have a subclass that adds "
 			SPACING_MARK " bytes of fields of type long. For a counter, use a LongAdder.",
 [REMEDY_SPREAD_ELEMENTS] =
-			"Use only every " STRIDE_MARK "th slot of a longer array, and leave the first "
+			"Use only one slot in " STRIDE_MARK " of a longer array, and leave the first "
 			STRIDE_MARK " unused, since every access reads the length before them. If the slots are only summed, use one LongAdder instead.",
 		[REMEDY_SHARD_COUNTER] = "java.util.concurrent.atomic.LongAdder does just that.",
 		[REMEDY_SHARD_DATA] = "A ThreadLocal holds such a copy. For a sum or a maximum, use a LongAdder or a LongAccumulator.",

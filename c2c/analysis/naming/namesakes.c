@@ -158,7 +158,7 @@ struct standing namesakes__of_variable(struct namer *namer, const struct region 
 bool namesakes__in_other_binaries(struct namer *namer, const struct region *region)
 {
 	const struct symbol *symbol = region->found.place.symbol;
-	struct binaries others = { 0 };
+	struct dso_list others = { 0 };
 	dso__list_others(symbol->dso, &others);
 	bool found = false;
 	vec__for_each(other, &others.all)

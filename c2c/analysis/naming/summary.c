@@ -1,6 +1,7 @@
 /* A finding's title, and the note on what would have named more of it. */
 #include "c2c/analysis/naming/survey.h"
 #include "common/base/text.h"
+#include "common/resolve/binary/jit_hint.h"
 
 static const char *title_of(struct namer *namer, const struct finding *finding)
 {
@@ -15,6 +16,12 @@ static const char *title_of(struct namer *namer, const struct finding *finding)
 			     others, text__plural(others));
 }
 
+static bool is_nameless_jit_code(const struct code_location *code)
+{
+	const struct place *place = &code->site->place;
+	return place->dso && dso__is_jit(place->dso) && !place->symbol;
+}
+
 /* What would have named the object's fields, or NULL if nothing is missing. */
 static const char *missing_information(struct namer *namer, const struct subject *subject)
 {
@@ -24,6 +31,8 @@ static const char *missing_information(struct namer *namer, const struct subject
 	const struct code_location *code = subject__busiest_use(subject)->code;
 	struct dso *dso =
 		subject->region->found.kind == OBJECT_GLOBAL ? data->dso : code->site->place.dso;
+	if (is_nameless_jit_code(code))
+		return jit_hint__for(code->site->process);
 	const char *how = language__rules(subject__language(subject))->how_to_get_types;
 	if (how && (!dso || !dso__debuginfo(dso)))
 		return how;

@@ -136,6 +136,21 @@ json_t *sample_fields__thread_name(const struct sample *sample)
 		       : NULL;
 }
 
+json_t *sample_fields__shape(const struct sample *sample)
+{
+	struct shape_payload shape;
+	if (!shape_payload__decode(sample, &shape))
+		return NULL;
+	json_t *dimensions = json_array();
+	for (size_t i = 0; i < shape.rank; i++)
+		json_array_append_new(dimensions,
+				      json_pack("{sI so}", "first",
+						(json_int_t)shape.dimensions[i].first, "count",
+						json__count(true, shape.dimensions[i].count)));
+	return json_pack("{so so}", "element_size", json__count(true, shape.element_size),
+			 "dimensions", dimensions);
+}
+
 json_t *sample_fields__time(const struct sample *sample)
 {
 	struct time_payload span;

@@ -13,6 +13,7 @@ json_t *sample_fields__block(const struct sample *sample);
 json_t *sample_fields__layout(const struct sample *sample);
 json_t *sample_fields__jit_code(const struct sample *sample);
 json_t *sample_fields__thread_name(const struct sample *sample);
+json_t *sample_fields__shape(const struct sample *sample);
 json_t *sample_fields__time(const struct sample *sample);
 json_t *sample_fields__node(const struct sample *sample);
 json_t *sample_fields__area(const struct sample *sample);

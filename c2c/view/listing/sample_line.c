@@ -61,7 +61,7 @@ static uint64_t offset_in_symbol(const struct place *place, uint64_t vaddr)
 static const char *map_name(const struct place *place)
 {
 	if (place->symbol)
-		return dso__path(place->symbol->dso);
+		return dso__path(place->symbol->dso ?: place->dso);
 	return place->map ? place->map->name : NULL;
 }
 

@@ -88,6 +88,9 @@ void notes__use(struct stages *stages, const struct sample *sample, const struct
 	use.pid = sample->pid;
 	use.tid = sample->tid;
 	use.shared = map->shared;
-	if (hot_lines__add(stages->hot, &use))
+	bool is_hot = hot_lines__add(stages->hot, &use);
+	if (is_hot)
 		stacks__note_hot_line(&stages->scene, loc->thread, map, sample->vaddr);
+	if (is_hot || use.moved)
+		shapes__note_contention(&stages->shapes, &stages->scene, sample, loc);
 }

@@ -37,6 +37,7 @@ static const struct {
 	[OWN_LAYOUT] = { EVENT_LAYOUT, NOTE_TYPE },
 	[OWN_JIT_CODE] = { EVENT_JIT_CODE, NOTE_TYPE },
 	[OWN_THREAD_NAME] = { EVENT_THREAD_NAME, NOTE_TYPE },
+	[OWN_ARRAY_SHAPE] = { EVENT_ARRAY_SHAPE, NOTE_TYPE },
 };
 
 /* `clock` is the timer's event for those made from its ticks, else NULL. */

@@ -29,6 +29,7 @@ enum own_event {
 	OWN_LAYOUT,
 	OWN_JIT_CODE,
 	OWN_THREAD_NAME,
+	OWN_ARRAY_SHAPE,
 	NR_OWN_EVENTS,
 };
 

@@ -91,6 +91,7 @@ void stages__exit(struct stages *stages)
 	hot_lines__free(stages->hot);
 	focus__free(stages->focus);
 	pages__exit(&stages->pages);
+	shapes__exit(&stages->shapes);
 	steady_words__exit(&stages->steady);
 	binaries__exit(&stages->scene.binaries);
 	runtimes__free(stages->scene.runtimes);
@@ -133,6 +134,7 @@ struct error *stages__process(struct stages *stages, const struct record *record
 			note_exit(stages, record);
 		binaries__note_task(&scene->binaries, scene->output, record);
 		tasks__update(&scene->tasks, record);
+		shapes__update(&stages->shapes, record);
 		output__forward(scene->output, record);
 	}
 	stages->current = record;

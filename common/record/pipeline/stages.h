@@ -6,6 +6,7 @@
 #include "common/record/pipeline/focus.h"
 #include "common/record/pipeline/pacer.h"
 #include "common/record/pipeline/pages.h"
+#include "common/record/pipeline/shapes.h"
 #include "common/record/probe/probers.h"
 #include "common/session/session.h"
 
@@ -14,6 +15,7 @@ struct stages {
 	struct session *session;
 	struct steady_words steady;
 	struct pages pages;
+	struct shapes shapes;
 	struct hot_lines *hot;
 	struct focus *focus;
 	struct pacer pacer;

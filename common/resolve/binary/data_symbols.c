@@ -52,7 +52,7 @@ void dso__list_variables(struct dso *dso, struct data_symbols *symbols)
 		read_table(dso__binary(dso), SHT_DYNSYM, symbols);
 }
 
-void dso__list_others(const struct dso *dso, struct binaries *others)
+void dso__list_others(const struct dso *dso, struct dso_list *others)
 {
 	hashmap__for_each(entry, &dso->owner->by_identity) {
 		struct dso *other = entry->value.pointer;

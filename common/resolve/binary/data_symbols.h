@@ -16,7 +16,7 @@ struct data_symbols {
 	VEC(struct data_symbol) all;
 };
 
-struct binaries {
+struct dso_list {
 	VEC(struct dso *) all;
 };
 
@@ -24,4 +24,4 @@ struct binaries {
 void dso__list_variables(struct dso *dso, struct data_symbols *symbols);
 
 /* Appends the machine's other programs and libraries, but not the system's. */
-void dso__list_others(const struct dso *dso, struct binaries *others);
+void dso__list_others(const struct dso *dso, struct dso_list *others);

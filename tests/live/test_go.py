@@ -1,0 +1,177 @@
+"""Go programs are reported in their own names, and patched as gofmt would leave them."""
+import shutil
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+import toolchains
+from harness import c2c, report
+from rivals import APART, TOGETHER, fix, needs_two_cpus, score, shell, write
+
+pytestmark = [needs_two_cpus, pytest.mark.usefixtures("go_cache")]
+
+RACE = """package main
+
+import (
+\t"fmt"
+\t"os"
+\t"reflect"
+\t"runtime"
+\t"sync/atomic"
+\t"time"
+)
+
+func bump(counter *uint32) *uint32 {
+\tatomic.AddUint32(counter, 1)
+\treturn counter
+}
+
+// The goroutines yield now and then, and so change threads.
+func race(step func(who int) *uint32) {
+\tlines := make(chan uintptr)
+\tfor who := 0; who < 2; who++ {
+\t\tgo func(who int) {
+\t\t\tstart := time.Now()
+\t\t\tfor os.Getenv("RECORDED") != "" && time.Since(start) < 400*time.Millisecond {
+\t\t\t\tfor i := 0; i < 100000; i++ {
+\t\t\t\t\tstep(who)
+\t\t\t\t}
+\t\t\t\truntime.Gosched()
+\t\t\t}
+\t\t\tlines <- reflect.ValueOf(step(who)).Pointer() / 64
+\t\t}(who)
+\t}
+\tif <-lines == <-lines {
+\t\tfmt.Println("score 100")
+\t} else {
+\t\tfmt.Println("score 400")
+\t}
+}
+"""
+EITHER = "if who == 0 {{\nreturn bump(&{})\n}}\nreturn bump(&{})"
+PAIR = "type pair struct {\nleft, right uint32\ntotal uint64\n}\nvar p pair"
+PAIR_STEP = EITHER.format("p.left", "p.right")
+
+# The declarations, the start of main, the step, and what the patch must add.
+PATCHED = {
+    "two names in a row": (PAIR, "", PAIR_STEP, ["\t_     [128]byte\n\tright uint32\n"]),
+    "tags and comments": ("""
+        type pair struct {
+            total uint64 `json:"total"` // of both
+            left uint32 // größer
+            // The other side.
+            right uint32 `json:"right"`
+            fmt.Stringer // embedded
+            inner struct {
+                a, b int
+            } // several lines
+            z byte
+        }
+        var p = &pair{}
+        var _ fmt.Stringer""", "", PAIR_STEP, ["[128]byte\n"]),
+    "values by position": (
+        "type slot struct{ done, more uint32 }\nvar slots = []slot{{1, 2}, {3, 4}}", "",
+        "return bump(&slots[who].done)", ["{done: 1, more: 2}", "\t_          [128]byte\n"]),
+    "generic type": (
+        "type ring[T any] struct {\nhead uint32\ntail uint32\nitems []T\n}\n"
+        "//go:noinline\nfunc (r *ring[T]) step(who int) *uint32 {\n"
+        + EITHER.format("r.head", "r.tail") + "\n}", "r := new(ring[string])",
+        "return r.step(who)", ["[128]byte"]),
+    "array of numbers": ("var sums [2]uint32\nvar _ [0]uint64", "defer func() {\n"
+                         "for _, sum := range sums {\nprintln(sum + 1)\n}\n}()",
+                         "return bump(&sums[who])", ["[2][32]uint32", "sum[0] + 1"]),
+    "slice of numbers": ("type table struct {\nsums []uint32 // by worker\nn int // of them\n}\n"
+                         "var t table", "t = table{sums: make([]uint32, 8)}\nt.n = len(t.sums)",
+                         "return bump(&t.sums[who])", ["make([][32]uint32, 8)", "t.sums[who][0]"]),
+}
+
+
+def write_program(declarations, setup, step, go):
+    imports = 'import "fmt"\n' if "fmt." in declarations else ""
+    write("race.go", RACE)
+    write("a.go", f"package main\n{imports}{textwrap.dedent(declarations)}\n"
+          f"func main() {{\n{setup}\nrace(func(who int) *uint32 {{\n{step}\n}})\n}}\n")
+    subprocess.run([go.with_name("gofmt"), "-w", "a.go"], check=True)
+
+
+def build(go, *flags):
+    subprocess.run([go, "build", *flags, "-o", "app", "a.go", "race.go"], check=True)
+
+
+def record(*command):
+    assert c2c("record", "env", "RECORDED=1", *command or ["./app"]).stdout == TOGETHER
+    return report()["findings"][0]
+
+
+@pytest.fixture(params=[0, 24], ids=["default", "recent"])
+def go(request):
+    return toolchains.go(request.param)
+
+
+@pytest.mark.parametrize("case", PATCHED)
+def test_the_patch_parts_the_goroutines_and_keeps_the_format(case, go):
+    *program, additions = PATCHED[case]
+    write_program(*program, go)
+    build(go)
+    record()
+    result = fix()
+    assert result["patch"], result
+    shell("patch -p1", input=result["patch"], text=True)
+    assert [part for part in additions if part not in Path("a.go").read_text()] == []
+    assert subprocess.check_output([go.with_name("gofmt"), "-d", "a.go"], text=True) == ""
+    build(go)
+    assert score() == APART
+
+
+def test_a_global_has_its_declared_type_and_goroutines_are_the_parties(go):
+    write_program(PAIR, "", PAIR_STEP, go)
+    build(go)
+    finding = record()
+    [found] = finding["objects"]
+    assert (found["name"], found["type"]) == ("main.p", "main.pair")
+    assert [field["path"] for field in found["fields"]] == ["left", "right"]
+    conflict = finding["conflicts"][0]
+    [writer], [victim] = conflict["writer"]["goroutines"], conflict["victim"]["goroutines"]
+    assert writer != victim and f"goroutine {writer}" in c2c("report", "--stdio").stdout
+
+
+def test_a_lock_is_one_field_and_is_taken_at_the_users_line(go):
+    write_program('import "sync"\ntype shard struct {\nmu sync.Mutex\nhits uint32\n}\n'
+                  "var shards = make([]shard, 16)", "",
+                  "s := &shards[who]\ns.mu.Lock()\ns.hits++\ns.mu.Unlock()\nreturn &s.hits", go)
+    build(go)
+    [found] = record()["objects"]
+    assert (found["name"], found["type"]) == ("main.shards", "[]main.shard")
+    lock = found["fields"][0]
+    assert lock["path"] == "[0].mu"
+    assert {Path(access["code"]["file"]).name for access in lock["accesses"]} == {"a.go"}
+
+
+def test_a_slice_that_is_passed_on_gets_advice_in_gos_words(go):
+    write_program("var sums = make([]uint32, 8)\nfunc first(all []uint32) uint32 { return all[0] }",
+                  "first(sums)", "return bump(&sums[who])", go)
+    build(go)
+    [advice] = record()["advice"]
+    assert advice["replacements"] == [] and "more than one element" in advice["edits"][0]["note"]
+    assert advice["edits"][0]["code"] is None
+
+
+@pytest.mark.parametrize("flags", [["-ldflags=-s -w"], ["-ldflags=-s -w", "-buildmode=pie"]])
+def test_a_stripped_program_keeps_its_lines_and_inlined_calls(go, flags):
+    write_program(PAIR, "", PAIR_STEP, go)
+    build(go, *flags)
+    finding = record()
+    bump, caller = finding["objects"][0]["fields"][0]["accesses"][0]["stack"][:2]
+    assert (bump["function"], Path(bump["file"]).name, bump["line"]) == ("main.bump", "race.go", 13)
+    assert caller["function"] == "main.main.func1" and "-w=false" in finding["notes"][-1]
+
+
+def test_go_run_and_a_rebuild_keep_their_names(go):
+    write_program(PAIR, "", PAIR_STEP, go)
+    assert record(go, "run", "-ldflags=-s=false -w=false", "a.go", "race.go")["identity"] == (
+        "global:main.p")
+    build(go)
+    record()
+    shutil.copy("/bin/true", "app")
+    assert report()["findings"][0]["identity"] == "global:main.p"
