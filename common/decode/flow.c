@@ -98,10 +98,11 @@ static size_t vote_on_start(const struct decoder *decoder, const struct code *wi
 	memset(votes, 1, MIN(NR_VOTERS, goal));
 	for (size_t offset = 0; offset < goal; offset++) {
 		struct insn insn;
-		if (!votes[offset] || !decode_at(decoder, window, offset, &insn))
+		if (!votes[offset])
 			continue;
-		lengths[offset] = insn.length;
-		votes[offset + insn.length] += votes[offset];
+		/* As a sweep does, they go on through data, such as a header before the code. */
+		lengths[offset] = decode_at(decoder, window, offset, &insn) ? insn.length : 1;
+		votes[offset + lengths[offset]] += votes[offset];
 	}
 
 	bool arrives[WINDOW_BEHIND + INSN_MAX_LENGTH] = { false };

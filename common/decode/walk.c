@@ -2,9 +2,10 @@
  * Walks back from a tick, undoing each instruction. An instruction is reached from the one before
  * it, from a jump, from a callee's return or from its function's caller. The flags rule some of
  * these out at once. If several are left, each is followed and replayed, and those that contradict
- * the registers are dropped. If that still leaves several, the walk ends, with two exceptions in
+ * the registers are dropped. If that still leaves several, the walk ends, with three exceptions in
  * which the choice cannot change the address: the way round a loop, for addresses that the loop
- * leaves alone, and the returns of a callee, for addresses on which they all agree.
+ * leaves alone; the returns of a callee, for addresses on which they all agree; and a locked
+ * instruction that the thread is about to run again on the same address.
  *
  * It can be wrong where code is entered unseen at an instruction that has other predecessors: from
  * a jump table, from a function's cold part, or from outside a window.
@@ -324,22 +325,40 @@ static const struct candidate *find_latch(const struct path *path, const struct 
 	return found;
 }
 
+/* A register that is computed afresh from unchanging ones gets the same value in every round. */
+static uint64_t varying_after(const struct insn *insn, uint64_t varying)
+{
+	uint64_t after = varying | insn->changed;
+
+	for (size_t i = 0; i < insn->nr_effects; i++) {
+		const struct expression *value = &insn->effects[i].value;
+		if (!insn->nr_operands && !(expression__registers(value) & varying) &&
+		    value->a.kind != TERM_UNKNOWN && value->b.kind != TERM_UNKNOWN)
+			after &= ~reg_bit(insn->effects[i].reg);
+	}
+	return after;
+}
+
 /* On a loop's first round the guess is wrong, so keeps only shareable, unchanging addresses. */
 static void keep_steady_addresses(struct path *path, int join, uint64_t changed)
 {
 	for (int at = join - 1; at >= path->first; at--) {
-		struct step *step = &path->steps[at];
+		const struct step *step = &path->steps[at];
 		const struct step *next = step + 1;
 		if (step->region.graph != next->region.graph ||
 		    (at < join - 1 && next->insn->ip == path->steps[join].insn->ip)) {
 			path->first = at + 1;
 			break;
 		}
+	}
+	uint64_t varying = changed;
+	for (struct step *step = &path->steps[path->first]; step < &path->steps[join]; step++) {
 		for (size_t i = 0; i < step->insn->nr_operands; i++) {
 			if (step->own_frame[i] ||
-			    expression__registers(&step->insn->operands[i].address) & changed)
+			    expression__registers(&step->insn->operands[i].address) & varying)
 				step->has_vaddr[i] = false;
 		}
+		varying = varying_after(step->insn, varying);
 	}
 }
 
@@ -381,16 +400,57 @@ static bool follow_agreeing_returns(struct path *path, const struct candidates *
 	return at >= 0;
 }
 
-static bool has_locked_candidate(const struct path *path, const struct candidates *list)
+static const struct candidate *find_locked(const struct path *path, const struct candidates *list)
 {
 	for (size_t i = 0; i < list->len; i++) {
 		const struct candidate *candidate = &list->items[i];
 		const struct insn *insn =
 			decoder__insn(path->decoder, &candidate->region.code, candidate->ip);
 		if (insn && insn->nr_operands && insn->operands[0].flags & ACCESS_LOCKED)
-			return true;
+			return candidate;
 	}
+	return NULL;
+}
+
+/*
+ * Go enters a loop by a jump to its test, which so follows both that jump and the loop's last
+ * instruction. Leaves the path at the tick if it fails.
+ */
+static bool follow_repeated_lock(struct path *path, const struct candidate *locked)
+{
+	const struct step *last = &path->steps[PATH_TICK - 1];
+
+	path->first = PATH_TICK;
+	if (prepend(path, locked) && path__replay(path, NULL) && last->has_vaddr[0]) {
+		path__run_ahead(path, PATH_MAX_AHEAD);
+		for (const struct step *step = last + 1; step < &path->steps[path->end]; step++) {
+			if (step->insn->ip == last->insn->ip && step->has_vaddr[0] &&
+			    step->vaddrs[0] == last->vaddrs[0])
+				return true;
+		}
+	}
+	path->first = PATH_TICK;
 	return false;
+}
+
+static bool follow_latch(struct path *path, const struct candidates *list,
+			 const struct memory_reader *memory)
+{
+	int join = path->first;
+	uint64_t changed = 0;
+	const struct candidate *latch = find_latch(path, list, &changed);
+
+	if (!latch)
+		return false;
+	follow(path, join, latch);
+	resolve_addresses(path, memory);
+	keep_steady_addresses(path, join, changed);
+	return true;
+}
+
+static bool has_last_address(const struct path *path)
+{
+	return path->first < PATH_TICK && path->steps[PATH_TICK - 1].has_vaddr[0];
 }
 
 static void walk(struct path *path, int count)
@@ -406,18 +466,19 @@ static void walk(struct path *path, int count)
 		if (list.len == 1 && !list.incomplete && prepend(path, &list.items[0]))
 			continue;
 
-		uint64_t changed = 0;
-		const struct candidate *latch = find_latch(path, &list, &changed);
-		if (latch) {
-			follow(path, join, latch);
-			resolve_addresses(path, memory);
-			keep_steady_addresses(path, join, changed);
+		const struct candidate *locked =
+			join == PATH_TICK ? find_locked(path, &list) : NULL;
+		if (follow_latch(path, &list, memory)) {
+			if (locked && !has_last_address(path))
+				path->may_follow_lock = !follow_repeated_lock(path, locked);
 			return;
 		}
+		if (locked && follow_repeated_lock(path, locked))
+			return;
 		if (!list.incomplete && follow_agreeing_returns(path, &list))
 			return;
 		path->first = join;
-		path->may_follow_lock = join == PATH_TICK && has_locked_candidate(path, &list);
+		path->may_follow_lock = locked;
 		break;
 	}
 	resolve_addresses(path, memory);

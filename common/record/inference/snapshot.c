@@ -125,6 +125,13 @@ static bool read_for_unwinding(void *ctx, uint64_t vaddr, void *to, size_t size)
 	return snapshot__read_stack(ctx, vaddr, to, size);
 }
 
+static bool locate_code(void *ctx, uint64_t vaddr, struct code_place *place)
+{
+	const struct snapshot *snapshot = ctx;
+	return runtimes__locate_code(snapshot->scene->runtimes, snapshot->thread->process, vaddr,
+				     place);
+}
+
 bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct steady_words *steady,
 		    const struct sample *sample, struct thread *thread)
 {
@@ -139,7 +146,8 @@ bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct stead
 	snapshot->red_zone_state = RED_ZONE_UNREAD;
 	snapshot->nr_frames = 0;
 	snapshot->sighting = NULL;
-	remote_code__init(&snapshot->code, thread);
+	remote_code__init_with(&snapshot->code, thread__task_id(thread),
+			       (struct code_locator){ locate_code, snapshot });
 	regs__from_perf(&snapshot->regs, scene->arch, sample->regs);
 	snapshot->regs.thread_pointer = snapshot->task->thread_pointer;
 	snapshot->stack_pointer = snapshot->regs.values[regs__stack_pointer(scene->arch)];

@@ -37,6 +37,7 @@ struct paused {
 	bool probes;
 	struct line_probe probe;
 	struct known_place places[NR_PLACES];
+	uint32_t generation; /* of the runtimes, which know the bounds of generated code */
 	struct known_thread threads[NR_THREADS];
 	struct lookout lookout;
 
@@ -90,7 +91,7 @@ static bool ask_writer(struct paused *paused, uint64_t vaddr, struct code_place 
 		machine__find_thread(scene->machine, paused->task.tid)
 			?: machine__find_thread(scene->machine, paused->task.pid);
 	bool found = thread && thread->process->pid == paused->task.pid &&
-		     process__locate_code(thread->process, vaddr, place);
+		     runtimes__locate_code(scene->runtimes, thread->process, vaddr, place);
 	pthread_mutex_unlock(&scene->lock);
 	return found;
 }
@@ -126,6 +127,14 @@ static bool is_current(struct paused *paused)
 		return true;
 	memset(paused->places, 0, sizeof(paused->places));
 	return false;
+}
+
+static void follow_runtimes(struct paused *paused)
+{
+	uint32_t generation = runtimes__generation(paused->scene->runtimes);
+	if (generation != paused->generation)
+		memset(paused->places, 0, sizeof(paused->places));
+	paused->generation = generation;
 }
 
 static uint64_t find_thread_pointer(struct paused *paused, uint64_t stack_pointer)
@@ -234,6 +243,7 @@ enum examination paused__examine(struct paused *paused, const struct sample *tic
 	regs__from_perf(&paused->regs, arch, tick->regs);
 	paused->regs.thread_pointer =
 		find_thread_pointer(paused, paused->regs.values[regs__stack_pointer(arch)]);
+	follow_runtimes(paused);
 	remote_code__init_with(&paused->code, paused->task,
 			       (struct code_locator){ locate, paused });
 	errno = 0;

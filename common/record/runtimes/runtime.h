@@ -96,9 +96,12 @@ struct runtime_ops {
 	struct goroutine (*find_goroutine)(const void *vm, struct peeker *peeker,
 					   const struct regs *regs);
 
-	/* The rest are the writer's. Strings last as long as `arena`, or until the next call. */
+	/* The rest need the writer's lock. Strings last with `arena`, or until the next call. */
 	bool (*describe_type)(void *vm, struct peeker *peeker, const struct heap_object *object,
 			      struct arena *arena, struct layout_payload *layout);
+	/* Finds the bounds of the piece of generated code around `vaddr`. */
+	bool (*bound_code)(void *vm, struct peeker *peeker, uint64_t vaddr, uint64_t time_ns,
+			   uint64_t *start, uint64_t *end);
 	/* A number that changes when other code takes that place, or 0 if there is none. */
 	uint64_t (*identify_code)(void *vm, struct peeker *peeker, uint64_t vaddr,
 				  uint64_t time_ns);

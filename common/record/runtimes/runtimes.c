@@ -283,6 +283,25 @@ void runtimes__note_code(struct runtimes *runtimes, const struct sample *sample,
 	send(runtimes, OWN_JIT_CODE, sample, vaddr);
 }
 
+bool runtimes__locate_code(struct runtimes *runtimes, const struct process *process, uint64_t vaddr,
+			   struct code_place *place)
+{
+	if (!process__locate_code(process, vaddr, place))
+		return false;
+	const struct guest *guest = find_open_guest(runtimes, process->pid);
+	if (!guest || !guest->ops->bound_code || place->function.size)
+		return true;
+	struct peeker peeker;
+	peeker__init(&peeker, &guest->runtime->memory, MAX_CODE_READS);
+	uint64_t start, end;
+	if (guest->ops->bound_code(guest->runtime->vm, &peeker, vaddr, runtimes->output->now_ns,
+				   &start, &end)) {
+		place->map_start = MAX(place->map_start, start);
+		place->map_end = MIN(place->map_end, end);
+	}
+	return true;
+}
+
 bool runtimes__note_data(struct runtimes *runtimes, const struct moment *moment, uint64_t vaddr)
 {
 	struct guest *guest = find_open_guest(runtimes, moment->sample->pid);

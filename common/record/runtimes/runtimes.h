@@ -6,6 +6,7 @@
 
 #include "common/record/pipeline/output.h"
 #include "common/record/runtimes/runtime.h"
+#include "common/record/target/remote.h"
 #include "common/record/target/tasks.h"
 
 struct runtimes;
@@ -35,6 +36,13 @@ uint64_t runtimes__goroutine(struct runtimes *runtimes, const struct moment *mom
 /* Mends what unwind__frames() made of generated code. Returns the new number of frames. */
 size_t runtimes__unwind(struct runtimes *runtimes, const struct moment *moment,
 			struct stack_frame *frames, size_t nr_frames, size_t max_frames);
+
+/*
+ * As process__locate_code(). Generated code gets its own bounds in place of its map's, so that the
+ * data around it is not decoded. Another thread needs the writer's lock to ask.
+ */
+bool runtimes__locate_code(struct runtimes *runtimes, const struct process *process, uint64_t vaddr,
+			   struct code_place *place);
 
 /* Changes whenever a runtime opens or ends, and is 0 before the first. Any thread may ask. */
 uint32_t runtimes__generation(const struct runtimes *runtimes);

@@ -4,7 +4,7 @@
 #include "common/record/runtimes/hotspot/vm.h"
 
 enum {
-	BLOB_CACHE_BITS = 9,
+	BLOB_CACHE_BITS = 11,
 	BLOB_NAME_SIZE = 48,
 };
 

@@ -76,6 +76,19 @@ static bool describe_type(void *self, struct peeker *peeker, const struct heap_o
 	       klass__describe(&klass, &hotspot->vm, peeker, statics, arena, layout);
 }
 
+static bool bound_code(void *self, struct peeker *peeker, uint64_t vaddr, uint64_t time_ns,
+		       uint64_t *start, uint64_t *end)
+{
+	struct hotspot *hotspot = self;
+	const struct blob *blob =
+		blob_cache__find(&hotspot->unwinder.blobs, &hotspot->vm, peeker, vaddr, time_ns);
+	if (!blob)
+		return false;
+	*start = blob->code.start;
+	*end = blob->code.start + blob->code.size;
+	return true;
+}
+
 static uint64_t identify_code(void *self, struct peeker *peeker, uint64_t vaddr, uint64_t time_ns)
 {
 	struct hotspot *hotspot = self;
@@ -135,6 +148,7 @@ const struct runtime_ops hotspot_ops = {
 	.read_epoch = read_epoch,
 	.find_object = find_object,
 	.describe_type = describe_type,
+	.bound_code = bound_code,
 	.identify_code = identify_code,
 	.describe_code = describe_code,
 	.unwind = unwind,
