@@ -81,6 +81,13 @@ def test_a_loop_head_that_may_be_the_first_round_keeps_only_steady_addresses():
     assert x86(body, flags=0, rdi=P, rsi=Q).addresses == [Q]
 
 
+def test_an_address_that_each_round_computes_alike_is_steady():
+    body = "idiv r8; jmp tick; again: lea rax, [rbx + rdx]; lock xadd [rax], rcx; "
+    body += "tick: cmp qword ptr [rsi], 0; jne again"
+    assert x86(body, rsi=Q, rbx=P, rdx=128, rax=P + 128).charged == P + 128
+    assert P + 128 not in x86(body, rsi=Q, rbx=P, rdx=128, rax=7).addresses
+
+
 def test_a_rotated_loop_is_charged_to_its_body():
     body = "jmp tick; 1: lock inc dword ptr [rdi]; tick: movzx eax, byte ptr [rsi]; "
     assert x86(body + "test al, al; je 1b", rdi=P, rsi=Q, rax=0).charged == P
@@ -144,6 +151,16 @@ def test_a_tick_that_may_follow_a_locked_instruction_is_lost_and_not_passed_on()
     assert (tick.charged, tick.lost) == (None, True)
 
 
+@pytest.mark.parametrize("rounds_left, last, charged", [(5, P + 128, P + 128), (5, Q, None),
+                                                        (0, P + 128, None)])
+def test_a_locked_instruction_before_a_loops_test_counts_if_it_comes_again(rounds_left, last,
+                                                                           charged):
+    body = "idiv r8; jmp tick; again: dec qword ptr [rsi]; mov rax, [rbx]; lock xadd [rax], rcx; "
+    body += "tick: cmp qword ptr [rsi], 0; jne again"
+    tick = x86(body, memory={FRAME: rounds_left, P: P + 128}, rsi=FRAME, rbx=P, rax=last)
+    assert (tick.charged, tick.lost) == (charged, not charged)
+
+
 def test_a_tick_on_entry_looks_into_the_caller_unless_a_thunk_came_between():
     source = f"fn_main: mov rax, [rdi]; call [rax]; back: ret; fn_f: tick: {FILLER}; fn_thunk: ret"
     assert P in Tick(X86, source, {STACK: "back", VTABLE: "tick"}, rdi=P, rax=VTABLE).addresses
@@ -174,6 +191,11 @@ def test_code_without_a_function_start_is_found_by_voting():
     source = ".byte 0x48, 0xb8, 0x0f; .rept 30; add rcx, 77; .endr; "
     source += "mov [rdi], eax; mov r8d, 0x06890000; tick: nop"
     assert Tick(X86, source, rdi=P, r8=0x06890000).addresses == [P]
+
+
+def test_the_vote_goes_on_through_data_before_the_code():
+    source = ".fill 64, 1, 0x06; push rbp; mov eax, 1; lock xadd [rdi], rax; tick: nop"
+    assert Tick(X86, source, rdi=P).charged == P
 
 
 OUTLINED_ADD = """
