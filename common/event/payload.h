@@ -125,6 +125,11 @@ static inline byte_mask byte_mask__range(uint64_t offset, uint64_t size)
 #define INFO_END "end-ns"	       /* when it stopped */
 /* Why the default tracepoints were turned off, at the time of this sample. */
 #define INFO_TRACEPOINTS_STOPPED "tracepoints-stopped"
+#define INFO_PROCESSES "processes" /* how many were attached to */
+#define INFO_REFUSED "refused"	   /* which descendants could not be */
+#define INFO_LEAN "lean"	   /* why there is one clock, and no default tracepoints */
+/* When the program that the sample's process runs was written, or 0. Each value counts. */
+#define INFO_BUILT "built-ns"
 #define INFO_STRETCH "stretch"		 /* see stretch.h; each value counts */
 #define INFO_USER_TIME "user-ns"	 /* that the kernel accounted to the target */
 #define INFO_FOLLOWED_TIME "followed-ns" /* the part known to be of threads with samples */
