@@ -151,6 +151,7 @@ enum channel_trouble {
 	TROUBLE_SECCOMP = 1 << 8,
 	TROUBLE_NO_COUNTER = 1 << 9,
 	TROUBLE_NO_CHANNEL = 1 << 10,
+	TROUBLE_GO_LEFT_OUT = 1 << 11,
 };
 
 /* The same for every process of a command. */

@@ -26,6 +26,7 @@ enum {
 enum program_kind {
 	PROGRAM_ORDINARY, /* or not known */
 	PROGRAM_STATIC,
+	PROGRAM_STATIC_GO,
 	PROGRAM_PRIVILEGED,
 	/* For another architecture or C library. Its loader would complain, or even give up. */
 	PROGRAM_FOREIGN,
@@ -59,6 +60,24 @@ static inline bool program__is_own_loader(const char *path)
 	       own.st_ino == other.st_ino;
 }
 
+/* Go's linker starts a segment of notes with its own build ID, which stripping leaves. */
+static inline bool program__is_go(int fd, const ElfW(Ehdr) * header)
+{
+	for (size_t i = 0; i < header->e_phnum; i++) {
+		ElfW(Phdr) segment;
+		off_t offset = (off_t)(header->e_phoff + i * sizeof(segment));
+		if (pread(fd, &segment, sizeof(segment), offset) != sizeof(segment))
+			return false;
+		char owner[sizeof("Go")];
+		offset = (off_t)(segment.p_offset + sizeof(ElfW(Nhdr)));
+		if (segment.p_type == PT_NOTE &&
+		    pread(fd, owner, sizeof(owner), offset) == sizeof(owner) &&
+		    memcmp(owner, "Go", sizeof(owner)) == 0)
+			return true;
+	}
+	return false;
+}
+
 extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 
 static inline enum program_kind program__kind_of_elf(const char *path, int fd)
@@ -74,7 +93,9 @@ static inline enum program_kind program__kind_of_elf(const char *path, int fd)
 	program__read_loader(fd, loader);
 	if (*loader)
 		return program__is_own_loader(loader) ? PROGRAM_ORDINARY : PROGRAM_FOREIGN;
-	return program__is_own_loader(path) ? PROGRAM_ORDINARY : PROGRAM_STATIC;
+	if (program__is_own_loader(path))
+		return PROGRAM_ORDINARY;
+	return program__is_go(fd, &header) ? PROGRAM_STATIC_GO : PROGRAM_STATIC;
 }
 
 /* The interpreter that a script names, inside `line`; or NULL, with `line` left alone. */

@@ -94,7 +94,8 @@ static int run_launch(const struct launch *launch, char *const *envp)
 	enum program_kind kind = position < 0 ? PROGRAM_STATIC : kind_of(launch);
 	errno = saved_errno;
 	if (kind != PROGRAM_ORDINARY)
-		process__note_trouble(TROUBLE_PROGRAM_LEFT_OUT);
+		process__note_trouble(kind == PROGRAM_STATIC_GO ? TROUBLE_GO_LEFT_OUT
+								: TROUBLE_PROGRAM_LEFT_OUT);
 	/* A static program passes the library on to the programs that it runs. */
 	return kind == PROGRAM_FOREIGN ? run_without_library(launch, envp, position)
 				       : launch->run(launch, envp);
