@@ -83,7 +83,18 @@ static bool follows_system_call(const mcontext_t *context)
 {
 	return context->gregs[REG_RCX] == context->gregs[REG_RIP];
 }
+
+/* Go without cgo points the register at a block of its own. glibc's holds its address twice. */
+static bool has_libc_thread_pointer(void)
+{
+	uintptr_t first;
+	uintptr_t second;
+	__asm__ volatile("movq %%fs:0, %0\n\tmovq %%fs:16, %1" : "=r"(first), "=r"(second));
+	return first && first == second;
+}
 #elif defined(__aarch64__)
+#define has_libc_thread_pointer() true
+
 static struct frame copy_registers(uint64_t *regs, const mcontext_t *context)
 {
 	for (size_t i = 0; i <= PERF_REG_ARM64_LR; i++)
@@ -103,6 +114,7 @@ static bool follows_system_call(const mcontext_t *context)
 /* The recorder never asks for ticks on other architectures. */
 #define copy_registers(regs, context) ((void)(context), (struct frame){ 0 })
 #define follows_system_call(context) true
+#define has_libc_thread_pointer() true
 #endif
 
 /* Where the stack that `sp` is in can be read up to. */
@@ -178,7 +190,7 @@ static void on_signal(int signal, siginfo_t *info, void *user_context)
 			cancel_handler(signal, info, user_context);
 		return;
 	}
-	if (!process__enter())
+	if (!has_libc_thread_pointer() || !process__enter())
 		return;
 	int saved_errno = errno;
 	struct thread *thread = info->si_value.sival_ptr;
