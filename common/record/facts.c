@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <sys/wait.h>
 
+#include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/record/recording.h"
@@ -50,13 +51,24 @@ static void explain_missing_heap(struct recorder *recorder)
 		output__send_info(&recorder->output, INFO_NO_HEAP, why);
 }
 
+/* The `go` command is static itself, but the program that it then builds is not. */
+static bool links_go_externally(char **command)
+{
+	for (; *command; command++)
+		if (strstr(*command, "-linkmode=external"))
+			return true;
+	return false;
+}
+
 /* Said before the command runs, which may be for hours. The programs that it starts may differ. */
 static void explain_obstacle(const struct recorder *recorder)
 {
 	const char *obstacle = recorder->preload ? preload__obstacle(recorder->preload) : NULL;
-	if (obstacle && recorder->plan.by_signal)
+	if (!obstacle || links_go_externally(recorder->workload.argv))
+		return;
+	if (recorder->plan.by_signal)
 		log__warn("%s will not be sampled: %s", recorder->workload.argv[0], obstacle);
-	else if (obstacle)
+	else
 		log__note("heap blocks will be named by type only: %s", obstacle);
 }
 
@@ -70,6 +82,41 @@ static const char *why_no_watchpoints(const struct recorder *recorder)
 	if (recorder->plan.undecoded)
 		return UNDECODED_REASON;
 	return recorder->pipeline.watch ? NULL : "this architecture's are not supported";
+}
+
+static void explain_refused(struct output *output, const struct idset *refused)
+{
+	AUTO_BUFFER text = { 0 };
+	AUTO_FREE char *name = file__read_text("/proc/%d/comm", refused->items[0]);
+	buffer__printf(&text, "PID %d (%s)", refused->items[0], name ?: "now gone");
+	if (refused->len > 1)
+		buffer__printf(&text, " and %zu more", refused->len - 1);
+	log__warn("may not sample %s, so the recording cannot pass as clean; use sudo to cover "
+		  "descendants that belong to another user or forbid tracing",
+		  buffer__text(&text));
+	output__send_info(output, INFO_REFUSED, buffer__text(&text));
+}
+
+static void explain_lean_plan(struct output *output, size_t nr_threads)
+{
+	AUTO_FREE char *why = xasprintf("%zu threads on %u CPUs need an event for each pair",
+					nr_threads, output->evlist->env.nr_cpus_online);
+	log__note("keeping to one rate, without the default tracepoints: %s", why);
+	output__send_info(output, INFO_LEAN, why);
+}
+
+static void describe_attachment(struct recorder *recorder)
+{
+	const struct attachment *attachment = sampler__attachment(recorder->sampler);
+	size_t nr_processes = attachment->processes.len;
+	log__note("attached to %zu thread%s in %zu process%s", attachment->nr_threads,
+		  text__plural(attachment->nr_threads), nr_processes,
+		  nr_processes == 1 ? "" : "es");
+	output__send_number(&recorder->output, INFO_PROCESSES, nr_processes);
+	if (attachment->refused.len)
+		explain_refused(&recorder->output, &attachment->refused);
+	if (recorder->plan.lean)
+		explain_lean_plan(&recorder->output, attachment->nr_threads);
 }
 
 void recorder__write_preamble(struct recorder *recorder)
@@ -87,6 +134,8 @@ void recorder__write_preamble(struct recorder *recorder)
 	output__send_info(output, INFO_TARGET, buffer__text(&target));
 	output__send_number(output, INFO_LINE_SIZE, env__line_size(&output->evlist->env));
 	output__send_number(output, INFO_PAGE_SIZE, env__page_size(&output->evlist->env));
+	if (target__is_attached(&recorder->options->target))
+		describe_attachment(recorder);
 	explain_missing_heap(recorder);
 	explain_obstacle(recorder);
 	const char *no_watch = why_no_watchpoints(recorder);
@@ -145,9 +194,9 @@ static void report_preload(struct recorder *recorder)
 	if (trouble)
 		log__print(recorder->plan.by_signal ? LOG_LEVEL_WARNING : LOG_LEVEL_NOTE, "%s",
 			   trouble);
-	if (!preload__is_loaded(preload))
-		output__send_info(&recorder->output, INFO_NO_HEAP,
-				  trouble ?: preload__obstacle(preload));
+	const char *why_not_loaded = trouble ?: preload__obstacle(preload);
+	if (!preload__is_loaded(preload) && why_not_loaded)
+		output__send_info(&recorder->output, INFO_NO_HEAP, why_not_loaded);
 	else if (trouble)
 		output__send_info(&recorder->output, INFO_LIBRARY, trouble);
 }

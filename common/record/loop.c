@@ -27,7 +27,7 @@ static struct error *describe_running_tasks(struct recorder *recorder)
 	if (!recorder->sampler)
 		return NULL;
 	AUTO_IDSET everything = { 0 };
-	const struct idset *pids = sampler__processes(recorder->sampler);
+	const struct idset *pids = &sampler__attachment(recorder->sampler)->processes;
 	if (target__is_cpus(&recorder->options->target)) {
 		procfs__list_processes(&everything);
 		pids = &everything;
@@ -154,7 +154,7 @@ static struct error *run_rounds(struct recorder *recorder, const struct recorder
 	const struct record_options *options = recorder->options;
 	uint64_t from_ns = clock__now_ns() + options->delay_ns;
 	uint64_t until_ns = options->duration_ns ? from_ns + options->duration_ns : UINT64_MAX;
-	if (options->delay_ns)
+	if (options->delay_ns || recorder->plan.lean)
 		recorder->pipeline.stages.sampling_from_ns = from_ns;
 
 	for (bool stop = false;;) {

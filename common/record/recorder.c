@@ -2,16 +2,14 @@
 #include "common/record/recorder.h"
 
 #include <inttypes.h>
-#include <sys/resource.h>
-#include <sys/sysinfo.h>
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/record/engines/timer.h"
+#include "common/record/kernel/descriptors.h"
 #include "common/record/recording.h"
-#include "common/record/target/procfs.h"
 #include "common/record/target/shared_pages.h"
 
 static struct error *prepare_preload(struct recorder *recorder)
@@ -48,15 +46,6 @@ static bool writes_to_stdout(const struct record_options *options)
 	return options->output && text__equals(options->output, "-");
 }
 
-/* There is a descriptor for each event, CPU and attached thread. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 /* The library's ticks have the form of the kernel's, so the same event describes them. */
 static struct error *declare_signal_clock(struct recorder *recorder)
 {
@@ -71,25 +60,11 @@ static struct error *declare_signal_clock(struct recorder *recorder)
 
 static struct error *open_events(struct recorder *recorder)
 {
-	raise_descriptor_limit();
+	descriptors__raise_limit();
 	if (recorder->plan.by_signal)
 		return declare_signal_clock(recorder);
 	return sampler__open(&recorder->plan, recorder->options, recorder->workload.pid,
 			     recorder->kernel_events, &recorder->sampler);
-}
-
-/* Attaching takes one for each thread, CPU and event, so the further clocks may not fit. */
-static bool lacks_descriptors(const struct target *target, const struct plan *plan)
-{
-	const size_t further_events = 5; /* three clocks, the sideband, and room for all else */
-	AUTO_IDSET tids = { 0 };
-	vec__for_each(pid, &target->pids)
-		procfs__list_threads(*pid, &tids);
-	struct rlimit limit;
-	return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
-	       (tids.len + target->tids.len) * get_nprocs_conf() *
-			       (plan->events.len + further_events) >
-		       limit.rlim_max;
 }
 
 struct error *recorder__new(const struct record_options *options, struct recorder **result)
@@ -100,10 +75,10 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 	struct env *env = &recorder->kernel_events->env;
 	struct sampling_options sampling = options->sampling;
 	sampling.needs_samples |= !options->output;
+	sampling.nr_threads = attach__count_threads(&options->target);
 
 	struct error *err = env__read_system(env) ?: plan__choose(&recorder->plan, &sampling, env);
 	if (!err) {
-		sampling.steady_rate |= lacks_descriptors(&options->target, &recorder->plan);
 		plan__add_clocks(&recorder->plan, &sampling, env);
 		err = prepare_preload(recorder);
 	}

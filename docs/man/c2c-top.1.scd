@@ -34,7 +34,8 @@ target ends, the last report stays until you quit.
 
 While the browser is open, a launched command reads nothing from the terminal,
 and what it prints there is held in a temporary file and shown when you quit.
-Quitting sends it SIGTERM. A process given with *-p* is left running.
+Quitting sends it SIGTERM. A process given with *-p* is watched together with its
+descendants, and is left running.
 
 # OPTIONS
 

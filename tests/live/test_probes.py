@@ -1,8 +1,6 @@
 """Probes see a line move wherever c2c records, and the rate of the ticks follows what they see."""
 import os
-import resource
 import shutil
-import signal
 import struct
 import subprocess
 import tempfile
@@ -12,7 +10,7 @@ from pathlib import Path
 import pytest
 from harness import BUILD, C2C, c2c, report, script
 from recorded import (TIMER, address, announced, info, of_event, program, record, require_timer,
-                      running, ticks, wait_for)
+                      running, ticks)
 
 NOBODY = 65534
 pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2,
@@ -107,18 +105,6 @@ def test_the_signal_sampler_does_not_probe_under_a_filter_that_it_did_not_see():
                    check=True)
     samples = script()
     assert ticks(samples) and "seccomp" in info(samples)["no-probes"]
-
-
-def test_attaching_makes_do_with_one_clock_where_descriptors_are_scarce(probed):
-    with running(program("bumping"), "crowd", 100000) as target:
-        wait_for(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 1000)
-        os.kill(target.pid, signal.SIGSTOP)
-        limit = 1001 * os.sysconf("SC_NPROCESSORS_CONF") * 3
-        if limit > resource.getrlimit(resource.RLIMIT_NOFILE)[1]:
-            pytest.skip("this machine has too many CPUs for its limit on descriptors")
-        subprocess.run(["prlimit", f"--nofile={limit}", C2C, "record", *TIMER, "-p",
-                        str(target.pid), "--duration", "0.1"], check=True)
-    assert info(script())["sampler"] == "cpu-clock"
 
 
 def test_no_probe_leaves_the_ticks_and_says_so(probed):

@@ -127,7 +127,7 @@ def test_a_descriptor_limit_is_named_with_its_remedy(bumping):
         wait_for(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 50)
         target.send_signal(signal.SIGSTOP)
         done = c2c("record", *TIMER, "-p", target.pid, status=1,
-                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (50, 50)))
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (8, 8)))
     assert "ulimit -n" in done.stderr and not Path("perf.data").exists()
 
 

@@ -84,7 +84,8 @@ static enum silence find_mishap(const struct builder *builder, const struct cove
 		return SILENCE_ONE_CPU;
 	if (coverage->samples_lost > THIN_SHARE)
 		return SILENCE_SAMPLES_LOST;
-	if (coverage->unsampled > UNSAMPLED_SHARE)
+	if (coverage->unsampled > UNSAMPLED_SHARE ||
+	    collector__info(builder->collector, INFO_REFUSED))
 		return SILENCE_UNSAMPLED;
 	return coverage->in_32_bit > THIN_SHARE ? SILENCE_ADDRESSES_LOST : SILENCE_NONE;
 }
@@ -188,12 +189,21 @@ static const char *explain_failure(const struct builder *builder)
 
 static const char *explain_unsampled(const struct builder *builder, double share)
 {
+	const char *refused = collector__info(builder->collector, INFO_REFUSED);
+	if (refused)
+		return arena__printf(
+			builder->arena,
+			"c2c was not allowed to sample %s among the target's descendants. "
+			"Record with sudo, or attach only to the processes that matter.",
+			refused);
 	const char *name = collector__info(builder->collector, INFO_UNSAMPLED);
 	const char *advice =
 		report__is_by_signal(builder->report)
 			? "The signal sampler cannot enter static, sandboxed or set-user-ID "
-			  "programs, and "
-			  "misses very brief ones; see `c2c doctor` for how to permit the timer."
+			  "programs, and misses very brief ones. Build a Go program with "
+			  "-ldflags=all=-linkmode=external, or see `c2c doctor` for how to permit "
+			  "the "
+			  "timer."
 			: "The kernel stops sampling a set-user-ID program; record that one as "
 			  "its own user, or with -a. For very brief processes, raise -F.";
 	return arena__printf(builder->arena, "%.0f%% of the CPU time was not sampled%s%s. %s",
@@ -313,6 +323,13 @@ static void note_what_is_missing(const struct builder *builder)
 			"Watchpoints were not used (%s), so a writer that is seldom sampled may be "
 			"missing.",
 			no_watch);
+	const char *lean = collector__info(builder->collector, INFO_LEAN);
+	if (lean)
+		notes__add(
+			builder->arena, &report->notes,
+			"The timer kept to one rate, and no tracepoints were added (%s), so very "
+			"brief threads and lock waits may be missing.",
+			lean);
 	if (collector__info(builder->collector, INFO_TRACEPOINTS_STOPPED))
 		notes__add(builder->arena, &report->notes,
 			   "Tracing of futex calls and migrations was stopped early to bound its "

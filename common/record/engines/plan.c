@@ -4,6 +4,7 @@
  */
 #include "common/record/engines/plan.h"
 
+#include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/record/engines/request.h"
@@ -11,6 +12,17 @@
 #include "common/record/engines/tracepoints.h"
 
 #define SIGNAL_LOSSES "a lower rate, no attaching, no static programs and no watchpoints"
+
+/*
+ * An attached thread has each event on each CPU. A change of pace visits them all, and at each tick
+ * the kernel visits all that share the CPU's ring.
+ */
+enum {
+	LEAN_ABOVE_THREADS = 256,
+	LEAN_ABOVE_THREADS_TIMES_CPUS = 16384,
+	/* Those visits take some 60 ns each, so this many a second cost a busy CPU 3%. */
+	MAX_VISITS_HZ = 500000,
+};
 
 void plan__exit(struct plan *plan)
 {
@@ -154,7 +166,7 @@ static struct error *plan_tracepoints(struct planner *planner, const struct requ
 		if (err)
 			return err;
 	}
-	if (planner->options.tracepoints && !planner->plan->by_signal)
+	if (planner->options.tracepoints && !planner->plan->by_signal && !planner->plan->lean)
 		planner__add_default_tracepoints(planner);
 	return NULL;
 }
@@ -173,6 +185,8 @@ struct error *plan__choose_on(struct plan *plan, const struct sampling_options *
 		planner.options.loads = request.loads;
 		planner.options.stores = request.stores;
 	}
+	plan->lean = options->nr_threads > LEAN_ABOVE_THREADS ||
+		     options->nr_threads * env->nr_cpus_online > LEAN_ABOVE_THREADS_TIMES_CPUS;
 	struct error *err = plan_engine(&planner, &request);
 	return err ? err : plan_tracepoints(&planner, &request);
 }
@@ -195,20 +209,32 @@ static void add_clock(struct plan *plan, const struct sampling_options *options,
 		vec__push(&plan->events, event);
 }
 
+static uint32_t steady_rate_hz(const struct sampling_options *options)
+{
+	size_t affordable_hz = MAX_VISITS_HZ / MAX(options->nr_threads, 1);
+	return MIN(MAX(affordable_hz, TIMER_SLOW_HZ), TIMER_DEFAULT_HZ);
+}
+
 void plan__add_clocks(struct plan *plan, const struct sampling_options *options,
 		      const struct env *env)
 {
 	if (plan->by_signal)
 		return;
+	bool steady_rate = options->steady_rate || plan->lean;
 	/* With a hardware engine, -F and -c are about its own samples. */
 	if (timer__is_clock(&plan->events.items[0].attr)) {
-		if (options->frequency_hz || options->period || options->steady_rate)
+		if (options->frequency_hz || options->period)
 			return;
+		if (steady_rate) {
+			plan->events.items[0].attr.sample_period =
+				NS_PER_SECOND / steady_rate_hz(options);
+			return;
+		}
 		plan->events.items[0].pace = PACE_USUAL;
 	} else if (!options->probes) {
 		return;
-	} else if (options->steady_rate) {
-		add_clock(plan, options, env, PACE_ANY, TIMER_DEFAULT_HZ);
+	} else if (steady_rate) {
+		add_clock(plan, options, env, PACE_ANY, steady_rate_hz(options));
 		return;
 	} else {
 		add_clock(plan, options, env, PACE_USUAL, TIMER_DEFAULT_HZ);

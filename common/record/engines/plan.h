@@ -19,6 +19,7 @@ struct sampling_options {
 	bool call_chains;
 	bool cpu_wide;	     /* the target is CPUs rather than tasks */
 	bool attached;	     /* the target is tasks that are already running */
+	size_t nr_threads;   /* how many of those there are */
 	bool needs_samples;  /* as they are taken, which rules out SPE */
 	bool levels_suffice; /* hardware that shows no transfers between caches will do */
 	bool steady_rate;    /* the timer keeps its default rate, however long the run */
@@ -54,7 +55,10 @@ struct plan {
 	const char *engine; /* timer, pebs, ibs, spe or power */
 	bool by_signal;	    /* the timer engine's ticks come from the preloaded library */
 	bool undecoded;	    /* samples go to the file as packets, unseen by the recorder */
-	char *reason;	    /* why this engine, as one line */
+	/* Events are opened so many times over that there is one clock, and no default tracepoint.
+	 */
+	bool lean;
+	char *reason; /* why this engine, as one line */
 	VEC(struct planned_event) events;
 };
 

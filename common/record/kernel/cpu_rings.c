@@ -151,6 +151,23 @@ struct error *cpu_rings__drain(struct cpu_rings *rings, ring_reader read, void *
 	return NULL;
 }
 
+static struct error *ignore(void *ctx UNUSED, const struct perf_event_header *header UNUSED)
+{
+	return NULL;
+}
+
+/* A damaged ring stays so, and fails the next drain. */
+void cpu_rings__discard(struct cpu_rings *rings)
+{
+	error__free(cpu_rings__drain(rings, ignore, NULL));
+}
+
+void cpu_rings__pause(struct cpu_rings *rings)
+{
+	vec__for_each(each, &rings->all)
+		ioctl(each->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+}
+
 bool cpu_rings__may_hide_losses(const struct cpu_rings *rings)
 {
 	vec__for_each(each, &rings->all)

@@ -29,6 +29,10 @@ const struct cpu_ring *cpu_rings__at(const struct cpu_rings *rings, size_t index
 bool cpu_rings__find(const struct cpu_rings *rings, int32_t cpu, size_t *index);
 
 MUST_CHECK struct error *cpu_rings__drain(struct cpu_rings *rings, ring_reader read, void *ctx);
+void cpu_rings__discard(struct cpu_rings *rings);
+
+/* The rings keep their records, and take no more. */
+void cpu_rings__pause(struct cpu_rings *rings);
 
 /* The kernel reports a loss with the next record that fits. Whether a ring may still owe one. */
 bool cpu_rings__may_hide_losses(const struct cpu_rings *rings);

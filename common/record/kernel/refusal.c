@@ -95,8 +95,8 @@ static struct error *explain_descriptors(void)
 	struct rlimit limit = { 0 };
 	getrlimit(RLIMIT_NOFILE, &limit);
 	unsigned long long allowed = limit.rlim_cur;
-	return error__new("each event needs a descriptor for each CPU and thread, and only %llu "
-			  "are allowed; raise the limit, as with `ulimit -n %llu`",
+	return error__new("only %llu descriptors are allowed, which is too few; raise the limit, "
+			  "as with `ulimit -n %llu`",
 			  allowed, MAX(allowed * 4, 65536));
 }
 

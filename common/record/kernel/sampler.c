@@ -6,7 +6,6 @@
 #include "common/record/kernel/sampler.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 
 #include "common/base/clock.h"
@@ -15,34 +14,37 @@
 #include "common/event/abi.h"
 #include "common/record/engines/timer.h"
 #include "common/record/kernel/attr.h"
+#include "common/record/kernel/descriptors.h"
 #include "common/record/kernel/refusal.h"
-#include "common/record/target/procfs.h"
 
 #define SIDEBAND_NAME "dummy:u"
 
 enum {
 	ALL_TASKS = -1,
-	ATTACH_ATTEMPTS = 4,
+	/* Events that can be enabled in far less time than it takes a ring to fill. */
+	ENABLE_BATCH = 4096,
 };
 
-struct descriptor {
-	int fd;
+/* Where one descriptor of each event is opened. */
+struct scope {
+	int32_t pid;
+	int32_t tid;
 	int32_t cpu;
-	struct event *event;
 };
 
 struct sampler {
 	const struct plan *plan;
 	const struct record_options *options;
 	struct evlist *evlist;
-	struct event *sideband;
+	size_t nr_events;	/* the first ones of that list */
+	struct event *sideband; /* the one that carries the mmap, comm, fork and exit records */
 	struct cpu_rings *rings;
 	struct aux *aux;
 	struct idset cpus;   /* that have a ring */
 	struct idset online; /* as last seen */
-	struct idset processes;
-	VEC(struct descriptor) descriptors;
-	size_t nr_hung_up; /* the descriptors before this one are known to have no task left */
+	struct attachment attachment;
+	struct descriptors *descriptors;
+	size_t nr_enabled;
 	enum pace pace;
 	bool started;
 	bool bounded_stopped;
@@ -66,7 +68,8 @@ static const struct planned_event *plan_of(const struct sampler *sampler, const 
 /* Those that say what the target is doing run from the start, even while sampling is delayed. */
 static bool is_tracking(const struct event *event)
 {
-	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+	return event->attr.task || (event->attr.type == PERF_TYPE_SOFTWARE &&
+				    event->attr.config == PERF_COUNT_SW_DUMMY);
 }
 
 static bool suits_pace(const struct sampler *sampler, const struct event *event)
@@ -83,6 +86,21 @@ static bool kernel_counts_lost(void)
 	return fd >= 0;
 }
 
+/* The one clock of a lean plan can carry those records, which saves an event for each thread. */
+static struct event *declare_sideband(struct sampler *sampler)
+{
+	struct event *carrier = NULL;
+	vec__for_each(event, &sampler->evlist->events)
+		if (sampler->plan->lean && timer__is_clock(&(*event)->attr))
+			carrier = *event;
+	struct perf_event_attr dummy = attr__dummy();
+	carrier = carrier ?: evlist__add(sampler->evlist, &dummy, SIDEBAND_NAME);
+	struct perf_event_attr *attr = &carrier->attr;
+	attr->mmap = attr->mmap2 = attr->mmap_data = 1;
+	attr->comm = attr->comm_exec = attr->task = 1;
+	return carrier;
+}
+
 static void declare_events(struct sampler *sampler)
 {
 	const struct event *leader = NULL;
@@ -93,10 +111,8 @@ static void declare_events(struct sampler *sampler)
 		else
 			leader = event;
 	}
-	struct perf_event_attr sideband = attr__dummy();
-	sideband.mmap = sideband.mmap2 = sideband.mmap_data = 1;
-	sideband.comm = sideband.comm_exec = sideband.task = 1;
-	sampler->sideband = evlist__add(sampler->evlist, &sideband, SIDEBAND_NAME);
+	sampler->sideband = declare_sideband(sampler);
+	sampler->nr_events = sampler->evlist->events.len;
 
 	const struct target *target = &sampler->options->target;
 	bool counts_lost = kernel_counts_lost();
@@ -114,9 +130,10 @@ static void declare_events(struct sampler *sampler)
 	}
 }
 
-static struct error *connect_event(struct sampler *sampler, const struct descriptor *descriptor)
+static struct error *connect_event(struct sampler *sampler, struct event *event,
+				   const struct descriptor *descriptor)
 {
-	const struct planned_event *planned = plan_of(sampler, descriptor->event);
+	const struct planned_event *planned = plan_of(sampler, event);
 	uint64_t id;
 	if (ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &id) != 0)
 		return error__system(errno, "cannot read its ID");
@@ -127,31 +144,40 @@ static struct error *connect_event(struct sampler *sampler, const struct descrip
 					       : cpu_rings__connect(sampler->rings, descriptor->cpu,
 								    descriptor->fd);
 	if (!err)
-		evlist__add_id(sampler->evlist, descriptor->event, id);
+		evlist__add_id(sampler->evlist, event, id);
 	return err;
 }
 
-static struct error *open_event(struct sampler *sampler, struct event *event, int32_t tid,
-				int32_t cpu, int group_fd)
+static struct error *open_event(struct sampler *sampler, struct event *event, struct scope scope,
+				int group_fd, int *fd)
 {
 	struct perf_event_attr attr = event->attr;
 	if (timer__is_clock(&attr))
-		attr.sample_period = timer__period_on_cpu(attr.sample_period, cpu);
-	struct descriptor descriptor = { attr__open(&attr, tid, cpu, group_fd), cpu, event };
+		attr.sample_period = timer__period_on_cpu(attr.sample_period, scope.cpu);
+	struct descriptor descriptor = {
+		.fd = attr__open(&attr, scope.tid, scope.cpu, group_fd),
+		.pid = scope.pid,
+		.cpu = scope.cpu,
+		.pinned = plan_of(sampler, event)->aux_bytes, /* since the AUX area borrows it */
+		.event = event,
+	};
 	if (descriptor.fd < 0)
-		return refusal__of_open(errno, &attr, tid);
-	struct error *err = connect_event(sampler, &descriptor);
-	if (err)
+		return refusal__of_open(errno, &attr, scope.tid);
+	struct error *err = connect_event(sampler, event, &descriptor);
+	if (err) {
 		close(descriptor.fd);
-	else
-		vec__push(&sampler->descriptors, descriptor);
-	return err;
+		return err;
+	}
+	descriptors__add(sampler->descriptors, descriptor);
+	*fd = descriptor.fd;
+	return NULL;
 }
 
-static struct error *open_place(struct sampler *sampler, int32_t tid, int32_t cpu)
+static struct error *open_events(struct sampler *sampler, struct scope scope)
 {
 	int leader_fd = -1;
-	for (size_t i = 0; i <= sampler->sideband->index; i++) {
+	int32_t cpu = scope.cpu;
+	for (size_t i = 0; i < sampler->nr_events; i++) {
 		struct event *event = sampler->evlist->events.items[i];
 		const struct planned_event *planned = plan_of(sampler, event);
 		const struct idset *wanted = &sampler->options->target.cpus;
@@ -162,93 +188,49 @@ static struct error *open_place(struct sampler *sampler, int32_t tid, int32_t cp
 		    (event->leader && leader_fd < 0))
 			continue;
 
-		struct error *err = open_event(sampler, event, tid, cpu, leader_fd);
+		int fd = -1;
+		struct error *err = open_event(sampler, event, scope, leader_fd, &fd);
 		if (err && !planned->optional && idset__contains(&sampler->online, cpu))
 			return error__wrap(err, "cannot open %s", event->name);
 		if (err)
 			log__debug("leaving out %s on CPU %d: %s", event->name, cpu, err->message);
 		else if (!event->leader)
-			leader_fd = vec__last(&sampler->descriptors)->fd;
+			leader_fd = fd;
 		error__free(err);
 	}
 	return NULL;
 }
 
-static struct error *open_task(struct sampler *sampler, int32_t tid)
+static struct error *open_task(void *ctx, int32_t pid, int32_t tid)
 {
+	struct sampler *sampler = ctx;
 	vec__for_each(cpu, &sampler->cpus) {
-		struct error *err = open_place(sampler, tid, *cpu);
+		struct error *err =
+			descriptors__make_room(sampler->descriptors, sampler->nr_events)
+				?: open_events(sampler, (struct scope){ pid, tid, *cpu });
 		if (err)
 			return err;
 	}
 	return NULL;
 }
 
-static void close_descriptors(struct sampler *sampler)
+static bool is_of_processes(const void *pids, const struct descriptor *descriptor)
 {
-	aux__free(TAKE(sampler->aux));
-	vec__for_each(descriptor, &sampler->descriptors)
-		close(descriptor->fd);
-	vec__exit(&sampler->descriptors);
+	return idset__contains(pids, descriptor->pid);
 }
 
-static struct error *find_processes(struct sampler *sampler, const struct idset *ids,
-				    const char *what)
+static void close_processes(void *ctx, const struct idset *pids)
 {
-	vec__for_each(id, ids) {
-		int32_t pid = procfs__process_of(*id);
-		if (pid < 0)
-			return error__new("there is no %s %d; `ps -eLf` lists them", what, *id);
-		idset__add(&sampler->processes, pid);
-	}
-	return NULL;
+	const struct sampler *sampler = ctx;
+	descriptors__close_if(sampler->descriptors, is_of_processes, pids);
 }
 
-static struct idset list_target_threads(const struct sampler *sampler)
-{
-	struct idset tids = { 0 };
-	vec__for_each(tid, &sampler->options->target.tids)
-		idset__add(&tids, *tid);
-	vec__for_each(pid, &sampler->options->target.pids)
-		procfs__list_threads(*pid, &tids);
-	return tids;
-}
-
-static bool has_new_threads(const struct sampler *sampler, const struct idset *known)
-{
-	AUTO_IDSET now = list_target_threads(sampler);
-	vec__for_each(tid, &now)
-		if (!idset__contains(known, *tid))
-			return true;
-	return false;
-}
-
-/*
- * A thread born while the events are being opened may have inherited all, some or none of them,
- * and opening more for it would count it twice. So start over; a program that never stops making
- * threads loses only those born during the last attempt.
- */
 static struct error *attach(struct sampler *sampler)
 {
-	const struct target *target = &sampler->options->target;
-	struct error *err = find_processes(sampler, &target->pids, "process")
-				    ?: find_processes(sampler, &target->tids, "thread");
-	for (int attempt = 1; !err; attempt++) {
-		AUTO_IDSET tids = list_target_threads(sampler);
-		vec__for_each(tid, &tids) {
-			err = open_task(sampler, *tid);
-			if (err && err->code != ESRCH)
-				return err;
-			error__free(TAKE(err));
-		}
-		if (!sampler->descriptors.len)
-			return error__new("the target has already exited");
-		if (attempt == ATTACH_ATTEMPTS || !has_new_threads(sampler, &tids))
-			break;
-		close_descriptors(sampler);
-		sampler->aux = aux__new(&sampler->evlist->env);
-	}
-	return err;
+	/* The mapping of an AUX area keeps its event alive. */
+	struct attach_ops ops = { open_task, sampler->plan->undecoded ? NULL : close_processes,
+				  sampler };
+	return attach__open(&sampler->options->target, &ops, &sampler->attachment);
 }
 
 static bool should_run(const struct sampler *sampler, const struct event *event)
@@ -258,27 +240,34 @@ static bool should_run(const struct sampler *sampler, const struct event *event)
 	return (sampler->started && suits_pace(sampler, event)) || is_tracking(event);
 }
 
-static void enable_events(struct sampler *sampler)
+static void enable_if_due(void *ctx, const struct descriptor *descriptor)
 {
-	vec__for_each(descriptor, &sampler->descriptors) {
-		const struct event *event = descriptor->event;
-		if (!event->leader && !event->attr.enable_on_exec && should_run(sampler, event))
-			ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0);
-	}
+	const struct event *event = descriptor->event;
+	if (!event->leader && !event->attr.enable_on_exec && should_run(ctx, event))
+		ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+/* Nothing reads the rings yet, and /proc will tell what their records would have. */
+static void enable_and_discard(void *ctx, const struct descriptor *descriptor)
+{
+	struct sampler *sampler = ctx;
+	enable_if_due(sampler, descriptor);
+	if (sampler->plan->lean && ++sampler->nr_enabled % ENABLE_BATCH == 0)
+		cpu_rings__discard(sampler->rings);
 }
 
 static struct error *open_target(struct sampler *sampler, int32_t command_pid)
 {
 	const struct target *target = &sampler->options->target;
 	if (target__is_command(target))
-		return open_task(sampler, command_pid);
+		return open_task(sampler, command_pid, command_pid);
 	if (target__is_attached(target))
 		return attach(sampler);
 	vec__for_each(cpu, &target->cpus)
 		if (!idset__contains(&sampler->online, *cpu))
 			return error__new("CPU %d is not online; `lscpu` lists those that are",
 					  *cpu);
-	return open_task(sampler, ALL_TASKS);
+	return open_task(sampler, ALL_TASKS, ALL_TASKS);
 }
 
 /* Only ticks come at a known rate, and nearly all of a tick is its copy of the stack. */
@@ -299,7 +288,11 @@ struct error *sampler__open(const struct plan *plan, const struct record_options
 		.options = options,
 		.evlist = evlist,
 		.pace = PACE_USUAL,
+		/* It takes seconds to enable so many events, which must not be a part of the run.
+		 */
+		.started = plan->lean && !options->delay_ns,
 		.aux = aux__new(&evlist->env),
+		.descriptors = descriptors__new(),
 		.cpus = read_cpus("present"),
 		.online = read_cpus("online"),
 	};
@@ -309,12 +302,15 @@ struct error *sampler__open(const struct plan *plan, const struct record_options
 	struct error *err = cpu_rings__new(&sampler->cpus, options->ring_pages,
 					   bytes_per_second(plan), &sampler->rings);
 	if (!err)
-		err = open_target(sampler, command_pid);
+		err = open_target(sampler, command_pid)
+			      ?: descriptors__leave_room(sampler->descriptors);
 	if (err)
 		return err;
 	log__debug("opened %zu descriptors on %zu CPUs, with %zu pages for each CPU",
-		   sampler->descriptors.len, sampler->cpus.len, cpu_rings__pages(sampler->rings));
-	enable_events(sampler);
+		   descriptors__count(sampler->descriptors), sampler->cpus.len,
+		   cpu_rings__pages(sampler->rings));
+	descriptors__visit(sampler->descriptors, enable_and_discard, sampler);
+	attach__add_newborn(&options->target, &sampler->attachment);
 	*result = TAKE(sampler);
 	return NULL;
 }
@@ -323,39 +319,60 @@ void sampler__free(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	close_descriptors(sampler);
+	aux__free(sampler->aux);
+	descriptors__free(sampler->descriptors);
 	cpu_rings__free(sampler->rings);
 	idset__exit(&sampler->cpus);
 	idset__exit(&sampler->online);
-	idset__exit(&sampler->processes);
+	attachment__exit(&sampler->attachment);
 	free(sampler);
 }
 
 void sampler__start(struct sampler *sampler)
 {
+	if (sampler->started)
+		return;
 	sampler->started = true;
-	enable_events(sampler);
+	descriptors__visit(sampler->descriptors, enable_if_due, sampler);
+}
+
+static void disable(void *ctx UNUSED, const struct descriptor *descriptor)
+{
+	ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void sampler__stop(struct sampler *sampler)
 {
 	sampler->started = false;
-	vec__for_each(descriptor, &sampler->descriptors)
+	/* Or else the rings would overflow before the last event was reached. */
+	if (sampler->plan->lean)
+		cpu_rings__pause(sampler->rings);
+	descriptors__visit(sampler->descriptors, disable, NULL);
+}
+
+struct pace_change {
+	const struct sampler *sampler;
+	enum pace from;
+	enum pace to;
+};
+
+static void change_pace(void *ctx, const struct descriptor *descriptor)
+{
+	const struct pace_change *change = ctx;
+	enum pace own = plan_of(change->sampler, descriptor->event)->pace;
+	if (own == change->from)
 		ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
+	else if (own == change->to)
+		ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 bool sampler__set_pace(struct sampler *sampler, enum pace pace)
 {
-	enum pace before = sampler->pace;
-	if (pace == before || !sampler->started)
+	if (pace == sampler->pace || !sampler->started)
 		return false;
+	descriptors__visit(sampler->descriptors, change_pace,
+			   &(struct pace_change){ sampler, sampler->pace, pace });
 	sampler->pace = pace;
-	vec__for_each(descriptor, &sampler->descriptors) {
-		enum pace own = plan_of(sampler, descriptor->event)->pace;
-		if (own == before || own == pace)
-			ioctl(descriptor->fd,
-			      own == pace ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-	}
 	return true;
 }
 
@@ -367,29 +384,31 @@ bool sampler__has_pace(const struct sampler *sampler, enum pace pace)
 	return false;
 }
 
+static void disable_if_bounded(void *ctx, const struct descriptor *descriptor)
+{
+	if (plan_of(ctx, descriptor->event)->max_rate_hz)
+		ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
 void sampler__stop_bounded(struct sampler *sampler)
 {
 	sampler->bounded_stopped = true;
-	vec__for_each(descriptor, &sampler->descriptors)
-		if (plan_of(sampler, descriptor->event)->max_rate_hz)
-			ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
+	descriptors__visit(sampler->descriptors, disable_if_bounded, sampler);
+}
+
+static bool is_unpinned_on_cpu(const void *cpu, const struct descriptor *descriptor)
+{
+	return descriptor->cpu == *(const int32_t *)cpu && !descriptor->pinned;
 }
 
 /* The kernel detaches a CPU's events for good when the CPU goes offline. */
 static void reopen_cpu(struct sampler *sampler, int32_t cpu)
 {
-	size_t kept = 0;
-	vec__for_each(descriptor, &sampler->descriptors) {
-		if (descriptor->cpu == cpu && !plan_of(sampler, descriptor->event)->aux_bytes)
-			close(descriptor->fd);
-		else
-			sampler->descriptors.items[kept++] = *descriptor;
-	}
-	sampler->descriptors.len = kept;
-	AUTO(error) *err = open_place(sampler, ALL_TASKS, cpu);
+	descriptors__close_if(sampler->descriptors, is_unpinned_on_cpu, &cpu);
+	AUTO(error) *err = open_events(sampler, (struct scope){ ALL_TASKS, ALL_TASKS, cpu });
 	if (err)
 		log__warn("CPU %d came online but is not sampled: %s", cpu, err->message);
-	enable_events(sampler);
+	descriptors__visit(sampler->descriptors, enable_if_due, sampler);
 }
 
 bool sampler__sees_hotplug(const struct sampler *sampler)
@@ -412,19 +431,13 @@ void sampler__follow_hotplug(struct sampler *sampler)
 
 bool sampler__target_is_gone(struct sampler *sampler)
 {
-	if (!target__is_attached(&sampler->options->target))
-		return false;
-	for (; sampler->nr_hung_up < sampler->descriptors.len; sampler->nr_hung_up++) {
-		struct pollfd state = { .fd = sampler->descriptors.items[sampler->nr_hung_up].fd };
-		if (poll(&state, 1, 0) <= 0)
-			return false;
-	}
-	return true;
+	return target__is_attached(&sampler->options->target) &&
+	       descriptors__have_hung_up(sampler->descriptors);
 }
 
-const struct idset *sampler__processes(const struct sampler *sampler)
+const struct attachment *sampler__attachment(const struct sampler *sampler)
 {
-	return &sampler->processes;
+	return &sampler->attachment;
 }
 
 struct cpu_rings *sampler__rings(const struct sampler *sampler)
@@ -437,19 +450,21 @@ struct aux *sampler__aux(const struct sampler *sampler)
 	return sampler->aux;
 }
 
+static void add_lost(void *total, const struct descriptor *descriptor)
+{
+	struct {
+		uint64_t value;
+		uint64_t lost;
+	} counts;
+	if (descriptor->event->attr.read_format == READ_FORMAT_LOST &&
+	    read(descriptor->fd, &counts, sizeof(counts)) == sizeof(counts))
+		*(uint64_t *)total += counts.lost;
+}
+
 uint64_t sampler__count_lost(const struct sampler *sampler)
 {
-	if (!cpu_rings__may_hide_losses(sampler->rings))
-		return 0;
 	uint64_t total = 0;
-	vec__for_each(descriptor, &sampler->descriptors) {
-		struct {
-			uint64_t value;
-			uint64_t lost;
-		} counts;
-		if (descriptor->event->attr.read_format == READ_FORMAT_LOST &&
-		    read(descriptor->fd, &counts, sizeof(counts)) == sizeof(counts))
-			total += counts.lost;
-	}
+	if (cpu_rings__may_hide_losses(sampler->rings))
+		descriptors__visit(sampler->descriptors, add_lost, &total);
 	return total;
 }

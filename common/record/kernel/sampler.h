@@ -4,15 +4,15 @@
 #include "common/event/evlist.h"
 #include "common/record/kernel/aux.h"
 #include "common/record/kernel/cpu_rings.h"
-#include "common/record/options.h"
+#include "common/record/target/attach.h"
 
 struct sampler;
 
 /*
  * Adds the plan's events to the empty `evlist` in their order, then one that carries the mmap,
- * comm, fork and exit records, and opens them. A launched command, held as `command_pid`, is
- * sampled from its exec on; other targets, and a command with a delay, wait for sampler__start().
- * Borrows its arguments.
+ * comm, fork and exit records unless a lean plan's clock does, and opens them. A launched command,
+ * held as `command_pid`, is sampled from its exec on. Other targets, and a command with a delay,
+ * wait for sampler__start(), though a lean plan's events may run before. Borrows its arguments.
  */
 MUST_CHECK struct error *sampler__open(const struct plan *plan,
 				       const struct record_options *options, int32_t command_pid,
@@ -39,8 +39,8 @@ void sampler__follow_hotplug(struct sampler *sampler);
 /* Whether every attached task has exited, along with all that it started. */
 bool sampler__target_is_gone(struct sampler *sampler);
 
-/* The processes attached to. */
-const struct idset *sampler__processes(const struct sampler *sampler);
+/* Empty unless the target is attached to. */
+const struct attachment *sampler__attachment(const struct sampler *sampler);
 
 struct cpu_rings *sampler__rings(const struct sampler *sampler);
 struct aux *sampler__aux(const struct sampler *sampler);

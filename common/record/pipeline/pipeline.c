@@ -73,7 +73,9 @@ void pipeline__exit(struct pipeline *pipeline)
 struct error *pipeline__add_process(struct pipeline *pipeline, int32_t pid)
 {
 	struct record_sink sink = { process, pipeline };
-	return procfs__send_threads(pid, 0, &sink) ?: procfs__send_maps(pid, 0, &sink);
+	struct error *err = procfs__send_threads(pid, 0, &sink) ?: procfs__send_maps(pid, 0, &sink);
+	/* Thousands of processes take longer to describe than the rings take to fill. */
+	return err ?: cpu_rings__drain(sampler__rings(pipeline->sampler), take_encoded, pipeline);
 }
 
 struct error *pipeline__add_kernel(struct pipeline *pipeline)

@@ -207,7 +207,22 @@ TEST(a_hardware_engine_gets_ticks_only_for_probes)
 	assert_string_equal(host->plan.engine, "pebs");
 }
 
-RUN_TESTS(cmocka_unit_test(the_timer_has_a_clock_for_each_pace_unless_its_rate_is_given),
+TEST(very_many_attached_threads_get_one_clock_and_no_default_tracepoints)
+{
+	AUTO(fake_host) *host = new_host_with_tracefs();
+	host->options.probes = true;
+	host->options.nr_threads = 100;
+	expect_clocks(host, "1000 200 10000 ");
+	host->options.nr_threads = 2000;
+	expect_plan(host, "pebs", 2);
+	expect_clocks(host, "250* ");
+	host->options.engine = "timer";
+	expect_clocks(host, "250* ");
+	assert_int_equal(host->plan.events.len, 1);
+}
+
+RUN_TESTS(cmocka_unit_test(very_many_attached_threads_get_one_clock_and_no_default_tracepoints),
+	  cmocka_unit_test(the_timer_has_a_clock_for_each_pace_unless_its_rate_is_given),
 	  cmocka_unit_test(a_hardware_engine_gets_ticks_only_for_probes),
 	  cmocka_unit_test(a_machine_without_a_pmu_opens_only_the_clock),
 	  cmocka_unit_test(a_vm_with_counters_but_no_precise_sampling_ends_on_the_timer),
