@@ -104,6 +104,8 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 				   &recorder->pipeline.stages.scene, sampling.probes,
 				   &recorder->probers);
 	recorder->pipeline.stages.probers = recorder->probers;
+	if (!sampling.cpu_wide)
+		execs__start(&recorder->pipeline.execs);
 	recorder->pipeline.stages.pacer.by_cpu = sampling.cpu_wide;
 	/* A CPU's clock costs nothing at a context switch, and `top` shows only the last moments.
 	 */

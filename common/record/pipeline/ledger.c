@@ -54,7 +54,7 @@ struct ledger {
 	const struct record_options *options;
 	const struct stages *stages;
 	const struct workload *command; /* NULL unless it is the target */
-	uint64_t start_ns;
+	uint64_t start_ns;		/* of the run, or of its newest program */
 	uint64_t due_ns;
 	struct counts last;
 	uint64_t threads_user_ns; /* as far as readings have seen it */
@@ -313,6 +313,16 @@ static uint64_t missed_in_stall_ns(const struct ledger *ledger, uint64_t user_ns
 									       : 0;
 }
 
+/* They follow each stretch, so that a reader can take any part of the run by itself. */
+static void write_totals(const struct ledger *ledger)
+{
+	struct output *output = ledger->stages->scene.output;
+	output__send_number(output, INFO_USER_TIME, ledger->user_ns);
+	output__send_number(output, INFO_FOLLOWED_TIME, ledger->followed_ns);
+	if (has_ticks(ledger))
+		output__send_number(output, INFO_TICKED_TIME, ledger->ticked_ns);
+}
+
 static void write_stretch(struct ledger *ledger)
 {
 	bool stalled = clock__now_ns() > ledger->due_ns + STALL_NS;
@@ -327,22 +337,32 @@ static void write_stretch(struct ledger *ledger)
 	ledger->ticked_ns = ledger->stages->ticked_ns;
 	AUTO_FREE char *text = stretch__format(&stretch);
 	output__send_info(ledger->stages->scene.output, INFO_STRETCH, text);
+	write_totals(ledger);
+}
+
+/* After a long build, one stretch could hold both the end of it and all of the program. */
+static void follow_restart(struct ledger *ledger, uint64_t now_ns)
+{
+	uint64_t restarted_ns = ledger->stages->pacer.restarted_ns;
+	if (restarted_ns <= ledger->start_ns)
+		return;
+	ledger->start_ns = restarted_ns;
+	uint64_t soonest_ns = MAX(now_ns, ledger->last.time_ns + SHORTEST_STRETCH_NS);
+	ledger->due_ns = MIN(ledger->due_ns, soonest_ns);
 }
 
 void ledger__advance(struct ledger *ledger)
 {
-	if (clock__now_ns() >= ledger->due_ns)
+	uint64_t now_ns = clock__now_ns();
+	follow_restart(ledger, now_ns);
+	if (now_ns >= ledger->due_ns)
 		write_stretch(ledger);
 }
 
 void ledger__finish(struct ledger *ledger)
 {
-	struct output *output = ledger->stages->scene.output;
 	write_stretch(ledger);
-	output__send_number(output, INFO_USER_TIME, ledger->user_ns);
-	output__send_number(output, INFO_FOLLOWED_TIME, ledger->followed_ns);
-	if (has_ticks(ledger))
-		output__send_number(output, INFO_TICKED_TIME, ledger->ticked_ns);
 	if (ledger->longest_silence_ns && ledger->most_silent)
-		output__send_info(output, INFO_UNSAMPLED, ledger->most_silent);
+		output__send_info(ledger->stages->scene.output, INFO_UNSAMPLED,
+				  ledger->most_silent);
 }

@@ -19,5 +19,5 @@ void ledger__free(struct ledger *ledger);
 /* Call after each round. Writes a stretch if one is due. */
 void ledger__advance(struct ledger *ledger);
 
-/* Writes the last stretch and the totals. */
+/* Writes the last stretch. */
 void ledger__finish(struct ledger *ledger);

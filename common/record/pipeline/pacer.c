@@ -44,6 +44,21 @@ static bool is_recent(uint64_t time_ns, uint64_t now_ns, uint64_t reach_ns)
 	return time_ns && now_ns < time_ns + reach_ns;
 }
 
+static bool are_running(const struct bursts *bursts)
+{
+	return bursts->until_ns == UINT64_MAX;
+}
+
+void pacer__restart(struct pacer *pacer, uint64_t time_ns)
+{
+	pacer->restarted_ns = time_ns;
+	pacer->first_tick_ns = pacer->changed_ns = 0;
+	pacer->spent_ns = 0;
+	/* A few ticks with a burst's weight would outweigh all the rest of a short program. */
+	if (are_running(&pacer->bursts))
+		pacer->bursts.until_ns = time_ns;
+}
+
 unsigned int pacer__note_tick(struct pacer *pacer, uint64_t time_ns)
 {
 	pacer->first_tick_ns = pacer->first_tick_ns ?: time_ns;
@@ -135,11 +150,6 @@ static void choose_pace(struct pacer *pacer, uint64_t now_ns, bool behind)
 		pacer->pace = pace;
 		pacer->changed_ns = now_ns;
 	}
-}
-
-static bool are_running(const struct bursts *bursts)
-{
-	return bursts->until_ns == UINT64_MAX;
 }
 
 /* The gap follows the burst's real length, and varies so that no rhythm of the program hides. */

@@ -23,7 +23,8 @@ struct bursts {
 
 /* All zeroes has seen no tick. Each time is that of the latest such event, or 0. */
 struct pacer {
-	uint64_t first_tick_ns;
+	uint64_t restarted_ns;
+	uint64_t first_tick_ns; /* since then */
 	uint64_t moved_ns;
 	uint64_t shared_ns;
 	uint64_t brief_ns;
@@ -38,6 +39,9 @@ struct pacer {
 	bool by_cpu; /* the clocks are those of CPUs, which need no pace for brief threads */
 	struct bursts bursts;
 };
+
+/* Another program starts. It gets the start's pace and a whole budget, whatever came before. */
+void pacer__restart(struct pacer *pacer, uint64_t time_ns);
 
 /* Returns how many times its own period the tick stands for. */
 unsigned int pacer__note_tick(struct pacer *pacer, uint64_t time_ns);

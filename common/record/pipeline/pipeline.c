@@ -28,6 +28,7 @@ static struct error *process(void *ctx, const struct record *record)
 	if (record->kind == RECORD_FORK)
 		serial__note_fork(&pipeline->serial, record);
 	struct error *err = stages__process(&pipeline->stages, record);
+	execs__follow(&pipeline->execs, &pipeline->stages, record);
 	pthread_mutex_unlock(&pipeline->stages.scene.lock);
 	return err;
 }
@@ -65,6 +66,7 @@ void pipeline__exit(struct pipeline *pipeline)
 {
 	affinity__free(pipeline->serial.affinity);
 	watch__free(pipeline->watch);
+	execs__exit(&pipeline->execs);
 	stages__exit(&pipeline->stages);
 	order__free(pipeline->order);
 	codec__free(pipeline->codec);

@@ -8,7 +8,7 @@
 #include "common/record/experiments/serial.h"
 #include "common/record/experiments/watch.h"
 #include "common/record/kernel/sampler.h"
-#include "common/record/pipeline/stages.h"
+#include "common/record/pipeline/execs.h"
 
 struct pipeline {
 	/* Borrowed. One of the two may be NULL. */
@@ -19,6 +19,7 @@ struct pipeline {
 	struct codec *codec;
 	struct order *order;
 	struct stages stages;
+	struct execs execs;
 	struct watch *watch; /* or NULL */
 	struct serial serial;
 };

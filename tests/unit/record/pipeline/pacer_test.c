@@ -138,7 +138,25 @@ TEST(watchpoints_speed_it_up_only_when_they_catch_two_writers)
 	assert_int_equal(advance(&run, 1, false), PACE_USUAL);
 }
 
-RUN_TESTS(cmocka_unit_test(a_burst_that_overruns_neither_weighs_more_nor_lengthens_its_gap),
+TEST(a_program_that_follows_a_long_build_is_paced_as_it_would_be_alone)
+{
+	struct run alone = { .pacer.bursts.allowed = true };
+	advance(&alone, 1400, true);
+
+	struct run run = { .pacer.bursts.allowed = true };
+	advance(&run, 20000, true);
+	while (advance(&run, 1, true) != PACE_OFF)
+		continue;
+	pacer__restart(&run.pacer, run.now_ns);
+	struct run after = { .pacer = run.pacer, .now_ns = run.now_ns + NS_PER_MS };
+	assert_int_equal(pacer__note_tick(&after.pacer, after.now_ns), 1);
+	advance(&after, 1400, true);
+	assert_int_equal(after.ms_at[PACE_USUAL], alone.ms_at[PACE_USUAL]);
+	assert_int_equal(after.ms_stood_for, alone.ms_stood_for);
+}
+
+RUN_TESTS(cmocka_unit_test(a_program_that_follows_a_long_build_is_paced_as_it_would_be_alone),
+	  cmocka_unit_test(a_burst_that_overruns_neither_weighs_more_nor_lengthens_its_gap),
 	  cmocka_unit_test(a_quiet_run_slows_down_and_a_move_speeds_it_up),
 	  cmocka_unit_test(a_quiet_run_never_becomes_thin_by_lasting_longer),
 	  cmocka_unit_test(waiting_for_the_first_tick_costs_nothing),
