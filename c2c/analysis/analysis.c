@@ -1,5 +1,6 @@
 #include "c2c/analysis/analysis.h"
 
+#include "c2c/analysis/collect/build_filter.h"
 #include "c2c/analysis/conclusion.h"
 #include "c2c/analysis/findings/builder.h"
 
@@ -12,6 +13,8 @@ struct lane {
 	struct machine *machine;
 	struct collector collector;
 	struct session *session;
+	struct images images;
+	struct build_filter filter;
 };
 
 struct analysis {
@@ -19,7 +22,8 @@ struct analysis {
 	const char *path;
 	struct reader *reader;
 	struct lane keeper;
-	struct lane counter; /* only where the keeper does not count too */
+	struct lane counter;	   /* only where the keeper does not count too */
+	struct build_phase *build; /* that is left out, or NULL */
 	struct conclusion conclusion;
 };
 
@@ -40,10 +44,38 @@ static struct error *lane__init(struct lane *lane, const struct analysis *analys
 
 static void lane__exit(struct lane *lane)
 {
+	images__exit(&lane->images);
 	session__free(lane->session);
 	collector__exit(&lane->collector);
 	machine__free(lane->machine);
 	*lane = (struct lane){ 0 };
+}
+
+static struct error *follow_images(void *ctx, const struct record *record)
+{
+	struct lane *lane = ctx;
+	images__update(&lane->images, record);
+	struct record_sink session = session__sink(lane->session);
+	return record_sink__deliver(&session, record);
+}
+
+/* Filters choose their own samples, and perf's files are reported whole, as perf does. */
+static bool may_leave_out_build(const struct analysis *analysis)
+{
+	return !analysis->options->with_build && !analysis->keeper.collector.filtering &&
+	       evlist__find_by_name(reader__evlist(analysis->reader), EVENT_INFO);
+}
+
+static struct record_sink sink_of(const struct analysis *analysis, struct lane *lane)
+{
+	struct record_sink session = session__sink(lane->session);
+	if (analysis->build) {
+		lane->filter = (struct build_filter){ .phase = analysis->build, .next = session };
+		return build_filter__sink(&lane->filter);
+	}
+	if (lane == &analysis->keeper && may_leave_out_build(analysis))
+		return (struct record_sink){ follow_images, lane };
+	return session;
 }
 
 static struct reading reading_for(const struct analysis *analysis, struct lane *lane,
@@ -53,7 +85,7 @@ static struct reading reading_for(const struct analysis *analysis, struct lane *
 		.options = { .order = order,
 			     .progress = analysis->options->progress,
 			     .progress_ctx = analysis->options->progress_ctx },
-		.sink = session__sink(lane->session),
+		.sink = sink_of(analysis, lane),
 	};
 }
 
@@ -97,6 +129,20 @@ static struct error *collect(struct analysis *analysis)
 	return err ? err : keep_everything(analysis);
 }
 
+/* Only the whole recording shows what its build was, so that takes a second reading. */
+static struct error *leave_out_build(struct analysis *analysis)
+{
+	struct lane *keeper = &analysis->keeper;
+	/* A recording of whole CPUs has no stretches, and no one program. */
+	if (keeper->collector.stretches.len)
+		analysis->build = build_phase__find(&keeper->images, &keeper->collector);
+	if (!analysis->build)
+		return NULL;
+	lane__exit(keeper);
+	lane__exit(&analysis->counter);
+	return collect(analysis);
+}
+
 /* A stream that breaks off between two records looks whole, but for the recorder's last words. */
 static const char *find_damage(struct analysis *analysis)
 {
@@ -115,13 +161,16 @@ static struct error *analyse(struct reader *reader, const char *path,
 	analysis->options = options;
 	analysis->path = path;
 	analysis->reader = reader;
-	struct error *err = collect(analysis);
+	struct error *err = collect(analysis) ?: leave_out_build(analysis);
 	if (err)
 		return err;
 
 	analysis->keeper.collector.damage = find_damage(analysis);
 	conclusion__draw(&analysis->conclusion, &analysis->keeper.collector,
 			 session__counts(analysis->keeper.session));
+	if (analysis->build)
+		notes__add(&analysis->conclusion.arena, &analysis->conclusion.report.notes, "%s",
+			   analysis->build->note);
 	*result = TAKE(analysis);
 	return NULL;
 }
@@ -148,6 +197,7 @@ void analysis__free(struct analysis *analysis)
 	conclusion__exit(&analysis->conclusion);
 	lane__exit(&analysis->keeper);
 	lane__exit(&analysis->counter);
+	build_phase__free(analysis->build);
 	reader__free(analysis->reader);
 	free(analysis);
 }

@@ -17,6 +17,7 @@ struct analysis_options {
 	struct sample_filter filter;
 	bool force;	   /* read a file that belongs to somebody else */
 	bool double_lines; /* take each aligned pair of lines as one */
+	bool with_build;   /* keep the time that the command spent building its program */
 	bool keep_all_lines;
 	bool advise_suspects;
 	void (*progress)(void *ctx, double fraction);

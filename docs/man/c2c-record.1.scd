@@ -24,7 +24,8 @@ c2c report
 *c2c record* samples memory accesses with the best engine that works on this
 machine, and says which. It follows threads, forks and execs. The command's
 streams, signals and exit status pass through. Ctrl-C ends the recording with a
-whole file.
+whole file. If the command builds its program first, as *make run* and *go test*
+do, the report leaves the build out.
 
 Options end at the first word of the command. A command given beside *-p*,
 *-t*, *-a* or *-C* sets how long the recording lasts.
@@ -32,8 +33,9 @@ Options end at the first word of the command. A command given beside *-p*,
 # OPTIONS
 
 *-p*, *--pid* _PID_,...
-	Attach to running processes: their threads, and all that those start.
-	They are left running.
+	Attach to running processes: their threads and their descendants, both
+	those that exist and those that come later. c2c says how many it covers,
+	and names a descendant that it may not sample. They are left running.
 
 *-t*, *--tid* _TID_,...
 	Attach to these threads only.
