@@ -19,6 +19,7 @@ enum {
 	OPTION_TID,
 	OPTION_CPU,
 	OPTION_TIME,
+	OPTION_WITH_BUILD,
 	OPTION_STITCH_LBR,
 	OPTION_OBJDUMP,
 };
@@ -43,6 +44,8 @@ static const struct argp_option flags[] = {
 	{ "cpu", OPTION_CPU, "LIST", 0, "Only these CPUs, as in 0-3,8", 0 },
 	{ "time", OPTION_TIME, "START,END", 0,
 	  "Only this span, in seconds as `c2c script` prints them; either end may be left out", 0 },
+	{ "with-build", OPTION_WITH_BUILD, NULL, 0, "Include the build that preceded the program",
+	  0 },
 
 	{ NULL, 0, NULL, 0, "perf's tables, for hardware recordings:", 2 },
 	{ "display", 'd', "METRIC", 0, "Rank lines by tot, lcl, rmt or peer", 0 },
@@ -165,6 +168,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		return usage__check(state, "--cpu", idset__parse(&filter->cpus, arg, ENV_MAX_CPUS));
 	case OPTION_TIME:
 		return usage__check(state, "--time", parse_time(arg, filter));
+	case OPTION_WITH_BUILD:
+		options->analysis.with_build = true;
+		return 0;
 	case OPTION_STITCH_LBR:
 		argp_error(state, "perf's --stitch-lbr is not supported; record chains with -g");
 		return 0;

@@ -49,6 +49,10 @@ prints text.
 	Use only this span, in seconds as *c2c-script*(1) prints them. Either end
 	may be left out.
 
+*--with-build*
+	Include the compilers and other tools that a command such as *make run* ran
+	to build its program. Each of the filters above implies this.
+
 *--double-cl*
 	Take each aligned pair of lines as one, for CPUs that fetch them together.
 
