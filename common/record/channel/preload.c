@@ -13,6 +13,11 @@
 #include "common/record/preload/program.h"
 #include "common/record/preload/seccomp.h"
 
+/* The C linker makes a dynamic program, whose threads come from pthread_create(). */
+#define GO_OBSTACLE                                                                               \
+	"c2c's library cannot load into a static Go program; build with `CGO_ENABLED=1 go build " \
+	"-ldflags=all=-linkmode=external`, or give `go run` or `go test` that flag"
+
 enum {
 	LAUNCH_PATIENCE_US = 200 * 1000,
 	/* About a gigabyte of the recorder's memory. */
@@ -134,11 +139,16 @@ static void export_settings(const struct channel_settings *settings)
 	setenv(CHANNEL_VARIABLE, text, true);
 }
 
+static bool is_static(enum program_kind kind)
+{
+	return kind == PROGRAM_STATIC || kind == PROGRAM_STATIC_GO;
+}
+
 void preload__enter_child(const struct preload *preload)
 {
 	/* A static program would hand on a name that ends with the recorder. */
 	if (preload->program_kind == PROGRAM_FOREIGN ||
-	    (preload->program_kind == PROGRAM_STATIC && preload->library.memory_fd >= 0))
+	    (is_static(preload->program_kind) && preload->library.memory_fd >= 0))
 		return;
 	library_file__export(&preload->library);
 	export_settings(&preload->settings);
@@ -263,6 +273,9 @@ const char *preload__obstacle(const struct preload *preload)
 		return "c2c's library cannot load into a program for another architecture or libc";
 	case PROGRAM_STATIC:
 		return "c2c's library cannot load into a static program; link it dynamically";
+	case PROGRAM_STATIC_GO:
+		/* Go's heap is its own, so only the sampler has any use for the library. */
+		return preload->ticks ? GO_OBSTACLE : NULL;
 	case PROGRAM_PRIVILEGED:
 		return "c2c's library cannot load into a set-ID program; record a plain copy";
 	default:
@@ -303,7 +316,9 @@ const char *preload__trouble(const struct preload *preload)
 		if (troubles_of(preload) & trouble_texts[i].trouble)
 			return trouble_texts[i].text;
 	}
-	if (!preload__is_loaded(preload) && !preload__obstacle(preload))
+	if (preload->ticks && troubles_of(preload) & TROUBLE_GO_LEFT_OUT)
+		return GO_OBSTACLE;
+	if (!preload__is_loaded(preload) && preload->program_kind == PROGRAM_ORDINARY)
 		return "c2c's library did not load into the program, which may be privileged, "
 		       "short of address space, or have died as it started";
 	if (preload->ledger.overflowed)

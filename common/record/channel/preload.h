@@ -67,7 +67,7 @@ const char *preload__probe_trouble(const struct preload *preload);
 /* Whether any process has reported. */
 bool preload__is_loaded(const struct preload *preload);
 
-/* Why the command's own file will not take the library; else NULL. */
+/* Why the command's own file will not take the library, if that loses anything; else NULL. */
 const char *preload__obstacle(const struct preload *preload);
 
 /* Any other reason why the library was not at work, or lost some of its reports; else NULL. */
