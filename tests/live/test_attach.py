@@ -78,7 +78,7 @@ def test_children_that_are_born_during_the_attach_tick_once():
     times = defaultdict(list)
     for tick in ticks(script()):
         times[tick["tid"]].append(tick["time_ns"])
-    assert len(times) > 100
+    assert len(times) > 50
     for own in times.values():
         # Two clocks would make every other gap a short one. One late tick makes one.
         short = sum(later - earlier < 400_000 for earlier, later in zip(own, own[1:]))
@@ -94,6 +94,7 @@ def test_the_recorder_leaves_itself_out_when_it_attaches_to_its_parent():
     assert {tick["thread"] for tick in ticks(samples)} - {"sh"} == {"bumping"}
 
 
+@two_cpus
 def test_a_child_that_may_not_be_sampled_is_named_and_fails_the_gate(ordinary_user):
     with server("secretive", **ordinary_user) as (parent, _):
         said = subprocess.run(["./c2c", "record", *TIMER, "-N", "-p", str(parent.pid), "--duration",

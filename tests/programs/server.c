@@ -1,7 +1,6 @@
 // build: cc -O2 -g -pthread -D_GNU_SOURCE
 /* Servers to attach to. Each says "ready", and works until its input ends. */
 #include <pthread.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -26,8 +25,10 @@ static void wait_for_end_of_input(void)
 		continue;
 }
 
+/* Under Yama, only an ancestor could otherwise probe it. */
 static void *work(void *counter)
 {
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	bump(counter, FOR_EVER_MS);
 	return NULL;
 }
@@ -53,10 +54,11 @@ static void prefork(void)
 {
 	if (fork() != 0)
 		return;
-	bool is_grandchild = fork() == 0;
-	start_thread(work, &counters[is_grandchild]);
-	if (is_grandchild)
+	start_thread(work, &counters[0]);
+	if (fork() == 0) {
+		start_thread(work, &counters[1]);
 		announce("ready", NULL);
+	}
 	wait_for_end_of_input();
 	exit(EXIT_SUCCESS);
 }

@@ -47,16 +47,21 @@ static void walk__exit(struct walk *walk)
 	idset__exit(&walk->next);
 }
 
-/* The kernel checks permission first, so it may refuse a zombie too. */
-static bool has_gone(int32_t tid, const struct error *err)
-{
-	struct thread_usage usage;
-	return err->code == ESRCH || !usage__read_thread(tid, &usage) || usage.exiting;
-}
-
 static bool is_denial(const struct error *err)
 {
 	return err->code == EACCES || err->code == EPERM;
+}
+
+static bool is_alive(int32_t tid)
+{
+	struct thread_usage usage;
+	return usage__read_thread(tid, &usage) && !usage.exiting;
+}
+
+/* The kernel checks permission first, so it may refuse a zombie too. */
+static bool has_gone(int32_t tid, const struct error *err)
+{
+	return err->code == ESRCH || (is_denial(err) && !is_alive(tid));
 }
 
 static struct error *open_process(struct walk *walk, struct attempt *attempt)
@@ -207,10 +212,8 @@ void attach__add_newborn(const struct target *target, struct attachment *attachm
 {
 	AUTO_IDSET pids = list_processes(target);
 	vec__for_each(pid, &pids) {
-		struct thread_usage usage;
 		if (idset__contains(&attachment->processes, *pid) ||
-		    idset__contains(&attachment->refused, *pid) ||
-		    !usage__read_thread(*pid, &usage) || usage.exiting)
+		    idset__contains(&attachment->refused, *pid) || !is_alive(*pid))
 			continue;
 		AUTO_IDSET tids = { 0 };
 		procfs__list_threads(*pid, &tids);
