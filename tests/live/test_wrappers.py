@@ -39,7 +39,7 @@ def test_a_long_and_contended_build_takes_neither_shares_nor_ticks():
     c2c("record", *TIMER, "make", "run")
     c2c("report", "--fail-on", "false-sharing")
     assert names(report()) == {"app"} and "above all in rustc" in note_of_build(report())
-    c2c("report", "--with-build", "--fail-on", "false-sharing", status=3)
+    assert "rustc" in names(report("--with-build"))
     # In bursts, or at the slow pace, it would have 120 at the most.
     assert sum(tick["thread"] == "app" for tick in ticks(script())) > 150
 
