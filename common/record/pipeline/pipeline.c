@@ -28,6 +28,7 @@ static struct error *process(void *ctx, const struct record *record)
 	if (record->kind == RECORD_FORK)
 		serial__note_fork(&pipeline->serial, record);
 	struct error *err = stages__process(&pipeline->stages, record);
+	execs__follow(&pipeline->execs, &pipeline->stages, record);
 	pthread_mutex_unlock(&pipeline->stages.scene.lock);
 	return err;
 }
@@ -65,6 +66,7 @@ void pipeline__exit(struct pipeline *pipeline)
 {
 	affinity__free(pipeline->serial.affinity);
 	watch__free(pipeline->watch);
+	execs__exit(&pipeline->execs);
 	stages__exit(&pipeline->stages);
 	order__free(pipeline->order);
 	codec__free(pipeline->codec);
@@ -73,7 +75,9 @@ void pipeline__exit(struct pipeline *pipeline)
 struct error *pipeline__add_process(struct pipeline *pipeline, int32_t pid)
 {
 	struct record_sink sink = { process, pipeline };
-	return procfs__send_threads(pid, 0, &sink) ?: procfs__send_maps(pid, 0, &sink);
+	struct error *err = procfs__send_threads(pid, 0, &sink) ?: procfs__send_maps(pid, 0, &sink);
+	/* Thousands of processes take longer to describe than the rings take to fill. */
+	return err ?: cpu_rings__drain(sampler__rings(pipeline->sampler), take_encoded, pipeline);
 }
 
 struct error *pipeline__add_kernel(struct pipeline *pipeline)
