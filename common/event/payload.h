@@ -47,7 +47,7 @@ enum access_flag {
 	ACCESS_WRITE = 1 << 1,
 	ACCESS_LOCKED = 1 << 2,
 	ACCESS_CHARGED = 1 << 3,
-	/* For EVENT_TIMER_OTHER: the tick followed an access whose address could not be rebuilt. */
+	/* The address could not be rebuilt. Of a watchpoint's hit, only the word is then known. */
 	ACCESS_ADDRESS_LOST = 1 << 4,
 	/* The address also has an index register, so the base register points at an array. */
 	ACCESS_INDEXED = 1 << 5,

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "common/base/clock.h"
+#include "common/event/runtime_payload.h"
 #include "common/resolve/binary/elf_file.h"
 
 enum {
@@ -195,12 +196,41 @@ static void add_bout(struct script *script)
 			play(script, &bout, i, round);
 }
 
+/* What a JVM would say of a class, and of the code that uses it. Returns the layout's ID. */
+static uint32_t add_class(struct script *script)
+{
+	static const char *const names[] = { "", "app.Ring$Slot", "long[]", "[]", "<\033\xff>" };
+	AUTO_FREE struct layout_payload *layout = xcalloc(1, sizeof(*layout));
+	layout->id = pick(script, 3);
+	layout->flags = pick(script, 4);
+	layout->name = layout->file = names[pick(script, ARRAY_SIZE(names))];
+	layout->nr_fields = pick(script, 6);
+	for (struct layout_field *field = layout->fields;
+	     field < layout->fields + layout->nr_fields; field++) {
+		field->name = names[pick(script, ARRAY_SIZE(names))];
+		field->type = names[pick(script, ARRAY_SIZE(names))];
+		field->offset = pick_number(script, LINE);
+		field->size = pick_number(script, 8);
+		field->flags = pick(script, 16);
+	}
+	layout_payload__encode(layout, &script->payload);
+	add_note(script, EVENT_LAYOUT, 0);
+
+	struct jit_payload code = { .size = pick_number(script, LINE),
+				    .frames = { { layout->name, layout->file } } };
+	code.nr_frames = pick(script, 2);
+	jit_payload__encode(&code, &script->payload);
+	add_note(script, EVENT_JIT_CODE, pick_code(script));
+	return layout->id;
+}
+
 static void add_block(struct script *script)
 {
 	struct block_payload block = { .allocated_ns = script->recording->latest_ns };
 	block.size = pick_number(script, 4 * script->specimen->layout.object_size);
 	block.alignment = pick_number(script, LINE);
-	block.call = pick(script, ALLOCATOR_MMAP + 2);
+	block.call = pick(script, ALLOCATOR_GO + 2);
+	block.layout = block.call == ALLOCATOR_JVM ? add_class(script) : 0;
 	block.nr_frames = pick(script, 4);
 	for (size_t i = 0; i < block.nr_frames; i++)
 		block.frames[i] = pick_code(script);

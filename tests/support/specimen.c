@@ -8,6 +8,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/event/runtime_payload.h"
 #include "common/record/target/procfs.h"
 #include "common/resolve/binary/elf_file.h"
 
@@ -99,9 +100,9 @@ static void add_events(struct recording *recording, unsigned int engines)
 	static const char *const ticks[] = { EVENT_TIMER_LOADS, EVENT_TIMER_STORES,
 					     EVENT_TIMER_OTHER };
 	static const char *const notes[] = {
-		EVENT_INFO,	   EVENT_PROBE,	       EVENT_WATCH_HIT,
-		EVENT_HEAP_BLOCK,  EVENT_HEAP_FREE,    EVENT_PAGE_NODE,
-		EVENT_THREAD_AREA, EVENT_STACK_FRAMES, EVENT_SERIAL_WINDOW,
+		EVENT_INFO,	     EVENT_PROBE,     EVENT_WATCH_HIT,	 EVENT_HEAP_BLOCK,
+		EVENT_HEAP_FREE,     EVENT_PAGE_NODE, EVENT_THREAD_AREA, EVENT_STACK_FRAMES,
+		EVENT_SERIAL_WINDOW, EVENT_LAYOUT,    EVENT_JIT_CODE,
 	};
 	if (engines & SPECIMEN_HARDWARE) {
 		recording__add_event(recording, EVENT_LOADS, MEMORY_SAMPLE | PERF_SAMPLE_CALLCHAIN);

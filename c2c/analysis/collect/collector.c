@@ -188,7 +188,8 @@ static struct error *on_watch_hit(void *ctx, const struct event *event UNUSED,
 	    !access_payload__decode(sample, &payload))
 		return NULL;
 	payload.flags &= ~ACCESS_CHARGED;
-	keep_inferred(collector, sample, loc, &payload, ACCESS_WATCHED | ACCESS_WRITE);
+	keep_inferred(collector, sample, loc, &payload,
+		      ACCESS_WATCHED | ACCESS_WRITE | (payload.flags & ACCESS_ADDRESS_LOST));
 	return NULL;
 }
 

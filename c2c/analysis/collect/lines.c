@@ -112,6 +112,28 @@ static size_t *count_accesses(const struct line_store *store, bool moved_only)
 	return counts;
 }
 
+static uint64_t word_bit(const struct access *access)
+{
+	return 1ULL << (access->vaddr / sizeof(uint64_t) % 64);
+}
+
+/*
+ * A watchpoint hit without its address tells only the word. Where the program uses parts of that
+ * word, the hit would claim a write to all of them.
+ */
+static void drop_ambiguous_hits(struct line *line)
+{
+	uint64_t divided_words = 0;
+	vec__for_each(access, &line->accesses)
+		divided_words |= access->size < sizeof(uint64_t) ? word_bit(access) : 0;
+	size_t nr_kept = 0;
+	vec__for_each(access, &line->accesses) {
+		if (!(access->flags & ACCESS_ADDRESS_LOST) || !(divided_words & word_bit(access)))
+			line->accesses.items[nr_kept++] = *access;
+	}
+	line->accesses.len = nr_kept;
+}
+
 void line_set__init(struct line_set *set, struct line_store *store, bool moved_only)
 {
 	settle(store);
@@ -136,8 +158,10 @@ void line_set__init(struct line_set *set, struct line_store *store, bool moved_o
 	vec__for_each(access, &store->accesses)
 		if (next[access->line])
 			*next[access->line]++ = *access;
-	vec__for_each(line, &set->lines)
+	vec__for_each(line, &set->lines) {
+		drop_ambiguous_hits(line);
 		sort_by_time(line);
+	}
 }
 
 void line_set__exit(struct line_set *set)

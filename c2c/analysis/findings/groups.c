@@ -1,6 +1,9 @@
 #include "c2c/analysis/findings/groups.h"
 
+#include "c2c/analysis/collect/sites.h"
 #include "c2c/analysis/judge/model.h"
+
+#define FAIR_PART 0.15
 
 /* Disjoint sets of lines, and the first line that claimed each key. */
 struct partition {
@@ -41,6 +44,26 @@ static void claim(struct partition *partition, size_t line, enum key_kind kind, 
 	partition->parents[root_of(partition, line)] = root_of(partition, owner->number - 1);
 }
 
+/*
+ * Where no allocation was seen, only the code tells that lines belong to one table. Which of its
+ * instructions is a line's costliest is chance, so each that bears a fair part of the cost counts.
+ */
+static void claim_other_code(struct partition *partition, size_t line)
+{
+	const struct judged_line *judged = &partition->judged->items[line];
+	CLEANUP(hashmap__exit) struct hashmap costs = { 0 };
+	for (size_t i = 0; i < judged->line->accesses.len; i++) {
+		if (judged->accesses[i].cost > 0)
+			hashmap__findnew(&costs,
+					 site__code_key(judged->line->accesses.items[i].site), 0)
+				->number += (uint64_t)judged->accesses[i].cost;
+	}
+	hashmap__for_each(site, &costs) {
+		if ((double)site->value.number >= FAIR_PART * judged->support.cost)
+			claim(partition, line, KEY_CODE, site->key[0]);
+	}
+}
+
 /* A line with too few samples takes the verdict of the clearer lines of its object or its code. */
 static bool join_clear_lines(struct partition *partition, size_t line)
 {
@@ -68,6 +91,8 @@ static void join_lines(struct partition *partition, bool unclear)
 			continue;
 		claim(partition, i, KEY_ORIGIN, judged->origin);
 		claim(partition, i, KEY_CODE, judged->code_key);
+		if (!judged->origin)
+			claim_other_code(partition, i);
 	}
 }
 

@@ -226,14 +226,13 @@ static void write_suspects(struct document *doc)
 			      suspect->probability, suspect->evidence, suspect->to_settle);
 }
 
-static bool may_gain(const struct finding *findings, size_t count)
+static bool can_be_tried(const struct finding *findings, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		const struct finding *finding = &findings[i];
-		if (finding->verdict == VERDICT_FALSE_SHARING ||
-		    finding->verdict == VERDICT_MIXED ||
-		    (finding->advice.len && finding->advice.items->is_trial))
-			return true;
+		vec__for_each(advice, &findings[i].advice) {
+			if (advice->patch || advice->blocks.len)
+				return true;
+		}
 	}
 	return false;
 }
@@ -242,21 +241,20 @@ static bool may_gain(const struct finding *findings, size_t count)
 static void write_next_step(struct document *doc)
 {
 	const struct report *report = doc->report;
-	if (!report->findings.len && !may_gain(report->suspects.items, report->suspects.len))
+	bool has_trial = can_be_tried(report->findings.items, report->findings.len) ||
+			 can_be_tried(report->suspects.items, report->suspects.len);
+	if (!report->findings.len && !has_trial)
 		return;
 	doc->ops->group(doc, NULL);
-	if (!may_gain(report->findings.items, report->findings.len) &&
-	    !may_gain(report->suspects.items, report->suspects.len)) {
+	if (!has_trial) {
 		document__say(doc, "Next",
 			      "A share is not the gain from a fix; only timing the changed program "
-			      "shows that. "
-			      "`c2c fix` patches and times only false sharing.");
+			      "shows that.");
 		return;
 	}
 	document__say(doc, "Next",
 		      "A share is not the gain from a fix. `c2c fix` prints the patch. To measure "
-		      "what it "
-		      "gains, give it your own build command and command line:");
+		      "what it gains, give it your own build command and command line:");
 	/* The line may be pasted into a shell. */
 	AUTO_FREE char *program = program__describe(report);
 	bool is_plain = fnmatch("+([[:alnum:]._-])", program, FNM_EXTMATCH) == 0;

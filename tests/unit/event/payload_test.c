@@ -1,5 +1,6 @@
 #include "common/event/payload.h"
 
+#include "common/event/runtime_payload.h"
 #include "tests/support/unit.h"
 
 static struct sample sample_of(const void *raw, size_t size)
@@ -150,7 +151,50 @@ TEST(probe_survives_a_round_trip)
 	assert_int_equal(out.nr_slow, 5);
 }
 
-RUN_TESTS(cmocka_unit_test(a_lost_index_keeps_its_table),
+TEST(a_layout_survives_a_round_trip)
+{
+	static const struct layout_payload in = { .id = 7,
+						  .flags = LAYOUT_STATICS,
+						  .name = "app.Ring",
+						  .file = "Ring.java",
+						  .nr_fields = 1,
+						  .fields = { { "head", "long", 16, 8,
+								FIELD_IS_VOLATILE } } };
+	static struct layout_payload out;
+	ROUND_TRIP(layout_payload, &in, &out);
+	assert_true(out.id == 7 && out.flags == LAYOUT_STATICS && out.nr_fields == 1);
+	assert_string_equal(out.file, "Ring.java");
+	assert_string_equal(out.fields[0].type, "long");
+	assert_true(out.fields[0].offset == 16 && out.fields[0].flags == FIELD_IS_VOLATILE);
+}
+
+TEST(jit_code_survives_a_round_trip)
+{
+	struct jit_payload in = { 4,
+				  2,
+				  { { "Long.sum", "Long.java", 9, true, true },
+				    { "Ring.offer", "", 0, false, false } } };
+	struct jit_payload out;
+	ROUND_TRIP(jit_payload, &in, &out);
+	assert_true(out.size == 4 && out.nr_frames == 2);
+	assert_true(out.frames[0].line == 9 && out.frames[0].library && out.frames[0].inlined);
+	assert_string_equal(out.frames[1].function, "Ring.offer");
+	assert_false(out.frames[1].library || out.frames[1].inlined);
+}
+
+TEST(a_shape_survives_a_round_trip)
+{
+	struct shape_payload in = { 8, 2, { { -1, 4 }, { 5, 9 } } };
+	struct shape_payload out;
+	ROUND_TRIP(shape_payload, &in, &out);
+	assert_true(out.element_size == 8 && out.rank == 2);
+	assert_memory_equal(out.dimensions, in.dimensions, 2 * sizeof(*in.dimensions));
+}
+
+RUN_TESTS(cmocka_unit_test(a_layout_survives_a_round_trip),
+	  cmocka_unit_test(jit_code_survives_a_round_trip),
+	  cmocka_unit_test(a_shape_survives_a_round_trip),
+	  cmocka_unit_test(a_lost_index_keeps_its_table),
 	  cmocka_unit_test(probe_survives_a_round_trip),
 	  cmocka_unit_test(access_bytes_read_the_same_in_both_orders),
 	  cmocka_unit_test(access_survives_a_round_trip),
