@@ -17,7 +17,7 @@ c2c fix --build 'make -j' -- ./app
 # DESCRIPTION
 
 Prints the advice and a unified diff for the false sharing in a recording of a
-C, C++ or Rust program. Given a _COMMAND_, it records that first. *git apply*
+C, C++, Rust or Go program. Given a _COMMAND_, it records that first. *git apply*
 and *patch -p1* take the output from the project's root.
 
 With *--build*, it builds the original and the patched program in copies of the
