@@ -34,6 +34,12 @@ def test_lines_of_one_object_make_one_finding():
     assert finding["lines"][0]["address"].endswith("0")
 
 
+def test_a_table_whose_allocation_was_not_seen_is_one_finding():
+    simulate("untracked-table", ticks=4000)
+    finding, = report()["findings"]
+    assert len(finding["lines"]) == 8
+
+
 def test_spread_sharing_covers_the_whole_block():
     simulate("whole-block", ticks=4000)
     finding, = report()["findings"]

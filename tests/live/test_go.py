@@ -175,3 +175,10 @@ def test_go_run_and_a_rebuild_keep_their_names(go):
     record()
     shutil.copy("/bin/true", "app")
     assert report()["findings"][0]["identity"] == "global:main.p"
+
+
+def test_a_function_is_a_field_like_any_other(go):
+    write_program("var p struct {\nnext func(*uint32) *uint32\nleft, right uint32\n}",
+                  "p.next = bump", "return p.next([]*uint32{&p.left, &p.right}[who])", go)
+    build(go)
+    assert "next" in [field["path"] for field in record()["objects"][0]["fields"]]

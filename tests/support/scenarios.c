@@ -122,6 +122,16 @@ static struct action polling(struct moment now)
 	return now.random % 2000 == 1 ? write_to(&board.total) : read_from(&board.total);
 }
 
+/* Eight words in no known block. Of two instructions, each is the costlier on half of them. */
+static struct action untracked_table(struct moment now)
+{
+	uint64_t slot = now.random % 8;
+	bool is_usual = now.random / 8 % 10 < 7;
+	return (struct action){ .vaddr = SCENARIO_BRIEF + slot * 16 * SCENARIO_LINE,
+				.writes = true,
+				.site = slot % 2 == is_usual };
+}
+
 static struct action one_pair(struct moment now)
 {
 	return now.thread < 2 ? false_sharing(now) : padded(now);
@@ -298,6 +308,7 @@ const struct scenario scenarios[] = {
 	{ .name = "brief-table-turns", .act = brief_table_turns, .in_pairs = true },
 	{ .name = "contention-amid-turns", .act = contention_amid_turns, .in_pairs = true },
 	{ .name = "many-small", .act = many_small, .in_pairs = true },
+	{ .name = "untracked-table", .act = untracked_table },
 	{ .name = "hidden-writer", .act = reader, .in_pairs = true, .write_gap_ns = 200 },
 	{ .name = "stop-flag",
 	  .act = reader,

@@ -47,20 +47,22 @@ static void claim(struct partition *partition, size_t line, enum key_kind kind, 
 /*
  * Where no allocation was seen, only the code tells that lines belong to one table. Which of its
  * instructions is a line's costliest is chance, so each that bears a fair part of the cost counts.
+ * Its caller goes with it, since one function may lock every table.
  */
 static void claim_other_code(struct partition *partition, size_t line)
 {
 	const struct judged_line *judged = &partition->judged->items[line];
 	CLEANUP(hashmap__exit) struct hashmap costs = { 0 };
 	for (size_t i = 0; i < judged->line->accesses.len; i++) {
+		const struct site *site = judged->line->accesses.items[i].site;
+		uint64_t caller = site->callers.len ? site->callers.items[0] : 0;
 		if (judged->accesses[i].cost > 0)
-			hashmap__findnew(&costs,
-					 site__code_key(judged->line->accesses.items[i].site), 0)
-				->number += (uint64_t)judged->accesses[i].cost;
+			hashmap__findnew(&costs, site__code_key(site), caller)->number +=
+				(uint64_t)judged->accesses[i].cost;
 	}
 	hashmap__for_each(site, &costs) {
 		if ((double)site->value.number >= FAIR_PART * judged->support.cost)
-			claim(partition, line, KEY_CODE, site->key[0]);
+			claim(partition, line, KEY_CODE, hash__pair(site->key[0], site->key[1]));
 	}
 }
 
