@@ -57,7 +57,7 @@ class Recording:
                 self.blocks[block.start, block.born] = block
             elif event == "c2c/heap-free/" and (address(sample), fields["start_ns"]) in self.blocks:
                 self.blocks[address(sample), fields["start_ns"]].died = fields["end_ns"]
-            elif event in ACCESS_EVENTS:
+            elif event in ACCESS_EVENTS and address(sample):
                 places = [int(fields["ip"], 16), *(int(ip, 16) - 1 for ip in fields["callers"])]
                 sample["frames"] = [frame for ip in places for frame in code.get(ip, [])]
                 self.accesses.append(sample)
@@ -202,10 +202,8 @@ def test_java_objects_keep_their_names_while_they_move(classes, version, flags):
 def test_inlined_java_code_is_exact_where_the_jvm_keeps_every_line(classes):
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]
     recording = record(*shop(classes, *flags))
-    stacks = {tuple((f["function"], f["inlined"]) for f in access["frames"][:2])
-              for access in recording.writes_by_method()["fillSlot"]}
-    assert any(name.startswith(("jdk.internal.", "java.lang.invoke.")) and inlined
-               for (name, inlined), _ in stacks), stacks
+    innermost = [access["frames"][0] for access in recording.writes_by_method()["fillSlot"]]
+    assert any(frame["library"] and frame["inlined"] for frame in innermost)
 
 
 def test_interpreted_java_code_is_named_as_the_interpreters_caller(classes):

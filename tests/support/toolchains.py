@@ -25,15 +25,17 @@ def java_version(java):
 @cache
 def go_version(program):
     """The 19 of 1.19."""
-    return int(re.search(r"go1\.(\d+)", subprocess.check_output([program, "version"], text=True))[1])
+    text = subprocess.check_output([program, "version"], text=True)
+    return int(re.search(r"go1\.(\d+)", text)[1])
 
 
 def java(version=None):
-    """The launcher of a JDK of that version, or of any; `javac` is beside it. Else skips."""
+    """The launcher of a JDK of that version, or of any that c2c reads. Else skips."""
+    wanted = [version] if version else range(17, 26)
     for program in programs("java", "C2C_JDKS"):
-        if program.with_name("javac").exists() and version in (None, java_version(program)):
+        if program.with_name("javac").exists() and java_version(program) in wanted:
             return program
-    pytest.skip(f"no JDK {version or 'at all'} is on PATH or in C2C_JDKS")
+    pytest.skip(f"no JDK {version or 'from 17 to 25'} is on PATH or in C2C_JDKS")
 
 
 def go(at_least=0):

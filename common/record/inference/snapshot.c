@@ -129,7 +129,7 @@ static bool locate_code(void *ctx, uint64_t vaddr, struct code_place *place)
 {
 	const struct snapshot *snapshot = ctx;
 	return runtimes__locate_code(snapshot->scene->runtimes, snapshot->thread->process, vaddr,
-				     place);
+				     snapshot->sample->time_ns, place);
 }
 
 bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct steady_words *steady,

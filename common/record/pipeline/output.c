@@ -196,6 +196,15 @@ void output__note(struct output *output, enum own_event which, int32_t pid, int3
 	output__send(output, which, &fields);
 }
 
+void output__precede(struct output *output, enum own_event which, const struct sample *cause,
+		     uint64_t vaddr)
+{
+	struct sample fields = {
+		.pid = cause->pid, .tid = cause->tid, .vaddr = vaddr, .time_ns = cause->time_ns
+	};
+	output__send(output, which, &fields);
+}
+
 void output__send_access(struct output *output, enum own_event which, const struct sample *fields,
 			 const struct access_payload *access)
 {

@@ -63,6 +63,10 @@ void output__send(struct output *output, enum own_event which, const struct samp
 void output__note(struct output *output, enum own_event which, int32_t pid, int32_t tid,
 		  uint64_t vaddr);
 
+/* The same for a fact that `cause` needs, which gets its thread and its time. */
+void output__precede(struct output *output, enum own_event which, const struct sample *cause,
+		     uint64_t vaddr);
+
 void output__send_access(struct output *output, enum own_event which, const struct sample *fields,
 			 const struct access_payload *access);
 void output__send_info(struct output *output, const char *key, const char *value);

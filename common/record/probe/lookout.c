@@ -24,20 +24,29 @@ struct finder *lookout__find(struct lookout *lookout, struct scene *scene, int32
 	return known->finder;
 }
 
+static bool may_be_in_heap(const struct runtime *runtime, const struct inferred_access *access)
+{
+	return !access->own_frame && runtime->ops->may_hold(runtime->vm, access->vaddr);
+}
+
 bool lookout__sight(struct finder *finder, const struct moment *moment,
 		    const struct inference *inference, bool with_evidence,
 		    struct sighting *sighting)
 {
+	const struct runtime *runtime = finder__runtime(finder);
 	uint64_t vaddrs[INFER_MAX_ACCESSES];
 	size_t count = 0;
 	const struct inferred_access *charged = inference__charged(inference);
-	if (charged && !charged->own_frame)
+	if (charged && may_be_in_heap(runtime, charged))
 		vaddrs[count++] = charged->vaddr;
 	for (size_t i = 0; with_evidence && i < inference->nr_accesses; i++) {
 		const struct inferred_access *access = &inference->accesses[i];
-		if (access != charged && !access->own_frame)
+		if (access != charged && may_be_in_heap(runtime, access))
 			vaddrs[count++] = access->vaddr;
 	}
-	sighting->goroutine = finder__goroutine(finder, moment->regs);
+	sighting->runtime_id = runtime->id;
+	sighting->goroutine = runtime__find_goroutine(runtime, moment->regs);
+	if (!count)
+		return true;
 	return finder__look(finder, moment, vaddrs, count, sighting) || !sighting->nr_objects;
 }

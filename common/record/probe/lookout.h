@@ -24,8 +24,9 @@ void lookout__exit(struct lookout *lookout);
 struct finder *lookout__find(struct lookout *lookout, struct scene *scene, int32_t pid);
 
 /*
- * Finds the goroutine and the object of the charged access, and `with_evidence` the other accesses'
- * too. Returns false if the objects hold for the tick only if its thread has stayed paused.
+ * Fills a zeroed `sighting` with the goroutine and the object of the charged access, and
+ * `with_evidence` the other accesses' too. Returns false if the objects hold for the tick only if
+ * its thread has stayed paused.
  */
 bool lookout__sight(struct finder *finder, const struct moment *moment,
 		    const struct inference *inference, bool with_evidence,

@@ -10,6 +10,9 @@
 #include "common/record/target/remote.h"
 #include "common/record/target/shared_pages.h"
 
+/* For how long the bounds of generated code are taken to hold. */
+#define GENERATED_CODE_NS (5 * NS_PER_MS)
+
 enum {
 	DECODER_CACHE_BYTES = 384 * 1024,
 	NR_PLACES = 1024,
@@ -22,6 +25,7 @@ enum {
 
 struct known_place {
 	int32_t pid;
+	uint64_t asked_ns;
 	struct code_place place;
 };
 
@@ -37,7 +41,6 @@ struct paused {
 	bool probes;
 	struct line_probe probe;
 	struct known_place places[NR_PLACES];
-	uint32_t generation; /* of the runtimes, which know the bounds of generated code */
 	struct known_thread threads[NR_THREADS];
 	struct lookout lookout;
 
@@ -81,7 +84,8 @@ static bool covers(const struct code_place *place, uint64_t vaddr)
 	return vaddr >= place->map_start && vaddr < place->map_end;
 }
 
-/* A prober never waits for the writer, whose knowledge may also lag by a round. */
+/* A prober never waits for the writer, whose maps may lag by a round. Generated code is read now.
+ */
 static bool ask_writer(struct paused *paused, uint64_t vaddr, struct code_place *place)
 {
 	struct scene *scene = paused->scene;
@@ -91,7 +95,8 @@ static bool ask_writer(struct paused *paused, uint64_t vaddr, struct code_place 
 		machine__find_thread(scene->machine, paused->task.tid)
 			?: machine__find_thread(scene->machine, paused->task.pid);
 	bool found = thread && thread->process->pid == paused->task.pid &&
-		     runtimes__locate_code(scene->runtimes, thread->process, vaddr, place);
+		     runtimes__locate_code(scene->runtimes, thread->process, vaddr,
+					   paused->tick->time_ns - GENERATED_CODE_NS, place);
 	pthread_mutex_unlock(&scene->lock);
 	return found;
 }
@@ -101,10 +106,15 @@ static bool locate(void *ctx, uint64_t vaddr, struct code_place *place)
 {
 	struct paused *paused = ctx;
 	struct known_place *known = place_slot(paused, vaddr);
-	if (known->pid == paused->task.pid && covers(&known->place, vaddr))
+	uint64_t time_ns = paused->tick->time_ns;
+	bool is_known = known->pid == paused->task.pid && covers(&known->place, vaddr);
+	/* Asking also shows the writer which code was there, should it be replaced within the
+	 * round. */
+	bool is_old = !known->place.function.size && time_ns > known->asked_ns + GENERATED_CODE_NS;
+	if ((!is_known || is_old) && ask_writer(paused, vaddr, place))
+		*known = (struct known_place){ paused->task.pid, time_ns, *place };
+	else if (is_known)
 		*place = known->place;
-	else if (ask_writer(paused, vaddr, place))
-		*known = (struct known_place){ paused->task.pid, *place };
 	else
 		*place = (struct code_place){ .map_end = UINT64_MAX };
 	return true;
@@ -127,14 +137,6 @@ static bool is_current(struct paused *paused)
 		return true;
 	memset(paused->places, 0, sizeof(paused->places));
 	return false;
-}
-
-static void follow_runtimes(struct paused *paused)
-{
-	uint32_t generation = runtimes__generation(paused->scene->runtimes);
-	if (generation != paused->generation)
-		memset(paused->places, 0, sizeof(paused->places));
-	paused->generation = generation;
 }
 
 static uint64_t find_thread_pointer(struct paused *paused, uint64_t stack_pointer)
@@ -243,7 +245,6 @@ enum examination paused__examine(struct paused *paused, const struct sample *tic
 	regs__from_perf(&paused->regs, arch, tick->regs);
 	paused->regs.thread_pointer =
 		find_thread_pointer(paused, paused->regs.values[regs__stack_pointer(arch)]);
-	follow_runtimes(paused);
 	remote_code__init_with(&paused->code, paused->task,
 			       (struct code_locator){ locate, paused });
 	errno = 0;

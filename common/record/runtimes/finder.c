@@ -116,8 +116,7 @@ bool finder__look(struct finder *finder, const struct moment *moment, const uint
 	peeker__init(&peeker, &runtime->memory, MAX_READS);
 	for (size_t i = 0; i < nr_vaddrs && sighting->nr_objects < SIGHTING_MAX_OBJECTS; i++) {
 		struct heap_object *next = &sighting->objects[sighting->nr_objects];
-		if (runtime->ops->may_hold(runtime->vm, vaddrs[i]) &&
-		    !sighting__find(sighting, vaddrs[i]) &&
+		if (!sighting__find(sighting, vaddrs[i]) &&
 		    find(finder, &peeker, moment, vaddrs[i], next))
 			sighting->nr_objects++;
 	}
@@ -125,14 +124,4 @@ bool finder__look(struct finder *finder, const struct moment *moment, const uint
 	if (peeker.reads_left < MAX_READS && !observe(finder))
 		sighting->nr_objects = 0;
 	return is_familiar;
-}
-
-struct goroutine finder__goroutine(const struct finder *finder, const struct regs *regs)
-{
-	const struct runtime *runtime = finder->runtime;
-	if (!runtime->ops->find_goroutine)
-		return (struct goroutine){ 0 };
-	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_READS);
-	return runtime->ops->find_goroutine(runtime->vm, &peeker, regs);
 }

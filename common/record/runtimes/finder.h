@@ -12,15 +12,12 @@ void finder__free(struct finder *finder);
 const struct runtime *finder__runtime(const struct finder *finder);
 
 /*
- * Fills in the present epoch, and the objects that now lie at `vaddrs`, as far as a few dozen reads
- * go. It is for the caller to show that the sample is of the same epoch. Returns true if the
- * finder's previous call found that epoch too.
+ * For addresses that the heap may hold. Fills in the present epoch, and the objects that now lie at
+ * `vaddrs`, as far as a few dozen reads go. It is for the caller to show that the sample is of the
+ * same epoch. Returns true if the finder's previous call found that epoch too.
  */
 bool finder__look(struct finder *finder, const struct moment *moment, const uint64_t *vaddrs,
 		  size_t nr_vaddrs, struct sighting *sighting);
-
-/* The goroutine that the registers point to, as it is now. */
-struct goroutine finder__goroutine(const struct finder *finder, const struct regs *regs);
 
 /* NULL if it has none there. */
 const struct heap_object *sighting__find(const struct sighting *sighting, uint64_t vaddr);

@@ -39,15 +39,6 @@ void runtime_objects__exit(struct runtime_objects *objects)
 	vec__exit(&objects->blocks);
 }
 
-static void send(struct output *output, enum own_event which, const struct sample *cause,
-		 uint64_t vaddr)
-{
-	struct sample fields = {
-		.pid = cause->pid, .tid = cause->tid, .time_ns = cause->time_ns, .vaddr = vaddr
-	};
-	output__send(output, which, &fields);
-}
-
 static uint64_t send_layout(struct runtime_objects *objects, const struct sample *sample,
 			    const struct heap_object *object)
 {
@@ -60,7 +51,7 @@ static uint64_t send_layout(struct runtime_objects *objects, const struct sample
 		return NO_LAYOUT;
 	layout->id = ++*objects->nr_layouts;
 	layout_payload__encode(layout, output__begin_payload(objects->output));
-	send(objects->output, OWN_LAYOUT, sample, 0);
+	output__precede(objects->output, OWN_LAYOUT, sample, 0);
 	return layout->id;
 }
 
@@ -105,7 +96,7 @@ static void send_end(struct runtime_objects *objects, const struct sample *sampl
 {
 	struct time_payload life = { block->since_ns, MAX(block->until_ns, until_ns) };
 	time_payload__encode(&life, output__begin_payload(objects->output));
-	send(objects->output, OWN_HEAP_FREE, sample, block->object.vaddr);
+	output__precede(objects->output, OWN_HEAP_FREE, sample, block->object.vaddr);
 }
 
 /* Each is known to have lasted until `until_ns`, or until its latest sample. */
@@ -164,7 +155,7 @@ static void begin_block(struct runtime_objects *objects, const struct sample *sa
 	       &(struct written_block){ *object, objects->epoch.number, payload.allocated_ns,
 					sample->time_ns });
 	block_payload__encode(&payload, output__begin_payload(objects->output));
-	send(objects->output, OWN_HEAP_BLOCK, sample, object->vaddr);
+	output__precede(objects->output, OWN_HEAP_BLOCK, sample, object->vaddr);
 }
 
 static bool find_epoch(struct runtime_objects *objects, uint64_t time_ns, struct epoch *epoch)

@@ -4,7 +4,7 @@
 #include "common/record/target/remote.h"
 
 enum {
-	MAX_EPOCH_READS = 4,
+	MAX_READS = 4,
 };
 
 /* No runtime survives a fork, so none shares pages with a child for remote__read() to spare. */
@@ -43,7 +43,7 @@ void runtime__release(struct runtime *runtime)
 bool runtime__observe(struct runtime *runtime, bool may_wait, uint64_t *epoch)
 {
 	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_EPOCH_READS);
+	peeker__init(&peeker, &runtime->memory, MAX_READS);
 	uint64_t before_ns = clock__now_ns();
 	if (!runtime->ops->read_epoch(runtime->vm, &peeker, epoch))
 		return false;
@@ -51,4 +51,13 @@ bool runtime__observe(struct runtime *runtime, bool may_wait, uint64_t *epoch)
 	struct epoch seen = { .number = *epoch, .first_ns = clock__now_ns(), .last_ns = before_ns };
 	epochs__note(&runtime->epochs, seen, may_wait);
 	return true;
+}
+
+struct goroutine runtime__find_goroutine(const struct runtime *runtime, const struct regs *regs)
+{
+	if (!runtime->ops->find_goroutine)
+		return (struct goroutine){ 0 };
+	struct peeker peeker;
+	peeker__init(&peeker, &runtime->memory, MAX_READS);
+	return runtime->ops->find_goroutine(runtime->vm, &peeker, regs);
 }

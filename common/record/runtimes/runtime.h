@@ -105,7 +105,8 @@ struct runtime_ops {
 	/* A number that changes when other code takes that place, or 0 if there is none. */
 	uint64_t (*identify_code)(void *vm, struct peeker *peeker, uint64_t vaddr,
 				  uint64_t time_ns);
-	/* Follows identify_code(). With `in_call`, `vaddr` is a return address less one. */
+	/* Follows an identify_code() that gave a number. With `in_call`, `vaddr` is a return
+	 * address less one. */
 	void (*describe_code)(void *vm, struct peeker *peeker, uint64_t vaddr, bool in_call,
 			      struct jit_payload *code);
 	/* Replaces the frames above the first one of generated code. Returns how many there are. */
@@ -134,3 +135,6 @@ void runtime__release(struct runtime *runtime);
 
 /* Reads the present epoch, and notes it. */
 bool runtime__observe(struct runtime *runtime, bool may_wait, uint64_t *epoch);
+
+/* The goroutine that the registers point to, as it is now. */
+struct goroutine runtime__find_goroutine(const struct runtime *runtime, const struct regs *regs);

@@ -3,31 +3,22 @@
 #include <sys/mman.h>
 
 #include "common/base/clock.h"
-#include "common/base/file.h"
 #include "common/record/runtimes/go/go.h"
 #include "common/record/runtimes/hotspot/hotspot.h"
+#include "common/record/runtimes/names.h"
 #include "common/record/runtimes/objects.h"
 
 #define FIRST_RETRY_NS NS_PER_MS
-#define NAME_CHECK_NS NS_PER_SECOND
 
 enum {
 	/* A runtime that is starting is tried again after an eighth of the time that it has had. */
 	RETRY_FRACTION = 8,
 	MAX_OPEN_READS = 8192,
 	MAX_CODE_READS = 1024,
-	MAX_NAME_READS = 1 << 16,
-	MAX_NAMED_ADDRESSES = 1 << 17,
-	GOROUTINE_BITS = 8,
 };
 
 /* The first that may be in a map gets it. */
 static const struct runtime_ops *const all_ops[] = { &hotspot_ops, &go_ops };
-
-struct known_goroutine {
-	struct goroutine goroutine;
-	uint64_t since_ns;
-};
 
 /* What the writer keeps for a process that may have a runtime. */
 struct guest {
@@ -38,8 +29,7 @@ struct guest {
 
 	struct runtime *runtime; /* NULL until it is open, as are the rest */
 	struct runtime_objects objects;
-	struct hashmap named_code; /* the identity that was last written, by address */
-	struct known_goroutine *goroutines;
+	struct runtime_names names;
 };
 
 struct runtimes {
@@ -65,9 +55,8 @@ struct runtimes *runtimes__new(struct machine *machine, struct decoder *decoder,
 static void free_guest(struct guest *guest)
 {
 	runtime_objects__exit(&guest->objects);
+	runtime_names__exit(&guest->names);
 	runtime__release(guest->runtime);
-	hashmap__exit(&guest->named_code);
-	free(guest->goroutines);
 	free(guest);
 }
 
@@ -196,53 +185,10 @@ static void open_runtime(struct runtimes *runtimes, struct guest *guest,
 		return;
 	}
 	guest->runtime = runtime;
-	guest->goroutines = xcalloc(1 << GOROUTINE_BITS, sizeof(*guest->goroutines));
+	runtime_names__init(&guest->names, runtime, runtimes->output);
 	runtime_objects__init(&guest->objects, runtime, runtimes->output, &runtimes->nr_layouts,
 			      sample->time_ns);
 	runtimes->generation++;
-}
-
-/* A process in a container knows its threads by other numbers. Returns 0 if the thread has gone. */
-static int32_t innermost_tid(int32_t tid)
-{
-	static const char key[] = "\nNSpid:";
-	AUTO_FREE char *status = file__read_text("/proc/%d/status", tid);
-	char *line = status ? strstr(status, key) : NULL;
-	if (!line)
-		return status ? tid : 0;
-	line += strlen(key);
-	line[strcspn(line, "\n")] = '\0';
-	const char *last = strrchr(line, '\t');
-	return last ? (int32_t)strtol(last, NULL, 10) : 0;
-}
-
-static void send(struct runtimes *runtimes, enum own_event which, const struct sample *cause,
-		 uint64_t vaddr)
-{
-	struct sample fields = {
-		.pid = cause->pid, .tid = cause->tid, .time_ns = cause->time_ns, .vaddr = vaddr
-	};
-	output__send(runtimes->output, which, &fields);
-}
-
-static void name_thread(struct runtimes *runtimes, const struct runtime *runtime,
-			const struct sample *sample, struct task *task)
-{
-	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_NAME_READS);
-	char name[RUNTIME_MAX_NAME];
-	bool is_named =
-		runtime->ops->name_thread(runtime->vm, &peeker, innermost_tid(task->tid), name);
-	/* A thread that is starting has no name yet, and a collector's thread never gets one. */
-	task->name_wait_ns = is_named ? NAME_CHECK_NS
-				      : MIN(2 * task->name_wait_ns + FIRST_RETRY_NS, NAME_CHECK_NS);
-	task->name_checked_ns = clock__now_ns();
-	if (!is_named || task->name_hash == hash__bytes(name, strlen(name)))
-		return;
-	task->name_hash = hash__bytes(name, strlen(name));
-	name_payload__encode(&(struct name_payload){ name },
-			     output__begin_payload(runtimes->output));
-	send(runtimes, OWN_THREAD_NAME, sample, 0);
 }
 
 void runtimes__note_thread(struct runtimes *runtimes, const struct sample *sample,
@@ -251,40 +197,21 @@ void runtimes__note_thread(struct runtimes *runtimes, const struct sample *sampl
 	struct guest *guest = find_guest(runtimes, sample->pid);
 	if (guest && !guest->runtime && sample->time_ns >= guest->next_try_ns)
 		open_runtime(runtimes, guest, sample);
-	if (!guest || !guest->runtime || !guest->ops->name_thread)
-		return;
-	struct task *task = tasks__findnew(tasks, sample->pid, sample->tid);
-	if (sample->time_ns >= task->name_checked_ns + task->name_wait_ns)
-		name_thread(runtimes, guest->runtime, sample, task);
+	if (guest && guest->runtime && guest->ops->name_thread)
+		runtime_names__note_thread(&guest->names, sample,
+					   tasks__findnew(tasks, sample->pid, sample->tid));
 }
 
 void runtimes__note_code(struct runtimes *runtimes, const struct sample *sample, uint64_t ip,
 			 bool is_return)
 {
 	struct guest *guest = find_open_guest(runtimes, sample->pid);
-	if (!guest || !guest->ops->identify_code)
-		return;
-	const struct runtime *runtime = guest->runtime;
-	uint64_t vaddr = ip - is_return;
-	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_CODE_READS);
-	uint64_t identity = guest->ops->identify_code(runtime->vm, &peeker, vaddr, sample->time_ns);
-	const union hash_value *written = hashmap__find(&guest->named_code, vaddr, 0);
-	if (peeker.failed || identity == (written ? written->number : 0))
-		return;
-	if (guest->named_code.len >= MAX_NAMED_ADDRESSES)
-		hashmap__exit(&guest->named_code);
-	hashmap__findnew(&guest->named_code, vaddr, 0)->number = identity;
-
-	struct jit_payload code = { .size = 1 };
-	if (identity)
-		guest->ops->describe_code(runtime->vm, &peeker, vaddr, is_return, &code);
-	jit_payload__encode(&code, output__begin_payload(runtimes->output));
-	send(runtimes, OWN_JIT_CODE, sample, vaddr);
+	if (guest && guest->ops->identify_code)
+		runtime_names__note_code(&guest->names, sample, ip, is_return);
 }
 
 bool runtimes__locate_code(struct runtimes *runtimes, const struct process *process, uint64_t vaddr,
-			   struct code_place *place)
+			   uint64_t time_ns, struct code_place *place)
 {
 	if (!process__locate_code(process, vaddr, place))
 		return false;
@@ -294,8 +221,7 @@ bool runtimes__locate_code(struct runtimes *runtimes, const struct process *proc
 	struct peeker peeker;
 	peeker__init(&peeker, &guest->runtime->memory, MAX_CODE_READS);
 	uint64_t start, end;
-	if (guest->ops->bound_code(guest->runtime->vm, &peeker, vaddr, runtimes->output->now_ns,
-				   &start, &end)) {
+	if (guest->ops->bound_code(guest->runtime->vm, &peeker, vaddr, time_ns, &start, &end)) {
 		place->map_start = MAX(place->map_start, start);
 		place->map_end = MIN(place->map_end, end);
 	}
@@ -311,34 +237,12 @@ bool runtimes__note_data(struct runtimes *runtimes, const struct moment *moment,
 	return guest->ops->moves_objects;
 }
 
-/* Returns the time since which the descriptor is known to have been that goroutine's. */
-static uint64_t remember(struct guest *guest, struct goroutine goroutine, uint64_t time_ns)
-{
-	struct known_goroutine *known =
-		&guest->goroutines[hash__bits(goroutine.vaddr, GOROUTINE_BITS)];
-	if (known->goroutine.id != goroutine.id)
-		*known = (struct known_goroutine){ goroutine, time_ns };
-	known->since_ns = MIN(known->since_ns, time_ns);
-	return known->since_ns;
-}
-
 uint64_t runtimes__goroutine(struct runtimes *runtimes, const struct moment *moment)
 {
 	struct guest *guest = find_open_guest(runtimes, moment->sample->pid);
 	if (!guest || !guest->ops->find_goroutine)
 		return 0;
-	const struct sighting *sighting = moment->sighting;
-	bool is_timely = sighting && sighting->runtime_id == guest->runtime->id;
-	struct goroutine goroutine =
-		is_timely ? sighting->goroutine
-			  : finder__goroutine(guest->objects.finder, moment->regs);
-	if (!goroutine.id)
-		return 0;
-	/* IDs are never used again, so one that was there before the sample and after it was then.
-	 */
-	uint64_t time_ns = moment->sample->time_ns;
-	uint64_t since_ns = remember(guest, goroutine, is_timely ? time_ns : clock__now_ns());
-	return since_ns <= time_ns ? goroutine.id : 0;
+	return runtime_names__goroutine(&guest->names, moment);
 }
 
 size_t runtimes__unwind(struct runtimes *runtimes, const struct moment *moment,

@@ -38,11 +38,12 @@ size_t runtimes__unwind(struct runtimes *runtimes, const struct moment *moment,
 			struct stack_frame *frames, size_t nr_frames, size_t max_frames);
 
 /*
- * As process__locate_code(). Generated code gets its own bounds in place of its map's, so that the
- * data around it is not decoded. Another thread needs the writer's lock to ask.
+ * As process__locate_code(). Generated code gets the bounds that it had at that time in place of
+ * its map's, so that the data around it is not decoded. Another thread needs the writer's lock to
+ * ask.
  */
 bool runtimes__locate_code(struct runtimes *runtimes, const struct process *process, uint64_t vaddr,
-			   struct code_place *place);
+			   uint64_t time_ns, struct code_place *place);
 
 /* Changes whenever a runtime opens or ends, and is 0 before the first. Any thread may ask. */
 uint32_t runtimes__generation(const struct runtimes *runtimes);

@@ -63,6 +63,7 @@ static void *open_go(const struct runtime_image *image, struct peeker *peeker UN
 {
 	struct go *go = xcalloc(1, sizeof(*go));
 	go->at = *(const struct go_offsets *)image->binary;
+	go->at.image_start += image->bias;
 	go->at.arenas += image->bias;
 	go->at.sweep_generation += image->bias;
 	go->arch = image->arch;
@@ -73,7 +74,8 @@ static void *open_go(const struct runtime_image *image, struct peeker *peeker UN
 static bool may_hold(const void *self, uint64_t vaddr)
 {
 	const struct go *go = self;
-	return go->at.has_heap && !(vaddr >> ADDRESS_BITS);
+	bool is_global = vaddr - go->at.image_start < go->at.image_size;
+	return go->at.has_heap && !is_global && !(vaddr >> ADDRESS_BITS);
 }
 
 static bool read_epoch(const void *self, struct peeker *peeker, uint64_t *epoch)

@@ -126,6 +126,20 @@ static void read_heap(struct go_offsets *offsets, Dwarf_Die entries[NR_ENTRIES])
 		offset_of(span, "largeType") != NO_MEMBER && !offsets->arena_spans;
 }
 
+static void find_image(struct go_offsets *offsets, Elf *elf)
+{
+	uint64_t start = UINT64_MAX, end = 0;
+	GElf_Phdr segment;
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		start = MIN(start, segment.p_vaddr);
+		end = MAX(end, segment.p_vaddr + segment.p_memsz);
+	}
+	offsets->image_start = start;
+	offsets->image_size = end - MIN(start, end);
+}
+
 bool go_offsets__load(struct go_offsets *offsets, struct dso *dso)
 {
 	*offsets = (struct go_offsets){ 0 };
@@ -138,5 +152,6 @@ bool go_offsets__load(struct go_offsets *offsets, struct dso *dso)
 	uint64_t id = offset_of(&entries[GOROUTINE_TYPE], "goid");
 	offsets->goroutine_id = id == NO_MEMBER ? 0 : id;
 	read_heap(offsets, entries);
+	find_image(offsets, dso__elf(dso));
 	return true;
 }

@@ -9,6 +9,8 @@ struct go_offsets {
 
 	bool has_heap; /* else the rest is unknown */
 	bool has_malloc_headers;
+	uint64_t image_start; /* the binary's own memory, with the globals */
+	uint64_t image_size;
 	uint64_t arenas; /* the ELF addresses of two fields of runtime.mheap_ */
 	uint64_t sweep_generation;
 	uint64_t arena_spans; /* in runtime.heapArena */

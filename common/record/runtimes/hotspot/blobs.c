@@ -71,7 +71,8 @@ static bool read_blob(const struct vm_structs *at, struct peeker *peeker, uint64
 	blob->frame_size = frame_words <= MAX_FRAME_WORDS ? frame_words * VM_WORD : 0;
 	peeker__string(peeker, peeker__u64(peeker, vaddr + at->blob.name), blob->name,
 		       sizeof(blob->name));
-	if (text__equals(blob->name, "nmethod") || text__equals(blob->name, "native nmethod"))
+	blob->is_native = text__equals(blob->name, "native nmethod");
+	if (blob->is_native || text__equals(blob->name, "nmethod"))
 		blob->method = peeker__u64(peeker, vaddr + at->nmethod.method);
 	return !peeker->failed;
 }
@@ -79,8 +80,8 @@ static bool read_blob(const struct vm_structs *at, struct peeker *peeker, uint64
 static bool is_current(const struct vm *vm, struct peeker *peeker, struct blob *blob,
 		       uint64_t time_ns)
 {
-	if (blob->read_ns >= time_ns || peeker->failed)
-		return !peeker->failed;
+	if (blob->read_ns >= time_ns)
+		return true;
 	blob->read_ns = clock__now_ns();
 	uint64_t identity = read_identity(&vm->at, peeker, blob->vaddr);
 	bool has_gone = peeker->failed;
@@ -88,18 +89,40 @@ static bool is_current(const struct vm *vm, struct peeker *peeker, struct blob *
 	return has_gone || identity == blob->identity;
 }
 
+static bool may_predate_replacement(const struct blob_cache *cache, uint64_t vaddr,
+				    uint64_t time_ns)
+{
+	for (size_t i = 0; i < MIN(cache->nr_replaced, NR_REPLACED_BLOBS); i++)
+		if (time_ns < cache->replaced[i].noticed_ns &&
+		    vm_range__holds(&cache->replaced[i].code, vaddr))
+			return true;
+	return false;
+}
+
+static bool refill(struct blob *slot, const struct vm *vm, const struct code_heap *heap,
+		   struct peeker *peeker, uint64_t vaddr)
+{
+	uint64_t start = find_start(vm, heap, peeker, vaddr);
+	if (start && read_blob(&vm->at, peeker, start, slot) && vm_range__holds(&slot->code, vaddr))
+		return true;
+	*slot = (struct blob){ 0 };
+	return false;
+}
+
 const struct blob *blob_cache__find(struct blob_cache *cache, const struct vm *vm,
 				    struct peeker *peeker, uint64_t vaddr, uint64_t time_ns)
 {
 	const struct code_heap *heap = vm__find_code_heap(vm, vaddr);
-	if (!heap)
+	if (!heap || peeker->failed)
 		return NULL;
 	struct blob *blob = &cache->slots[hash__bits(vaddr / SLOT_BYTES, BLOB_CACHE_BITS)];
-	if (vm_range__holds(&blob->code, vaddr) && is_current(vm, peeker, blob, time_ns))
-		return blob;
-	uint64_t start = find_start(vm, heap, peeker, vaddr);
-	if (start && read_blob(&vm->at, peeker, start, blob) && vm_range__holds(&blob->code, vaddr))
-		return blob;
-	*blob = (struct blob){ 0 };
-	return NULL;
+	bool is_cached = vm_range__holds(&blob->code, vaddr);
+	if (is_cached && !is_current(vm, peeker, blob, time_ns)) {
+		cache->replaced[cache->nr_replaced++ % NR_REPLACED_BLOBS] =
+			(struct replaced_blob){ blob->code, blob->read_ns };
+		is_cached = false;
+	}
+	if (!is_cached && !refill(blob, vm, heap, peeker, vaddr))
+		return NULL;
+	return may_predate_replacement(cache, vaddr, time_ns) ? NULL : blob;
 }

@@ -6,6 +6,7 @@
  */
 #include "common/record/runtimes/hotspot/frames.h"
 
+#include "common/base/clock.h"
 #include "common/decode/ahead.h"
 #include "common/record/runtimes/hotspot/methods.h"
 
@@ -99,22 +100,39 @@ static uint64_t find_position(const struct unwinding *unwinding, const struct ja
 	return 0;
 }
 
+/* One reading serves all the samples before it. If the process has gone, the last one stands. */
+static const struct interpreted_method *
+find_method(struct unwinder *unwinder, const struct unwinding *unwinding, uint64_t vaddr)
+{
+	struct interpreted_method *known =
+		&unwinder->methods[hash__bits(vaddr, INTERPRETED_CACHE_BITS)];
+	if (known->vaddr == vaddr && known->read_ns >= unwinding->moment->sample->time_ns)
+		return known;
+	struct interpreted_method method = { .vaddr = vaddr, .read_ns = clock__now_ns() };
+	if (method__locate(unwinding->vm, unwinding->peeker, vaddr, &method.bytecodes,
+			   &method.owner))
+		*known = method;
+	else if (!unwinding->peeker->failed || known->vaddr != vaddr)
+		return NULL;
+	unwinding->peeker->failed = false;
+	return known;
+}
+
 /* Returns the bytecode's address, or 0. */
 static uint64_t note_bytecode(struct unwinder *unwinder, const struct unwinding *unwinding,
 			      const struct java_frame *frame)
 {
-	struct bytecode bytecode;
-	struct vm_range range;
+	uint64_t method_vaddr;
 	if (unwinder->nr_bytecodes == NR_RECENT_BYTECODES ||
-	    !read_stack(unwinding, frame->fp - METHOD_SLOT * VM_WORD, &bytecode.method) ||
-	    !method__locate(unwinding->vm, unwinding->peeker, bytecode.method, &range,
-			    &bytecode.owner))
+	    !read_stack(unwinding, frame->fp - METHOD_SLOT * VM_WORD, &method_vaddr))
 		return 0;
-	bytecode.vaddr = find_position(unwinding, frame, &range);
-	bytecode.bci = bytecode.vaddr - range.start;
-	if (bytecode.vaddr)
-		unwinder->bytecodes[unwinder->nr_bytecodes++] = bytecode;
-	return bytecode.vaddr;
+	const struct interpreted_method *method = find_method(unwinder, unwinding, method_vaddr);
+	uint64_t vaddr = method ? find_position(unwinding, frame, &method->bytecodes) : 0;
+	if (vaddr)
+		unwinder->bytecodes[unwinder->nr_bytecodes++] =
+			(struct bytecode){ vaddr, method->vaddr, method->owner,
+					   vaddr - method->bytecodes.start };
+	return vaddr;
 }
 
 const struct bytecode *unwinder__find_bytecode(const struct unwinder *unwinder, uint64_t vaddr)

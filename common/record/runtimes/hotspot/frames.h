@@ -6,6 +6,7 @@
 
 enum {
 	NR_RECENT_BYTECODES = 16,
+	INTERPRETED_CACHE_BITS = 8,
 };
 
 /*
@@ -19,9 +20,17 @@ struct bytecode {
 	uint32_t bci;
 };
 
+struct interpreted_method {
+	uint64_t vaddr;
+	uint64_t owner;
+	uint64_t read_ns;
+	struct vm_range bytecodes;
+};
+
 /* All zeroes has seen none. */
 struct unwinder {
 	struct blob_cache blobs;
+	struct interpreted_method methods[1 << INTERPRETED_CACHE_BITS];
 	size_t nr_bytecodes;
 	struct bytecode bytecodes[NR_RECENT_BYTECODES];
 };

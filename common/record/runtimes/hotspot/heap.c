@@ -140,9 +140,11 @@ static uint64_t nearest_reference(const struct references *all, uint64_t limit)
 static bool find_by_reference(const struct search *search, const struct moment *moment,
 			      struct heap_object *object)
 {
+	if (!moment->regs)
+		return false;
 	struct references all;
 	all.len = 0;
-	for (size_t i = 0; moment->regs && i < REGS_MAX; i++)
+	for (size_t i = 0; i < REGS_MAX; i++)
 		add_word(search, &all, moment->regs->values[i]);
 	uint64_t word;
 	for (size_t i = 0; i < NR_STACK_WORDS; i++)
@@ -206,10 +208,10 @@ static bool may_be_fresh(const struct search *search, const struct regs *regs)
 		return true;
 	int reg = search->vm->arch == ARCH_ARM64 ? ARM64_THREAD_REGISTER : X86_THREAD_REGISTER;
 	uint64_t buffer = regs->values[reg] + at->thread.tlab;
-	peeker__prefetch(peeker, buffer, MAX(at->thread.tlab_start, at->thread.tlab_top) + VM_WORD);
+	peeker__prefetch(peeker, buffer, MAX(at->thread.tlab_start, at->thread.tlab_end) + VM_WORD);
 	uint64_t start = peeker__u64(peeker, buffer + at->thread.tlab_start);
-	uint64_t top = peeker__u64(peeker, buffer + at->thread.tlab_top);
-	return peeker->failed || (start <= search->vaddr && search->vaddr < top);
+	uint64_t end = peeker__u64(peeker, buffer + at->thread.tlab_end);
+	return peeker->failed || (start <= search->vaddr && search->vaddr < end);
 }
 
 bool java_heap__find_object(const struct vm *vm, struct klass_cache *cache, struct peeker *peeker,

@@ -12,6 +12,7 @@ struct hotspot {
 	/* The rest is the writer's. */
 	struct decoder *decoder;
 	struct unwinder unwinder;
+	const struct blob *identified; /* by the latest identify_code() */
 	struct methods methods;
 	struct java_threads threads;
 };
@@ -95,9 +96,9 @@ static uint64_t identify_code(void *self, struct peeker *peeker, uint64_t vaddr,
 	const struct bytecode *bytecode = unwinder__find_bytecode(&hotspot->unwinder, vaddr);
 	if (bytecode)
 		return bytecode->owner | 1;
-	const struct blob *blob =
+	hotspot->identified =
 		blob_cache__find(&hotspot->unwinder.blobs, &hotspot->vm, peeker, vaddr, time_ns);
-	return blob ? blob->identity : 0;
+	return hotspot->identified ? hotspot->identified->identity : 0;
 }
 
 static void describe_code(void *self, struct peeker *peeker, uint64_t vaddr, bool in_call,
@@ -112,11 +113,11 @@ static void describe_code(void *self, struct peeker *peeker, uint64_t vaddr, boo
 						    bytecode->owner, bytecode->bci, code->frames);
 		return;
 	}
-	const struct blob *blob = blob_cache__find(&hotspot->unwinder.blobs, vm, peeker, vaddr, 0);
-	if (blob && blob->method) {
+	const struct blob *blob = hotspot->identified;
+	if (blob->method) {
 		struct scope_reader reader = { vm, peeker, hotspot->decoder, &hotspot->methods };
 		scope_reader__describe(&reader, blob, vaddr, in_call, code);
-	} else if (blob) {
+	} else {
 		code->frames[code->nr_frames++] =
 			(struct jit_frame){ .function = blob->name, .file = "", .library = true };
 	}

@@ -191,6 +191,9 @@ void scope_reader__describe(const struct scope_reader *reader, const struct blob
 	if (read_tables(&tables, reader->peeker) &&
 	    describe_scope(reader, &tables, vaddr, in_call, code))
 		return;
+	/* Every call from compiled code has a scope, so that address was no return address. */
+	if (in_call && !blob->is_native)
+		return;
 	peeker__init(reader->peeker, reader->peeker->memory, reader->peeker->reads_left);
 	code->nr_frames = methods__describe(reader->methods, reader->vm, reader->peeker,
 					    blob->method, blob->identity, NO_BCI, code->frames);

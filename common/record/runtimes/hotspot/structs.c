@@ -141,7 +141,7 @@ static const struct wanted all_wanted[] = {
 	NEEDED(thread.tid, "OSThread::_thread_id"),
 	NEEDED(thread.tlab, "Thread::_tlab"),
 	NEEDED(thread.tlab_start, "ThreadLocalAllocBuffer::_start"),
-	NEEDED(thread.tlab_top, "ThreadLocalAllocBuffer::_top"),
+	NEEDED(thread.tlab_end, "ThreadLocalAllocBuffer::_end"),
 };
 
 static uint64_t find_any(const struct hashmap *values, const char *names)

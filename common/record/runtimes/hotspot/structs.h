@@ -92,7 +92,7 @@ struct vm_structs {
 		uint64_t size, pc_offset, scope;
 	} pc_desc;
 	struct {
-		uint64_t count, all, object, os_thread, tid, tlab, tlab_start, tlab_top;
+		uint64_t count, all, object, os_thread, tid, tlab, tlab_start, tlab_end;
 	} thread;
 };
 

@@ -63,7 +63,8 @@ public class Shop {
     }
 
     static void litter(Object[] bin) {
-        for (int i = 0; i < STEPS; i++) bin[i % bin.length] = i % 3 == 0 ? new Part() : new int[i % 16];
+        for (int i = 0; i < STEPS; i++)
+            bin[i % bin.length] = i % 3 == 0 ? new Part() : new int[i % 16];
     }
 
     static void work(boolean first, long millis, boolean churns) {

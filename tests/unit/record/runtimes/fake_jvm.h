@@ -67,7 +67,7 @@ static const struct vm_structs fake_structs = {
 		    .tid = 0,
 		    .tlab = 16,
 		    .tlab_start = 0,
-		    .tlab_top = 8 },
+		    .tlab_end = 8 },
 };
 
 /* Ends with one that has no name. */

@@ -144,6 +144,7 @@ TEST(a_call_is_described_exactly_and_an_access_by_the_next_call)
 				    IN_LIBRARY IN_RING);
 		assert_string_equal(describe(CODE + AT_ACCESS, false), IN_RING);
 		assert_string_equal(describe(CODE + AT_LAST_STEPS, false), WITHOUT_LINE);
+		assert_string_equal(describe(CODE + AT_ACCESS, true), "");
 		assert_string_equal(describe(CODE + CODE_BYTES, false), "");
 		vm.describes_all_code = true;
 		assert_string_equal(describe(CODE + AT_ACCESS, false), IN_LIBRARY IN_RING);
@@ -168,6 +169,7 @@ TEST(new_code_at_an_old_address_has_a_new_identity)
 	require(blob);
 	uint64_t first = blob->identity;
 	memory__put(NMETHOD + vm.at.nmethod.compile_id, 4, 2);
+	assert_null(blob_cache__find(blobs, &vm, memory__peeker(), CODE, blob->read_ns + 1));
 	blob = blob_cache__find(blobs, &vm, memory__peeker(), CODE, UINT64_MAX);
 	require(blob);
 	assert_int_not_equal(blob->identity, first);

@@ -94,7 +94,7 @@ TEST(what_lies_in_the_threads_allocation_buffer_is_fresh)
 {
 	start(21);
 	memory__put(java_thread + vm.at.thread.tlab + vm.at.thread.tlab_start, VM_WORD, HEAP_START);
-	memory__put(java_thread + vm.at.thread.tlab + vm.at.thread.tlab_top, VM_WORD, ARRAY);
+	memory__put(java_thread + vm.at.thread.tlab + vm.at.thread.tlab_end, VM_WORD, ARRAY);
 	assert_true(find(QUEUE + 24, QUEUE).is_fresh);
 	assert_false(find(ELEMENT(0), ARRAY).is_fresh);
 }
