@@ -24,16 +24,18 @@ struct analysis {
 	struct lane keeper;
 	struct lane counter;	   /* only where the keeper does not count too */
 	struct build_phase *build; /* that is left out, or NULL */
+	struct hashmap mentioned;
 	struct conclusion conclusion;
 };
 
-static struct error *lane__init(struct lane *lane, const struct analysis *analysis,
+static struct error *lane__init(struct lane *lane, struct analysis *analysis,
 				enum collect_pass pass)
 {
 	const struct evlist *evlist = reader__evlist(analysis->reader);
 	struct machine_options options = analysis->options->machine;
 	options.recording = analysis->path;
 	options.reader = analysis->reader;
+	options.mentioned = &analysis->mentioned;
 	options.skip_symbols = pass == PASS_COUNT;
 	lane->machine = machine__new(&evlist->env, &options);
 	lane->session = session__new(evlist, lane->machine, collector__handlers, &lane->collector);
@@ -199,6 +201,7 @@ void analysis__free(struct analysis *analysis)
 	lane__exit(&analysis->keeper);
 	lane__exit(&analysis->counter);
 	build_phase__free(analysis->build);
+	hashmap__exit(&analysis->mentioned);
 	reader__free(analysis->reader);
 	free(analysis);
 }

@@ -9,6 +9,7 @@ enum {
 	MAX_BYTES = 60000,
 	FRAME_IS_LIBRARY = 1 << 0,
 	FRAME_IS_INLINED = 1 << 1,
+	FRAME_IS_NEARBY = 1 << 2,
 };
 
 static void put_name(struct buffer *out, const char *name)
@@ -65,7 +66,8 @@ void jit_payload__encode(const struct jit_payload *payload, struct buffer *out)
 	for (size_t i = 0; i < payload->nr_frames; i++) {
 		const struct jit_frame *frame = &payload->frames[i];
 		uint8_t flags = (frame->library ? FRAME_IS_LIBRARY : 0) |
-				(frame->inlined ? FRAME_IS_INLINED : 0);
+				(frame->inlined ? FRAME_IS_INLINED : 0) |
+				(frame->nearby ? FRAME_IS_NEARBY : 0);
 		buffer__put_u32(out, frame->line);
 		buffer__put(out, &flags, 1);
 		put_name(out, frame->function);
@@ -86,6 +88,7 @@ bool jit_payload__decode(const struct sample *sample, struct jit_payload *payloa
 		uint8_t flags = cursor__u8(&cur);
 		frame->library = flags & FRAME_IS_LIBRARY;
 		frame->inlined = flags & FRAME_IS_INLINED;
+		frame->nearby = flags & FRAME_IS_NEARBY;
 		frame->function = cursor__string(&cur);
 		frame->file = cursor__string(&cur);
 	}

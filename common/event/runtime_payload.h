@@ -64,6 +64,7 @@ struct jit_frame {
 	uint32_t line;	      /* or 0 */
 	bool library;
 	bool inlined; /* into the frame that follows */
+	bool nearby;  /* it describes code that follows, since the JVM says nothing of this */
 };
 
 /*

@@ -81,6 +81,8 @@ struct machine_options {
 	/* The file being read. A binary without a build ID is refused if it is newer than this. */
 	const char *recording;
 	const struct reader *reader; /* of that file, for the names that it carries; or NULL */
+	/* The missing binaries that the user was told of, where the file is read twice; or NULL. */
+	struct hashmap *mentioned;
 	/*
 	 * Bounds the memory of a long recording: no past lookups, a map is freed once it is
 	 * covered, and a thread and its process some time after their exit. Keep no pointer to

@@ -90,6 +90,7 @@ static void keep_frames(struct runtime_names *names, const struct jit_payload *p
 					       .line = frame->line,
 					       .language = LANGUAGE_JAVA,
 					       .inlined = frame->inlined,
+					       .nearby = frame->nearby,
 					       .system = frame->library };
 	}
 	code->frames = (struct source_frames){ frames, payload->nr_frames };

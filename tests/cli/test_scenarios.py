@@ -7,6 +7,7 @@ VERDICTS = {
     "false": {FALSE},
     "true": {TRUE},
     "lock": {TRUE},
+    "untracked-table": {TRUE},
     "constant-beside-counter": {MIXED},
     "mixed": {MIXED},
     "one-pair": {FALSE},

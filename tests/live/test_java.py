@@ -107,3 +107,10 @@ def test_two_faults_in_one_class_are_not_the_same_to_diff(classes):
     record(classes, "limits", output="limits.data")
     changes = json.loads(c2c("diff", "--json", "ends.data", "limits.data").stdout)["findings"]
     assert {"gone", "new"} <= {each["change"] for each in changes}
+
+
+@pytest.mark.parametrize("flags", [
+    [], ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]])
+def test_a_line_that_is_inferred_is_said_to_be(classes, flags):
+    notes = record(classes, "ends", flags=flags)["notes"]
+    assert any("DebugNonSafepoints" in note for note in notes) == (not flags)

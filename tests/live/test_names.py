@@ -4,6 +4,8 @@ import random
 import re
 import shutil
 import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -208,3 +210,24 @@ def test_a_language_without_rules_gets_offsets_and_no_other_languages_syntax():
     assert (found["name"], found["type"]) == ("pair", None)
     assert [(field["path"], field["offset"]) for field in found["fields"]] == [(None, 0), (None, 8)]
     assert "lignas" not in c2c("report", "--stdio").stdout
+
+
+def test_a_program_that_a_linker_mapped_before_writing_it_keeps_its_names():
+    write("a.c", PAIR_PROGRAM)
+    shell(f"gcc {FLAGS} -Wl,--build-id=none a.c -o linked")
+    write("link.py", textwrap.dedent("""
+        import mmap, os, subprocess, time
+        content = open("linked", "rb").read()
+        with open("app", "w+b") as file:
+            file.truncate(len(content))
+            with mmap.mmap(file.fileno(), 0) as output:
+                time.sleep(0.3)
+                output[:] = content
+        os.chmod("app", 0o755)
+        subprocess.run("./app")
+        os.unlink("app")
+        """))
+    c2c("record", sys.executable, "link.py")
+    assert report()["findings"][0]["objects"][0]["name"] == "pair"
+    shutil.rmtree(".debug")
+    assert c2c("report", "--stdio").stderr.count("/app is missing") == 1

@@ -159,18 +159,19 @@ static void finish_finding(struct builder *builder, struct finding *finding, siz
 	const struct use *writer = lines[0].uses.items;
 	const struct use *victim = writer + 1;
 	finding->conflicts.len = 1;
-	finding->conflicts.items =
-		NEW(struct conflict, writer, victim, writer->field->writers, victim->field->writers,
-		    writer->field == victim->field, victim->share);
+	finding->conflicts.items = NEW(
+		struct conflict, .writer = writer, .victim = victim,
+		.writer_threads = writer->field->writers, .victim_threads = victim->field->writers,
+		.same_bytes = writer->field == victim->field, .share = victim->share);
 }
 
 static struct finding false_sharing(struct builder *builder)
 {
 	const char *writer = builder->options->function ?: "rx_loop";
 	struct field_access rx = { new_code(builder, writer, 8, NULL), ACCESS_WRITE,
-				   ids_from(builder, RX, 1), 863, 0.361 };
+				   ids_from(builder, RX, 1), .samples = 863, .share = 0.361 };
 	struct field_access tx = { new_code(builder, "tx_loop", 11, NULL), ACCESS_WRITE,
-				   ids_from(builder, TX, 1), 844, 0.353 };
+				   ids_from(builder, TX, 1), .samples = 844, .share = 0.353 };
 	struct object object = {
 		.kind = OBJECT_GLOBAL,
 		.name = "link_stats",
@@ -213,7 +214,7 @@ static struct finding true_sharing(struct builder *builder, const char *type, si
 	struct field_access lock = { new_code(builder, "pool_get", 17, "pthread_mutex_lock"),
 				     ACCESS_READ | ACCESS_WRITE | ACCESS_LOCKED,
 				     ids_from(builder, RX, 2 + builder->options->extra_threads),
-				     143, 0.06 };
+				     .samples = 143, .share = 0.06 };
 	struct object object = {
 		.kind = OBJECT_HEAP,
 		.type = type,

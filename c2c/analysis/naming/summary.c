@@ -61,6 +61,25 @@ static const char *missing_information(struct namer *namer, const struct subject
 			     dso__name(dso));
 }
 
+static bool has_nearby_line(const struct finding *finding)
+{
+	vec__for_each(object, &finding->objects)
+		vec__for_each(field, &object->fields)
+			vec__for_each(access, &field->accesses)
+				if (access->code->own->nearby)
+					return true;
+	return false;
+}
+
+static void add_note(struct namer *namer, struct finding *finding, const char *note)
+{
+	AUTO_VEC(const char *) notes = { 0 };
+	vec__for_each(earlier, &finding->notes)
+		vec__push(&notes, *earlier);
+	vec__push(&notes, note);
+	arena__keep(namer->arena, &finding->notes, &notes);
+}
+
 void survey__summarise(struct namer *namer, struct survey *survey)
 {
 	struct finding *finding = survey->finding;
@@ -75,11 +94,11 @@ void survey__summarise(struct namer *namer, struct survey *survey)
 	const char *note = NULL;
 	vec__for_each(subject, &survey->subjects)
 		note = note ?: missing_information(namer, *subject);
-	if (!note)
-		return;
-	AUTO_VEC(const char *) notes = { 0 };
-	vec__for_each(earlier, &finding->notes)
-		vec__push(&notes, *earlier);
-	vec__push(&notes, note);
-	arena__keep(namer->arena, &finding->notes, &notes);
+	if (note)
+		add_note(namer, finding, note);
+	if (has_nearby_line(finding))
+		add_note(namer, finding,
+			 "Methods and lines are inferred from the next call or safepoint, which is "
+			 "often the end of the loop or in a caller. For exact ones, run Java with "
+			 "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.");
 }

@@ -120,11 +120,12 @@ json_t *sample_fields__jit_code(const struct sample *sample)
 	json_t *frames = json_array();
 	for (const struct jit_frame *frame = code.frames; frame < code.frames + code.nr_frames;
 	     frame++)
-		json_array_append_new(frames, json_pack("{so so sI sb sb}", "function",
+		json_array_append_new(frames, json_pack("{so so sI sb sb sb}", "function",
 							json__name(frame->function), "file",
 							json__name(frame->file), "line",
 							(json_int_t)frame->line, "library",
-							frame->library, "inlined", frame->inlined));
+							frame->library, "inlined", frame->inlined,
+							"nearby", frame->nearby));
 	return json_pack("{sI so}", "size", (json_int_t)code.size, "frames", frames);
 }
 

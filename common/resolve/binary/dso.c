@@ -77,10 +77,13 @@ struct build_id dso__identify(struct dso *dso)
 static void mention_missing(struct dso *dso)
 {
 	struct dsos *dsos = dso->owner;
-	if (dso->missing_mentioned || !dso__can_be_supplied(dso) || dsos->options->skip_symbols)
+	if (!dso__can_be_supplied(dso) || dsos->options->skip_symbols)
 		return;
-	dso->missing_mentioned = true;
-	size_t earlier = dsos->nr_missing++;
+	struct hashmap *mentioned = dsos->options->mentioned ?: &dsos->mentioned;
+	size_t earlier = mentioned->len;
+	hashmap__findnew(mentioned, hash__bytes(dso->path, strlen(dso->path)), 0);
+	if (mentioned->len == earlier)
+		return;
 	log__print(earlier < MAX_MENTIONS ? LOG_LEVEL_NOTE : LOG_LEVEL_DEBUG,
 		   "%s %s, so it has no names%s", dso->path,
 		   dso->refusal ? dso->refusal : "is missing",

@@ -31,6 +31,7 @@ struct source_frame {
 	uint8_t language; /* enum language */
 	bool inlined;	  /* into the frame that follows */
 	bool system;	  /* in a system header, a standard library or a runtime */
+	bool nearby;	  /* it is that of the next place which a JIT compiler describes */
 };
 
 struct source_frames {

@@ -41,6 +41,7 @@ void dsos__free(struct dsos *dsos)
 		exit_dso(entry->value.pointer);
 	hashmap__exit(&dsos->by_identity);
 	hashmap__exit(&dsos->build_ids);
+	hashmap__exit(&dsos->mentioned);
 	strpool__exit(&dsos->strings);
 	arena__exit(&dsos->arena);
 	free(dsos->kallsyms);
@@ -119,6 +120,9 @@ struct dso *dsos__findnew(struct dsos *dsos, const struct mmap_record *mmap)
 					  .size = mmap->size,
 					  .file_offset = mmap->file_offset,
 					  .prot = mmap->prot };
+	/* A linker maps its output before it has written it. */
+	if (mmap->prot & PROT_EXEC && !dso->code.size)
+		clock_gettime(CLOCK_REALTIME, &dso->first_seen);
 	if (mmap->prot & PROT_EXEC && mmap->size > dso->code.size)
 		dso->code = dso->latest;
 	return dso;

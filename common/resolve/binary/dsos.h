@@ -34,7 +34,7 @@ struct dsos {
 	struct hashmap by_identity;
 	struct hashmap build_ids; /* by path */
 	struct dso *kernel;
-	size_t nr_missing;
+	struct hashmap mentioned;  /* unless the options have one */
 	char *kallsyms;		   /* the text, once the kernel's symbols have come from it */
 	bool kallsyms_has_modules; /* it is of the recorded boot */
 };
@@ -52,7 +52,7 @@ struct dso {
 	uint64_t inode;
 	uint64_t inode_generation;
 	uint64_t first_generation;  /* as its first map gave it */
-	struct timespec first_seen; /* in a live machine, by the wall clock */
+	struct timespec first_seen; /* as code if ever, in a live machine, by the wall clock */
 	int32_t pid;		    /* of the latest process to map it */
 	struct placement latest;
 	struct placement code; /* its widest executable map */
@@ -65,7 +65,6 @@ struct dso {
 	bool debuginfo_tried;
 	bool cfi_tried;
 	bool pclntab_tried;
-	bool missing_mentioned;
 	const char *refusal; /* why the file at its path was not used */
 	struct elf_file binary;
 	struct elf_file debug;

@@ -342,7 +342,8 @@ static const struct type *read_new_type(struct types *types, struct debuginfo *i
 	case DW_TAG_ptr_to_member_type:
 		return new_type(types, info, die, TYPE_SCALAR);
 	case DW_TAG_subroutine_type: /* which has a size only in Go, where it is a value */
-		return dwarf_hasattr(die, DW_AT_byte_size) ? new_type(types, info, die, TYPE_SCALAR) : &opaque;
+		return dwarf_hasattr(die, DW_AT_byte_size) ? new_type(types, info, die, TYPE_SCALAR)
+							   : &opaque;
 	case DW_TAG_pointer_type:
 	case DW_TAG_reference_type:
 	case DW_TAG_rvalue_reference_type:

@@ -80,11 +80,12 @@ TEST(info_keeps_its_key_and_cuts_a_long_value)
 
 TEST(block_survives_a_round_trip)
 {
-	struct block_payload in = { 1ULL << 40, 5, 64, ALLOCATOR_NEW, 2, { 11, 12 } }, out;
+	struct block_payload in = { 1ULL << 40, 5, 64, 7, ALLOCATOR_NEW, 2, { 11, 12 } }, out;
 	ROUND_TRIP(block_payload, &in, &out);
 	assert_int_equal(out.size, 1ULL << 40);
 	assert_int_equal(out.allocated_ns, 5);
 	assert_int_equal(out.alignment, 64);
+	assert_int_equal(out.layout, 7);
 	assert_int_equal(out.call, ALLOCATOR_NEW);
 	assert_int_equal(out.nr_frames, 2);
 	assert_int_equal(out.frames[1], 12);
@@ -172,13 +173,14 @@ TEST(jit_code_survives_a_round_trip)
 {
 	struct jit_payload in = { 4,
 				  2,
-				  { { "Long.sum", "Long.java", 9, true, true },
-				    { "Ring.offer", "", 0, false, false } } };
+				  { { "Long.sum", "Long.java", 9, true, true, true },
+				    { "Ring.offer", "", 0, false, false, false } } };
 	struct jit_payload out;
 	ROUND_TRIP(jit_payload, &in, &out);
 	assert_true(out.size == 4 && out.nr_frames == 2);
 	assert_true(out.frames[0].line == 9 && out.frames[0].library && out.frames[0].inlined);
 	assert_string_equal(out.frames[1].function, "Ring.offer");
+	assert_true(out.frames[0].nearby && !out.frames[1].nearby);
 	assert_false(out.frames[1].library || out.frames[1].inlined);
 }
 

@@ -181,6 +181,8 @@ static bool describe_scope(const struct scope_reader *reader, struct debug_table
 	if (!read_scopes(reader, tables, nearest_scope(reader, tables, vaddr), code))
 		return false;
 	drop_inlined_library(code);
+	for (size_t i = 0; i < code->nr_frames; i++)
+		code->frames[i].nearby = true;
 	return true;
 }
 
