@@ -169,7 +169,9 @@ TEST(new_code_at_an_old_address_has_a_new_identity)
 	require(blob);
 	uint64_t first = blob->identity;
 	memory__put(NMETHOD + vm.at.nmethod.compile_id, 4, 2);
-	assert_null(blob_cache__find(blobs, &vm, memory__peeker(), CODE, blob->read_ns + 1));
+	/* A sample between the two readings may be of either. */
+	blobs->slots[blob - blobs->slots].read_ns = 1;
+	assert_null(blob_cache__find(blobs, &vm, memory__peeker(), CODE, 2));
 	blob = blob_cache__find(blobs, &vm, memory__peeker(), CODE, UINT64_MAX);
 	require(blob);
 	assert_int_not_equal(blob->identity, first);
