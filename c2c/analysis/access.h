@@ -15,6 +15,7 @@ struct site {
 	struct place place;
 	uint8_t base_register; /* its DWARF number, or REGISTER_NONE */
 	bool indexed;
+	bool is_nil_check; /* it needs the line, but none of its bytes */
 	int32_t displacement;
 	SPAN(const uint64_t) callers; /* return addresses, innermost first */
 };

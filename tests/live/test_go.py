@@ -182,3 +182,17 @@ def test_a_function_is_a_field_like_any_other(go):
                   "p.next = bump", "return p.next([]*uint32{&p.left, &p.right}[who])", go)
     build(go)
     assert "next" in [field["path"] for field in record()["objects"][0]["fields"]]
+
+
+def test_a_nil_check_is_false_sharing_and_the_patch_moves_it(go):
+    write_program("type slot struct{ hits uint32 }\ntype table struct{ slots [4]slot }\n"
+                  "//go:noinline\nfunc (t *table) at(who int) *uint32 {\n"
+                  "return &t.slots[who].hits\n}\nvar t = &table{}", "t = new(table)",
+                  "return bump(t.at(who))", go)
+    build(go)
+    finding = record()
+    assert finding["verdict"] == "false-sharing"
+    assert "(nil check)" in [field["path"] for field in finding["objects"][0]["fields"]]
+    shell("patch -p1", input=fix()["patch"], text=True)
+    build(go)
+    c2c("run", "--fail-on", "false-sharing", "env", "RECORDED=1", "./app")

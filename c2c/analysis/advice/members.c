@@ -13,6 +13,8 @@ enum {
 static const char *name_in(struct advisor *advisor, const struct cell *cell,
 			   const struct step *step)
 {
+	if (part__is_nil_check(cell->part))
+		return "the byte of a nil check";
 	struct field_path rest = cell->part->path;
 	size_t skipped = step - rest.steps.items;
 	rest.steps.items += skipped;
@@ -92,7 +94,7 @@ static const char *describe_layout(struct advisor *advisor, const struct type *o
 	if (!layout->type)
 		return advisor__printf(advisor, "In %s, put them on different lines.", type);
 	if (!set_apart[0] && cannot_align)
-		return advisor__printf(advisor, "Leave a gap at the end of %s.", type);
+		return advisor__printf(advisor, "Add a gap to %s.", type);
 	if (!set_apart[0])
 		return advisor__printf(advisor, "Start %s on a line.", type);
 	if (cannot_align)

@@ -1,5 +1,7 @@
 #include "c2c/analysis/collect/sites.h"
 
+#include "common/decode/nil_check.h"
+
 struct callers {
 	const uint64_t *items;
 	size_t len;
@@ -59,11 +61,23 @@ static struct decoded_site *add_site(struct site_table *table, const struct samp
 	return added;
 }
 
-static void set_operand(struct site *site, const struct access_payload *operand)
+static bool find_code(const struct site *site, uint64_t *address, struct code *code)
+{
+	const struct place *place = &site->place;
+	return place->dso && map__to_elf(place->map, site->ip, address) &&
+	       dso__find_code(place->dso, *address, code);
+}
+
+static void set_operand(struct site *site, enum arch arch, const struct access_payload *operand)
 {
 	site->base_register = operand->base_register;
 	site->displacement = operand->displacement;
 	site->indexed = operand->flags & ACCESS_INDEXED;
+	uint64_t address;
+	struct code code;
+	site->is_nil_check = operand->size == 1 && site->place.dso &&
+			     dso__pclntab(site->place.dso) && find_code(site, &address, &code) &&
+			     code__is_nil_check(&code, arch, address);
 }
 
 const struct site *site_table__findnew_inferred(struct site_table *table, struct machine *machine,
@@ -85,7 +99,7 @@ const struct site *site_table__findnew_inferred(struct site_table *table, struct
 		struct site *site = &add_site(table, sample, loc, callers)->site;
 		site->ip = payload->ip;
 		site->place = machine__find_place(machine, site->process, site->ip, site->time_ns);
-		set_operand(site, payload);
+		set_operand(site, machine__env(machine)->arch, payload);
 		slot->pointer = site;
 	}
 	return slot->pointer;
@@ -93,11 +107,9 @@ const struct site *site_table__findnew_inferred(struct site_table *table, struct
 
 static void decode_site(struct site_table *table, enum arch arch, struct decoded_site *decoded)
 {
-	const struct place *place = &decoded->site.place;
 	uint64_t address;
 	struct code code;
-	if (!place->dso || !map__to_elf(place->map, decoded->site.ip, &address) ||
-	    !dso__find_code(place->dso, address, &code))
+	if (!find_code(&decoded->site, &address, &code))
 		return;
 	if (!table->decoder)
 		table->decoder = decoder__new(arch);
@@ -105,7 +117,7 @@ static void decode_site(struct site_table *table, enum arch arch, struct decoded
 	struct access_payload operand;
 	if (!table->decoder || !decoder__describe(table->decoder, &code, address, &operand))
 		return;
-	set_operand(&decoded->site, &operand);
+	set_operand(&decoded->site, arch, &operand);
 	decoded->size = operand.size;
 	decoded->flags = operand.flags & (ACCESS_READ | ACCESS_WRITE | ACCESS_LOCKED);
 }

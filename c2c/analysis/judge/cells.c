@@ -39,10 +39,12 @@ static size_t findnew_cell(struct gathering *gathering, size_t line, const struc
 	union hash_value *site = hashmap__findnew(&gathering->index, ip, 0);
 	if (!site->number)
 		site->number = ++table->nr_sites;
-	*vec__append(&table->cells) = (struct cell){ .example = access,
-						     .bytes = access__bytes(access, scale),
-						     .line = line,
-						     .site = site->number - 1 };
+	*vec__append(&table->cells) =
+		(struct cell){ .example = access,
+			       .bytes = access->site->is_nil_check ? 0
+								   : access__bytes(access, scale),
+			       .line = line,
+			       .site = site->number - 1 };
 	hashmap__findnew(&gathering->index, ip, shape)->number = table->cells.len - 1;
 	return table->cells.len - 1;
 }
@@ -130,6 +132,9 @@ static void add_rival_write(struct gathering *gathering, size_t number, const st
 {
 	const struct scale *scale = gathering->facts->scale;
 	struct cell *cell = vec__at(&gathering->table.cells, number);
+	/* A goroutine that has moved to another thread is not its own rival. */
+	if (victim->goroutine && victim->goroutine == write->goroutine)
+		return;
 	/* Threads that follow each other on one CPU hand the line over in its cache. */
 	if (cell->last_rival == write || !access__rivals(victim, write))
 		return;

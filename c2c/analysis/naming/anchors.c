@@ -53,9 +53,8 @@ static bool fits_touch(const struct type *type, uint64_t offset, const struct to
 	/* A copy or a fill takes no notice of fields. */
 	if (use->flags & ACCESS_SIZE_UNKNOWN || use->size > sizeof(uint64_t))
 		return true;
-	/* Go tests a pointer for nil by reading one byte through it. */
-	bool tests_pointer = type->language == LANGUAGE_GO && !offset && use->size == 1;
-	return tests_pointer || type__fits_access(type, offset, use->size);
+	return (use->code->site->is_nil_check && !offset) ||
+	       type__fits_access(type, offset, use->size);
 }
 
 /* The first is the best, since the allocation is asked before the accesses. */

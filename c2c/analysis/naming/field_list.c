@@ -67,6 +67,8 @@ static void choose_folds(struct namer *namer, struct entries *entries, size_t ma
 		entry->folded = shape->nr_elements > max_elements ? shape->varying : 0;
 		entry->key = entry->part->typed ? hash_path(path, entry->folded)
 						: hash__pair(path->offset, path->size);
+		if (part__is_nil_check(entry->part))
+			entry->key = 0;
 	}
 	hashmap__exit(&elements);
 	hashmap__exit(&shapes);
@@ -187,7 +189,10 @@ static struct field make_field(struct namer *namer, const struct subject *subjec
 {
 	const struct part *first = run.items->part;
 	struct field field = { .offset = run.items->first_offset, .size = first->path.size };
-	if (first->typed) {
+	if (part__is_nil_check(first)) {
+		field.path = "(nil check)";
+		field.size = 1;
+	} else if (first->typed) {
 		AUTO_BUFFER path = { 0 };
 		field_path__put(&first->path, run.items->folded, &path);
 		field.path = arena__strdup(namer->arena, buffer__text(&path));

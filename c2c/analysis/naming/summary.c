@@ -92,8 +92,16 @@ void survey__summarise(struct namer *namer, struct survey *survey)
 	finding->identity = survey__identify(namer, survey);
 
 	const char *note = NULL;
-	vec__for_each(subject, &survey->subjects)
+	bool has_nil_check = false;
+	vec__for_each(subject, &survey->subjects) {
 		note = note ?: missing_information(namer, *subject);
+		has_nil_check |= subject__has_nil_check(*subject);
+	}
+	if (has_nil_check && finding->verdict != VERDICT_TRUE_SHARING)
+		add_note(namer, finding,
+			 "A nil check reads the first byte of the pointer's target, whatever lies "
+			 "there. A gap at the start of that struct keeps it away from what is "
+			 "written.");
 	if (note)
 		add_note(namer, finding, note);
 	if (has_nearby_line(finding))

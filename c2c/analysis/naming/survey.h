@@ -187,6 +187,20 @@ static inline struct byte_range touch__bytes(const struct touch *touch, uint64_t
 				    touch->seen_at };
 }
 
+static inline bool part__is_nil_check(const struct part *part)
+{
+	return part->touch->use->code->site->is_nil_check;
+}
+
+static inline bool subject__has_nil_check(const struct subject *subject)
+{
+	vec__for_each(part, &subject->parts) {
+		if (part__is_nil_check(part))
+			return true;
+	}
+	return false;
+}
+
 /* Whether a subject is the whole of its region, and not something that was carved out of it. */
 static inline bool subject__is_whole(const struct subject *subject)
 {

@@ -154,7 +154,11 @@ void go_structs__lay_out(struct change *change, const struct layout *layout)
 		if (name)
 			go_fields__insert(&fields, go_fields__split(&fields, row, name), "_", gap);
 	}
+	/* A gap at the start also takes the nil checks of an array's pointer off its first element.
+	 */
 	if (layout->whole_apart)
-		go_fields__insert(&fields, fields.all.len, "_", gap);
+		go_fields__insert(&fields,
+				  subject__has_nil_check(change->subject) ? 0 : fields.all.len, "_",
+				  gap);
 	go_fields__write(&fields);
 }
