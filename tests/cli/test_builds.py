@@ -162,7 +162,18 @@ def driver_and_backend():
     return session.child("backend", 300, by=session.pid).child("java", 300)
 
 
+def benchmark_beside(writer):
+    session = Session().start("bench").work(300)
+    bench = session.pid
+    session.child(writer, 200)
+    session.now += MS
+    session.task(EXIT, bench, COMMAND)
+    return session.built("app", 300)
+
+
 LEFT_OUT = {
+    "not what ran beside the linker": (lambda: benchmark_beside("ld"), {"bench", "app"}),
+    "not what outlasted an unknown writer": (lambda: benchmark_beside("novel"), {"bench", "app"}),
     "an unknown compiler, and its earlier runs": (
         lambda: Session().child("novel", 300).child("novel", 300).built("app", 300), {"app"}),
     "what a compiler starts": (driver_and_backend, {"java"}),
@@ -203,6 +214,8 @@ WHOLE = {
         {"ld", "gen", "cc1"}),
     "programs with plain names": (
         lambda: Session("sh").child("link", 300).child("app", 300), {"link", "app"}),
+    "a program that the loader runs": (
+        lambda: Session("sh").child("ld.so", 300).child("app", 300), {"ld.so", "app"}),
     "a server and its client": (
         lambda: Session().child("postgres", 300).child("pgbench", 300), {"postgres", "pgbench"}),
 }

@@ -81,6 +81,15 @@ PATCHED = {
     "array of numbers": ("var sums [2]uint32\nvar _ [0]uint64", "defer func() {\n"
                          "for _, sum := range sums {\nprintln(sum + 1)\n}\n}()",
                          "return bump(&sums[who])", ["[2][32]uint32", "sum[0] + 1"]),
+    "literals without their type": (
+        PAIR + "\ntype pairs []pair\nvar all = pairs{{1, 2, 3}}\nvar grid = [1][1]pair{{{4, 5, 6}}}\n"
+        "func feed() chan pair { return nil }", "", PAIR_STEP,
+        ["pairs{{left: 1, right: 2, total: 3}}", "{{{left: 4,", "{ return nil }"]),
+    "variables of two types, and a method": (
+        'import "sync/atomic"\nvar left uint32\nvar right atomic.Uint32\ntype api struct{}\n'
+        "func (api) left() uint32 { return left }", "",
+        "if who == 0 {\nreturn bump(&left)\n}\nreturn bump((*uint32)(unsafe.Pointer(&right)))",
+        ["func (api) left() uint32 { return left.value }", "paddedAtomicUint32"]),
     "slice of numbers": ("type table struct {\nsums []uint32 // by worker\nn int // of them\n}\n"
                          "var t table", "t = table{sums: make([]uint32, 8)}\nt.n = len(t.sums)",
                          "return bump(&t.sums[who])", ["make([][32]uint32, 8)", "t.sums[who][0]"]),
@@ -88,7 +97,8 @@ PATCHED = {
 
 
 def write_program(declarations, setup, step, go):
-    imports = 'import "fmt"\n' if "fmt." in declarations else ""
+    imports = "".join(f'import "{name}"\n' for name in ("fmt", "unsafe")
+                      if f"{name}." in declarations + step)
     write("race.go", RACE)
     write("a.go", f"package main\n{imports}{textwrap.dedent(declarations)}\n"
           f"func main() {{\n{setup}\nrace(func(who int) *uint32 {{\n{step}\n}})\n}}\n")
@@ -148,13 +158,39 @@ def test_a_lock_is_one_field_and_is_taken_at_the_users_line(go):
     assert {Path(access["code"]["file"]).name for access in lock["accesses"]} == {"a.go"}
 
 
-def test_a_slice_that_is_passed_on_gets_advice_in_gos_words(go):
-    write_program("var sums = make([]uint32, 8)\nfunc first(all []uint32) uint32 { return all[0] }",
-                  "first(sums)", "return bump(&sums[who])", go)
+SUMS_STEP = "return bump(&sums[who])"
+
+# The declarations, the start of main, the step, and the reason.
+REFUSED = {
+    "a slice that is passed on": (
+        "var sums = make([]uint32, 8)\nfunc first(all []uint32) uint32 { return all[0] }",
+        "first(sums)", SUMS_STEP, "more than one element"),
+    "a parameter of the same name": (
+        "var sums [2]uint32\nfunc first(sums *[2]uint32) uint32 { return sums[0] }", "",
+        SUMS_STEP, "this name too"),
+    "an element that is declared again": (
+        "var sums [2]uint32", "for _, sum := range sums {\nsum := sum\nprintln(sum)\n}",
+        SUMS_STEP, "the loop's element"),
+    "a slice that is given by position": (
+        "type pool struct {\nsums []uint32\nn int\n}\nvar p *pool",
+        "p = &pool{make([]uint32, 8), 8}", "return bump(&p.sums[who])", "their position"),
+    "an array that is encoded": (
+        'var p struct {\nSums [2]uint32 `json:"sums"`\n}', "", "return bump(&p.Sums[who])",
+        "part of a format"),
+    "a struct that is converted": (
+        PAIR + "\ntype twin struct {\nleft, right uint32\ntotal uint64\n}",
+        "println(twin(p).left)", PAIR_STEP, "converted"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSED)
+def test_a_change_that_could_break_the_program_is_given_in_words(case):
+    *program, reason = REFUSED[case]
+    go = toolchains.go()
+    write_program(*program, go)
     build(go)
     [advice] = record()["advice"]
-    assert advice["replacements"] == [] and "more than one element" in advice["edits"][0]["note"]
-    assert advice["edits"][0]["code"] is None
+    assert advice["replacements"] == [] and reason in advice["edits"][0]["note"]
 
 
 @pytest.mark.parametrize("flags", [["-ldflags=-s -w"], ["-ldflags=-s -w", "-buildmode=pie"]])

@@ -221,7 +221,9 @@ def test_a_program_that_a_linker_mapped_before_writing_it_keeps_its_names():
         with open("app", "w+b") as file:
             file.truncate(len(content))
             with mmap.mmap(file.fileno(), 0) as output:
-                time.sleep(0.3)
+                end = time.time() + 0.3
+                while time.time() < end:
+                    output.find(b"sampled")
                 output[:] = content
         os.chmod("app", 0o755)
         subprocess.run("./app")

@@ -1,8 +1,8 @@
 /*
  * A compiler is known by what it does, or else by its name. It was running when a program's file
- * was written, and ended soon after, before that program began. That finds the compiler of any
- * language, but not one that makes a library or class files, and not the driver that waits for the
- * program. Those go by name.
+ * was written, and was the first to end after that, before that program began. That finds the
+ * compiler of any language, but not one that makes a library or class files, and not the driver
+ * that waits for the program. Those go by name.
  */
 #include "c2c/analysis/collect/toolchain.h"
 
@@ -16,10 +16,10 @@
 
 /* As the kernel gives them, cut to 15 bytes. Those that a compiler starts need no entry. */
 static const char *const compilers[] = {
-	"cc",		"c++",	     "gcc",   "g++",	 "gfortran", "clang", "clang++",
-	"clang-[0-9]*", "clang++-*", "cc1",   "cc1plus", "f951",     "lto1",  "collect2",
-	"as",		"ld",	     "ld.*",  "ar",	 "ranlib",   "strip", "objcopy",
-	"ccache",	"sccache",   "rustc", "javac",
+	"cc",		"c++",	     "gcc",	"g++",	   "gfortran", "clang",	  "clang++",
+	"clang-[0-9]*", "clang++-*", "cc1",	"cc1plus", "f951",     "lto1",	  "collect2",
+	"as",		"ld",	     "ld.bfd",	"ld.gold", "ld.lld",   "ld.mold", "ar",
+	"ranlib",	"strip",     "objcopy", "ccache",  "sccache",  "rustc",	  "javac",
 };
 /* A build makes these and runs them for its own ends. */
 static const char *const built_helpers[] = { "build-script-*", "conftest" };
@@ -46,11 +46,16 @@ bool toolchain__knows(const char *name)
 	       MATCHES(name, go_tools) || MATCHES(name, drivers);
 }
 
+static const struct image *parent_of(const struct images *images, const struct image *image)
+{
+	return image->parent ? &images->all.items[image->parent - 1] : NULL;
+}
+
 /* `tools` has the verdicts on the earlier images. */
 static enum tool classify_by_name(const struct images *images, const struct image *image,
 				  const enum tool *tools)
 {
-	const struct image *parent = image->parent ? &images->all.items[image->parent - 1] : NULL;
+	const struct image *parent = parent_of(images, image);
 	if (MATCHES(image->name, built_helpers))
 		return TOOL_COMPILER;
 	if (image->built)
@@ -88,7 +93,7 @@ static const struct image *last_written_by(const struct programs *programs, uint
 	return count ? &programs->items[count - 1] : NULL;
 }
 
-static bool is_writer(const struct image *image, const struct programs *programs)
+static bool may_be_writer(const struct image *image, const struct programs *programs)
 {
 	const struct image *program = last_written_by(programs, image->end_ns);
 	return program && image->start_ns <= program->written_ns &&
@@ -96,7 +101,27 @@ static bool is_writer(const struct image *image, const struct programs *programs
 	       image->end_ns <= program->start_ns;
 }
 
-/* A writer's earlier runs, which made the object files, count with it. */
+/* Others may have been running beside the writer, such as a benchmark under `make -j`. */
+static void elect_writers(const struct images *images, const struct programs *programs,
+			  const enum tool *tools, struct hashmap *writers)
+{
+	const struct image *all = images->all.items;
+	vec__for_each(image, &images->all) {
+		if (!may_be_writer(image, programs))
+			continue;
+		union hash_value *slot = hashmap__findnew(
+			writers, (uintptr_t)last_written_by(programs, image->end_ns), 0);
+		const struct image *best = slot->pointer;
+		int by_name = best ? COMPARE(tools[image - all] == TOOL_COMPILER,
+					     tools[best - all] == TOOL_COMPILER)
+				   : 1;
+		if (by_name > 0 || (!by_name && image->end_ns < best->end_ns))
+			slot->pointer = (void *)image;
+	}
+}
+
+/* Those that started a writer and ended with it count too. So do a writer's earlier runs, which
+ * made the object files. */
 static void mark_writers(const struct images *images, enum tool *tools)
 {
 	CLEANUP(vec__cleanup) struct programs programs = { 0 };
@@ -105,12 +130,18 @@ static void mark_writers(const struct images *images, enum tool *tools)
 			vec__push(&programs, *image);
 	vec__sort(&programs, compare_written);
 
+	CLEANUP(hashmap__exit) struct hashmap writers = { 0 }; /* by program */
+	elect_writers(images, &programs, tools, &writers);
 	CLEANUP(hashmap__exit) struct hashmap last_end = { 0 }; /* by name */
-	vec__for_each(image, &images->all) {
-		if (!is_writer(image, &programs))
-			continue;
-		uint64_t *end_ns = &hashmap__findnew(&last_end, (uintptr_t)image->name, 0)->number;
-		*end_ns = MAX(*end_ns, image->end_ns);
+	hashmap__for_each(writer, &writers) {
+		for (const struct image *image = writer->value.pointer; image;
+		     image = parent_of(images, image)) {
+			if (!may_be_writer(image, &programs))
+				continue;
+			uint64_t *end_ns =
+				&hashmap__findnew(&last_end, (uintptr_t)image->name, 0)->number;
+			*end_ns = MAX(*end_ns, image->end_ns);
+		}
 	}
 	for (size_t i = 0; i < images->all.len; i++) {
 		const struct image *image = &images->all.items[i];

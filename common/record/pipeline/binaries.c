@@ -152,15 +152,15 @@ void binaries__note(struct binaries *binaries, struct output *output, const stru
 			perf_maps__note_sample(&binaries->perf_maps, place->dso, output->now_ns);
 		return;
 	}
-	/* What is only data so far may yet be run, as a linker's output is. */
-	const struct build_id *id = dso__build_id(place->dso);
-	if (!id->size && !dso__has_code(place->dso))
+	/* What is only data so far is not opened, since it may be a linker's unfinished output. */
+	if (!dso__has_code(place->dso) && place->map->shared)
 		return;
 	union hash_value *slot = hashmap__findnew(&binaries->seen, (uintptr_t)place->dso, 0);
 	if (slot->pointer)
 		return;
 	slot->pointer = place->dso;
 
+	const struct build_id *id = dso__build_id(place->dso);
 	if (id->size)
 		send_id(output, (struct build_id_record){ *id, PERF_RECORD_MISC_USER,
 							  dso__path(place->dso) });

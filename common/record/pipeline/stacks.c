@@ -143,10 +143,21 @@ static void search_frame_pointer(struct stack_reader *reader, struct regs *regs,
 	}
 }
 
+/* Go's frames lie on several stacks, and what is between those would be taken for one of them. */
+static bool has_go_frame(const struct thread *owner, const struct frames_payload *frames)
+{
+	for (size_t i = 0; i < frames->nr_frames; i++) {
+		const struct map *map = process__find_map(owner->process, frames->frames[i].ip);
+		if (map && map->dso && dso__pclntab(map->dso))
+			return true;
+	}
+	return false;
+}
+
 static void send_frames(struct scene *scene, const struct thread *owner,
 			const struct frames_payload *frames)
 {
-	if (!frames->nr_frames)
+	if (!frames->nr_frames || has_go_frame(owner, frames))
 		return;
 	for (size_t i = 0; i < frames->nr_frames; i++)
 		scene__note_code(scene, owner->process, frames->frames[i].ip);

@@ -1,6 +1,7 @@
 /* An array of several dimensions is read as rows of rows, with its last dimension outermost. */
 #include <inttypes.h>
 
+#include "common/base/text.h"
 #include "common/resolve/dwarf/fields.h"
 
 static void put_array(const struct type *element, struct bounds bounds, struct buffer *out)
@@ -51,6 +52,12 @@ static bool is_sealed(const struct type *type UNUSED)
 	return true;
 }
 
+/* What gfortran wraps around a polymorphic variable. */
+static bool is_descriptor(const struct type *type)
+{
+	return text__starts_with(type->tag ?: "", "__class_");
+}
+
 const struct language_rules fortran_rules = {
 	.put_array = put_array,
 	.put_indices = put_indices,
@@ -59,5 +66,6 @@ const struct language_rules fortran_rules = {
 	.is_column_major = true,
 	.pointer_mark = " pointer",
 	.tag_marks = { "type(", ")" },
+	.is_descriptor = is_descriptor,
 	.is_sealed = is_sealed,
 };

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "c2c/analysis/editing/go/fields.h"
+#include "c2c/analysis/editing/go/literals.h"
 #include "common/base/text.h"
 
 /* Without its package, its type arguments, and the number of a local type; "" if it has none. */
@@ -20,14 +20,8 @@ static const char *bare_name(struct change *change, const struct type *type)
 	return strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
 }
 
-static bool declares(struct change *change, struct spot brace, const struct type *type)
+static bool has_members(struct change *change, struct spot brace, const struct type *type)
 {
-	const char *name = bare_name(change, type);
-	const struct token *before = brace.token - 2;
-	if (token__is(before, "]") && before->partner && *name)
-		before = before->partner - 1;
-	if (*name && !token__is(before, name))
-		return false;
 	AUTO_GO_FIELDS fields;
 	go_fields__init(&fields, change, brace);
 	size_t row;
@@ -36,6 +30,15 @@ static bool declares(struct change *change, struct spot brace, const struct type
 			return false;
 	}
 	return true;
+}
+
+static bool declares(struct change *change, struct spot brace, const struct type *type)
+{
+	const char *name = bare_name(change, type);
+	const struct token *before = brace.token - 2;
+	if (token__is(before, "]") && before->partner && *name)
+		before = before->partner - 1;
+	return (!*name || token__is(before, name)) && has_members(change, brace, type);
 }
 
 /* Go does not record where a type is defined, so this goes by its name and its fields. */
@@ -59,57 +62,6 @@ struct spot go_structs__find(struct change *change, const struct type *type)
 	return (struct spot){ 0 };
 }
 
-/* A blank field would need a value of its own in `T{1, 2}`, so the others get their names. */
-static void name_values(struct change *change, struct spot brace, const struct go_fields *fields)
-{
-	const struct token *value = brace.token + 1;
-	if (!token__opens(brace.token) || value == brace.token->partner ||
-	    token__is(value + 1, ":"))
-		return;
-	vec__for_each(field, &fields->all) {
-		if (!*field->names || token__is(field->first, "_") ||
-		    brace.token->line != brace.token->partner->line) {
-			change__refuse(change, brace, "these values go by their position");
-			return;
-		}
-		for (const struct token *name = field->first;
-		     name < field->type && value < brace.token->partner; name += 2) {
-			change__put_before(
-				change, spot__at(brace, value),
-				change__printf(change, "%s: ", change__quote(change, name, name)));
-			value = token__find_next(value, ",") + 1;
-		}
-	}
-}
-
-/* As in `func next() T {`, where the brace opens a function. */
-static bool is_result(const struct token *first)
-{
-	while (token__is(first - 1, "*") || (token__is(first - 1, "]") && first[-1].partner))
-		first = token__is(first - 1, "*") ? first - 1 : first[-1].partner;
-	return token__is(first - 1, ")") && !token__starts_line(first);
-}
-
-/* In `[]T{{1, 2}}` the literals leave their type out. */
-static void name_values_at(struct change *change, struct spot mention,
-			   const struct go_fields *fields)
-{
-	const struct token *first = mention.token - (token__is(mention.token - 1, ".") ? 2 : 0);
-	const struct token *brace = token__is(mention.token + 1, "[")
-					    ? token__skip(mention.token + 1)
-					    : mention.token + 1;
-	if (!token__is(brace, "{") || !token__opens(brace) || is_result(first))
-		return;
-	if (!token__is(first - 1 - token__is(first - 1, "*"), "]")) {
-		name_values(change, spot__at(mention, brace), fields);
-		return;
-	}
-	for (const struct token *at = brace + 1; at < brace->partner; at = token__skip(at)) {
-		if (token__is(at, "{") && token__is_any(at - 1, "{ , :"))
-			name_values(change, spot__at(mention, at), fields);
-	}
-}
-
 /* encoding/binary writes a blank field as zeroes, so that a gap would change a format. */
 static void check_formats(struct change *change, const struct source *source)
 {
@@ -122,18 +74,51 @@ static void check_formats(struct change *change, const struct source *source)
 	}
 }
 
+/* As in `T(x)` or `(*T)(x)`. */
+static bool is_converted_to(struct change *change, const char *name)
+{
+	struct spots mentions = change__find_word(change, name);
+	vec__for_each(mention, &mentions) {
+		const struct token *at = mention->token;
+		bool is_pointer =
+			token__is(at - 2, "(") && token__is(at - 1, "*") && token__is(at + 1, ")");
+		if (token__is(at + 1 + is_pointer, "(") && !token__is_any(at - 3, "func"))
+			return true;
+	}
+	return false;
+}
+
+/* Two structs convert into each other only while they have the same fields. */
+static void check_conversions(struct change *change, const struct type *type, struct spot own)
+{
+	struct spots keywords = change__find_word(change, "struct");
+	vec__for_each(keyword, &keywords) {
+		const struct token *name = keyword->token - 1;
+		struct spot brace = spot__at(*keyword, keyword->token + 1);
+		if (brace.token == own.token || !token__opens(brace.token) ||
+		    name->kind != TOKEN_WORD || !has_members(change, brace, type))
+			continue;
+		if (is_converted_to(change, change__quote(change, name, name)) ||
+		    is_converted_to(change, bare_name(change, type)))
+			change__refuse(change, brace, "it may be converted to or from this struct");
+	}
+}
+
 static void adapt_uses(struct change *change, const struct type *type,
 		       const struct go_fields *fields)
 {
-	const struct token *after = fields->open.token->partner + 1;
-	if (token__is(after, "{") && !token__starts_line(after))
-		name_values(change, spot__at(fields->open, after), fields);
 	struct spots mentions = change__find_word(change, bare_name(change, type));
 	vec__for_each(mention, &mentions) {
 		if (mention == mentions.items || mention[-1].source != mention->source)
 			check_formats(change, mention->source);
-		name_values_at(change, *mention, fields);
 	}
+	check_conversions(change, type, fields->open);
+	go_literals__name_values(change, bare_name(change, type), fields->open, fields);
+}
+
+void go_structs__refuse_positions(struct change *change, const struct type *type, struct spot brace)
+{
+	go_literals__name_values(change, bare_name(change, type), brace, NULL);
 }
 
 void go_structs__lay_out(struct change *change, const struct layout *layout)

@@ -19,7 +19,7 @@ static const char *without_package(const char *name)
 
 static bool is_in_struct(const struct token *token)
 {
-	return token->enclosing && token__is(token->enclosing - 1, "struct");
+	return token->enclosing && token__is_any(token->enclosing - 1, "struct interface");
 }
 
 static bool is_in_var_group(const struct token *token)
@@ -89,6 +89,16 @@ static struct binding find_variable(struct change *change, const char *name)
 	return (struct binding){ .name = count > 1 ? (struct spot){ 0 } : found };
 }
 
+/* Encoders see only exported fields. */
+static bool may_be_encoded(struct change *change, const struct go_field *field, const char *name)
+{
+	static const char *const encoders[] = { "Marshal", "MarshalIndent", "Encode" };
+	bool encodes = *field->tag;
+	for (size_t i = 0; i < ARRAY_SIZE(encoders); i++)
+		encodes |= change__files_with(change, encoders[i]).len > 0;
+	return encodes && isupper((unsigned char)*name);
+}
+
 static struct binding find_member(struct change *change, const struct type *owner,
 				  const struct member *member)
 {
@@ -98,8 +108,11 @@ static struct binding find_member(struct change *change, const struct type *owne
 	AUTO_GO_FIELDS fields;
 	go_fields__init(&fields, change, brace);
 	size_t row;
-	return (struct binding){ spot__at(brace, go_fields__find(&fields, member->name, &row)),
-				 true };
+	struct spot name = spot__at(brace, go_fields__find(&fields, member->name, &row));
+	go_structs__refuse_positions(change, owner, brace);
+	if (name.token && may_be_encoded(change, &fields.all.items[row], member->name))
+		change__refuse(change, name, "the shape of this field may be part of a format");
+	return (struct binding){ name, true };
 }
 
 static bool is_key(const struct token *token)
@@ -115,12 +128,17 @@ static bool is_same_package(const struct source *a, const struct source *b)
 	       !strncmp(a->path, b->path, length);
 }
 
-/* As in `func add(sums []int64)`. */
-static bool is_parameter(const struct token *name)
+/* Whether it lies between `func` and the function's body. */
+static bool is_in_signature(const struct token *token)
 {
-	const struct token *type = end_of_list(name);
-	return name->enclosing && token__is(name->enclosing, "(") && !token__starts_line(type) &&
-	       (type->kind == TOKEN_WORD || (token__is(type, "[") && token__is(type + 1, "]")));
+	const struct token *at =
+		token__is(token->enclosing ?: token, "(") ? token->enclosing : token;
+	while (!token__is(at, "func") && !token__starts_line(at) &&
+	       !token__is_any(at - 1, "{ } ( , = ;")) {
+		at--;
+		at = token__is_any(at, ") ]") && at->partner ? at->partner : at;
+	}
+	return token__is(at, "func");
 }
 
 /* Refuses where a namesake could be taken for it. */
@@ -136,11 +154,14 @@ static bool is_use(struct change *change, const struct binding *binding, struct 
 	if (!is_same_package(spot.source, binding->name.source))
 		return isupper((unsigned char)*token->text) && is_selected &&
 		       change__refuse(change, spot, "another package may use this too");
+	/* The name of a method. */
+	if (!token->enclosing && token__is(token + 1, "(") && is_in_signature(token))
+		return false;
 	bool is_namesake = binding->is_member
 				   ? is_in_struct(token)
 				   : !is_in_struct(token) && !is_selected &&
 					     (is_var(token) || is_short_declaration(token) ||
-					      is_parameter(token));
+					      is_in_signature(token));
 	if (is_namesake)
 		return change__refuse(change, spot, "something else has this name too");
 	return binding->is_member ? is_selected || is_key(token)
@@ -183,8 +204,16 @@ static void replace_type(struct change *change, struct spot name, const char *te
 /* Returns the name of a struct that holds one value of the type between two gaps. */
 static const char *define_wrapper(struct change *change, struct spot type, const struct token *end)
 {
-	char *name = change__printf(change, "padded%s", change__quote(change, end - 1, end - 1));
-	name[strlen("padded")] = toupper((unsigned char)name[strlen("padded")]);
+	const char *name = "padded";
+	for (const struct token *word = type.token; word < end; word++) {
+		if (isalnum((unsigned char)*word->text))
+			name = change__printf(change, "%s%c%s", name,
+					      toupper((unsigned char)*word->text),
+					      change__quote(change, word, word) + 1);
+		else if (token__is_any(word, "* ["))
+			name = change__printf(change, "%s%s", name,
+					      token__is(word, "*") ? "Pointer" : "Of");
+	}
 	const char *code = change__printf(
 		change,
 		"\n// %s shares its cacheline with no other data.\ntype %s struct {\n\t_     "
@@ -236,8 +265,12 @@ static void subscript_loop_variable(struct change *change, struct spot range)
 			       "this loop assigns the elements to an outer variable");
 	for (const struct token *at = body;
 	     !token__is(value, "_") && token__opens(body) && at < body->partner; at++) {
-		if (token__equals(at, value) && !token__is(at - 1, ".") && !is_key(at))
-			change__put_after(change, spot__at(range, at), "[0]");
+		if (!token__equals(at, value) || token__is(at - 1, "."))
+			continue;
+		if (is_key(at) || is_var(at) || is_short_declaration(at) || is_in_signature(at))
+			change__refuse(change, spot__at(range, at),
+				       "this may mean something other than the loop's element");
+		change__put_after(change, spot__at(range, at), "[0]");
 	}
 }
 
