@@ -82,12 +82,12 @@ PATCHED = {
                          "for _, sum := range sums {\nprintln(sum + 1)\n}\n}()",
                          "return bump(&sums[who])", ["[2][32]uint32", "sum[0] + 1"]),
     "literals without their type": (
-        PAIR + "\ntype pairs []pair\nvar all = pairs{{1, 2, 3}}\nvar grid = [1][1]pair{{{4, 5, 6}}}\n"
-        "func feed() chan pair { return nil }", "", PAIR_STEP,
+        PAIR + "\ntype pairs []pair\nvar all = pairs{{1, 2, 3}}\n"
+        "var grid = [1][1]pair{{{4, 5, 6}}}\nfunc feed() chan pair { return nil }", "", PAIR_STEP,
         ["pairs{{left: 1, right: 2, total: 3}}", "{{{left: 4,", "{ return nil }"]),
     "variables of two types, and a method": (
         'import "sync/atomic"\nvar left uint32\nvar right atomic.Uint32\ntype api struct{}\n'
-        "func (api) left() uint32 { return left }", "",
+        "func (api) left() uint32 { return left }\nvar calls uint32", "bump(&calls)",
         "if who == 0 {\nreturn bump(&left)\n}\nreturn bump((*uint32)(unsafe.Pointer(&right)))",
         ["func (api) left() uint32 { return left.value }", "paddedAtomicUint32"]),
     "slice of numbers": ("type table struct {\nsums []uint32 // by worker\nn int // of them\n}\n"
@@ -124,6 +124,8 @@ def test_the_patch_parts_the_goroutines_and_keeps_the_format(case, go):
     *program, additions = PATCHED[case]
     write_program(*program, go)
     build(go)
+    if "variables" in case and score() == APART:
+        pytest.skip("this linker happened to put the variables on different lines")
     record()
     result = fix()
     assert result["patch"], result
