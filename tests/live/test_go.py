@@ -87,9 +87,10 @@ PATCHED = {
         ["pairs{{left: 1, right: 2, total: 3}}", "{{{left: 4,", "{ return nil }"]),
     "variables of two types, and a method": (
         'import "sync/atomic"\nvar left uint32\nvar right atomic.Uint32\ntype api struct{}\n'
-        "func (api) left() uint32 { return left }\nvar calls uint32", "bump(&calls)",
+        "func (api) left() uint32 { return left }\n\n"
+        "func (api) right() uint32 { return right.Load() }\nvar calls uint32", "bump(&calls)",
         "if who == 0 {\nreturn bump(&left)\n}\nreturn bump((*uint32)(unsafe.Pointer(&right)))",
-        ["func (api) left() uint32 { return left.value }", "paddedAtomicUint32"]),
+        ["(api) left() uint32", "(api) right() uint32", "Uint32 struct {"]),
     "slice of numbers": ("type table struct {\nsums []uint32 // by worker\nn int // of them\n}\n"
                          "var t table", "t = table{sums: make([]uint32, 8)}\nt.n = len(t.sums)",
                          "return bump(&t.sums[who])", ["make([][32]uint32, 8)", "t.sums[who][0]"]),

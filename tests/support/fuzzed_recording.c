@@ -217,7 +217,8 @@ static uint32_t add_class(struct script *script)
 	add_note(script, EVENT_LAYOUT, 0);
 
 	struct jit_payload code = { .size = pick_number(script, LINE),
-				    .frames = { { layout->name, layout->file } } };
+				    .frames = {
+					    { .function = layout->name, .file = layout->file } } };
 	code.nr_frames = pick(script, 2);
 	jit_payload__encode(&code, &script->payload);
 	add_note(script, EVENT_JIT_CODE, pick_code(script));
