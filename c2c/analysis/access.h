@@ -5,7 +5,8 @@
 #include "common/event/payload.h"
 #include "common/resolve/machine.h"
 
-/* An instruction of one process, reached through one chain of callers. Equal sites are one object.
+/*
+ * An instruction of one process, reached through one chain of callers. Equal sites are one object.
  */
 struct site {
 	uint32_t id; /* dense from 0 */

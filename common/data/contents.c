@@ -49,7 +49,8 @@ struct error *contents__add_event(struct contents *contents, const struct perf_e
 struct error *contents__add_feature(struct contents *contents, uint64_t feature, struct cursor body,
 				    uint64_t offset)
 {
-	/* In a pipe, an empty feature with a number that depends on perf's version ends the list.
+	/*
+	 * In a pipe, an empty feature with a number that depends on perf's version ends the list.
 	 */
 	if (!feature__is_read(feature) || !body.remaining ||
 	    contents->features_read & FEATURE_BIT(feature))

@@ -489,7 +489,8 @@ void path__walk_back(struct path *path, int count)
 	path->first = PATH_TICK;
 	path->may_follow_lock = false;
 	walk(path, count);
-	/* What lies before a possible case label may rebuild registers, but is no evidence itself.
+	/*
+	 * What lies before a possible case label may rebuild registers, but is no evidence itself.
 	 */
 	for (int at = PATH_TICK - 1; at > path->first; at--) {
 		if (may_be_table_target(&path->steps[at]))

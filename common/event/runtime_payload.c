@@ -4,7 +4,8 @@
 #include "common/event/payload_head.h"
 
 enum {
-	/* What a payload may have reached before one more field, with room for the sample's head.
+	/*
+	 * What a payload may have reached before one more field, with room for the sample's head.
 	 */
 	MAX_BYTES = 60000,
 	FRAME_IS_LIBRARY = 1 << 0,

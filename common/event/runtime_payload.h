@@ -32,7 +32,8 @@ enum layout_field_flag {
 		1 << 0, /* the runtime's own: "(header)", "(class)", or an array's "length" */
 	FIELD_IS_REFERENCE = 1 << 1,
 	FIELD_IS_VOLATILE = 1 << 2,
-	/* The first of an array's elements, which fill the rest of the block. It is the last field.
+	/*
+	 * The first of an array's elements, which fill the rest of the block. It is the last field.
 	 */
 	FIELD_IS_ELEMENT = 1 << 3,
 };
@@ -81,7 +82,8 @@ struct jit_payload {
 void jit_payload__encode(const struct jit_payload *payload, struct buffer *out);
 bool jit_payload__decode(const struct sample *sample, struct jit_payload *payload);
 
-/* EVENT_THREAD_NAME: what the program calls the sample's thread. The kernel keeps 15 bytes of it.
+/*
+ * EVENT_THREAD_NAME: what the program calls the sample's thread. The kernel keeps 15 bytes of it.
  */
 struct name_payload {
 	const char *name;
@@ -95,7 +97,8 @@ struct dimension {
 	uint64_t count;
 };
 
-/* EVENT_ARRAY_SHAPE: the bounds of the Fortran array that fills the block at the sample's address.
+/*
+ * EVENT_ARRAY_SHAPE: the bounds of the Fortran array that fills the block at the sample's address.
  */
 struct shape_payload {
 	uint64_t element_size;

@@ -107,7 +107,8 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 	if (!sampling.cpu_wide)
 		execs__start(&recorder->pipeline.execs);
 	recorder->pipeline.stages.pacer.by_cpu = sampling.cpu_wide;
-	/* A CPU's clock costs nothing at a context switch, and `top` shows only the last moments.
+	/*
+	 * A CPU's clock costs nothing at a context switch, and `top` shows only the last moments.
 	 */
 	recorder->pipeline.stages.pacer.bursts.allowed = options->output && !sampling.cpu_wide;
 	if (!err)

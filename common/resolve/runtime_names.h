@@ -1,4 +1,5 @@
-/* What the recorder has read from running programs: classes, compiled methods and arrays' shapes.
+/*
+ * What the recorder has read from running programs: classes, compiled methods and arrays' shapes.
  */
 #pragma once
 

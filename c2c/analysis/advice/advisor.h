@@ -24,7 +24,8 @@ struct advisor {
 struct advice *advisor__add(struct advisor *advisor, const char *kind, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
-/* Adds to the latest advice how the subject's language does that. The size is that of any elements.
+/*
+ * Adds to the latest advice how the subject's language does that. The size is that of any elements.
  */
 void advisor__add_remedy(struct advisor *advisor, const struct subject *subject, enum remedy remedy,
 			 uint64_t element_size);

@@ -3,7 +3,8 @@
 
 #include "c2c/analysis/advice/advisor.h"
 
-/* Who makes an access, as a number. Goroutines move between threads, and so count in their place.
+/*
+ * Who makes an access, as a number. Goroutines move between threads, and so count in their place.
  */
 static inline int32_t party_of(const struct thread *thread, int32_t goroutine)
 {

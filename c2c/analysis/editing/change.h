@@ -91,7 +91,8 @@ const char *change__indent_as(struct change *change, const struct source *source
 /* Of a token that starts its line: where the comments above it start, or else that line. */
 const char *spot__start_of_comments(struct spot at);
 
-/* How many elements apart two must be, so that a line lies between them wherever the array starts.
+/*
+ * How many elements apart two must be, so that a line lies between them wherever the array starts.
  */
 static inline uint64_t change__spread_factor(const struct change *change, uint64_t element_size)
 {

@@ -84,7 +84,8 @@ static bool can_slow(const struct role *writer, const struct role *victim)
 {
 	bool one_thread = writer->threads.len == 1 && victim->threads.len == 1 &&
 			  writer->threads.items[0] == victim->threads.items[0];
-	/* Bytes that tasks own in turn are written by many threads, but never against each other.
+	/*
+	 * Bytes that tasks own in turn are written by many threads, but never against each other.
 	 */
 	bool in_turn = overlap(writer->example, victim->example) && !victim->example->same_bytes;
 	return writer->writes && !one_thread && !in_turn;

@@ -168,7 +168,8 @@ static void sum_up_history(struct cell *cell, const struct line_bytes *line,
 	const struct scale *scale = gathering->facts->scale;
 	/* The samples have missed whoever writes these bytes, so their silence proves nothing. */
 	bool missed = cell->bytes & line->changed && !(cell->bytes & line->written);
-	/* Ticks fall on the first of several writes to a line, so only probes tell which are rare.
+	/*
+	 * Ticks fall on the first of several writes to a line, so only probes tell which are rare.
 	 */
 	bool is_for_probes = cell->bytes & line->communicated &&
 			     activity__is_probed(gathering->facts->activity) &&

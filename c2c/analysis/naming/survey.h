@@ -100,7 +100,8 @@ struct touch {
 	uint64_t offset;		   /* in the region */
 	const struct placement *placement; /* NULL where the type is unknown */
 	struct subject *subject;
-	/* In a union: the struct that the code takes it for, or NULL, and where in the placement.
+	/*
+	 * In a union: the struct that the code takes it for, or NULL, and where in the placement.
 	 */
 	const struct type *seen_as;
 	uint64_t seen_at;

@@ -11,7 +11,8 @@
 enum {
 	VERSION = 1,
 	MAX_GIB = 64,
-	/* Real archives shrink about five times. One that shrinks far more is made to fill a disk.
+	/*
+	 * Real archives shrink about five times. One that shrinks far more is made to fill a disk.
 	 */
 	MAX_EXPANSION = 1024,
 	FREE_EXPANSION = 64 * 1024 * 1024,

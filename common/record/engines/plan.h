@@ -27,7 +27,8 @@ struct sampling_options {
 	bool tracepoints;    /* add the default ones where permitted */
 };
 
-/* The kernel cannot change the period of an inherited event, so each rate has a clock of its own.
+/*
+ * The kernel cannot change the period of an inherited event, so each rate has a clock of its own.
  */
 enum pace {
 	PACE_ANY, /* the event runs at every pace */
@@ -55,7 +56,8 @@ struct plan {
 	const char *engine; /* timer, pebs, ibs, spe or power */
 	bool by_signal;	    /* the timer engine's ticks come from the preloaded library */
 	bool undecoded;	    /* samples go to the file as packets, unseen by the recorder */
-	/* Events are opened so many times over that there is one clock, and no default tracepoint.
+	/*
+	 * Events are opened so many times over that there is one clock, and no default tracepoint.
 	 */
 	bool lean;
 	char *reason; /* why this engine, as one line */

@@ -288,7 +288,8 @@ struct error *sampler__open(const struct plan *plan, const struct record_options
 		.options = options,
 		.evlist = evlist,
 		.pace = PACE_USUAL,
-		/* It takes seconds to enable so many events, which must not be a part of the run.
+		/*
+		 * It takes seconds to enable so many events, which must not be a part of the run.
 		 */
 		.started = plan->lean && !options->delay_ns,
 		.aux = aux__new(&evlist->env),

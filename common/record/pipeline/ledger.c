@@ -235,7 +235,8 @@ static uint64_t waiting_beside_rivals_ns(const struct sums *sums, bool fully_loa
 	const struct stretch *stretch = &sums->stretch;
 	uint64_t rivals_ns =
 		sums->threads_running_ns + stretch->waiting_ns - sums->longest_runnable_ns;
-	/* Threads that came and went took their counts along. With no CPU free, they had to wait.
+	/*
+	 * Threads that came and went took their counts along. With no CPU free, they had to wait.
 	 */
 	uint64_t ended_ns = growth(sums->threads_running_ns, stretch->running_ns);
 	return MIN(stretch->waiting_ns, rivals_ns) + (fully_loaded ? ended_ns : 0);

@@ -15,7 +15,8 @@ struct shapes {
 void shapes__exit(struct shapes *shapes);
 void shapes__update(struct shapes *shapes, const struct record *record);
 
-/* Sends the shape of the array around the sample's address, which is mapped, unless it has lately.
+/*
+ * Sends the shape of the array around the sample's address, which is mapped, unless it has lately.
  */
 void shapes__note_contention(struct shapes *shapes, struct scene *scene,
 			     const struct sample *sample, const struct location *loc);

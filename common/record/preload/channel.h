@@ -35,7 +35,8 @@ enum {
 	CHANNEL_RECIPE_BITS = 13,
 	CHANNEL_MAX_FRAMES = 16,
 	CHANNEL_NAME_SIZE = 16,
-	/* A report is stamped before it is published, so the recorder waits until it is this old.
+	/*
+	 * A report is stamped before it is published, so the recorder waits until it is this old.
 	 */
 	CHANNEL_SETTLE_NS = 100000,
 };

@@ -84,7 +84,8 @@ static bool covers(const struct code_place *place, uint64_t vaddr)
 	return vaddr >= place->map_start && vaddr < place->map_end;
 }
 
-/* A prober never waits for the writer, whose maps may lag by a round. Generated code is read now.
+/*
+ * A prober never waits for the writer, whose maps may lag by a round. Generated code is read now.
  */
 static bool ask_writer(struct paused *paused, uint64_t vaddr, struct code_place *place)
 {

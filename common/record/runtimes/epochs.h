@@ -28,7 +28,8 @@ struct epochs {
 	struct epoch ring[EPOCHS_KEPT];
 };
 
-/* Widens what is known of an epoch. Without `may_wait`, it does nothing while another thread does.
+/*
+ * Widens what is known of an epoch. Without `may_wait`, it does nothing while another thread does.
  */
 void epochs__note(struct epochs *epochs, struct epoch seen, bool may_wait);
 

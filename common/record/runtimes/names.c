@@ -113,7 +113,8 @@ uint64_t runtime_names__goroutine(struct runtime_names *names, const struct mome
 			  : runtime__find_goroutine(names->runtime, moment->regs);
 	if (!goroutine.id)
 		return 0;
-	/* IDs are never used again, so one that is read before and after a sample held in between.
+	/*
+	 * IDs are never used again, so one that is read before and after a sample held in between.
 	 */
 	uint64_t time_ns = moment->sample->time_ns;
 	uint64_t since_ns = remember(names, goroutine, is_timely ? time_ns : clock__now_ns());

@@ -21,7 +21,8 @@ enum {
 struct heap_object {
 	uint64_t vaddr;
 	uint64_t size;
-	/* What describe_type() needs, or 0. The tag tells apart the types that an address has held.
+	/*
+	 * What describe_type() needs, or 0. The tag tells apart the types that an address has held.
 	 */
 	uint64_t type;
 	uint64_t type_tag;
@@ -78,7 +79,8 @@ struct runtime_ops {
 
 	/* By the map's name and place alone, since it is asked of every executable map. */
 	bool (*may_be_in)(const struct process *process, const struct map *map);
-	/* Reads what all processes of the binary share, for free(). NULL if it is no such runtime.
+	/*
+	 * Reads what all processes of the binary share, for free(). NULL if it is no such runtime.
 	 */
 	void *(*load)(struct dso *dso);
 	/* NULL if the runtime is of an unknown make, or is still starting. */

@@ -54,7 +54,7 @@ static struct cursor cursor_at(const struct elf_file *file, uint64_t address)
 {
 	const GElf_Phdr *segment = elf_file__find_segment(file, address);
 	if (!segment)
-		return (struct cursor){ .overrun = true };
+		return cursor__over("", 0, false);
 	uint64_t skip = address - segment->p_vaddr;
 	return cursor__over(file->bytes + segment->p_offset + skip, segment->p_filesz - skip,
 			    false);
@@ -69,7 +69,7 @@ static uint32_t read_u32(const struct pclntab *table, uint64_t array, uint64_t i
 static const char *read_string(const struct pclntab *table, uint64_t address)
 {
 	struct cursor cur = cursor_at(table->file, address);
-	const char *text = cursor__string(&cur);
+	const char *text = cur.next ? cursor__string(&cur) : "";
 	return *text ? text : NULL;
 }
 

@@ -15,7 +15,8 @@ const struct pclntab *pclntab__read(const struct elf_file *file, struct arena *a
 
 void pclntab__add_symbols(const struct pclntab *table, struct symtab *symtab);
 
-/* The line at `address` and the calls that were inlined there, innermost first. Returns how many.
+/*
+ * The line at `address` and the calls that were inlined there, innermost first. Returns how many.
  */
 size_t pclntab__find_frames(const struct pclntab *table, uint64_t address,
 			    struct source_frame frames[PCLNTAB_MAX_FRAMES]);

@@ -32,7 +32,8 @@ struct field_path {
 struct byte_range {
 	uint64_t offset;
 	uint64_t size;
-	/* A type that the code takes to lie at `seen_at`, which settles a union's member; or NULL.
+	/*
+	 * A type that the code takes to lie at `seen_at`, which settles a union's member; or NULL.
 	 */
 	const struct type *seen_as;
 	uint64_t seen_at;

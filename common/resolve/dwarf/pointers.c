@@ -162,15 +162,17 @@ static struct pointee moved(struct pointee pointee, uint64_t distance)
 static void find_holder(void *ctx, const struct field_path *path)
 {
 	struct array_holder *holder = ctx;
-	const struct step *last = path->steps.len ? vec__last(&path->steps) : NULL;
-	const struct type *described =
-		last && last->owner->is_descriptor ? last->owner : path->type;
-	size_t depth = path->steps.len - (last && described == last->owner);
-	if (!described->is_descriptor)
+	const struct step *steps = path->steps.items;
+	size_t depth = path->steps.len;
+	if (depth && steps[depth - 1].owner->is_descriptor) {
+		depth--;
+	} else if (!path->type->is_descriptor) {
 		*holder = (struct array_holder){ 0 };
-	else if (depth)
-		*holder = (struct array_holder){ .member = path->steps.items[depth - 1].member,
-						 .owner = path->steps.items[depth - 1].owner };
+		return;
+	}
+	if (depth)
+		*holder = (struct array_holder){ .member = steps[depth - 1].member,
+						 .owner = steps[depth - 1].owner };
 }
 
 /* `variable` is the name of `outer`, or NULL. */

@@ -15,7 +15,9 @@ const struct editor go_editor = {
 		[REMEDY_PART_MEMBERS] = "A gap is the field " GAP ".",
 		[REMEDY_PART_STATICS] = "Keep each in a struct, between two fields " GAP ".",
 		[REMEDY_PART_OBJECTS] = "Add the field " GAP " to the struct.",
-		[REMEDY_PART_LIBRARY_OBJECTS] = "Allocate each in a struct that ends with the field " GAP ", or make a slice that much longer.",
+		[REMEDY_PART_LIBRARY_OBJECTS] =
+			"Allocate each in a struct that ends with the field " GAP ", or make a "
+			"slice that much longer.",
 		[REMEDY_SHARD_DATA] = "A sync.Pool keeps such copies for each CPU.",
 	},
 };

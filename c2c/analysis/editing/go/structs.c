@@ -139,7 +139,8 @@ void go_structs__lay_out(struct change *change, const struct layout *layout)
 		if (name)
 			go_fields__insert(&fields, go_fields__split(&fields, row, name), "_", gap);
 	}
-	/* A gap at the start also takes the nil checks of an array's pointer off its first element.
+	/*
+	 * A gap at the start also takes the nil checks of an array's pointer off its first element.
 	 */
 	if (layout->whole_apart)
 		go_fields__insert(&fields,

@@ -131,8 +131,8 @@ static bool is_same_package(const struct source *a, const struct source *b)
 /* Whether it lies between `func` and the function's body. */
 static bool is_in_signature(const struct token *token)
 {
-	const struct token *at =
-		token__is(token->enclosing ?: token, "(") ? token->enclosing : token;
+	bool is_in_list = token->enclosing && token__is(token->enclosing, "(");
+	const struct token *at = is_in_list ? token->enclosing : token;
 	while (!token__is(at, "func") && !token__starts_line(at) &&
 	       !token__is_any(at - 1, "{ } ( , = ;")) {
 		at--;

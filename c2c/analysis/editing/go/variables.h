@@ -1,4 +1,5 @@
-/* Keeps apart Go's variables, and the elements of arrays and slices, whose type cannot be changed.
+/*
+ * Keeps apart Go's variables, and the elements of arrays and slices, whose type cannot be changed.
  */
 #pragma once
 

@@ -161,7 +161,8 @@ static uint64_t deduce_id_offset(const uint64_t words[G_WORDS])
 	return 0;
 }
 
-/* C and assembly may keep anything in the register, and the scheduler's own descriptors have ID 0.
+/*
+ * C and assembly may keep anything in the register, and the scheduler's own descriptors have ID 0.
  */
 static struct goroutine find_goroutine(const void *self, struct peeker *peeker,
 				       const struct regs *regs)

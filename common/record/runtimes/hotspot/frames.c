@@ -143,7 +143,8 @@ const struct bytecode *unwinder__find_bytecode(const struct unwinder *unwinder, 
 	return NULL;
 }
 
-/* Adds `frame` and its callers after the first `len`. The running one's address is there already.
+/*
+ * Adds `frame` and its callers after the first `len`. The running one's address is there already.
  */
 static size_t walk(struct unwinder *unwinder, const struct unwinding *unwinding,
 		   struct java_frame frame, struct stack_frame *frames, size_t len,

@@ -19,7 +19,8 @@ enum {
 	MAX_CODE_BYTES = 1 << 18,
 	MAX_SCOPE_DEPTH = 64,
 	SCOPE_HEAD_BYTES = 15,
-	/* In instructions. A PcDesc that is further away may be in any line, or any inlined method.
+	/*
+	 * In instructions. A PcDesc that is further away may be in any line, or any inlined method.
 	 */
 	MAX_DISTANCE = 32,
 };

@@ -1,4 +1,5 @@
-/* From an address in compiled code to its method and line, and the calls that were inlined there.
+/*
+ * From an address in compiled code to its method and line, and the calls that were inlined there.
  */
 #pragma once
 

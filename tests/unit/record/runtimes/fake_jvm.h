@@ -212,7 +212,8 @@ static inline void jvm__start(uint32_t version)
 	vm.class_klass = jvm__add_class("java/lang/Class", vm.object_klass, 24, NULL);
 }
 
-/* Runs `check` many times, each on memory with a few more bytes between the two addresses spoilt.
+/*
+ * Runs `check` many times, each on memory with a few more bytes between the two addresses spoilt.
  */
 static inline void jvm__damage(uint64_t start, uint64_t end, void (*check)(void))
 {
