@@ -67,6 +67,12 @@ class Session(Run):
         self.task(EXIT, self.pid, by)
         return self
 
+    def file(self, path, ms):
+        self.start(path.rpartition("/")[2])
+        self.records.append(self.recording.mmap(path, 0x10000, self.now, pid=self.pid, prot=5))
+        self.work(ms).task(EXIT, self.pid, COMMAND)
+        return self
+
     def built(self, name, ms, **options):
         return self.child(name, ms, written_ms_ago=5, **options)
 
@@ -187,6 +193,8 @@ LEFT_OUT = {
         lambda: Session("cargo").work(100).child("app", 300), {"app"}),
     "a compiler's hardware samples": (
         lambda: HardwareSession().child("cc1", 300).built("app", 300), {"app"}),
+    "an installed compiler, and not its namesake": (
+        lambda: Session().file("/usr/bin/as", 300).file("/home/me/graphs/cc", 300), {"cc"}),
     "slight helpers": (
         lambda: Session().child("sed", 50, busy=1).child("cc1", 200).built("app", 2000), {"app"}),
     "not a program that ran before the build": (
@@ -214,6 +222,8 @@ WHOLE = {
         {"ld", "gen", "cc1"}),
     "programs with plain names": (
         lambda: Session("sh").child("link", 300).child("app", 300), {"link", "app"}),
+    "a program with a driver's name": (
+        lambda: Session("sh").file("/home/me/ctest", 300).child("app", 300), {"ctest", "app"}),
     "a program that the loader runs": (
         lambda: Session("sh").child("ld.so", 300).child("app", 300), {"ld.so", "app"}),
     "a server and its client": (

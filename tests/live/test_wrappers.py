@@ -34,14 +34,23 @@ def names(document):
 
 def test_a_long_and_contended_build_takes_neither_shares_nor_ticks():
     require_timer()
-    program("bumping").rename("rustc")
-    Path("Makefile").write_text("run:\n\t./rustc threads 2000\n\tcp rustc app\n\t./app tls 600\n")
+    os.mkdir("bin")
+    program("bumping").rename("bin/rustc")
+    Path("Makefile").write_text("run:\n\tbin/rustc threads 2000\n\tcp bin/rustc app\n"
+                                "\t./app tls 600\n")
     c2c("record", *TIMER, "make", "run")
     c2c("report", "--fail-on", "false-sharing")
     assert names(report()) == {"app"} and "above all in rustc" in note_of_build(report())
     assert "rustc" in names(report("--with-build"))
     # In bursts, or at the slow pace, it would have 120 at the most.
     assert sum(tick["thread"] == "app" for tick in ticks(script())) > 150
+
+
+def test_a_users_program_is_no_tool_for_bearing_a_tools_name():
+    require_timer()
+    shutil.copy(program("bumping"), "cc")
+    c2c("record", *TIMER, "sh", "-c", "./cc threads 500; ./bumping tls 300")
+    c2c("report", "--fail-on", "false-sharing", status=3)
 
 
 def test_an_unknown_compiler_is_known_by_the_program_that_it_writes():

@@ -1,5 +1,7 @@
 #include "c2c/analysis/collect/images.h"
 
+#include <sys/mman.h>
+
 #include "common/base/text.h"
 
 void images__exit(struct images *images)
@@ -59,6 +61,7 @@ static void note_fork(struct images *images, const struct task_record *task, uin
 		  (struct image){ .name = parent->name,
 				  .start_ns = time_ns,
 				  .built = parent->built,
+				  .home = parent->home,
 				  .parent = latest_of(images, task->parent_pid) });
 }
 
@@ -68,6 +71,23 @@ static void note_exit(struct images *images, const struct task_record *task, uin
 	struct image *image = find_latest(images, task->pid);
 	if (image && (task->tid == task->pid || image->end_ns != UINT64_MAX))
 		image->end_ns = time_ns;
+}
+
+static bool is_installed(const char *path)
+{
+	static const char *const folders[] = { "/bin/", "/lib/", "/lib64/", "/libexec/" };
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		if (strstr(path, folders[i]))
+			return true;
+	return false;
+}
+
+/* The first code that a process maps is its program's. */
+static void note_home(struct images *images, const struct mmap_record *map)
+{
+	struct image *image = find_latest(images, map->pid);
+	if (image && image->home == HOME_UNKNOWN && (map->prot & PROT_EXEC))
+		image->home = is_installed(map->path) ? HOME_INSTALLED : HOME_ELSEWHERE;
 }
 
 static void note_if_built(struct images *images, const struct record *record)
@@ -88,6 +108,9 @@ void images__update(struct images *images, const struct record *record)
 		break;
 	case RECORD_FORK:
 		note_fork(images, &record->task, record->time_ns);
+		break;
+	case RECORD_MMAP:
+		note_home(images, &record->mmap);
 		break;
 	case RECORD_EXIT:
 		note_exit(images, &record->task, record->time_ns);

@@ -60,10 +60,14 @@ static enum tool classify_by_name(const struct images *images, const struct imag
 		return TOOL_COMPILER;
 	if (image->built)
 		return TOOL_NONE;
-	if (MATCHES(image->name, compilers) ||
-	    (parent && tools[image->parent - 1] == TOOL_COMPILER))
+	if (parent && tools[image->parent - 1] == TOOL_COMPILER)
 		return TOOL_COMPILER;
 	if (parent && text__equals(parent->name, "go") && MATCHES(image->name, go_tools))
+		return TOOL_COMPILER;
+	/* A user's own ./cc may well find connected components. */
+	if (image->home == HOME_ELSEWHERE)
+		return TOOL_NONE;
+	if (MATCHES(image->name, compilers))
 		return TOOL_COMPILER;
 	return MATCHES(image->name, drivers) ? TOOL_DRIVER : TOOL_NONE;
 }
