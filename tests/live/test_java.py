@@ -12,6 +12,7 @@ pytestmark = needs_two_cpus
 
 # Each pair of fields shares a word of eight bytes, and so a line wherever its object lies.
 PROGRAM = """import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.locks.*;
 
 class Main {
     static class Base { int id; volatile int head; }
@@ -38,7 +39,10 @@ class Main {
     public static void main(String[] args) throws Exception {
         Queue queue = new Queue();
         AtomicIntegerArray slots = new AtomicIntegerArray(100);
+        Lock shared = new ReentrantReadWriteLock().readLock();
+        Runnable read = () -> { shared.lock(); shared.unlock(); };
         switch (args[0]) {
+            case "readers" -> race(read, read, false);
             case "ends" -> race(() -> queue.head++, () -> queue.tail++, args.length > 1);
             case "limits" -> race(() -> queue.limit++, () -> queue.mark++, false);
             case "statics" -> race(() -> Totals.produced++, () -> Totals.consumed++, false);
@@ -114,3 +118,13 @@ def test_two_faults_in_one_class_are_not_the_same_to_diff(classes):
 def test_a_line_that_is_inferred_is_said_to_be(classes, flags):
     notes = record(classes, "ends", flags=flags)["notes"]
     assert any("DebugNonSafepoints" in note for note in notes) == (not flags)
+
+
+def test_the_short_lived_objects_of_a_read_lock_are_no_loop_to_block(classes):
+    """Each reader looks at the other's HoldCounter, and makes a new one for each hold."""
+    record(classes, "readers")
+    findings = report()["findings"]
+    assert "state" in [field["path"] for finding in findings for found in finding["objects"]
+                       for field in found["fields"] if field["writers"]]
+    assert [finding["title"] for finding in findings if "HoldCounter" in finding["title"]
+            and "block-loop" in [advice["kind"] for advice in finding["advice"]]] == []

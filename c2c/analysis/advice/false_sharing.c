@@ -10,6 +10,20 @@ enum {
 	MAX_PIECES_OF_ADVICE = 4
 };
 
+/* Many small objects spread a finding too, and no loop deals those out. */
+static bool may_be_array(const struct subject *subject)
+{
+	vec__for_each(part, &subject->parts) {
+		if (!part->typed)
+			return true;
+		vec__for_each(step, &part->path.steps) {
+			if (!step->member)
+				return true;
+		}
+	}
+	return false;
+}
+
 static void separate_bytes(struct advisor *advisor, const struct clash *clash)
 {
 	const char *what = "the data that different threads use";
@@ -17,13 +31,14 @@ static void separate_bytes(struct advisor *advisor, const struct clash *clash)
 		what = arena__printf(&advisor->namer->scratch, "%s and %s",
 				     cell__name(advisor, clash->low),
 				     cell__name(advisor, clash->high));
-	if (advisor->finding->spread)
+	const struct subject *subject = advisor->survey->subjects.items[0];
+	if (advisor->finding->spread && may_be_array(subject))
 		advisor__add(advisor, "block-loop",
 			     "Neighbouring data goes to different threads. Deal it out in blocks "
 			     "instead: one range for each thread, or at least %" PRIu32
 			     " bytes at a time, starting on a line.",
 			     advisor->spacing);
-	else if (subject__editor(advisor->survey->subjects.items[0])->cannot_align)
+	else if (subject__editor(subject)->cannot_align)
 		advisor__add(advisor, "separate-fields",
 			     "Keep %s on different lines: leave %" PRIu32
 			     " unused bytes between them.",
