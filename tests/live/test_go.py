@@ -1,4 +1,6 @@
 """Go programs are reported in their own names, and patched as gofmt would leave them."""
+import random
+import re
 import shutil
 import subprocess
 import textwrap
@@ -206,6 +208,28 @@ def test_a_stripped_program_keeps_its_lines_and_inlined_calls(go, flags):
     assert caller["function"] == "main.main.func1" and "-w=false" in finding["notes"][-1]
 
 
+def test_a_damaged_function_table_costs_only_names():
+    go = toolchains.go()
+    write_program(PAIR, "", PAIR_STEP, go)
+    build(go, "-ldflags=-s -w")
+    c2c("record", "-N", "env", "RECORDED=1", "./app")
+    whole = Path("app").read_bytes()
+    section = re.search(r"gopclntab +PROGBITS +\w+ (\w+) (\w+)",
+                        subprocess.check_output(["readelf", "-SW", "app"], text=True))
+    start, size = (int(number, 16) for number in section.groups())
+    chance = random.Random(1)
+    texts = set()
+    for reach, count in [(72, 1)] * 20 + [(size, size // 20)] * 20:
+        damaged = bytearray(whole)
+        for _ in range(count):
+            damaged[start + chance.randrange(reach)] = chance.randrange(256)
+        Path("app").write_bytes(damaged)
+        finding = report()["findings"][0]
+        assert finding["verdict"] == "false-sharing"
+        texts.add(str(finding["objects"]))
+    assert len(texts) > 1, "the damaged file was not read"
+
+
 def test_go_run_and_a_rebuild_keep_their_names(go):
     write_program(PAIR, "", PAIR_STEP, go)
     assert record(go, "run", "-ldflags=-s=false -w=false", "a.go", "race.go")["identity"] == (
@@ -235,3 +259,34 @@ def test_a_nil_check_is_false_sharing_and_the_patch_moves_it(go):
     shell("patch -p1", input=fix()["patch"], text=True)
     build(go)
     c2c("run", "--fail-on", "false-sharing", "env", "RECORDED=1", "./app")
+
+
+BENCHMARK = """package main
+
+import "testing"
+
+func BenchmarkPair(b *testing.B) {
+\tdone := make(chan bool)
+\tfor _, counter := range []*uint32{&p.left, &p.right} {
+\t\tgo func(counter *uint32) {
+\t\t\tfor i := 0; i < b.N; i++ {
+\t\t\t\tbump(counter)
+\t\t\t}
+\t\t\tdone <- true
+\t\t}(counter)
+\t}
+\t<-done
+\t<-done
+}
+"""
+
+
+def test_a_benchmark_fails_the_gate_until_it_is_patched():
+    go = toolchains.go()
+    write_program(PAIR, "", PAIR_STEP, go)
+    write("a_test.go", BENCHMARK)
+    gate = ("run", "--fail-on", "false-sharing", "-o", "perf.data", go, "test",
+            "-ldflags=-s=false -w=false", "-bench", ".", "a.go", "race.go", "a_test.go")
+    c2c(*gate, status=3)
+    shell("patch -p1", input=fix()["patch"], text=True)
+    c2c(*gate)

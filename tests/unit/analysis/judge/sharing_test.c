@@ -96,6 +96,28 @@ TEST(threads_that_follow_each_other_on_one_cpu_are_no_rivals)
 	assert_false(sharing[0].same_bytes);
 }
 
+static bool is_shared_by_swapping_threads(bool names_goroutines)
+{
+	AUTO_TICKING ticking = { 0 };
+	for (uint64_t i = 0; i < 400; i++) {
+		int word = 1 + (i + i / 2) % 2;
+		ticking__add(&ticking, (struct step){ .us = 500 * i,
+						      .thread = i % 2,
+						      .word = word,
+						      .writes = true });
+		vec__last(&ticking.accesses)->goroutine = names_goroutines ? word : 0;
+	}
+	ticking__finish(&ticking);
+	AUTO_FREE struct sharing *sharing = sharing__judge(&ticking.pool, &ticking.facts);
+	return sharing[0].same_bytes;
+}
+
+TEST(a_goroutine_that_moves_between_threads_is_not_its_own_rival)
+{
+	assert_true(is_shared_by_swapping_threads(false));
+	assert_false(is_shared_by_swapping_threads(true));
+}
+
 /* Every probe sees the word change once, and its busy neighbour each time. */
 TEST(a_seldom_written_word_is_a_victim_of_its_busy_neighbour)
 {
@@ -144,6 +166,7 @@ TEST(a_reduction_between_phases_does_not_make_a_word_truly_shared)
 }
 
 RUN_TESTS(
+	cmocka_unit_test(a_goroutine_that_moves_between_threads_is_not_its_own_rival),
 	cmocka_unit_test(a_reduction_between_phases_does_not_make_a_word_truly_shared),
 	cmocka_unit_test(threads_that_follow_each_other_on_one_cpu_are_no_rivals),
 	cmocka_unit_test(a_word_that_a_probe_saw_a_rival_write_is_not_cleared_by_ticks),
