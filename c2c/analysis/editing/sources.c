@@ -50,10 +50,10 @@ static bool is_foreign(const char *path, const char *binary)
 {
 	/* clang-format off */
 	static const char *const patterns[] = {
-		"*/third[_-]party/*", "*/thirdparty/*", "*/3rd[_-]party/*", "*/3rdparty/*", "*/vendor/*",
-		"*/external/*", "*/extern/*", "*/deps/*", "*/_deps/*", "*/subprojects/*",
-		"*/node_modules/*", "*/pkg/mod/*", "*/.cargo/*", "*/.conan*/*", "*/vcpkg*/*", "/nix/store/*",
-		"/usr/*", "/opt/*",
+		"*/third[_-]party/*", "*/thirdparty/*", "*/3rd[_-]party/*", "*/3rdparty/*",
+		"*/vendor/*", "*/external/*", "*/extern/*", "*/deps/*", "*/_deps/*", "*/subprojects/*",
+		"*/node_modules/*", "*/pkg/mod/*", "*/.cargo/*", "*/.conan*/*", "*/vcpkg*/*",
+		"/nix/store/*", "/usr/*", "/opt/*",
 	};
 	/* clang-format on */
 	size_t shared = 0;

@@ -22,7 +22,8 @@ static const char *const libraries[] = {
 };
 
 static const char *const source_files[] = {
-	"/usr/include/*", "/usr/local/include/*", "/usr/*-linux-*/include/*", "*/sysroot/usr/include/*",
+	"/usr/include/*", "/usr/local/include/*", "/usr/*-linux-*/include/*",
+	"*/sysroot/usr/include/*",
 	"*/include/c++/*", "*/lib/gcc/*", "*/lib/gcc-cross/*", "*/lib/clang/*", "*/lib64/clang/*",
 	"*/libstdc++-v3/*", "*/libgcc/*", "*/libatomic/*", "*/libgomp/*", "*/compiler-rt/lib/*",
 	"*/sysdeps/*", "*/nptl/*",
@@ -33,7 +34,8 @@ static const char *const source_files[] = {
 static const char *const functions[] = {
 	"std::*", "__gnu_cxx::*", "__cxxabiv1::*", "operator new*", "operator delete*", "__cxa_*",
 	"core::*", "alloc::*", "<std::*", "<core::*", "<alloc::*", "__rust_*", "__rdl_*",
-	"__aarch64_*", "__atomic_*", "__sync_*", "__libc_*", "__GI_*", "_IO_*", "__lll_*", "__futex_*",
+	"__aarch64_*", "__atomic_*", "__sync_*", "__libc_*", "__GI_*", "_IO_*",
+	"__lll_*", "__futex_*",
 	"pthread_*", "__pthread_*", "___pthread_*", "sem_wait", "sem_post", "__new_sem_*",
 	"__mem*", "__str*", "memcpy", "memmove", "memset", "memcmp", "__random*",
 	"malloc", "calloc", "realloc", "free", "aligned_alloc", "posix_memalign", "_int_malloc",
