@@ -1,15 +1,10 @@
 #include "mem/profile.h"
 
+#include "common/base/log.h"
 #include "common/event/payload.h"
+#include "common/event/tracepoint.h"
 #include "common/resolve/runtime_names.h"
 #include "common/ui/progress.h"
-
-static bool is_on_wanted_cpu(const struct profile *profile, const struct sample *sample)
-{
-	const struct idset *cpus = &profile->filter->cpus;
-	return !cpus->len ||
-	       (sample__has(sample, SAMPLE_CPU) && idset__contains(cpus, sample->cpu));
-}
 
 static struct mem_access describe(const struct profile *profile, const struct sample *sample,
 				  const struct location *loc)
@@ -41,8 +36,6 @@ static struct error *take_hardware_sample(void *ctx, const struct event *event U
 					  const struct sample *sample, const struct location *loc)
 {
 	struct profile *profile = ctx;
-	if (!is_on_wanted_cpu(profile, sample))
-		return NULL;
 	struct data_class class = data_src__classify(sample->data_src);
 	if (class.op == MEMORY_OP_NONE) {
 		profile->other_samples++;
@@ -63,7 +56,7 @@ static struct error *take_hardware_sample(void *ctx, const struct event *event U
 static void take_tick(struct profile *profile, enum memory_op op, const struct sample *sample,
 		      const struct location *loc)
 {
-	if (!profile->timer || !is_on_wanted_cpu(profile, sample))
+	if (!profile->timer)
 		return;
 	profile->cpu_time_ns += sample->period;
 	struct access_payload payload;
@@ -106,13 +99,43 @@ static struct error *on_runtime_name(void *ctx, const struct event *event,
 	return NULL;
 }
 
+static void bind_timer(void *ctx, const struct event *event UNUSED)
+{
+	struct profile *profile = ctx;
+	profile->timer = !profile->has_hardware_samples;
+}
+
+/* Ticks beside hardware samples are there for their probes, and weigh by another unit. */
+static void bind_hardware(void *ctx, const struct event *event UNUSED)
+{
+	struct profile *profile = ctx;
+	profile->has_hardware_samples = true;
+	profile->timer = false;
+}
+
+static void bind_note(void *ctx, const struct event *event UNUSED)
+{
+	struct profile *profile = ctx;
+	profile->has_notes = true;
+}
+
 static const struct handler handlers[] = {
-	{ EVENT_TIMER_LOADS, on_load },	     { EVENT_TIMER_STORES, on_store },
-	{ EVENT_TIMER_OTHER, on_other },     { EVENT_PAGE_NODE, on_page_node },
-	{ EVENT_HEAP_BLOCK, on_block },	     { EVENT_HEAP_FREE, on_free },
-	{ EVENT_THREAD_AREA, on_area },	     { EVENT_LAYOUT, on_runtime_name },
-	{ EVENT_JIT_CODE, on_runtime_name }, { EVENT_THREAD_NAME, on_runtime_name },
-	{ "*", take_hardware_sample },	     { 0 },
+	{ EVENT_TIMER_LOADS, on_load, bind_timer, .needs = NEED_CHOSEN, .any_order = true },
+	{ EVENT_TIMER_STORES, on_store, bind_timer, .needs = NEED_CHOSEN, .any_order = true },
+	{ EVENT_TIMER_OTHER, on_other, .needs = NEED_CHOSEN, .any_order = true },
+	{ EVENT_PAGE_NODE, .handle = on_page_node },
+	{ EVENT_HEAP_BLOCK, on_block, .bind = bind_note },
+	{ EVENT_HEAP_FREE, .handle = on_free },
+	{ EVENT_THREAD_AREA, on_area, .bind = bind_note },
+	{ EVENT_LAYOUT, .handle = on_runtime_name },
+	{ EVENT_JIT_CODE, .handle = on_runtime_name },
+	{ EVENT_THREAD_NAME, .handle = on_runtime_name },
+	{ EVENT_RECORDER_PATTERN, .bind = bind_note },
+	{ EVENT_FUTEX_ENTER, .handle = NULL },
+	{ EVENT_FUTEX_EXIT, .handle = NULL },
+	{ EVENT_MIGRATION, .handle = NULL },
+	{ "*", take_hardware_sample, bind_hardware, .needs = NEED_CHOSEN, .any_order = true },
+	{ 0 },
 };
 
 struct error *profile__init(struct profile *profile, const struct input_options *input)
@@ -122,30 +145,22 @@ struct error *profile__init(struct profile *profile, const struct input_options 
 	if (err)
 		return err;
 	const struct evlist *evlist = reader__evlist(profile->reader);
-	bool hardware = false;
-	vec__for_each(event, &evlist->events) {
-		const struct handler *row = handler__bind(handlers, *event);
-		profile->has_notes |= (*event)->is_recorder_note;
-		profile->timer |= row && (row->handle == on_load || row->handle == on_store);
-		hardware |=
-			row && row->handle == take_hardware_sample && !(*event)->is_recorder_note;
-	}
-	/* Ticks beside hardware samples are there for their probes, and weigh by another unit. */
-	profile->timer &= !hardware;
-	if (!hardware && !profile->timer)
-		return error__new(
-			"%s has no samples of loads or stores; record with `c2c mem record`",
-			input->path);
 	profile->env = &evlist->env;
 	struct machine_options lookup = input->machine;
 	lookup.reader = profile->reader;
 	profile->machine = machine__new(profile->env, &lookup);
 	profile->objects = object_index__new(profile->machine);
+	profile->session = session__new(evlist, profile->machine, handlers, profile);
+	if (!profile->has_hardware_samples && !profile->timer)
+		return error__new(
+			"%s has no samples of loads or stores; record with `c2c mem record`",
+			input->path);
 	return NULL;
 }
 
 void profile__exit(struct profile *profile)
 {
+	session__free(profile->session);
 	page_nodes__exit(&profile->page_nodes);
 	object_index__free(profile->objects);
 	machine__free(profile->machine);
@@ -153,22 +168,26 @@ void profile__exit(struct profile *profile)
 }
 
 struct error *profile__read(struct profile *profile, const struct profile_filter *filter,
-			    enum read_order order,
+			    bool in_time_order,
 			    void (*consume)(void *ctx, const struct mem_access *access), void *ctx)
 {
 	profile->filter = filter;
 	profile->consume = consume;
 	profile->ctx = ctx;
-	AUTO(session) *session =
-		session__new(reader__evlist(profile->reader), profile->machine, handlers, profile);
-	struct record_sink sink = session__sink(session);
+	session__set_filter(profile->session, &filter->samples);
+	struct record_sink sink = session__sink(profile->session);
 	struct progress progress = progress__start("Reading samples");
+	struct read_options options = session__read_options(profile->session);
+	options.progress = progress__update;
+	options.progress_ctx = &progress;
 	/* Samples that are wanted in time order are printed as they come. */
-	struct read_options options = { .order = order,
-					.progress = order == ORDER_TIME ? NULL : progress__update,
-					.progress_ctx = &progress };
+	if (in_time_order)
+		options = (struct read_options){ .order = ORDER_TIME };
 	struct error *err = reader__read(profile->reader, &options, &sink);
 	progress__finish(&progress);
-	profile->counts = *session__counts(session);
+	profile->counts = *session__counts(profile->session);
+	AUTO_FREE char *unmatched = session__list_unmatched(profile->session);
+	if (unmatched)
+		log__note("samples that show no load or store are left out: %s", unmatched);
 	return err;
 }

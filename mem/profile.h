@@ -32,7 +32,7 @@ struct profile_filter {
 	bool loads;
 	bool stores;
 	bool resolved_only; /* code that has a symbol */
-	struct idset cpus;  /* empty for all */
+	struct sample_filter samples;
 };
 
 struct profile {
@@ -40,6 +40,8 @@ struct profile {
 	const struct env *env;
 	struct machine *machine;
 	struct object_index *objects;
+	struct session *session;
+	bool has_hardware_samples;
 	bool timer;	/* so there are no levels and no latencies */
 	bool has_notes; /* the recorder may have named heap blocks and stacks */
 	struct page_nodes page_nodes;
@@ -58,6 +60,6 @@ void profile__exit(struct profile *profile);
 
 /* Passes each access that `filter` lets through to `consume`. */
 MUST_CHECK struct error *profile__read(struct profile *profile, const struct profile_filter *filter,
-				       enum read_order order,
+				       bool in_time_order,
 				       void (*consume)(void *ctx, const struct mem_access *access),
 				       void *ctx);

@@ -115,7 +115,7 @@ static struct error *print_tables(struct profile *profile, const struct options 
 	struct error *err = options->sort || separator ? choose_table(&sections, options)
 						       : choose_overview(&sections, options);
 	if (!err)
-		err = profile__read(profile, &options->filter, ORDER_SIDEBAND, add_access,
+		err = profile__read(profile, &options->filter, false, add_access,
 				    &sections);
 	if (err)
 		return err;
@@ -143,7 +143,7 @@ static struct error *run(struct options *options)
 		return err;
 	if (options->raw) {
 		dump__print_titles(&options->dump);
-		err = profile__read(&profile, &options->filter, ORDER_TIME, dump__print_access,
+		err = profile__read(&profile, &options->filter, true, dump__print_access,
 				    &options->dump);
 	} else {
 		err = print_tables(&profile, options);
@@ -191,7 +191,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		break;
 	case 'C':
 		usage__check(state, "-C",
-			     idset__parse(&options->filter.cpus, arg, ENV_MAX_CPUS - 1));
+			     idset__parse(&options->filter.samples.cpus, arg, ENV_MAX_CPUS - 1));
 		break;
 	case 'U':
 		options->filter.resolved_only = true;
@@ -245,6 +245,6 @@ int cmd_mem_report(int argc, char **argv)
 				   .dump.out = stdout };
 	argp_parse(&parser, argc, argv, 0, NULL, &options);
 	int status = error__report(run(&options));
-	idset__exit(&options.filter.cpus);
+	idset__exit(&options.filter.samples.cpus);
 	return status;
 }

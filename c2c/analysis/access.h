@@ -1,6 +1,7 @@
 /* Sampled accesses as the analysis keeps them, alike for every engine. */
 #pragma once
 
+#include "common/base/clock.h"
 #include "common/event/data_src.h"
 #include "common/event/payload.h"
 #include "common/resolve/machine.h"
@@ -42,6 +43,7 @@ struct access {
 	uint8_t size; /* cut at the end of the line */
 	uint8_t flags;
 	uint8_t transfer;  /* enum transfer */
+	uint8_t blind_store; /* enum blind_store; in a line, only if it is contested */
 	uint32_t line;	   /* its index among the lines */
 	int32_t goroutine; /* or 0 */
 };
@@ -58,11 +60,22 @@ struct line {
 	SPAN(struct access) accesses; /* by time */
 };
 
+/* Hardware samples come at no fixed times. Two this close together count as simultaneous. */
+#define HARDWARE_PERIOD_NS NS_PER_MS
+
+/* What a share is a fraction of. */
+enum metric {
+	METRIC_CPU_TIME,	/* timer ticks, in nanoseconds */
+	METRIC_TRANSFER_CYCLES, /* the latency of HITM and peer accesses */
+	METRIC_TRANSFERS,	/* their number, where the hardware gave no latencies */
+	METRIC_STORES,		/* the sampled stores, where they have no snoop result */
+	NR_METRICS,
+};
+
 /* What every step of the analysis measures by. */
 struct scale {
 	uint32_t line_size;
-	bool hardware;	     /* the cost is in transfers, and not in nanoseconds of CPU time */
-	bool by_latency;     /* a transfer costs its cycles, rather than 1 */
+	enum metric metric;
 	uint32_t probe_size; /* the part of a line that one probe covers */
 	uint64_t period_ns;  /* between a CPU's samples, on average */
 	double total_cost;
@@ -70,11 +83,22 @@ struct scale {
 
 static inline double access__cost(const struct access *access, const struct scale *scale)
 {
-	if (!scale->hardware)
+	switch (scale->metric) {
+	case METRIC_CPU_TIME:
 		return access->period_ns;
-	if (!access->transfer)
-		return 0;
-	return scale->by_latency && access->latency ? access->latency : 1;
+	case METRIC_TRANSFER_CYCLES:
+		return access->transfer ? MAX(access->latency, 1) : 0;
+	case METRIC_TRANSFERS:
+		return access->transfer != TRANSFER_NONE;
+	default:
+		return access->blind_store != BLIND_STORE_NONE;
+	}
+}
+
+/* Whether the two could have pulled the line from one cache to another. */
+static inline bool access__rivals(const struct access *a, const struct access *b)
+{
+	return a->thread != b->thread && (a->cpu != b->cpu || a->cpu < 0);
 }
 
 static inline uint32_t access__offset(const struct access *access, const struct scale *scale)

@@ -2,15 +2,7 @@
 #pragma once
 
 #include "c2c/analysis/report.h"
-
-/* Empty sets and a zero end select everything. */
-struct sample_filter {
-	struct idset pids;
-	struct idset tids;
-	struct idset cpus;
-	uint64_t start_ns;
-	uint64_t end_ns;
-};
+#include "common/session/filter.h"
 
 struct analysis_options {
 	struct machine_options machine;

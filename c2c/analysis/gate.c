@@ -218,7 +218,7 @@ static bool counts(const struct gate *gate, const struct finding *finding)
 void gate__keep_rejected(const struct gate *gate, struct finding_list *findings)
 {
 	/* Shares of transfers and of CPU time are of different wholes. */
-	double small_sums[METRIC_TRANSFERS + 1] = { 0 };
+	double small_sums[NR_METRICS] = { 0 };
 	vec__for_each(finding, &findings->all)
 		if ((*finding)->share < gate->min_share && counts(gate, *finding))
 			small_sums[(*finding)->metric] += (*finding)->share;

@@ -31,10 +31,10 @@ struct error *live__new(const struct evlist *evlist, struct live **result)
 	live->options.machine.live = true;
 	live->machine = machine__new(&evlist->env, &live->options.machine);
 	struct error *err =
-		collector__init(&live->collector, evlist, live->machine, &live->options);
+		collector__init(&live->collector, evlist, live->machine, &live->options)
+		?: collector__start_session(&live->collector, &live->session);
 	if (err)
 		return err;
-	live->session = session__new(evlist, live->machine, collector__handlers, &live->collector);
 	*result = TAKE(live);
 	return NULL;
 }
@@ -90,6 +90,8 @@ const struct report *live__report(struct live *live)
 	struct conclusion *conclusion =
 		&live->conclusions[live->nr_reports++ % ARRAY_SIZE(live->conclusions)];
 	conclusion__exit(conclusion);
-	conclusion__draw(conclusion, &live->collector, session__counts(live->session));
+	struct line_store store = line_store__copy(&live->collector.store);
+	conclusion__draw(conclusion, &live->collector, live->session);
+	live->collector.store = store;
 	return &conclusion->report;
 }

@@ -28,13 +28,6 @@ enum confidence {
 	CONFIDENCE_HIGH,
 };
 
-/* What a share is a fraction of. */
-enum metric {
-	METRIC_CPU_TIME,	/* timer ticks */
-	METRIC_TRANSFER_CYCLES, /* the latency of HITM and peer accesses */
-	METRIC_TRANSFERS,	/* their number, where the hardware gave no latencies */
-};
-
 /* Why a report has no findings, or may lack some. */
 enum silence {
 	SILENCE_NONE,
@@ -266,6 +259,7 @@ struct totals {
 	uint64_t stores;
 	uint64_t lost;
 	uint64_t throttled;
+	uint64_t unmatched; /* samples of events that the report has no use for */
 	uint64_t addresses_lost;
 	uint64_t transfers[NR_TRANSFERS]; /* of loads; measured by hardware only */
 	uint64_t store_transfers;
@@ -327,6 +321,7 @@ struct report {
 	SPAN(struct finding) suspects;	     /* not proved; they have advice only on request */
 	double detection_limit; /* the least share of CPU time that ticks would have caught, or 0 */
 	bool thin; /* contention could well have been missed, so an empty report proves nothing */
+	bool has_blind_stores; /* on a line that may be contended, and that is in no finding */
 	enum silence thin_reason; /* SILENCE_NONE unless it is thin, with or without findings */
 	const char *thin_text;	  /* the same in sentences, with what to try */
 	struct ending ending;

@@ -108,7 +108,7 @@ struct error *needed__list(struct reader *reader, struct machine *machine,
 			   struct archive_index *index)
 {
 	CLEANUP(search__exit) struct search search = { .machine = machine };
-	struct error *err = reader__read(reader, &(struct read_options){ .order = ORDER_SIDEBAND },
+	struct error *err = reader__read(reader, &(struct read_options){ .order = ORDER_TIME },
 					 &(struct record_sink){ note_record, &search });
 	if (err)
 		return err;

@@ -56,24 +56,24 @@ DEFINE_HANDLER(print_frames, sample_fields__frames(sample))
 DEFINE_HANDLER(print_other, sample_fields__tracepoint(event, sample))
 
 static const struct handler handlers[] = {
-	{ EVENT_TIMER_LOADS, print_access },
-	{ EVENT_TIMER_STORES, print_access },
-	{ EVENT_TIMER_OTHER, print_access },
-	{ EVENT_WATCH_HIT, print_access },
-	{ EVENT_PROBE, print_probe },
-	{ EVENT_INFO, print_info },
-	{ EVENT_HEAP_BLOCK, print_block },
-	{ EVENT_HEAP_FREE, print_time },
-	{ EVENT_WATCH_BURST, print_time },
-	{ EVENT_SERIAL_WINDOW, print_time },
-	{ EVENT_PAGE_NODE, print_node },
-	{ EVENT_THREAD_AREA, print_area },
-	{ EVENT_STACK_FRAMES, print_frames },
-	{ EVENT_LAYOUT, print_layout },
-	{ EVENT_JIT_CODE, print_jit_code },
-	{ EVENT_THREAD_NAME, print_thread_name },
-	{ EVENT_ARRAY_SHAPE, print_shape },
-	{ "**", print_other },
+	{ EVENT_TIMER_LOADS, .handle = print_access },
+	{ EVENT_TIMER_STORES, .handle = print_access },
+	{ EVENT_TIMER_OTHER, .handle = print_access },
+	{ EVENT_WATCH_HIT, .handle = print_access },
+	{ EVENT_PROBE, .handle = print_probe },
+	{ EVENT_INFO, .handle = print_info },
+	{ EVENT_HEAP_BLOCK, .handle = print_block },
+	{ EVENT_HEAP_FREE, .handle = print_time },
+	{ EVENT_WATCH_BURST, .handle = print_time },
+	{ EVENT_SERIAL_WINDOW, .handle = print_time },
+	{ EVENT_PAGE_NODE, .handle = print_node },
+	{ EVENT_THREAD_AREA, .handle = print_area },
+	{ EVENT_STACK_FRAMES, .handle = print_frames },
+	{ EVENT_LAYOUT, .handle = print_layout },
+	{ EVENT_JIT_CODE, .handle = print_jit_code },
+	{ EVENT_THREAD_NAME, .handle = print_thread_name },
+	{ EVENT_ARRAY_SHAPE, .handle = print_shape },
+	{ "**", .handle = print_other },
 	{ 0 },
 };
 
@@ -99,7 +99,8 @@ static struct error *run(struct script *script)
 	script->machine = machine;
 	AUTO(session) *session = session__new(evlist, machine, handlers, script);
 	struct record_sink sink = session__sink(session);
-	err = reader__read(reader, &(struct read_options){ .order = ORDER_TIME }, &sink);
+	struct read_options options = session__read_options(session);
+	err = reader__read(reader, &options, &sink);
 	if (!err)
 		warn_of_gaps(session__counts(session));
 	return err;

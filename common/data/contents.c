@@ -17,7 +17,7 @@ void contents__exit(struct contents *contents)
 	strpool__exit(&contents->paths);
 	process_notes__exit(&contents->processes);
 	deferred_chains__exit(&contents->deferred);
-	moved__exit(&contents->moved);
+	shared_lines__exit(&contents->shared_lines);
 	spe_trace__free(contents->spe);
 	codec__free(contents->codec);
 	evlist__free(contents->evlist);

@@ -4,9 +4,9 @@
 #include "common/base/cursor.h"
 #include "common/data/deferred.h"
 #include "common/data/inflated.h"
-#include "common/data/moved.h"
 #include "common/data/process_notes.h"
 #include "common/data/reader.h"
+#include "common/data/shared_lines.h"
 #include "common/data/spe/trace.h"
 #include "common/data/timeline.h"
 #include "common/event/codec.h"
@@ -34,7 +34,7 @@ struct contents {
 	struct strpool paths;
 	struct process_notes processes;
 	struct deferred_chains deferred;
-	struct moved moved;
+	struct shared_lines shared_lines;
 	bool has_access[EVLIST_MAX_EVENTS]; /* by event: a load or store with an address */
 	struct spe_trace *spe;
 	char *damage; /* the first that was found, or NULL */
@@ -58,3 +58,8 @@ MUST_CHECK struct error *contents__read_header(struct contents *contents);
 
 /* Goes through the records once, for their times and for what they add to the header. */
 MUST_CHECK struct error *contents__survey(struct contents *contents);
+
+/* Sends every record to `sink`. In ORDER_FILE, `offset` follows the one that is being delivered. */
+MUST_CHECK struct error *contents__pass(struct contents *contents,
+					const struct read_options *options,
+					const struct record_sink *sink, uint64_t *offset);

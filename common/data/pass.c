@@ -4,14 +4,13 @@
  * from the source that is furthest behind, and after each block releases what nothing can precede
  * any more.
  *
- * In ORDER_SIDEBAND a sample goes straight to the sink if it is earlier than every sideband record
+ * A sample that may overtake goes straight to the sink if it is earlier than every sideband record
  * that is still to be delivered. Most samples are, so they are neither copied nor sorted.
  */
-#include "common/data/pass.h"
-
 #include <inttypes.h>
 
 #include "common/base/text.h"
+#include "common/data/contents.h"
 #include "common/data/order.h"
 #include "common/data/stream.h"
 
@@ -35,12 +34,11 @@ struct pass {
 	const struct contents *contents;
 	struct read_options options;
 	struct record_sink sink;
-	bool read_ahead;
 	struct codec *codec;
 	struct buffer joined_chain;
 	VEC(struct feed) feeds;
 	struct order *order;
-	/* Records from this time on must be held. */
+	/* Records from this time on cannot overtake. */
 	uint64_t barrier_ns;
 	/* No held sideband record is earlier or later than these. */
 	uint64_t first_held_ns;
@@ -75,9 +73,16 @@ static void hold(struct pass *pass, const struct record *record)
 		order__add_decoded(pass->order, record);
 }
 
+static inline bool can_overtake(const struct pass *pass, const struct record *record)
+{
+	return record->time_ns < pass->barrier_ns && record->kind == RECORD_SAMPLE &&
+	       pass->options.may_overtake(pass->options.overtake_ctx, record);
+}
+
 static inline struct error *route(struct pass *pass, const struct record *record)
 {
-	if (record->time_ns < pass->barrier_ns || !is_timed(record->time_ns))
+	if (pass->options.order == ORDER_FILE || !is_timed(record->time_ns) ||
+	    can_overtake(pass, record))
 		return deliver(pass, record);
 	hold(pass, record);
 	return NULL;
@@ -89,15 +94,6 @@ static bool is_unreadable(const struct record *record)
 						!record->type || record->type >= IMPLAUSIBLE_TYPE);
 }
 
-static bool is_unwanted(const struct pass *pass, const struct raw_record *raw)
-{
-	if (!pass->options.moved_only || raw->type != PERF_RECORD_SAMPLE)
-		return false;
-	struct glimpse glimpse = codec__peek(pass->codec, raw->bytes, raw->size);
-	return !moved__is_near(&pass->contents->moved, glimpse.vaddr) &&
-	       !is_sideband(raw->type, glimpse.event);
-}
-
 static struct error *read_records(struct pass *pass, struct stream *stream, size_t count)
 {
 	struct raw_record raw;
@@ -105,8 +101,6 @@ static struct error *read_records(struct pass *pass, struct stream *stream, size
 	for (; count; count--) {
 		if (!stream__next(stream, &raw))
 			return error__new("%s changed while it was being read", stream->file->name);
-		if (is_unwanted(pass, &raw))
-			continue;
 		struct error *err = codec__decode(pass->codec, raw.bytes, raw.size, &record);
 		if (err || is_unreadable(&record)) {
 			error__free(err);
@@ -132,16 +126,14 @@ static struct error *read_spe_samples(struct pass *pass, struct spe_samples *sam
 	struct record record;
 	struct error *err = NULL;
 	for (; count && !err && spe_samples__next(samples, &record); count--)
-		if (!pass->options.moved_only ||
-		    moved__is_near(&pass->contents->moved, record.sample.vaddr))
-			err = route(pass, &record);
+		err = route(pass, &record);
 	return err;
 }
 
 static void open_stream(const struct pass *pass, struct feed *feed, const struct input_file *file,
 			struct section section)
 {
-	bool read_ahead = pass->read_ahead && pass->contents->input.files.len == 1;
+	bool read_ahead = pass->contents->input.files.len == 1;
 	stream__exit(&feed->stream);
 	stream__init(&feed->stream, file, section, pass->contents->swap, read_ahead);
 }
@@ -199,7 +191,7 @@ static struct error *release(struct pass *pass, struct earliest unread)
 		limit_ns = order__oldest_ns(pass->order);
 		err = order__release(pass->order, limit_ns, &sink);
 	}
-	if (err || pass->options.order != ORDER_SIDEBAND)
+	if (err || !pass->options.may_overtake)
 		return err;
 
 	if (pass->last_held_ns <= limit_ns)
@@ -207,7 +199,7 @@ static struct error *release(struct pass *pass, struct earliest unread)
 	else
 		pass->first_held_ns = MAX(pass->first_held_ns, limit_ns);
 	pass->barrier_ns = MIN(pass->first_held_ns, unread.sideband_ns);
-	return order__release(pass->order, pass->barrier_ns - 1, &sink);
+	return NULL;
 }
 
 static struct error *read_feeds(struct pass *pass)
@@ -223,7 +215,7 @@ static struct error *read_feeds(struct pass *pass)
 	}
 }
 
-/* Before Linux 2.6.38 only samples had a time, so holding them would put them after every exec. */
+/* In some files only samples have a time, and holding them would put them after every exec. */
 static bool needs_ordering(const struct contents *contents)
 {
 	if (contents->sources.len > 1)
@@ -276,32 +268,25 @@ static struct error *describe_damage(const struct pass *pass)
 			  pass->first_unreadable, pass->unreadable_in);
 }
 
-struct error *pass__run(struct pass_job *job)
+struct error *contents__pass(struct contents *contents, const struct read_options *options,
+			     const struct record_sink *sink, uint64_t *offset)
 {
-	const struct contents *contents = job->contents;
 	CLEANUP(pass__exit)
 	struct pass pass = {
 		.contents = contents,
-		.options = job->reading.options,
-		.sink = job->reading.sink,
-		.read_ahead = job->read_ahead,
+		.options = *options,
+		.sink = *sink,
 		.codec = codec__new(contents->evlist, contents->swap),
 		.first_held_ns = UINT64_MAX,
 	};
 	pass.order = order__new(pass.codec);
-	if (pass.options.order == ORDER_FILE)
-		pass.offset = job->offset;
+	if (options->order == ORDER_FILE)
+		pass.offset = offset;
 	if (!needs_ordering(contents))
 		pass.options.order = ORDER_FILE;
-	pass.barrier_ns = pass.options.order == ORDER_FILE ? UINT64_MAX : 0;
 	vec__for_each(source, &contents->sources)
 		add_feed(&pass, source);
 
-	struct error *err = send_build_ids(&pass);
-	if (!err)
-		err = read_feeds(&pass);
-	/* A choosy pass has not looked at every record, so its count would be too low. */
-	if (!err && !pass.options.moved_only)
-		job->damage = describe_damage(&pass);
-	return err;
+	struct error *err = send_build_ids(&pass) ?: read_feeds(&pass);
+	return err ?: contents__tolerate(contents, describe_damage(&pass));
 }

@@ -1,11 +1,8 @@
 #include "common/data/reader.h"
 
-#include <pthread.h>
-
 #include "common/base/log.h"
 #include "common/data/archive/archive.h"
 #include "common/data/contents.h"
-#include "common/data/pass.h"
 
 struct reader {
 	struct contents contents;
@@ -99,54 +96,21 @@ uint64_t reader__end_ns(const struct reader *reader)
 	return end_ns;
 }
 
-static struct error *settle(struct reader *reader, struct pass_job *job, struct error *err)
+const struct shared_lines *reader__shared_lines(const struct reader *reader)
 {
-	struct contents *contents = &reader->contents;
-	error__free(contents__tolerate(contents, job->damage));
-	if (contents->damage && !reader->warned) {
-		log__warn("%s: %s; using what could be read", name_of(reader), contents->damage);
-		reader->warned = true;
-	}
-	return err;
+	return &reader->contents.shared_lines;
 }
 
 struct error *reader__read(struct reader *reader, const struct read_options *options,
 			   const struct record_sink *sink)
 {
+	struct contents *contents = &reader->contents;
 	reader->offset = 0;
-	struct pass_job job = {
-		.contents = &reader->contents,
-		.reading = { *options, *sink },
-		.read_ahead = true,
-		.offset = &reader->offset,
-	};
-	return settle(reader, &job, pass__run(&job));
-}
-
-static void *run_job(void *job)
-{
-	return pass__run(job);
-}
-
-struct error *reader__read_both(struct reader *reader, const struct reading *first,
-				const struct reading *second)
-{
-	struct pass_job ours = { .contents = &reader->contents, .reading = *first };
-	struct pass_job theirs = { .contents = &reader->contents, .reading = *second };
-	pthread_t thread;
-	bool started = pthread_create(&thread, NULL, run_job, &theirs) == 0;
-	struct error *err = pass__run(&ours);
-	void *their_err = NULL;
-	if (started)
-		pthread_join(thread, &their_err);
-	else
-		their_err = run_job(&theirs);
-
-	err = settle(reader, &ours, err);
-	their_err = settle(reader, &theirs, their_err);
-	if (!err)
-		return their_err;
-	error__free(their_err);
+	struct error *err = contents__pass(contents, options, sink, &reader->offset);
+	if (contents->damage && !reader->warned) {
+		log__warn("%s: %s; using what could be read", name_of(reader), contents->damage);
+		reader->warned = true;
+	}
 	return err;
 }
 

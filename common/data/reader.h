@@ -13,20 +13,21 @@ struct archive;
 struct input;
 struct process_note;
 struct reader;
+struct shared_lines;
 
 enum read_order {
-	/* Every record by time; equal times keep file order. */
-	ORDER_TIME,
-	/* Samples in any order, but each between the right mmap, comm and fork records. Faster.
-	 * Tracepoints and the recorder's notes count as such records. */
-	ORDER_SIDEBAND,
+	ORDER_TIME, /* equal times keep file order */
 	ORDER_FILE,
 };
 
 struct read_options {
 	enum read_order order;
-	/* Drop the samples that are far from any line that hardware saw move between caches. */
-	bool moved_only;
+	/*
+	 * If set, chooses the samples that need not wait for their turn, which is far cheaper. They
+	 * still come between the right mmap, comm and fork records, tracepoints and recorder's notes.
+	 */
+	bool (*may_overtake)(void *ctx, const struct record *sample);
+	void *overtake_ctx;
 	/* If set, called now and then with the fraction that has been read. */
 	void (*progress)(void *ctx, double fraction);
 	void *progress_ctx;
@@ -54,6 +55,8 @@ bool reader__is_forced(const struct reader *reader);
 /* Never NULL. */
 const struct process_note *reader__process(const struct reader *reader, int32_t pid);
 
+const struct shared_lines *reader__shared_lines(const struct reader *reader);
+
 /* The time of the last record, or 0. */
 uint64_t reader__end_ns(const struct reader *reader);
 
@@ -63,15 +66,6 @@ uint64_t reader__end_ns(const struct reader *reader);
  */
 MUST_CHECK struct error *reader__read(struct reader *reader, const struct read_options *options,
 				      const struct record_sink *sink);
-
-struct reading {
-	struct read_options options;
-	struct record_sink sink;
-};
-
-/* Two reads at the same time, the second on a thread of its own. Neither is in ORDER_FILE. */
-MUST_CHECK struct error *reader__read_both(struct reader *reader, const struct reading *first,
-					   const struct reading *second);
 
 /* During a read in ORDER_FILE: where the record, or the compressed one around it, starts. */
 uint64_t reader__offset(const struct reader *reader);

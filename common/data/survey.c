@@ -115,7 +115,9 @@ static struct error *read_other_record(struct contents *contents, const struct r
 	if (record.kind == RECORD_SAMPLE)
 		return read_info(contents, &record.sample);
 	process_notes__add_record(&contents->processes, &record);
-	if (record.kind == RECORD_BUILD_ID)
+	if (record.kind == RECORD_MMAP)
+		shared_lines__add_mmap(&contents->shared_lines, &record.mmap);
+	else if (record.kind == RECORD_BUILD_ID)
 		contents__add_build_id(contents, &record.build_id);
 	else if (record.type == TYPE_CALLCHAIN_DEFERRED)
 		deferred_chains__add(&contents->deferred, &record, contents->swap);
@@ -138,13 +140,14 @@ static void keep_inflated(struct source *source, const struct raw_record *raw)
 		inflated_copy__add(&source->copy, raw);
 }
 
-static void note_access(struct contents *contents, const struct event *event, uint64_t vaddr,
-			uint64_t data_src)
+static void note_access(struct contents *contents, const struct glimpse *sample)
 {
-	moved__note(&contents->moved, vaddr, data_src);
-	if (event && vaddr && !contents->has_access[event->index])
-		contents->has_access[event->index] =
-			data_src__classify(data_src).op != MEMORY_OP_NONE;
+	if (!sample->vaddr || sample->event->is_recorder_note)
+		return;
+	shared_lines__add_sample(&contents->shared_lines, sample);
+	bool *has_access = &contents->has_access[sample->event->index];
+	if (!*has_access)
+		*has_access = data_src__classify(sample->data_src).op != MEMORY_OP_NONE;
 }
 
 /*
@@ -169,7 +172,7 @@ static struct error *walk(struct contents *contents, struct source *source, stru
 		struct glimpse glimpse = codec__peek(contents->codec, raw.bytes, raw.size);
 		const struct event *event = glimpse.event;
 		timeline__add(&source->timeline, glimpse.time_ns, is_sideband(raw.type, event));
-		note_access(contents, event, glimpse.vaddr, glimpse.data_src);
+		note_access(contents, &glimpse);
 
 		struct error *err = NULL;
 		if (raw.type == PERF_RECORD_SAMPLE) {
@@ -210,7 +213,8 @@ static struct error *survey_spe(struct contents *contents, size_t queue)
 	struct record record;
 	while (spe_samples__next(samples, &record)) {
 		timeline__add(&source->timeline, record.time_ns, false);
-		note_access(contents, record.event, record.sample.vaddr, record.sample.data_src);
+		note_access(contents, &(struct glimpse){ .event = record.event,
+		.vaddr = record.sample.vaddr, .data_src = record.sample.data_src, .tid = record.sample.tid });
 	}
 	timeline__finish(&source->timeline);
 	return contents__tolerate(contents, spe_samples__damage(samples));
@@ -235,5 +239,6 @@ struct error *contents__survey(struct contents *contents)
 	for (size_t queue = 0; queue < nr_queues && !err; queue++)
 		err = survey_spe(contents, queue);
 	mark_events_without_accesses(contents);
+	shared_lines__finish(&contents->shared_lines);
 	return err;
 }

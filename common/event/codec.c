@@ -498,6 +498,7 @@ static NEVER_INLINE struct glimpse peek_any(struct codec *codec, const void *byt
 	if (record.kind == RECORD_SAMPLE) {
 		glimpse.vaddr = record.sample.vaddr;
 		glimpse.data_src = record.sample.data_src;
+		glimpse.tid = record.sample.tid;
 	}
 	return glimpse;
 }
@@ -514,5 +515,6 @@ struct glimpse codec__peek(struct codec *codec, const void *bytes, size_t size)
 		.vaddr = slot__word(&layout->addr, bytes, false),
 		.data_src =
 			slot__word(&layout->data_src, (const uint8_t *)bytes + usual.shift, false),
+		.tid = slot__half(&layout->tid, bytes, 1, false),
 	};
 }

@@ -25,6 +25,7 @@ struct glimpse {
 	uint64_t time_ns;
 	uint64_t vaddr;
 	uint64_t data_src;
+	int32_t tid;
 };
 
 /* Takes a whole record. Much cheaper than decoding it. */

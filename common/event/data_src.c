@@ -24,6 +24,7 @@ enum {
 _Static_assert(DATA_SRC_TRANSFER_BITS == ((uint64_t)PERF_MEM_SNOOP_HITM << PERF_MEM_SNOOP_SHIFT |
 					  (uint64_t)SNOOPX_PEER << SNOOPX_SHIFT),
 	       "the header's copy of these bits");
+_Static_assert(DATA_SRC_SAME_NODE == (uint64_t)HOPS_SAME_NODE << HOPS_SHIFT, "likewise");
 
 static unsigned bits(uint64_t word, unsigned shift, unsigned width)
 {
@@ -126,4 +127,16 @@ struct data_level data_src__level(uint64_t word)
 	level.miss =
 		(src.level_flags & (PERF_MEM_LVL_HIT | PERF_MEM_LVL_MISS)) == PERF_MEM_LVL_MISS;
 	return level;
+}
+
+enum blind_store data_src__blind_store(uint64_t word)
+{
+	struct data_src src = unpack(word);
+	if (!(src.op & PERF_MEM_OP_STORE) || src.snoop & ~PERF_MEM_SNOOP_NA || src.snoopx)
+		return BLIND_STORE_NONE;
+	struct data_level level = data_src__level(word);
+	if (level.level == LEVEL_UNKNOWN)
+		return BLIND_STORE_UNKNOWN;
+	bool is_own = level.level == LEVEL_L0 || level.level == LEVEL_L1 || level.level == LEVEL_L2;
+	return is_own && !level.miss ? BLIND_STORE_NONE : BLIND_STORE_MISSED;
 }

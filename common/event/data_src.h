@@ -28,8 +28,19 @@ struct data_class {
 
 struct data_class data_src__classify(uint64_t word);
 
+#define DATA_SRC_PEER (UINT64_C(1) << 39)
+#define DATA_SRC_SAME_NODE (UINT64_C(1) << 43)
 /* The snoop bits that say HITM or peer. A word without them is no transfer. */
-#define DATA_SRC_TRANSFER_BITS (UINT64_C(1) << 23 | UINT64_C(1) << 39)
+#define DATA_SRC_TRANSFER_BITS (UINT64_C(1) << 23 | DATA_SRC_PEER)
+
+/* What a store says of its line where it has no snoop result, as on most CPUs. */
+enum blind_store {
+	BLIND_STORE_NONE,    /* it is no such store, or it hit in its own core's cache */
+	BLIND_STORE_UNKNOWN, /* the hardware says nothing */
+	BLIND_STORE_MISSED,  /* the line was not in its own core's cache */
+};
+
+enum blind_store data_src__blind_store(uint64_t word);
 
 enum memory_level {
 	LEVEL_UNKNOWN,

@@ -72,5 +72,6 @@ void event__set_name(struct event *event, const char *name)
 bool event__samples_memory(const struct event *event)
 {
 	const uint64_t needed = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
-	return (event->attr.sample_type & needed) == needed && !event->lacks_accesses;
+	return (event->attr.sample_type & needed) == needed && !event->lacks_accesses &&
+!event->is_recorder_note;
 }

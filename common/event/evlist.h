@@ -20,6 +20,7 @@ struct event {
 	bool is_recorder_note; /* one of the "c2c/" events of payload.h */
 	bool lacks_accesses;   /* in perf's file, none of its samples is a load or store with an
 				  address */
+	bool lacks_sources; /* it is SPE on a CPU whose data sources are not known */
 	VEC(uint64_t) ids;
 	const struct event *leader; /* of its group; NULL for a leader and for a lone event */
 };

@@ -12,12 +12,15 @@ enum {
 	WIDEST_CODE = 7, /* 64 bytes; higher codes are reserved */
 };
 
-bool ibs__has_registers(const struct event *event)
+bool event__is_ibs(const struct event *event)
 {
-	if (!(event->attr.sample_type & PERF_SAMPLE_RAW))
-		return false;
 	const char *pmu = env__find_pmu_name(&event->evlist->env, event->attr.type);
 	return pmu ? text__equals(pmu, "ibs_op") : text__starts_with(event->name, "ibs_op/");
+}
+
+bool ibs__has_registers(const struct event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_RAW && event__is_ibs(event);
 }
 
 uint32_t ibs__access_size(const struct sample *sample)

@@ -4,6 +4,8 @@
 #include "common/event/evlist.h"
 #include "common/event/sample.h"
 
+bool event__is_ibs(const struct event *event);
+
 /* Whether the event's samples hold the registers of `ibs_op`. Ask once for each event. */
 bool ibs__has_registers(const struct event *event);
 

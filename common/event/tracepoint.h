@@ -12,6 +12,8 @@
 #define EVENT_FUTEX_ENTER "syscalls:sys_enter_futex"
 #define EVENT_FUTEX_EXIT "syscalls:sys_exit_futex"
 #define EVENT_MIGRATION "sched:sched_migrate_task"
+#define EVENT_KFREE_PATTERN "kmem:kfree*"
+#define EVENT_CACHE_FREE_PATTERN "kmem:kmem_cache_free*"
 #define EVENT_KMEM_PATTERN "kmem:*"
 
 /* evlist__free() calls this for `evlist->tracepoints`. */

@@ -324,12 +324,16 @@ bool map__to_elf(const struct map *map, uint64_t vaddr, uint64_t *address)
 	       (!mapping->after_binary || *address < map->dso->end_address);
 }
 
+static inline struct place place_of(const struct mapping *mapping)
+{
+	return mapping ? (struct place){ .map = &mapping->map, .dso = mapping->map.dso }
+		       : (struct place){ 0 };
+}
+
 static inline struct place place_in(const struct machine *machine, const struct mapping *mapping,
 				    uint64_t vaddr)
 {
-	if (!mapping)
-		return (struct place){ 0 };
-	struct place place = { .map = &mapping->map, .dso = mapping->map.dso };
+	struct place place = place_of(mapping);
 	if (!place.dso || machine->options.skip_symbols)
 		return place;
 	uint64_t address;
@@ -351,16 +355,28 @@ static struct place place_in_kernel(struct machine *machine, uint64_t vaddr, enu
 	return place.symbol ? place : (struct place){ 0 };
 }
 
+/* A 32-bit kernel is known by the mode alone. */
+static bool may_be_kernels(const struct sample *sample, uint64_t vaddr)
+{
+	return vaddr__is_kernel(vaddr) || (vaddr && sample->cpu_mode == PERF_RECORD_MISC_KERNEL);
+}
+
 static inline struct place place_now(struct machine *machine, const struct sample *sample,
 				     struct maps *maps, uint64_t vaddr, enum map_use use)
 {
 	const struct mapping *mapping = maps__find(maps, vaddr, use);
-	if (mapping)
-		return place_in(machine, mapping, vaddr);
-	/* A 32-bit kernel is known by the mode alone. */
-	if (vaddr__is_kernel(vaddr) || (vaddr && sample->cpu_mode == PERF_RECORD_MISC_KERNEL))
+	if (!mapping && may_be_kernels(sample, vaddr))
 		return place_in_kernel(machine, vaddr, use);
-	return (struct place){ 0 };
+	return place_in(machine, mapping, vaddr);
+}
+
+static inline struct place map_now(struct machine *machine, const struct sample *sample,
+				   struct maps *maps, uint64_t vaddr, enum map_use use)
+{
+	const struct mapping *mapping = maps__find(maps, vaddr, use);
+	if (!mapping && may_be_kernels(sample, vaddr))
+		mapping = maps__find(&machine->kernel, vaddr, use);
+	return place_of(mapping);
 }
 
 static void name_jit_code(const struct machine *machine, const struct process *process,
@@ -374,22 +390,42 @@ static void name_jit_code(const struct machine *machine, const struct process *p
 		place->symbol = code->symbol;
 }
 
-void machine__resolve(struct machine *machine, const struct sample *sample, struct location *loc)
+static inline struct thread *thread_of(struct machine *machine, const struct sample *sample)
 {
 	bool has_tid = sample__has(sample, SAMPLE_TID);
-	int32_t pid = has_tid ? sample->pid : -1, tid = has_tid ? sample->tid : -1;
+	int32_t pid = has_tid ? sample->pid : -1;
+	int32_t tid = has_tid ? sample->tid : -1;
 	struct thread **recent = recent_slot(machine, tid);
 	if (!*recent || (*recent)->tid != tid || (*recent)->process->pid != pid)
 		*recent = machine__findnew_thread(machine, pid, tid);
-	loc->thread = *recent;
+	return *recent;
+}
+
+static inline bool can_resolve(const struct sample *sample, enum sample_field field)
+{
+	return sample__has(sample, field) && !is_guest(sample->cpu_mode);
+}
+
+void machine__resolve(struct machine *machine, const struct sample *sample, struct location *loc)
+{
+	*loc = (struct location){ .thread = thread_of(machine, sample) };
 	struct maps *maps = &space_of(loc->thread->process)->maps;
-	uint32_t present = is_guest(sample->cpu_mode) ? 0 : sample->present;
-	loc->code = present & SAMPLE_IP ? place_now(machine, sample, maps, sample->ip, MAP_USE_CODE)
-					: (struct place){ 0 };
+	if (can_resolve(sample, SAMPLE_IP))
+		loc->code = place_now(machine, sample, maps, sample->ip, MAP_USE_CODE);
 	name_jit_code(machine, loc->thread->process, sample->ip, sample->time_ns, &loc->code);
-	loc->data = present & SAMPLE_ADDR
-			    ? place_now(machine, sample, maps, sample->vaddr, MAP_USE_DATA)
-			    : (struct place){ 0 };
+	if (can_resolve(sample, SAMPLE_ADDR))
+		loc->data = place_now(machine, sample, maps, sample->vaddr, MAP_USE_DATA);
+}
+
+void machine__resolve_maps(struct machine *machine, const struct sample *sample,
+			   struct location *loc)
+{
+	*loc = (struct location){ .thread = thread_of(machine, sample) };
+	struct maps *maps = &space_of(loc->thread->process)->maps;
+	if (can_resolve(sample, SAMPLE_IP))
+		loc->code = map_now(machine, sample, maps, sample->ip, MAP_USE_CODE);
+	if (can_resolve(sample, SAMPLE_ADDR))
+		loc->data = map_now(machine, sample, maps, sample->vaddr, MAP_USE_DATA);
 }
 
 struct place machine__find_place(struct machine *machine, const struct process *process,

@@ -110,6 +110,10 @@ bool machine__is_source_newer(const struct machine *machine, const char *path);
 
 void machine__resolve(struct machine *machine, const struct sample *sample, struct location *loc);
 
+/* The same without symbols, so it reads no binary. */
+void machine__resolve_maps(struct machine *machine, const struct sample *sample,
+			   struct location *loc);
+
 /* The latest thread with that tid, or NULL. */
 struct thread *machine__find_thread(const struct machine *machine, int32_t tid);
 struct thread *machine__findnew_thread(struct machine *machine, int32_t pid, int32_t tid);

@@ -1,17 +1,35 @@
 #include "common/session/session.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
 #include "common/base/text.h"
+#include "common/data/shared_lines.h"
 #include "common/event/abi.h"
 #include "common/event/name.h"
+#include "common/event/quirks.h"
+
+enum {
+	MAX_LISTED_EVENTS = 4
+};
+
+struct binding {
+	SPAN(const struct handler) rows;
+	unsigned int quirks;
+	/* The widest need of the rows that want time order, if there are any. */
+	bool has_ordered_row;
+	enum need ordered_need;
+	uint64_t nr_unmatched;
+};
 
 struct session {
 	const struct evlist *evlist;
 	struct machine *machine;
 	const struct handler *table;
 	void *ctx;
-	VEC(const struct handler *) bound; /* by event index */
+	VEC(struct binding) bindings;	      /* by event index */
+	const struct sample_filter *filter;   /* or NULL */
+	const struct shared_lines *shared_lines; /* or NULL */
 	struct session_counts counts;
 	/* The same losses, as the rings reported them and as perf totalled them at the end. */
 	uint64_t lost_in_rings;
@@ -51,6 +69,31 @@ const struct handler *handler__bind(const struct handler *table, const struct ev
 	return NULL;
 }
 
+static void bind_event(struct session *session, const struct event *event)
+{
+	struct binding *binding = vec__append(&session->bindings);
+	const struct handler *first = handler__bind(session->table, event);
+	binding->rows.items = first;
+	binding->quirks = event__quirks(event);
+	binding->ordered_need = NEED_SHARED;
+	for (const struct handler *row = first;
+	     row && row->name && text__equals(row->name, first->name); row++) {
+		binding->rows.len++;
+		if (row->bind)
+			row->bind(session->ctx, event);
+		if (row->handle && !row->any_order) {
+			binding->has_ordered_row = true;
+			binding->ordered_need = MIN(binding->ordered_need, row->needs);
+		}
+	}
+}
+
+static void bind_new_events(struct session *session)
+{
+	while (session->bindings.len < session->evlist->events.len)
+		bind_event(session, session->evlist->events.items[session->bindings.len]);
+}
+
 struct session *session__new(const struct evlist *evlist, struct machine *machine,
 			     const struct handler *table, void *ctx)
 {
@@ -59,6 +102,7 @@ struct session *session__new(const struct evlist *evlist, struct machine *machin
 	session->machine = machine;
 	session->table = table;
 	session->ctx = ctx;
+	bind_new_events(session);
 	return session;
 }
 
@@ -66,31 +110,80 @@ void session__free(struct session *session)
 {
 	if (!session)
 		return;
-	vec__exit(&session->bound);
+	vec__exit(&session->bindings);
 	free(session);
 }
 
-static void bind_new_events(struct session *session)
+void session__set_filter(struct session *session, const struct sample_filter *filter)
 {
-	for (size_t i = session->bound.len; i < session->evlist->events.len; i++)
-		vec__push(&session->bound,
-			  handler__bind(session->table, session->evlist->events.items[i]));
+	session->filter = sample_filter__is_set(filter) ? filter : NULL;
+}
+
+void session__set_shared_lines(struct session *session, const struct shared_lines *lines)
+{
+	session->shared_lines = lines;
+}
+
+static inline bool is_needed(const struct session *session, enum need need,
+			     const struct sample *sample)
+{
+	if (need >= NEED_CHOSEN && session->filter &&
+	    !sample_filter__passes(session->filter, sample))
+		return false;
+	return need < NEED_SHARED || !session->shared_lines ||
+	       shared_lines__contain(session->shared_lines, sample->vaddr);
+}
+
+static bool may_overtake(void *ctx, const struct record *record)
+{
+	const struct session *session = ctx;
+	const struct binding *binding = &session->bindings.items[record->event->index];
+	return !binding->has_ordered_row ||
+	       !is_needed(session, binding->ordered_need, &record->sample);
+}
+
+struct read_options session__read_options(struct session *session)
+{
+	return (struct read_options){ .order = ORDER_TIME,
+				      .may_overtake = may_overtake,
+				      .overtake_ctx = session };
+}
+
+static inline struct error *call_rows(struct session *session, const struct binding *binding,
+				      const struct event *event, const struct sample *sample)
+{
+	vec__for_each(row, &binding->rows) {
+		if (!row->handle || !is_needed(session, row->needs, sample))
+			continue;
+		struct location loc;
+		if (row->no_symbols)
+			machine__resolve_maps(session->machine, sample, &loc);
+		else
+			machine__resolve(session->machine, sample, &loc);
+		struct error *err = row->handle(session->ctx, event, sample, &loc);
+		if (err)
+			return err;
+	}
+	return NULL;
 }
 
 static struct error *dispatch(struct session *session, const struct event *event,
 			      const struct sample *sample)
 {
-	if (event->index >= session->bound.len)
+	if (event->index >= session->bindings.len)
 		bind_new_events(session);
-	const struct handler *row = session->bound.items[event->index];
-	session->counts.samples++;
-	if (!row) {
+	struct binding *binding = &session->bindings.items[event->index];
+	if (!binding->rows.len && is_needed(session, NEED_CHOSEN, sample)) {
+		binding->nr_unmatched++;
 		session->counts.unmatched++;
-		return NULL;
 	}
-	struct location loc;
-	machine__resolve(session->machine, sample, &loc);
-	return row->handle(session->ctx, event, sample, &loc);
+	struct sample corrected;
+	if (binding->quirks) {
+		corrected = *sample;
+		corrected.data_src = quirks__correct(binding->quirks, sample->data_src);
+		sample = &corrected;
+	}
+	return call_rows(session, binding, event, sample);
 }
 
 /*
@@ -133,4 +226,23 @@ struct record_sink session__sink(struct session *session)
 const struct session_counts *session__counts(const struct session *session)
 {
 	return &session->counts;
+}
+
+char *session__list_unmatched(const struct session *session)
+{
+	AUTO_BUFFER text = { 0 };
+	size_t nr_listed = 0;
+	uint64_t left = session->counts.unmatched;
+	for (size_t i = 0; left && nr_listed < MAX_LISTED_EVENTS; i++) {
+		uint64_t count = session->bindings.items[i].nr_unmatched;
+		if (!count)
+			continue;
+		left -= count;
+		const char *separator = left ? ", " : " and ";
+		buffer__printf(&text, "%s%" PRIu64 " of %s", nr_listed++ ? separator : "", count,
+			       session->evlist->events.items[i]->name);
+	}
+	if (left)
+		buffer__printf(&text, " and %" PRIu64 " of others", left);
+	return text.len ? xstrdup(buffer__text(&text)) : NULL;
 }

@@ -202,3 +202,14 @@ def test_false_sharing_is_found():
             document["totals"]["stores"]) == ("spe", 2000, 2000)
     finding, = document["findings"]
     assert (finding["verdict"], finding["lines"][0]["address"]) == ("false-sharing", "0x700040")
+
+
+@pytest.mark.parametrize("midr, status", [(NEOVERSE_N1, 0), (UNKNOWN_CPU, 4)])
+def test_a_cpu_whose_sources_are_unknown_cannot_clear_a_program(midr, status):
+    trace = Trace((midr, midr))
+    l1_access = 1 << 2
+    chunks = [trace.aux(*(operation(10 + 2 * n + cpu, vaddr=0x700040, events=l1_access)
+                          for n in range(200)), cpu=cpu) for cpu in (0, 1)]
+    trace.save(trace.switch_in(5, 10), trace.switch_in(5, 11, cpu=1), *chunks)
+    said = c2c("report", "--fail-on", "false-sharing", status=status).stderr
+    assert ("are not known, so no transfer" in said) == (midr == UNKNOWN_CPU)

@@ -45,11 +45,15 @@ static struct error *add_record(void *ctx, const struct record *record)
 	return NULL;
 }
 
-static uint64_t sum_records(struct reader *reader, enum read_order order)
+static bool is_at_odd_time(void *ctx UNUSED, const struct record *sample)
+{
+	return sample->time_ns % 2;
+}
+
+static uint64_t sum_records(struct reader *reader, struct read_options options)
 {
 	uint64_t sum = 0;
-	struct error *err = reader__read(reader, &(struct read_options){ .order = order },
-					 &(struct record_sink){ add_record, &sum });
+	struct error *err = reader__read(reader, &options, &(struct record_sink){ add_record, &sum });
 	if (error__report(err))
 		abort();
 	return sum;
@@ -66,8 +70,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(error) *err = reader__open(path, true, &reader);
 	if (err)
 		return 0;
-	uint64_t sum = sum_records(reader, ORDER_FILE);
-	if (sum_records(reader, ORDER_TIME) != sum || sum_records(reader, ORDER_SIDEBAND) != sum)
+	uint64_t sum = sum_records(reader, (struct read_options){ .order = ORDER_FILE });
+	if (sum_records(reader, (struct read_options){ .order = ORDER_TIME }) != sum ||
+	    sum_records(reader, (struct read_options){ .may_overtake = is_at_odd_time }) != sum)
 		abort();
 
 	/* The paths in a made-up recording must lead nowhere. */

@@ -50,12 +50,11 @@ static void charge(struct spending *spending, const struct thread *thread, uint6
 
 static void measure(struct spending *spending, const struct collector *collector)
 {
-	const struct tally *tally = &collector->tally;
 	spending->image_ns = xcalloc(spending->images->all.len, sizeof(double));
 	vec__for_each(tick, &collector->ticks)
-		charge(spending, tally->threads.items[tick->thread_id].thread, tick->time_ns,
+		charge(spending, collector->of_ticks.threads.items[tick->thread_id].thread, tick->time_ns,
 		       tick->period_ns);
-	vec__for_each(counted, &tally->threads)
+	vec__for_each(counted, &collector->of_hardware.threads)
 		if (counted->thread && !collector->ticks.len)
 			charge(spending, counted->thread, counted->thread->process->start_ns,
 			       counted->samples * HARDWARE_SAMPLE_NS);

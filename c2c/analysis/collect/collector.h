@@ -1,4 +1,4 @@
-/* The analysis's handler table, and what it gathers from a file or a live recording. */
+/* What the analysis gathers from a file or a live recording. handlers.h fills it. */
 #pragma once
 
 #include "c2c/analysis/analysis.h"
@@ -7,9 +7,9 @@
 #include "c2c/analysis/collect/lines.h"
 #include "c2c/analysis/collect/sites.h"
 #include "c2c/analysis/collect/tally.h"
+#include "c2c/analysis/engine.h"
 #include "common/event/stretch.h"
 #include "common/resolve/page_nodes.h"
-#include "common/session/session.h"
 
 /* A moment at which a thread was running on a CPU. */
 struct tick {
@@ -23,29 +23,20 @@ struct tick {
 	bool writes; /* one of its accesses does */
 };
 
-/*
- * Nine hardware samples in ten fall on lines that never move between caches. So such a file has
- * two collectors: one counts every sample, and one keeps the accesses of the lines that did move.
- */
-enum collect_pass {
-	PASS_COUNT = 1 << 0,
-	PASS_KEEP = 1 << 1,
-	PASS_ONLY = PASS_COUNT | PASS_KEEP,
-};
-
 struct collector {
 	const struct evlist *evlist;
 	struct machine *machine;
 	const struct analysis_options *options;
-	enum collect_pass pass;
 	uint32_t line_size;
-	bool hardware;
-	bool timer; /* there are ticks, perhaps beside a hardware engine's samples */
 	bool filtering;
-	bool *has_ibs_registers; /* by event index */
+	/* Of the hardware samples if there are any, and else of the ticks. NULL without either. */
+	const struct engine_traits *engine;
+	bool hides_near_transfers; /* as Zen 3 does */
+	bool lacks_sources;	   /* as in struct event */
+	bool *has_ibs_registers;   /* by event index */
 
-	struct tally tally;
-	bool moved_in_shared_map; /* then other addresses may lead to the same lines */
+	struct tally of_hardware;
+	struct tally of_ticks;
 
 	struct site_table sites;
 	struct line_store store;
@@ -64,14 +55,36 @@ struct collector {
 	struct hashmap info; /* from an interned key to its value */
 };
 
-/* Its `ctx` is the collector. */
-extern const struct handler collector__handlers[];
-
-/* Borrows its arguments. Fails if the recording has no memory events. */
+/* Borrows its arguments. */
 MUST_CHECK struct error *collector__init(struct collector *collector, const struct evlist *evlist,
 					 struct machine *machine,
 					 const struct analysis_options *options);
 void collector__exit(struct collector *collector);
+
+static inline int16_t sample__cpu(const struct sample *sample)
+{
+	bool known = sample__has(sample, SAMPLE_CPU) && (uint32_t)sample->cpu < ENV_MAX_CPUS;
+	return known ? sample->cpu : -1;
+}
+
+/* The nodes of the sample's CPU and of its data. */
+static inline struct node_pair collector__nodes(const struct collector *collector,
+						const struct sample *sample,
+						const struct location *loc)
+{
+	const struct env *env = &collector->evlist->env;
+	return (struct node_pair){
+		.cpu = env__node_of_cpu(env, sample__cpu(sample)),
+		.memory = sample->vaddr ? page_nodes__find(&collector->page_nodes, env, sample, loc)
+					: NODE_UNKNOWN,
+	};
+}
+
+/* Completes `access` from the sample. One that crosses into the next line is cut there. */
+void collector__keep(struct collector *collector, const struct sample *sample,
+		     const struct location *loc, uint32_t size, struct access *access);
+
+void collector__set_info(struct collector *collector, const char *key, const char *value);
 
 /* The value of an INFO_* key, or NULL. */
 const char *collector__info(struct collector *collector, const char *key);

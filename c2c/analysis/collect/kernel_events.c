@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "common/base/text.h"
 #include "common/event/futex.h"
 
 enum field_id {
@@ -27,7 +26,6 @@ static const char *const field_names[NR_FIELDS] = {
 /* Looked up once for each event. */
 struct event_fields {
 	const struct tracepoint_field *by_id[NR_FIELDS];
-	bool frees;
 };
 
 /* The wait that a thread is in. */
@@ -51,6 +49,7 @@ struct kernel_events {
 	VEC(struct wait_total) totals;
 	struct hashmap total_numbers; /* from process and address, to 1 + the index in `totals` */
 	VEC(struct futex_wait) ranked;
+	bool has_field[NR_FIELDS]; /* in any event */
 	struct kernel_summary summary;
 };
 
@@ -76,17 +75,21 @@ void kernel_events__free(struct kernel_events *events)
 	free(events);
 }
 
-static const struct event_fields *fields_of(struct kernel_events *events, const struct event *event)
+void kernel_events__bind(struct kernel_events *events, const struct event *event)
 {
-	while (events->fields.len <= event->index) {
-		const struct event *next = events->evlist->events.items[events->fields.len];
-		struct event_fields *fields = vec__append(&events->fields);
-		for (int id = 0; id < NR_FIELDS; id++)
-			fields->by_id[id] = tracepoint__find_field(next, field_names[id]);
-		fields->frees = text__starts_with(next->name, "kmem:kfree") ||
-				text__starts_with(next->name, "kmem:kmem_cache_free");
+	while (events->fields.len <= event->index)
+		vec__append(&events->fields);
+	struct event_fields *fields = &events->fields.items[event->index];
+	for (int id = 0; id < NR_FIELDS; id++) {
+		fields->by_id[id] = tracepoint__find_field(event, field_names[id]);
+		events->has_field[id] |= fields->by_id[id] != NULL;
 	}
-	return &events->fields.items[event->index];
+}
+
+static const struct event_fields *fields_of(const struct kernel_events *events,
+					    const struct event *event)
+{
+	return vec__at(&events->fields, event->index);
 }
 
 static bool read_field(const struct event_fields *fields, enum field_id id,
@@ -174,21 +177,26 @@ void kernel_events__migration(struct kernel_events *events, const struct event *
 		events->summary.migrations.across_nodes++;
 }
 
-void kernel_events__kmem(struct kernel_events *events, const struct event *event,
-			 const struct sample *sample)
+void kernel_events__allocation(struct kernel_events *events, const struct event *event,
+			       const struct sample *sample)
 {
 	const struct event_fields *fields = fields_of(events, event);
 	uint64_t vaddr;
 	uint64_t size;
 	uint64_t call_site;
-	if (!read_field(fields, BLOCK_START, sample, &vaddr) || !vaddr)
-		return;
-	if (fields->frees)
-		object_index__add_kernel_free(events->objects, vaddr, sample->time_ns);
-	else if (read_field(fields, BLOCK_SIZE, sample, &size) && size &&
-		 read_field(fields, CALL_SITE, sample, &call_site))
+	if (read_field(fields, BLOCK_START, sample, &vaddr) && vaddr &&
+	    read_field(fields, BLOCK_SIZE, sample, &size) && size &&
+	    read_field(fields, CALL_SITE, sample, &call_site))
 		object_index__add_kernel_block(events->objects, vaddr, size, call_site,
 					       sample->time_ns);
+}
+
+void kernel_events__release(struct kernel_events *events, const struct event *event,
+			    const struct sample *sample)
+{
+	uint64_t vaddr;
+	if (read_field(fields_of(events, event), BLOCK_START, sample, &vaddr) && vaddr)
+		object_index__add_kernel_free(events->objects, vaddr, sample->time_ns);
 }
 
 static int longest_first(const void *left, const void *right)
@@ -201,15 +209,6 @@ static int longest_first(const void *left, const void *right)
 					: COMPARE(a->vaddr, b->vaddr);
 }
 
-static bool is_recorded(struct kernel_events *events, const char *name, enum field_id field)
-{
-	vec__for_each(event, &events->evlist->events)
-		if (text__starts_with((*event)->name, name) &&
-		    fields_of(events, *event)->by_id[field])
-			return true;
-	return false;
-}
-
 const struct kernel_summary *kernel_events__summary(struct kernel_events *events)
 {
 	events->ranked.len = 0;
@@ -220,8 +219,7 @@ const struct kernel_summary *kernel_events__summary(struct kernel_events *events
 	struct kernel_summary *summary = &events->summary;
 	summary->waits.items = events->ranked.items;
 	summary->waits.len = events->ranked.len;
-	summary->waits_recorded = is_recorded(events, EVENT_FUTEX_ENTER, FUTEX_WORD) &&
-				  is_recorded(events, EVENT_FUTEX_EXIT, FUTEX_RESULT);
-	summary->migrations_recorded = is_recorded(events, EVENT_MIGRATION, NEW_CPU);
+	summary->waits_recorded = events->has_field[FUTEX_WORD] && events->has_field[FUTEX_RESULT];
+	summary->migrations_recorded = events->has_field[NEW_CPU];
 	return summary;
 }

@@ -1,6 +1,6 @@
 /*
  * What the kernel's tracepoints add to a report: time asleep on locks, migrations, and the call
- * sites of kernel heap objects. Samples must arrive IN TIME ORDER, and in one pass only.
+ * sites of kernel heap objects. Samples must arrive in time order.
  */
 #pragma once
 
@@ -31,15 +31,19 @@ struct kernel_events *kernel_events__new(const struct evlist *evlist, struct mac
 void kernel_events__free(struct kernel_events *events);
 DEFINE_AUTO(kernel_events)
 
-/* One for each event that tracepoint.h names. A sample that lacks a field is ignored. */
+void kernel_events__bind(struct kernel_events *events, const struct event *event);
+
+/* These take the samples of events that were bound. A sample that lacks a field is ignored. */
 void kernel_events__futex_enter(struct kernel_events *events, const struct event *event,
 				const struct sample *sample, const struct location *loc);
 void kernel_events__futex_exit(struct kernel_events *events, const struct event *event,
 			       const struct sample *sample, const struct location *loc);
 void kernel_events__migration(struct kernel_events *events, const struct event *event,
 			      const struct sample *sample);
-void kernel_events__kmem(struct kernel_events *events, const struct event *event,
-			 const struct sample *sample);
+void kernel_events__allocation(struct kernel_events *events, const struct event *event,
+			       const struct sample *sample);
+void kernel_events__release(struct kernel_events *events, const struct event *event,
+			    const struct sample *sample);
 
 /* Valid until the next call on `events`. */
 const struct kernel_summary *kernel_events__summary(struct kernel_events *events);

@@ -1,5 +1,7 @@
 #include "c2c/analysis/collect/lines.h"
 
+#include "c2c/analysis/collect/blind_stores.h"
+
 void line_store__exit(struct line_store *store)
 {
 	vec__exit(&store->accesses);
@@ -44,20 +46,32 @@ void line_store__add_probe(struct line_store *store, size_t index,
 	vec__at(&store->accesses, index)->probe = store->probes.len;
 }
 
-void line_store__prune(struct line_store *store, bool (*keep)(void *ctx, uint64_t time_ns),
-		       void *ctx)
+static struct line_store copy_some(struct line_store *store,
+				   bool (*keep)(void *ctx, uint64_t time_ns), void *ctx)
 {
 	settle(store);
 	struct line_store kept = { 0 };
 	vec__for_each(access, &store->accesses) {
 		const struct line *line = &store->lines.items[access->line];
-		if (!keep(ctx, access->time_ns))
+		if (keep && !keep(ctx, access->time_ns))
 			continue;
 		line_store__add(&kept, line->key, &line->data, access);
 		if (access->probe)
 			line_store__add_probe(&kept, kept.accesses.len - 1,
 					      vec__at(&store->probes, access->probe - 1));
 	}
+	return kept;
+}
+
+struct line_store line_store__copy(struct line_store *store)
+{
+	return copy_some(store, NULL, NULL);
+}
+
+void line_store__prune(struct line_store *store, bool (*keep)(void *ctx, uint64_t time_ns),
+		       void *ctx)
+{
+	struct line_store kept = copy_some(store, keep, ctx);
 	line_store__exit(store);
 	*store = kept;
 }
@@ -97,19 +111,11 @@ static void sort_by_time(struct line *line)
 	}
 }
 
-/* How many accesses the set takes from each line of the store. The caller frees the result. */
-static size_t *count_accesses(const struct line_store *store, bool moved_only)
+static void swap_accesses(struct access *a, struct access *b)
 {
-	size_t *counts = xcalloc(store->lines.len, sizeof(*counts));
-	AUTO_FREE bool *moved = xcalloc(store->lines.len, sizeof(*moved));
-	vec__for_each(access, &store->accesses) {
-		counts[access->line]++;
-		moved[access->line] |= access->transfer != TRANSFER_NONE;
-	}
-	for (size_t i = 0; moved_only && i < store->lines.len; i++)
-		if (!moved[i])
-			counts[i] = 0;
-	return counts;
+	struct access first = *a;
+	*a = *b;
+	*b = first;
 }
 
 static uint64_t word_bit(const struct access *access)
@@ -124,49 +130,83 @@ static uint64_t word_bit(const struct access *access)
 static void drop_ambiguous_hits(struct line *line)
 {
 	uint64_t divided_words = 0;
-	vec__for_each(access, &line->accesses)
+	uint8_t all_flags = 0;
+	vec__for_each(access, &line->accesses) {
 		divided_words |= access->size < sizeof(uint64_t) ? word_bit(access) : 0;
+		all_flags |= access->flags;
+	}
+	if (!(all_flags & ACCESS_ADDRESS_LOST))
+		return;
 	size_t nr_kept = 0;
 	vec__for_each(access, &line->accesses) {
 		if (!(access->flags & ACCESS_ADDRESS_LOST) || !(divided_words & word_bit(access)))
-			line->accesses.items[nr_kept++] = *access;
+			swap_accesses(&line->accesses.items[nr_kept++], access);
 	}
 	line->accesses.len = nr_kept;
 }
 
-void line_set__init(struct line_set *set, struct line_store *store, bool moved_only)
+/* Gives each line its stretch of the accesses, and returns the index that belongs in each place. */
+static uint32_t *allot_places(struct line_set *set)
+{
+	vec__for_each(access, &set->accesses)
+		set->lines.items[access->line].accesses.len++;
+	AUTO_FREE uint32_t *next = xreallocarray(NULL, set->lines.len, sizeof(*next));
+	size_t place = 0;
+	for (size_t i = 0; i < set->lines.len; i++) {
+		set->lines.items[i].accesses.items = set->accesses.items + place;
+		next[i] = place;
+		place += set->lines.items[i].accesses.len;
+	}
+	uint32_t *sources = xreallocarray(NULL, set->accesses.len, sizeof(*sources));
+	for (size_t i = 0; i < set->accesses.len; i++)
+		sources[next[set->accesses.items[i].line]++] = i;
+	return sources;
+}
+
+/* In place, one cycle of the permutation at a time, since the accesses are most of our memory. */
+static void group_by_line(struct line_set *set)
+{
+	AUTO_FREE uint32_t *sources = allot_places(set);
+	struct access *accesses = set->accesses.items;
+	for (size_t start = 0; start < set->accesses.len; start++) {
+		if (sources[start] == start)
+			continue;
+		struct access displaced = accesses[start];
+		size_t place = start;
+		while (sources[place] != start) {
+			size_t source = sources[place];
+			accesses[place] = accesses[source];
+			sources[place] = place;
+			place = source;
+		}
+		accesses[place] = displaced;
+		sources[place] = place;
+	}
+}
+
+void line_set__init(struct line_set *set, struct line_store *store)
 {
 	settle(store);
-	AUTO_FREE size_t *counts = count_accesses(store, moved_only);
-	AUTO_FREE struct access **next = xcalloc(store->lines.len, sizeof(*next));
 	*set = (struct line_set){
-		.lines.items = xreallocarray(NULL, store->lines.len, sizeof(struct line)),
-		.accesses = xreallocarray(NULL, store->accesses.len, sizeof(struct access)),
-		.probes = &store->probes,
+		.lines = { store->lines.items, store->lines.len },
+		.accesses = { store->accesses.items, store->accesses.len },
+		.probes = store->probes,
 	};
+	hashmap__exit(&store->index);
+	*store = (struct line_store){ 0 };
 
-	struct access *room = set->accesses;
-	for (size_t i = 0; i < store->lines.len; i++) {
-		if (!counts[i])
-			continue;
-		struct line *line = &set->lines.items[set->lines.len++];
-		*line = store->lines.items[i];
-		line->accesses.items = next[i] = room;
-		line->accesses.len = counts[i];
-		room += counts[i];
-	}
-	vec__for_each(access, &store->accesses)
-		if (next[access->line])
-			*next[access->line]++ = *access;
+	group_by_line(set);
 	vec__for_each(line, &set->lines) {
 		drop_ambiguous_hits(line);
 		sort_by_time(line);
+		blind_stores__keep_contested(line);
 	}
 }
 
 void line_set__exit(struct line_set *set)
 {
 	free(set->lines.items);
-	free(set->accesses);
+	free(set->accesses.items);
+	vec__exit(&set->probes);
 	*set = (struct line_set){ 0 };
 }

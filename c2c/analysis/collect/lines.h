@@ -15,14 +15,16 @@ struct line_store {
 	size_t nr_waiting;
 };
 
-/* The lines of a store at one moment. Owns their accesses. */
+/* What a store held, with the accesses of each line side by side. */
 struct line_set {
 	SPAN(struct line) lines;
-	struct access *accesses;
-	const struct probes *probes; /* the store's, until that changes */
+	SPAN(struct access) accesses;
+	struct probes probes;
 };
 
 void line_store__exit(struct line_store *store);
+
+struct line_store line_store__copy(struct line_store *store);
 
 /* `key` is that of the line's first byte. */
 void line_store__add(struct line_store *store, struct memory_key key, const struct place *data,
@@ -36,6 +38,6 @@ void line_store__add_probe(struct line_store *store, size_t index,
 void line_store__prune(struct line_store *store, bool (*keep)(void *ctx, uint64_t time_ns),
 		       void *ctx);
 
-/* With `moved_only`, leaves out the lines on which hardware saw no transfer. */
-void line_set__init(struct line_set *set, struct line_store *store, bool moved_only);
+/* Takes all that the store holds, and leaves it empty. */
+void line_set__init(struct line_set *set, struct line_store *store);
 void line_set__exit(struct line_set *set);

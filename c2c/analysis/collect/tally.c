@@ -6,12 +6,13 @@ struct circumstances {
 	int16_t memory_node;
 	bool has_address;
 	bool mapped;
+	bool has_source;
 };
 
 static uint64_t circumstances__pack(struct circumstances where)
 {
 	return (uint16_t)where.cpu_node | (uint64_t)(uint16_t)where.memory_node << 16 |
-	       (uint64_t)where.has_address << 32 | (uint64_t)where.mapped << 33;
+	       (uint64_t)where.has_address << 32 | (uint64_t)where.mapped << 33 | (uint64_t)where.has_source << 34;
 }
 
 static struct circumstances circumstances__unpack(uint64_t word)
@@ -21,6 +22,7 @@ static struct circumstances circumstances__unpack(uint64_t word)
 		.memory_node = (int16_t)(word >> 16),
 		.has_address = word >> 32 & 1,
 		.mapped = word >> 33 & 1,
+.has_source = word >> 34 & 1,
 	};
 }
 
@@ -38,42 +40,70 @@ void tally__add_time(struct tally *tally, uint64_t time_ns)
 	tally->last_ns = MAX(tally->last_ns, time_ns);
 }
 
-void tally__add_thread(struct tally *tally, const struct sample *sample,
-		       const struct thread *thread)
+static inline struct thread_tally *add_thread(struct tally *tally, const struct thread *thread)
 {
-	if (sample__has(sample, SAMPLE_TIME))
-		tally__add_time(tally, sample->time_ns);
-
 	while (tally->threads.len <= thread->id)
 		vec__append(&tally->threads);
-	tally->threads.items[thread->id].thread = thread;
+	struct thread_tally *counted = &tally->threads.items[thread->id];
+	counted->thread = thread;
+	return counted;
+}
 
-	if (!sample__has(sample, SAMPLE_CPU) || (uint32_t)sample->cpu >= ENV_MAX_CPUS)
-		return;
-	while (tally->cpus.len <= (size_t)sample->cpu)
+static inline void add_cpu(struct tally *tally, size_t cpu)
+{
+	while (tally->cpus.len <= cpu)
 		vec__append(&tally->cpus);
-	tally->cpus.items[sample->cpu] = true;
+	tally->cpus.items[cpu] = true;
 }
 
 void tally__add_sample(struct tally *tally, const struct sample *sample,
 		       const struct thread *thread)
 {
-	tally__add_thread(tally, sample, thread);
 	tally->totals.samples++;
-	tally->threads.items[thread->id].samples++;
+	add_thread(tally, thread)->samples++;
+	if (sample__has(sample, SAMPLE_TIME))
+		tally__add_time(tally, sample->time_ns);
+	if (sample__has(sample, SAMPLE_CPU) && (uint32_t)sample->cpu < ENV_MAX_CPUS)
+		add_cpu(tally, sample->cpu);
 }
 
-void tally__add_access(struct tally *tally, const struct sample *sample, const struct location *loc,
-		       int32_t cpu_node, int32_t memory_node)
+static inline void add_kind(struct tally *tally, uint64_t data_src, struct circumstances where)
 {
-	uint64_t where = circumstances__pack((struct circumstances){
-		.cpu_node = cpu_node,
-		.memory_node = memory_node,
-		.has_address = sample->vaddr,
-		.mapped = loc->code.map && loc->data.map,
-	});
-	if (!hashmap__findnew(&tally->kinds, sample->data_src, where)->number++)
+	if (!hashmap__findnew(&tally->kinds, data_src, circumstances__pack(where))->number++)
 		hashmap__keep_sparse(&tally->kinds);
+}
+
+void tally__add_hardware_sample(struct tally *tally, const struct sample *sample,
+				const struct location *loc, struct node_pair nodes)
+{
+	tally__add_sample(tally, sample, loc->thread);
+	add_kind(tally, sample->data_src,
+		 (struct circumstances){ .cpu_node = nodes.cpu,
+					 .memory_node = nodes.memory,
+					 .has_address = sample->vaddr,
+					 .mapped = loc->code.map && loc->data.map,
+					 .has_source = true });
+}
+
+void tally__add_tick_access(struct tally *tally, bool writes, struct node_pair nodes)
+{
+	++*(writes ? &tally->totals.stores : &tally->totals.loads);
+	add_kind(tally, 0,
+		 (struct circumstances){ .cpu_node = nodes.cpu, .memory_node = nodes.memory });
+}
+
+void tally__widen(struct tally *tally, const struct tally *other)
+{
+	if (other->first_ns) {
+		tally__add_time(tally, other->first_ns);
+		tally__add_time(tally, other->last_ns);
+	}
+	vec__for_each(counted, &other->threads)
+		if (counted->thread)
+			add_thread(tally, counted->thread);
+	for (size_t cpu = 0; cpu < other->cpus.len; cpu++)
+		if (other->cpus.items[cpu])
+			add_cpu(tally, cpu);
 }
 
 static void add_source_to_totals(const struct source_count *source, struct totals *totals)
@@ -94,6 +124,8 @@ static void summarise_sources(const struct tally *tally, struct arena *arena, st
 	AUTO_VEC(struct source_count) sources = { 0 };
 	hashmap__for_each(entry, &tally->kinds) {
 		struct circumstances where = circumstances__unpack(entry->key[1]);
+		if (!where.has_source)
+			continue;
 		struct source_count source = {
 			.data_src = entry->key[0],
 			.has_address = where.has_address,
@@ -193,8 +225,7 @@ void tally__summarise(const struct tally *tally, struct arena *arena, struct rep
 	report->duration_ns = tally->last_ns - tally->first_ns;
 	vec__for_each(seen, &tally->cpus)
 		report->nr_cpus += *seen;
-	if (report->hardware)
-		summarise_sources(tally, arena, report);
+	summarise_sources(tally, arena, report);
 	summarise_threads(tally, arena, report);
 	summarise_traffic(tally, arena, report);
 }

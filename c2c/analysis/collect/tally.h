@@ -1,4 +1,4 @@
-/* What is counted over every sample, whether or not its line is kept. */
+/* What is counted over every sample of one engine, whether or not its line is kept. */
 #pragma once
 
 #include "c2c/analysis/report.h"
@@ -6,6 +6,11 @@
 struct thread_tally {
 	const struct thread *thread; /* NULL for an ID that had no sample */
 	uint64_t samples;
+};
+
+struct node_pair {
+	int16_t cpu;
+	int16_t memory;
 };
 
 /* All zeroes is an empty tally. */
@@ -23,15 +28,17 @@ void tally__exit(struct tally *tally);
 
 void tally__add_time(struct tally *tally, uint64_t time_ns);
 
-/* Notes the thread, CPU and time of a sample that is not to be counted. */
-void tally__add_thread(struct tally *tally, const struct sample *sample,
-		       const struct thread *thread);
-
 void tally__add_sample(struct tally *tally, const struct sample *sample,
 		       const struct thread *thread);
 
-void tally__add_access(struct tally *tally, const struct sample *sample, const struct location *loc,
-		       int32_t cpu_node, int32_t memory_node);
+/* Counts the sample too. */
+void tally__add_hardware_sample(struct tally *tally, const struct sample *sample,
+				const struct location *loc, struct node_pair nodes);
+
+void tally__add_tick_access(struct tally *tally, bool writes, struct node_pair nodes);
+
+/* Adds the threads, CPUs and times that `other` has seen, but none of its counts. */
+void tally__widen(struct tally *tally, const struct tally *other);
 
 /* Copies everything to the report. The threads that were counted must still exist. */
 void tally__summarise(const struct tally *tally, struct arena *arena, struct report *report);

@@ -10,6 +10,7 @@ struct builder {
 	struct report *report;
 	struct arena *arena; /* the report's */
 	struct collector *collector;
+	const struct line_set *lines;
 	const struct activity *activity;
 	const struct scale *scale; /* of the findings being built */
 	struct namer *namer;

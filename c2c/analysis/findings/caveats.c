@@ -35,7 +35,7 @@ static double limit_without_probes(const struct builder *builder)
 static double unprobed_share(const struct builder *builder)
 {
 	struct hashmap excess = { 0 };
-	vec__for_each(access, &builder->collector->store.accesses)
+	vec__for_each(access, &builder->lines->accesses)
 		if (access->period_ns)
 			hashmap__findnew(&excess, access->site->ip, 0)->number +=
 				access->probe ? (1 - TICKS_PER_PROBE) * (int64_t)access->period_ns
@@ -114,9 +114,30 @@ static bool could_see_transfers(const struct report *report)
 	return false;
 }
 
-static enum silence silence_of_hardware(const struct report *report)
+/* Why the hardware could not have reported a transfer, or NULL. */
+static const char *find_blind_spot(const struct builder *builder)
 {
+	const struct report *report = builder->report;
+	if (builder->collector->hides_near_transfers)
+		return "AMD Zen 3 does not tell another core's cache from the L3, so it reports no "
+		       "transfer within a node. Record with `c2c record`, whose probes see them.";
+	if (builder->collector->lacks_sources && !report->lines.len)
+		return "The SPE data sources of this CPU model are not known, so no transfer between "
+		       "caches could be seen. Record with `c2c record`, whose probes see them.";
+	if (report->has_blind_stores)
+		return "Several CPUs store to one line, and this CPU does not report whether that "
+		       "moves the line. Record with `c2c record`, whose probes see stores too.";
 	if (!could_see_transfers(report))
+		return "No sampled load says where its line came from, so no transfer between "
+		       "caches could be seen. Record with `c2c record`, which chooses events that "
+		       "do.";
+	return NULL;
+}
+
+static enum silence silence_of_hardware(const struct builder *builder)
+{
+	const struct report *report = builder->report;
+	if (find_blind_spot(builder))
 		return SILENCE_NO_DATA_SOURCES;
 	/* A transfer proves a rival on a CPU that was not sampled. */
 	return report->nr_cpus == 1 && !report->lines.len ? SILENCE_NEVER_CONCURRENT
@@ -138,7 +159,7 @@ static enum silence silence_of(const struct builder *builder, const struct cover
 		return SILENCE_ONE_THREAD;
 	bool hardware_suffices = report->hardware && !report->totals.ticks;
 	/* Beside ticks, it is they that must have seen what most CPUs do not report. */
-	return hardware_suffices ? silence_of_hardware(report)
+	return hardware_suffices ? silence_of_hardware(builder)
 				 : silence_of_timer(builder, coverage);
 }
 
@@ -171,9 +192,7 @@ static const char *explain_no_contention(const struct builder *builder)
 		       "object or code site surely has 0.1% of them.";
 	if (activity__is_probed(builder->activity))
 		return "No contention was seen, by the hardware or by probes.";
-	return "No contention was seen: no sampled access found its line in another core's cache. "
-	       "Some CPUs, such as AMD Zen 3, never report that; there, record with --engine "
-	       "timer.";
+	return "No contention was seen: no sampled access found its line in another core's cache.";
 }
 
 static const char *explain_failure(const struct builder *builder)
@@ -261,9 +280,7 @@ static const char *explain(const struct builder *builder, const struct coverage 
 	case SILENCE_UNSAMPLED:
 		return explain_unsampled(builder, coverage->unsampled);
 	case SILENCE_NO_DATA_SOURCES:
-		return "No sampled load says where its line came from, so no transfer between "
-		       "caches could be seen. Record with `c2c record`, which chooses events that "
-		       "do.";
+		return find_blind_spot(builder);
 	default:
 		return NULL;
 	}

@@ -51,7 +51,7 @@ static uint64_t count(struct hashmap *counts, uint64_t key0, uint64_t key1)
 
 static uint32_t process_of(const struct builder *builder, const struct timed_tick *each)
 {
-	return builder->collector->tally.threads.items[each->tick.thread_id].thread->process->id;
+	return builder->collector->of_ticks.threads.items[each->tick.thread_id].thread->process->id;
 }
 
 /*
@@ -210,7 +210,7 @@ struct coverage coverage__measure(const struct builder *builder)
 	struct collector *collector = builder->collector;
 	const struct totals *totals = &builder->report->totals;
 	double total_ns = fmax(builder->activity->total_ns, 1);
-	double taken = (double)totals->samples + (collector->hardware ? totals->ticks : 0);
+	double taken = (double)collector->of_hardware.totals.samples + totals->ticks;
 	struct blind_spots lost = blind_spots__measure(&collector->lost_ticks);
 	struct coverage coverage = {
 		.samples_lost = totals->lost / fmax(totals->lost + taken, 1),

@@ -74,7 +74,7 @@ static bool has_rest_shifted(const struct builder *builder, const struct finding
 {
 	struct hashmap own = index_accesses(finding);
 	struct hashmap by_site = { 0 };
-	vec__for_each(access, &builder->collector->store.accesses) {
+	vec__for_each(access, &builder->lines->accesses) {
 		if (hashmap__find(&own, access->time_ns, (uintptr_t)access->thread))
 			continue;
 		union hash_value *site = hashmap__findnew(&by_site, access->site->ip, 0);
@@ -113,7 +113,7 @@ static bool may_wait_for_stores(const struct builder *builder, const struct find
 {
 	struct hashmap own = index_accesses(finding);
 	struct tick_counts locked = { 0 };
-	vec__for_each(access, &builder->collector->store.accesses) {
+	vec__for_each(access, &builder->lines->accesses) {
 		if (access->flags & ACCESS_LOCKED &&
 		    !hashmap__find(&own, access->time_ns, (uintptr_t)access->thread))
 			count(&locked, builder, access);
@@ -178,7 +178,7 @@ struct estimate estimate__speedup(const struct builder *builder, const struct fi
 {
 	struct tick_counts all = { builder->serial_ticks,
 				   builder->activity->ticks.len - builder->serial_ticks };
-	if (builder->scale->hardware || fmin(all.serial, all.parallel) < MIN_TICKS)
+	if (builder->scale->metric != METRIC_CPU_TIME || fmin(all.serial, all.parallel) < MIN_TICKS)
 		return (struct estimate){ 0 };
 
 	struct tick_counts own = { 0 };

@@ -66,19 +66,38 @@ static void describe_coincidence(const struct support *support, struct buffer *t
 				     "on one line came close together");
 }
 
+static void describe_stores(const struct group *group, const struct finding *finding,
+			    struct buffer *text)
+{
+	buffer__printf(text,
+		       "This CPU does not say where a store's line came from, so this is inferred: "
+		       "%" PRIu64 " sampled stores %s within a millisecond of another CPU's store "
+		       "to their line",
+		       finding->samples,
+		       group->basis == BASIS_STORE_MISSES ? "missed the cache" : "came");
+}
+
 static const char *describe_basis(const struct builder *builder, const struct group *group,
 				  const struct finding *finding)
 {
 	const struct support *support = &group->support;
 	AUTO_BUFFER text = { 0 };
-	if (group->basis == BASIS_TRANSFERS)
+	switch (group->basis) {
+	case BASIS_TRANSFERS:
 		buffer__printf(&text,
 			       "Hardware sampled %" PRIu64 " transfer%s from another core's cache",
 			       finding->samples, text__plural(finding->samples));
-	else if (group->basis == BASIS_PROBES)
+		break;
+	case BASIS_STORE_MISSES:
+	case BASIS_STORES:
+		describe_stores(group, finding, &text);
+		break;
+	case BASIS_PROBES:
 		describe_probes(support, &text);
-	else
+		break;
+	default:
 		describe_coincidence(support, &text);
+	}
 	return arena__printf(builder->arena, "%s; %s.", buffer__text(&text),
 			     bytes_clause(finding->verdict));
 }
@@ -92,7 +111,7 @@ static void note_unseen_writes(const struct builder *builder, struct finding *fi
 		if (access->probe)
 			changed |= access__probed_bytes(
 				access,
-				builder->collector->store.probes.items[access->probe - 1].changed,
+				builder->lines->probes.items[access->probe - 1].changed,
 				builder->scale);
 	AUTO_BUFFER names = { 0 };
 	size_t count = 0;
@@ -151,7 +170,7 @@ static void add_notes(const struct builder *builder, const struct group *group,
 			arena, &finding->notes,
 			"Several threads appear on one field because work moves between them. They "
 			"were not seen on it at the same time.");
-	if (!builder->scale->hardware &&
+	if (group->basis != BASIS_TRANSFERS &&
 	    stays_on_one_core(builder->report->env, finding->lines.items->line))
 		notes__add(arena, &finding->notes,
 			   "These threads ran on hyperthreads of one core, which share its caches. "
@@ -163,6 +182,8 @@ static const char *how_to_settle(const struct builder *builder, const struct gro
 	if (group->basis == BASIS_TRANSFERS)
 		return "Record a longer run: too few transfers were sampled to tell whether it "
 		       "matters.";
+	if (group->basis == BASIS_STORES || group->basis == BASIS_STORE_MISSES)
+		return "Record it again with `c2c record`, whose probes see stores too.";
 	if (group->lines.items[0]->may_be_turns)
 		return "Pad the data and time the program: if its threads take turns by the clock, "
 		       "it was the pause for each probe that made them meet.";

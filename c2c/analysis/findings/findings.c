@@ -7,7 +7,7 @@
 #include "c2c/analysis/judge/model.h"
 
 enum {
-	NR_PASSES = 2, /* over transfers and over ticks */
+	NR_PASSES = 2, /* over transfers, and over ticks or stores */
 	/* Naming is the costly step, so a finding's lines are described only up to a budget. */
 	MIN_DESCRIBED_LINES = 4,
 	ACCESS_BUDGET = 8192, /* for a finding with all of the cost */
@@ -135,10 +135,10 @@ static struct finding describe_group(const struct builder *builder, const struct
 	const struct scale *scale = builder->scale;
 	struct finding finding = {
 		.verdict = group->verdict,
-		.metric = scale->hardware ? builder->report->metric : METRIC_CPU_TIME,
+		.metric = scale->metric,
 		.share = fmin(group->support.cost / scale->total_cost, 1),
 		.thread_share = group->thread_share,
-		.cpu_ns = scale->hardware ? 0 : group->support.cost,
+		.cpu_ns = scale->metric == METRIC_CPU_TIME ? group->support.cost : 0,
 		.events = group->support.events,
 		.false_part = support__false_part(&group->support),
 		.scattered = group->scattered,
@@ -176,7 +176,10 @@ static struct hashmap index_lines(const struct finding *findings, size_t count)
 	return lines;
 }
 
-/* Hardware may report a trace of what the ticks show to be large, as when threads mostly store. */
+/*
+ * Hardware may report a trace of what the ticks show to be large, as when threads mostly store. A
+ * share of the stores is too unlike one of the transfers to say so.
+ */
 static bool is_reported(const struct hashmap *reported, const struct group *group,
 			const struct scale *scale)
 {
@@ -184,9 +187,11 @@ static bool is_reported(const struct hashmap *reported, const struct group *grou
 	vec__for_each(judged, &group->lines) {
 		const struct memory_key *key = &(*judged)->line->key;
 		const union hash_value *found = hashmap__find(reported, key->offset, key->backing);
-		if (found)
-			share += fmin(((const struct contended_line *)found->pointer)->share,
-				      (*judged)->support.cost / scale->total_cost);
+		if (!found)
+			continue;
+		const struct contended_line *line = found->pointer;
+		double own = (*judged)->support.cost / scale->total_cost;
+		share += scale->metric == METRIC_STORES ? own : fmin(line->share, own);
 	}
 	return share >= group->support.cost / scale->total_cost / 2;
 }
@@ -214,13 +219,12 @@ void findings__build(const struct builder *builder, const struct groups *groups)
 						    NR_PASSES * (size_t)MAX_FINDINGS);
 		report->suspects.items = arena__new(builder->arena, struct finding, MAX_SUSPECTS);
 	}
-	if (!builder->scale->hardware)
-		report->cpu_ns = builder->scale->total_cost;
 	struct hashmap reported = index_lines(report->findings.items, report->findings.len);
 	vec__for_each(group, groups) {
 		bool suspect = group->presence < FINDING_PROBABILITY;
 		if (is_reported(&reported, group, builder->scale))
 			continue;
+		report->has_blind_stores |= group->basis == BASIS_STORES;
 		if (suspect && report->suspects.len < MAX_SUSPECTS)
 			build_finding(builder, group,
 				      &report->suspects.items[report->suspects.len++]);

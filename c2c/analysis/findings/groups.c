@@ -180,9 +180,10 @@ static void assess(struct group *group, const struct recording_facts *facts)
 		if (costs[(*judged)->basis] >= costs[group->basis])
 			group->basis = (*judged)->basis;
 	}
-	const struct scale *scale = facts->scale;
-	double whole = scale->hardware ? scale->total_cost : time_of_users(group, facts->activity);
-	double floor = whole * (scale->hardware ? MIN_TRANSFER_SHARE : MIN_TIME_SHARE);
+	const struct metric_rules *rules = scale__rules(facts->scale);
+	double whole =
+		rules->from_ticks ? time_of_users(group, facts->activity) : facts->scale->total_cost;
+	double floor = whole * rules->min_share;
 	group->thread_share = fmin(support->cost / whole, 1);
 	group->presence = probability_of_moving(group) *
 			  probability_above(floor, support->cost, support->events);
@@ -198,10 +199,9 @@ static void assess(struct group *group, const struct recording_facts *facts)
 	group->probability = group->presence * (has_verdict ? support->certain_cost / known : 0.5);
 }
 
-/* A transfer's line is measured however small it is, so those of hardware are left as they are. */
 static void add_up_small_groups(struct groups *groups, const struct recording_facts *facts)
 {
-	for (enum verdict verdict = 0; verdict < VERDICT_UNCLEAR && !facts->scale->hardware;
+	for (enum verdict verdict = 0; verdict < VERDICT_UNCLEAR;
 	     verdict++) {
 		struct group sum = { .verdict = verdict, .scattered = true };
 		AUTO_VEC(struct group *) parts = { 0 };
@@ -277,7 +277,8 @@ struct groups groups__gather(const struct judged_lines *judged, const struct rec
 	struct groups groups = partition_lines(judged);
 	vec__for_each(group, &groups)
 		assess(group, facts);
-	add_up_small_groups(&groups, facts);
+	if (scale__rules(facts->scale)->from_ticks)
+		add_up_small_groups(&groups, facts);
 	drop_unlikely_groups(&groups);
 	add_up_last_groups(&groups, facts);
 	return groups;

@@ -51,14 +51,26 @@ static void charge(struct judged_line *judged, size_t access, double cost)
 	judged->support.cost += cost;
 }
 
-static struct judged_line by_transfers(const struct judge *judge, const struct pooled_line *pooled)
+static enum basis basis_of_samples(const struct line *line, const struct scale *scale)
 {
-	struct judged_line judged = start_line(pooled, BASIS_TRANSFERS);
+	if (scale->metric != METRIC_STORES)
+		return BASIS_TRANSFERS;
+	vec__for_each(access, &line->accesses)
+		if (access->blind_store == BLIND_STORE_UNKNOWN)
+			return BASIS_STORES;
+	return BASIS_STORE_MISSES;
+}
+
+static struct judged_line by_samples(const struct pooled_line *pooled, const struct scale *scale)
+{
+	struct judged_line judged = start_line(pooled, basis_of_samples(pooled->line, scale));
 	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
-		charge(&judged, i,
-		       access__cost(&pooled->line->accesses.items[i], judge->facts->scale));
+		charge(&judged, i, access__cost(&pooled->line->accesses.items[i], scale));
 		judged.support.events += judged.accesses[i].cost > 0;
 	}
+	/* Stores that all hit, in short turns, would look the same. */
+	if (judged.basis == BASIS_STORES)
+		judged.probability = 0.5;
 	return judged;
 }
 
@@ -188,7 +200,6 @@ static double share_of_users(const struct line *line, const struct activity *act
 static void doubt_bursts(const struct judge *judge, struct judged_line *judged, double rivals)
 {
 	judged->may_be_turns =
-
 		moves__burst_share(judged->line, &judge->sites, judge->facts) <
 			fmin(rivals, 1) / 2 &&
 		rivals + share_of_users(judged->line, judge->facts->activity) < FULLEST_TURNS;
@@ -244,28 +255,34 @@ static void give_verdicts(struct judged_line *lines, size_t nr_lines)
 	}
 }
 
-static void judge_pool(const struct judge *judge, const struct pool *pool,
-		       struct judged_lines *judged)
+static void judge_samples(const struct judge *judge, struct pool *pool, struct judged_lines *judged)
+{
+	AUTO_FREE struct sharing *sharing = sharing__judge(pool, judge->facts);
+	vec__for_each(pooled, &pool->lines) {
+		struct judged_line line = by_samples(pooled, judge->facts->scale);
+		add_sharing(&line, sharing + pooled->first);
+		vec__push(judged, line);
+	}
+}
+
+static void judge_ticks(const struct judge *judge, struct pool *pool, struct judged_lines *judged)
 {
 	const struct recording_facts *facts = judge->facts;
-	bool hardware = facts->scale->hardware;
-	AUTO_FREE struct measured_cost *costs =
-		hardware ? NULL : moves__weigh(pool, &judge->sites, facts);
+	pool->rivals_wait = waiting__probability(pool, facts);
+	AUTO_FREE struct measured_cost *costs = moves__weigh(pool, &judge->sites, facts);
 	AUTO_FREE struct coincidence *coincidences =
-		hardware ? NULL : coincidence__judge(pool, judge->contrast, &judge->sites, facts);
+		coincidence__judge(pool, judge->contrast, &judge->sites, facts);
 	AUTO_FREE struct sharing *sharing = NULL;
-	size_t first = judged->len;
 	for (size_t i = 0; i < pool->lines.len; i++) {
 		const struct pooled_line *pooled = &pool->lines.items[i];
 		struct judged_line line =
-			hardware ? by_transfers(judge, pooled)
-				 : by_ticks(judge, pooled, costs + pooled->first, &coincidences[i]);
+			by_ticks(judge, pooled, costs + pooled->first, &coincidences[i]);
 		if (line.support.cost == 0) {
 			free(line.accesses);
 			continue;
 		}
 		line.rivals_wait = pool__may_evade_probes(pool);
-		if (!hardware && !line.rivals_wait)
+		if (!line.rivals_wait)
 			doubt_bursts(judge, &line, coincidences[i].rivals);
 		sharing = sharing ?: sharing__judge(pool, facts);
 		add_sharing(&line, sharing + pooled->first);
@@ -274,6 +291,15 @@ static void judge_pool(const struct judge *judge, const struct pool *pool,
 			charge_writers(judge, &line);
 		vec__push(judged, line);
 	}
+}
+
+static void judge_pool(const struct judge *judge, struct pool *pool, struct judged_lines *judged)
+{
+	size_t first = judged->len;
+	if (scale__rules(judge->facts->scale)->from_ticks)
+		judge_ticks(judge, pool, judged);
+	else
+		judge_samples(judge, pool, judged);
 	if (judged->len > first)
 		give_verdicts(judged->items + first, judged->len - first);
 }

@@ -1,16 +1,9 @@
 /* Decides which lines are contended, how much, and how. model.h has the model. */
 #pragma once
 
+#include "c2c/analysis/judge/metric.h"
 #include "c2c/analysis/judge/pool.h"
 #include "c2c/analysis/report.h"
-
-/* What most of a line's cost rests on. */
-enum basis {
-	BASIS_TRANSFERS,   /* hardware saw the line move */
-	BASIS_PROBES,	   /* probes did */
-	BASIS_COINCIDENCE, /* ticks or watchpoints caught two threads on it at once */
-	NR_BASES,
-};
 
 struct judged_access {
 	float cost; /* that contention took */

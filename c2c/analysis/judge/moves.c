@@ -33,6 +33,8 @@ struct site_probes site_probes__count(const struct line_set *set,
 				      const struct recording_facts *facts)
 {
 	struct site_probes sites = { 0 };
+	if (!facts->probes->len)
+		return sites;
 	vec__for_each(line, &set->lines) {
 		vec__for_each(access, &line->accesses) {
 			const struct probe_payload *probe = access__probe(access, facts);

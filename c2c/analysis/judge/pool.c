@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "c2c/analysis/collect/sites.h"
+#include "c2c/analysis/judge/metric.h"
 #include "c2c/analysis/judge/model.h"
 #include "c2c/analysis/judge/occupant.h"
-#include "c2c/analysis/judge/waiting.h"
 #include "common/decode/infer.h"
 
 byte_mask line__bytes(uint32_t offset, uint32_t size, const struct scale *scale)
@@ -78,17 +78,25 @@ double line__presence(const struct line *line, const struct recording_facts *fac
 	return fmax(staying_ns / time_ns, time_ns / facts->activity->total_ns);
 }
 
+static bool has_cost(const struct line *line, const struct scale *scale)
+{
+	vec__for_each(access, &line->accesses)
+		if (access__cost(access, scale) > 0)
+			return true;
+	return false;
+}
+
 static bool has_rival(const struct line *line, const struct recording_facts *facts)
 {
+	if (!scale__rules(facts->scale)->from_ticks)
+		return has_cost(line, facts->scale);
 	bool written = false;
 	bool several_threads = false;
 	vec__for_each(access, &line->accesses) {
 		const struct probe_payload *probe = access__probe(access, facts);
 		written |= access->flags & ACCESS_WRITE;
 		several_threads |= access->thread != line->accesses.items[0].thread;
-		if (facts->scale->hardware
-			    ? access->transfer != TRANSFER_NONE
-			    : (written && several_threads) || (probe && probe->nr_changes))
+		if ((written && several_threads) || (probe && probe->nr_changes))
 			return true;
 	}
 	return false;
@@ -130,7 +138,7 @@ static bool is_slight_global(const struct line *line, const struct scale *scale)
 	double cost = 0;
 	vec__for_each(access, &line->accesses)
 		cost += access->period_ns;
-	return !scale->hardware && line->data.symbol &&
+	return line->data.symbol &&
 	       line->data.symbol->size <= PROBE_MAX_BYTES &&
 	       cost < MIN_TIME_SHARE * scale->total_cost;
 }
@@ -140,13 +148,14 @@ static uint64_t pool_key(const struct pooled_line *pooled, const struct site *si
 			 const struct scale *scale)
 {
 	const struct map *map = pooled->line->data.map;
-	if (is_slight_global(pooled->line, scale))
+	bool from_ticks = scale__rules(scale)->from_ticks;
+	if (from_ticks && is_slight_global(pooled->line, scale))
 		return (uintptr_t)map;
 	if (pooled->origin)
 		return pooled->origin;
 	if (site->place.symbol)
 		return (uintptr_t)site->place.symbol;
-	return scale->hardware ? pooled->code_key : (uintptr_t)map;
+	return from_ticks ? (uintptr_t)map : pooled->code_key;
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -188,10 +197,8 @@ struct pools pools__gather(const struct line_set *set, struct object_index *obje
 		vec__push(&pool->lines, pooled);
 	}
 	hashmap__exit(&numbers);
-	vec__for_each(pool, &pools) {
+	vec__for_each(pool, &pools)
 		number_accesses(pool);
-		pool->rivals_wait = waiting__probability(pool, facts);
-	}
 	return pools;
 }
 

@@ -63,12 +63,6 @@ static inline uint32_t access__parallel_ns(const struct access *access,
 	return tick && tick->parallel ? access->period_ns : 0;
 }
 
-/* Whether the two could have pulled the line from one cache to another. */
-static inline bool access__rivals(const struct access *a, const struct access *b)
-{
-	return a->thread != b->thread && (a->cpu != b->cpu || a->cpu < 0);
-}
-
 /* A bit for each byte, or for each two of a 256-byte line. */
 byte_mask line__bytes(uint32_t offset, uint32_t size, const struct scale *scale);
 

@@ -50,6 +50,7 @@ static json_t *metric_json(enum metric metric)
 		[METRIC_CPU_TIME] = "cpu-time",
 		[METRIC_TRANSFER_CYCLES] = "transfer-cycles",
 		[METRIC_TRANSFERS] = "transfers",
+		[METRIC_STORES] = "stores",
 	};
 	return json_string(keys[metric]);
 }
@@ -343,6 +344,7 @@ static json_t *totals_json(const struct report *report)
 	set(json, "probes_changed", number(totals->probes_changed));
 	set(json, "lost", number(totals->lost));
 	set(json, "throttled", number(totals->throttled));
+	set(json, "unmatched", number(totals->unmatched));
 	set(json, "loads", number(totals->loads));
 	set(json, "stores", number(totals->stores));
 	set(json, "addresses_lost", number(totals->addresses_lost));

@@ -17,6 +17,7 @@ static const struct {
 	[METRIC_CPU_TIME] = { "CPU time", "CPU time" },
 	[METRIC_TRANSFER_CYCLES] = { "Cycles", "the cycles spent on transfers" },
 	[METRIC_TRANSFERS] = { "Transfers", "all transfers" },
+	[METRIC_STORES] = { "Stores", "the sampled stores" },
 };
 
 const char *phrase__metric_title(const struct report *report)

@@ -197,6 +197,7 @@ size_t spe_trace__finish(struct spe_trace *trace, struct evlist *evlist)
 			PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT;
 		queue->event = event;
 		queue->sources = source_table__find(cpu.midr);
+		event->lacks_sources |= !queue->sources;
 		if (!queue->sources && !warned) {
 			log__warn("the SPE data sources of CPU model 0x%" PRIx64 " are unknown, "
 				  "so loads from another core's cache may go unseen",

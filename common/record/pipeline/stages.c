@@ -45,10 +45,10 @@ static struct error *handle_other_sample(void *ctx, const struct event *event,
 }
 
 static const struct handler handlers[] = {
-	{ TIMER_CLOCK_NAME, ticks__handle_tick },
-	{ WATCHPOINT_EVENT_NAME, ticks__handle_watch_hit },
-	{ "*", handle_hardware_sample },
-	{ "**", handle_other_sample },
+	{ TIMER_CLOCK_NAME, .handle = ticks__handle_tick },
+	{ WATCHPOINT_EVENT_NAME, .handle = ticks__handle_watch_hit },
+	{ "*", .handle = handle_hardware_sample },
+	{ "**", .handle = handle_other_sample },
 	{ 0 },
 };
 

@@ -1,6 +1,5 @@
 /* What each order promises, on files large enough to be read ahead and to keep an inflated copy. */
 #include "common/data/reader.h"
-#include "common/event/data_src.h"
 #include "common/event/payload.h"
 #include "tests/support/random.h"
 #include "tests/support/recording.h"
@@ -13,21 +12,14 @@ enum {
 	LONGEST_CHUNK = 3000,
 };
 
-/*
- * A sample's latency is the number of sideband records that are earlier than it. Those at odd times
- * are on a line that is seen to move only near time 1000.
- */
+/* A sample's latency is the number of sideband records that are earlier than it. */
 static void add_record(struct recording *recording, uint64_t time_ns, uint64_t period)
 {
 	struct event *const *events = recording->evlist->events.items;
 	struct sample sample = {
 		.time_ns = time_ns,
 		.latency = (time_ns - 1) / period,
-		.vaddr = time_ns % 2 ? 0x1000 : 0x2000,
-		.data_src = time_ns >= 1001 && time_ns <= 1003 && time_ns % 2
-				    ? DATA_SRC_TRANSFER_BITS
-				    : 0,
-	};
+		};
 	if (time_ns % period)
 		recording__add_sample(recording, events[0], sample);
 	else if (time_ns / period % 2)
@@ -59,10 +51,11 @@ static void write_shuffled(uint64_t seed)
 }
 
 struct seen {
-	enum read_order order;
 	uint64_t nr_records;
 	uint64_t nr_sideband;
-	uint64_t nr_at_odd_times;
+	uint64_t nr_early;
+	uint64_t latest_ns; /* of the records that must wait for their turn */
+	bool (*may_overtake)(void *ctx, const struct record *sample);
 	double progress;
 };
 
@@ -71,16 +64,21 @@ static struct error *check_record(void *ctx, const struct record *record)
 	struct seen *seen = ctx;
 	if (!record->event)
 		return NULL;
-	seen->nr_records++;
-	if (seen->order == ORDER_TIME)
-		assert_int_equal(record->time_ns, seen->nr_records);
+	seen->nr_early += record->time_ns > ++seen->nr_records;
 	if (record->kind == RECORD_SAMPLE)
 		assert_int_equal(record->sample.latency, seen->nr_sideband);
 	if (record->kind == RECORD_FORK || record->event->is_recorder_note)
 		seen->nr_sideband++;
-	else
-		seen->nr_at_odd_times += record->time_ns % 2;
+	else if (seen->may_overtake && seen->may_overtake(NULL, record))
+		return NULL;
+	assert_true(record->time_ns > seen->latest_ns);
+	seen->latest_ns = record->time_ns;
 	return NULL;
+}
+
+static bool is_at_odd_time(void *ctx UNUSED, const struct record *sample)
+{
+	return sample->time_ns % 2;
 }
 
 static void check_progress(void *ctx, double fraction)
@@ -92,7 +90,7 @@ static void check_progress(void *ctx, double fraction)
 
 static struct seen read_checked(struct reader *reader, struct read_options options)
 {
-	struct seen seen = { .order = options.order };
+	struct seen seen = { .may_overtake = options.may_overtake };
 	options.progress = check_progress;
 	options.progress_ctx = &seen;
 	assert_ok(reader__read(reader, &options, &(struct record_sink){ check_record, &seen }));
@@ -102,39 +100,21 @@ static struct seen read_checked(struct reader *reader, struct read_options optio
 
 TEST(every_pass_puts_samples_between_the_right_sideband_records)
 {
+	uint64_t nr_early = 0;
 	for (uint64_t seed = 1; seed <= NR_SEEDS; seed++) {
 		write_shuffled(seed);
 		AUTO(reader) *reader = NULL;
 		assert_ok(reader__open("perf.data", false, &reader));
 		struct read_options options = { .order = ORDER_TIME };
-		assert_int_equal(read_checked(reader, options).nr_records, NR_RECORDS);
-		options.order = ORDER_SIDEBAND;
-		struct seen all = read_checked(reader, options);
-		assert_int_equal(all.nr_records, NR_RECORDS);
-		options.moved_only = true;
-		assert_int_equal(read_checked(reader, options).nr_records,
-				 all.nr_sideband + all.nr_at_odd_times);
+		struct seen in_order = read_checked(reader, options);
+		assert_int_equal(in_order.nr_records, NR_RECORDS);
+		assert_int_equal(in_order.nr_early, 0);
+		options.may_overtake = is_at_odd_time;
+		struct seen mixed = read_checked(reader, options);
+		assert_int_equal(mixed.nr_records, NR_RECORDS);
+		nr_early += mixed.nr_early;
 	}
-}
-
-static struct error *count_record(void *ctx, const struct record *record)
-{
-	*(uint64_t *)ctx += record->event != NULL;
-	return NULL;
-}
-
-TEST(two_reads_at_once_each_get_every_record)
-{
-	write_shuffled(1);
-	AUTO(reader) *reader = NULL;
-	assert_ok(reader__open("perf.data", false, &reader));
-	struct seen seen = { .order = ORDER_TIME };
-	uint64_t count = 0;
-	struct reading first = { { .order = ORDER_TIME }, { check_record, &seen } };
-	struct reading second = { { .order = ORDER_SIDEBAND }, { count_record, &count } };
-	assert_ok(reader__read_both(reader, &first, &second));
-	assert_int_equal(seen.nr_records, NR_RECORDS);
-	assert_int_equal(count, NR_RECORDS);
+	assert_true(nr_early > NR_RECORDS / 4);
 }
 
 static struct error *refuse(void *ctx UNUSED, const struct record *record)
@@ -152,11 +132,10 @@ TEST(a_pass_can_be_stopped_and_a_file_that_shrinks_is_an_error)
 		     "refused");
 
 	assert_int_equal(truncate("perf.data", 1 << 20), 0);
-	struct seen seen = { .order = ORDER_TIME };
+	struct seen seen = { 0 };
 	assert_fails(reader__read(reader, &options, &(struct record_sink){ check_record, &seen }),
 		     "changed while it was being read");
 }
 
 RUN_TESTS(scratch_test(every_pass_puts_samples_between_the_right_sideband_records),
-	  scratch_test(two_reads_at_once_each_get_every_record),
 	  scratch_test(a_pass_can_be_stopped_and_a_file_that_shrinks_is_an_error))

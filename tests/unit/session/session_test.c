@@ -104,7 +104,7 @@ TEST(a_new_row_gets_resolved_locations_and_its_error_stops_the_source)
 	for (int i = 0; i < 3; i++)
 		recording__add_sample(recording, faults, sample);
 
-	const struct handler table[] = { { "page-faults", check_location }, { 0 } };
+	const struct handler table[] = { { "page-faults", .handle = check_location }, { 0 } };
 	int calls = 0;
 	AUTO(machine) *machine =
 		machine__new(&recording->evlist->env, &(struct machine_options){ 0 });
@@ -112,7 +112,6 @@ TEST(a_new_row_gets_resolved_locations_and_its_error_stops_the_source)
 	struct record_sink sink = session__sink(session);
 	assert_fails(recording__replay(recording, &sink), "enough");
 	assert_int_equal(calls, 2);
-	assert_int_equal(session__counts(session)->samples, 3);
 	assert_int_equal(session__counts(session)->unmatched, 1);
 }
 

@@ -24,7 +24,7 @@ TEST(a_hit_without_an_address_counts_only_in_a_word_that_is_used_whole)
 	add(&store, 8, 8, VAGUE_HIT);
 	add(&store, 8, 8, ACCESS_READ);
 	CLEANUP(line_set__exit) struct line_set set;
-	line_set__init(&set, &store, false);
+	line_set__init(&set, &store);
 
 	const struct line *line = set.lines.items;
 	assert_int_equal(line->accesses.len, 3);
