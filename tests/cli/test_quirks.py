@@ -57,7 +57,7 @@ def test_stores_that_an_e_core_labels_as_loads_are_stores():
     assert verdicts(document["findings"]) == [("false-sharing", "transfer-cycles")]
     totals = document["totals"]
     assert (totals["stores"], totals["store_transfers"], totals["local_hitm"]) == (300, 300, 300)
-    assert script()[0]["source"]["op"] == "store"
+    assert script()[0]["data_source"]["op"] == "store"
     assert len(c2c("mem", "report", "-D", "-t", "store").stdout.splitlines()) == 1 + 300
 
 
