@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "common/record/channel/library_file.h"
 #include "common/record/pipeline/stacks.h"
 
 /* The frames of an allocation site lead into binaries that may never be sampled. */
@@ -28,11 +27,6 @@ struct error *notes__annotate(struct scene *scene, const struct record *record)
 		return NULL;
 	return preload__annotate(scene->preload, scene->output->evlist, record,
 				 &(struct record_sink){ send_annotation, scene });
-}
-
-bool scene__is_in_tracker(const struct scene *scene, const struct place *place)
-{
-	return scene->preload && place->dso && library_file__is_own_path(dso__path(place->dso));
 }
 
 void notes__code(struct scene *scene, const struct sample *sample, const struct location *loc)

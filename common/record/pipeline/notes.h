@@ -6,9 +6,6 @@
 /* Sends the heap blocks and thread areas that must precede the record. */
 MUST_CHECK struct error *notes__annotate(struct scene *scene, const struct record *record);
 
-/* What the heap tracker does inside the program must never become a finding. */
-bool scene__is_in_tracker(const struct scene *scene, const struct place *place);
-
 /* Sends the names of the sample's thread, and what is needed to name its code and call chain. */
 void notes__code(struct scene *scene, const struct sample *sample, const struct location *loc);
 

@@ -25,6 +25,13 @@ struct scene {
 	bool ticks_by_signal;	 /* from that library, which also copies the red zone */
 };
 
+/* Borrows its arguments. `preload` may be NULL. */
+void scene__init(struct scene *scene, struct output *output, struct preload *preload);
+void scene__exit(struct scene *scene);
+
+/* What the heap tracker does inside the program must never become a finding. */
+bool scene__is_in_tracker(const struct scene *scene, const struct place *place);
+
 /* Call before sending a sample that holds a code address, such as a caller's. */
 static inline void scene__note_code(struct scene *scene, const struct process *process,
 				    uint64_t vaddr)

@@ -1,4 +1,6 @@
-/* What the recorder does with each record, once the records are in time order. */
+/*
+ * Hands each record, in time order, to the stage for its kind: ticks.c, hardware.c or sideband.c.
+ */
 #pragma once
 
 #include "common/record/experiments/hot.h"
