@@ -62,6 +62,19 @@ def test_each_sample_maps_to_the_block_of_its_moment(programs, allocator):
     assert functions_of(programs["heap_sites"], blocks[10])[:3] == ["wrapper", "first_twin", "main"]
 
 
+@pytest.mark.parametrize("in_allocator", [True, False])
+def test_a_sized_free_ends_the_block_whether_or_not_the_allocator_has_it(tmp_path, in_allocator):
+    source = PROGRAMS / "sized_free.c"
+    env = dict(os.environ)
+    if in_allocator:
+        env["LD_PRELOAD"] = str(tmp_path / "allocator.so")
+        subprocess.run(["cc", "-DALLOCATOR", "-shared", "-fPIC", source, "-o", env["LD_PRELOAD"]],
+                       check=True)
+    program = build(source, tmp_path)
+    done = record(program, flags=["--engine", "timer", *WITHOUT_GAPS], env=env)
+    assert len(check_sites(program, done.stdout, script())) == 2
+
+
 def test_only_blocks_that_were_hit_reach_the_file_after_a_storm(programs):
     done = record(programs["heap_strain"], "storm", flags=WITHOUT_GAPS)
     check_sites(programs["heap_strain"], done.stdout, script())

@@ -130,7 +130,7 @@ static void *find_next(const char *name)
 
 void *next__resolve(struct next *next)
 {
-	next->function = find_next(next->name);
+	next->function = find_next(next->name) ?: next->fallback;
 	/* Without the library, the loader would have refused the caller's undefined symbol. */
 	if (!next->function)
 		abort();

@@ -10,6 +10,7 @@
 
 struct next {
 	const char *name;
+	void *fallback; /* for a function that the C library may lack */
 	void *_Atomic function;
 };
 
@@ -41,3 +42,10 @@ static inline void *next__get(struct next *next)
 	})
 
 #define NEXT(function) NEXT_NAMED(function, #function)
+
+/* The same, or else `substitute`. */
+#define NEXT_OR(function, substitute) \
+	({ \
+		static struct next next_ = { .name = #function, .fallback = substitute }; \
+		(__typeof__(&function))next__get(&next_); \
+	})
