@@ -57,6 +57,8 @@ static void print_checks(const char *title, const struct check *checks, const st
 		struct error *obstacle = check->run(check, env);
 		if (!obstacle)
 			print_row(check->name, "yes", check->purpose);
+		else if (obstacle->code == CHECK_PARTLY_PASSED)
+			print_row(check->name, "partly", obstacle->message);
 		else if (previous && text__equals(obstacle->message, previous->message))
 			print_row(check->name, "no", "for the same reason");
 		else

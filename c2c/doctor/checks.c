@@ -29,7 +29,13 @@ static struct planner new_planner(const struct env *env)
 static struct error *check_hardware(const struct check *check, const struct env *env)
 {
 	struct planner planner = new_planner(env);
-	return engine__check(engine__find(check->name), &planner);
+	struct engine_fitness fitness;
+	struct error *err = engine__check(engine__find(check->name), &planner, &fitness);
+	if (err || !fitness.shortfall)
+		return err;
+	err = error__new("it yields data addresses, but %s", fitness.shortfall);
+	err->code = CHECK_PARTLY_PASSED;
+	return err;
 }
 
 static struct error *try_open(const struct env *env, const struct perf_event_attr *attr)

@@ -3,6 +3,11 @@
 
 #include "common/env/env.h"
 
+enum {
+	/* The code of an error which says that the thing can be used, but falls short. */
+	CHECK_PARTLY_PASSED = -1
+};
+
 /* Each returns NULL, or else what is in the way and the command that lifts it. */
 struct check {
 	const char *name;

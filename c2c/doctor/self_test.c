@@ -6,6 +6,8 @@
 
 #include "c2c/analysis/analysis.h"
 #include "common/base/clock.h"
+#include "common/record/engines/contention.h"
+#include "common/record/kernel/own_cpus.h"
 #include "common/record/recorder.h"
 
 enum {
@@ -19,26 +21,14 @@ static struct {
 	_Alignas(WIDEST_LINE) uint64_t counts[NR_THREADS];
 } self_test_counters;
 
-static bool share_a_core(const struct env *env, int32_t a, int32_t b)
-{
-	const struct cpu_place *first = &env->cpu_places.items[a];
-	const struct cpu_place *second = &env->cpu_places.items[b];
-	return first->core >= 0 && first->core == second->core && first->package == second->package;
-}
-
-/* Hardware threads of one core share its cache, and so never fight over a line. */
 static struct error *choose_cpus(const struct env *env, int32_t cpus[NR_THREADS])
 {
-	size_t size = CPU_ALLOC_SIZE(ENV_MAX_CPUS);
-	AUTO_FREE cpu_set_t *allowed = xcalloc(1, size);
-	sched_getaffinity(0, size, allowed);
-	size_t found = 0;
-	vec__for_each(cpu, &env->online_cpus)
-		if (found < NR_THREADS && CPU_ISSET_S(*cpu, size, allowed) &&
-		    (!found || !share_a_core(env, cpus[0], *cpu)))
-			cpus[found++] = *cpu;
-	if (found < NR_THREADS)
+	AUTO_IDSET allowed = own_cpus__read();
+	cpus[0] = allowed.len ? allowed.items[0] : 0;
+	AUTO_IDSET rivals = contention__choose_rivals(env, &allowed, cpus[0]);
+	if (!rivals.len)
 		return error__new("contention needs two cores, and c2c may run on only one");
+	cpus[1] = *vec__last(&rivals);
 	return NULL;
 }
 
@@ -57,10 +47,7 @@ struct contender {
 static void *contend(void *argument)
 {
 	const struct contender *self = argument;
-	size_t size = CPU_ALLOC_SIZE(ENV_MAX_CPUS);
-	AUTO_FREE cpu_set_t *mask = xcalloc(1, size);
-	CPU_SET_S(self->cpu, size, mask);
-	sched_setaffinity(0, size, mask);
+	own_cpus__pin(self->cpu);
 
 	uint64_t *count = self->count;
 	for (uint64_t end_ns = clock__now_ns() + LOOP_MS * NS_PER_MS; clock__now_ns() < end_ns;)

@@ -183,8 +183,10 @@ static void warn_of_losses(struct recorder *recorder)
 			  throttled, text__plural(throttled));
 	uint64_t overflows = sampler ? aux__nr_overflows(sampler__aux(sampler)) : 0;
 	if (overflows)
-		log__warn("the SPE buffer overflowed %" PRIu64 " time%s; try a larger -c",
-			  overflows, text__plural(overflows));
+		log__warn("the SPE buffer overflowed %" PRIu64
+			  " time%s; try -m ,%zu or a larger -c",
+			  overflows, text__plural(overflows),
+			  LARGER_RING_FACTOR * recorder->plan.buffers.aux_pages);
 }
 
 static void report_preload(struct recorder *recorder)

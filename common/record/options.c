@@ -87,7 +87,7 @@ uint64_t record_options__parse_time(struct argp_state *state, const char *flag, 
 }
 
 /* As in perf: pages, or bytes with B, K, M or G, rounded up to a power of two. */
-static size_t parse_ring_size(struct argp_state *state, const char *text)
+static size_t parse_pages(struct argp_state *state, const char *text)
 {
 	static const char units[] = "BKMG";
 	char *end;
@@ -102,6 +102,19 @@ static size_t parse_ring_size(struct argp_state *state, const char *text)
 	while ((double)pages * getpagesize() < bytes)
 		pages *= 2;
 	return pages;
+}
+
+/* "RING", "RING,AUX" or ",AUX". */
+static void parse_buffer_sizes(struct argp_state *state, const char *text,
+			       struct buffer_sizes *sizes)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	char *aux = copy;
+	const char *ring = strsep(&aux, ",");
+	if (*ring || !aux)
+		sizes->ring_pages = parse_pages(state, ring);
+	if (aux)
+		sizes->aux_pages = parse_pages(state, aux);
 }
 
 static uint32_t parse_frequency(struct argp_state *state, const char *text)
@@ -192,7 +205,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		sampling->call_chains = true;
 		break;
 	case 'm':
-		options->ring_pages = parse_ring_size(state, arg);
+		parse_buffer_sizes(state, arg, &sampling->buffers);
 		break;
 	case KEY_NO_HEAP:
 		options->no_heap = true;
@@ -246,7 +259,8 @@ static const struct argp_option sampling_flags[] = {
 	{ "all-kernel", 'k', .doc = "Sample only kernel code (hardware)" },
 	{ NULL, 'g', .doc = "Record whole call chains, by frame pointers" },
 	{ "call-graph", KEY_CALL_GRAPH, "fp", .doc = "The same as -g" },
-	{ "mmap-pages", 'm', "SIZE", .doc = "Each CPU's buffer, in pages or as in 4M" },
+	{ "mmap-pages", 'm', "SIZE[,AUX]",
+	  .doc = "Each CPU's buffer and SPE's area, in pages or as in 4M" },
 	{ "no-heap", KEY_NO_HEAP, .doc = "Do not track heap blocks" },
 	{ "no-probe", KEY_NO_PROBE, .doc = "Do not watch sampled lines for changes" },
 	{ "no-watch", KEY_NO_WATCH, .doc = "Do not look for hidden writers with watchpoints" },

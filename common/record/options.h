@@ -19,7 +19,6 @@ struct record_options {
 	struct target target;
 	const char *output;    /* "-" for standard output; NULL writes no file */
 	int compression_level; /* 0 for none */
-	size_t ring_pages;     /* for each CPU; 0 for the default */
 	uint64_t delay_ns;
 	uint64_t duration_ns; /* 0 for no limit */
 	bool no_cache;	      /* keep sampled binaries out of the build-ID cache */

@@ -24,7 +24,9 @@ one that is blocked it prints the cause and, where there is one, the command
 that lifts it. It changes no setting and mounts nothing.
 
 The engines are *pebs*, *ibs*, *spe*, *power*, *timer* and *signal*. A hardware
-engine counts as usable only if it yields a data address in a brief trial.
+engine gets *yes* if it reports a transfer between cores in a brief trial. It
+gets *partly* if it yields only data addresses, and *c2c record* then prefers
+the timer.
 
 The optional features are watchpoints, the tracepoints for lock waits and
 migrations, sampling whole CPUs, sampling kernel code, kernel symbols, and

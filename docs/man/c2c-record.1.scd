@@ -82,9 +82,9 @@ Options end at the first word of the command. A command given beside *-p*,
 	Record whole call chains, by frame pointers. Without it the timer still
 	records four callers of each access.
 
-*-m*, *--mmap-pages* _SIZE_
-	Each CPU's buffer, in pages or with B, K, M or G; rounded up to a power
-	of two.
+*-m*, *--mmap-pages* _SIZE_[,_AUX_]
+	Each CPU's buffer and, for Arm SPE, its AUX area. Each is in pages or has
+	B, K, M or G, and is rounded up to a power of two. _SIZE_ may be left out.
 
 *--no-heap*
 	Do not track heap blocks.

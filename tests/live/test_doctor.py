@@ -18,7 +18,7 @@ def rows(*words):
 def test_the_doctor_agrees_with_the_recorder(engine):
     answer, text = rows()[engine]
     done = c2c("record", "--engine", engine, "true", status=None)
-    if answer == "yes":
+    if answer in ("yes", "partly"):
         assert done.returncode == 0, done.stderr
     else:
         assert text[:40] in done.stderr

@@ -19,7 +19,11 @@ struct fake_host {
 	struct sampling_options options;
 	/* The kernel's answer: 0 or an errno value. NULL accepts everything. */
 	int (*rule)(const struct open_call *call);
-	bool barren; /* its samples have no address */
+	bool barren;	    /* its samples have no address */
+	uint64_t data_src;  /* of its samples; at first a load with a local HITM */
+	uint8_t spe_source; /* the same in SPE's terms; at first Arm's code for another core */
+	uint32_t spe_events;
+	size_t lockable_bytes; /* at first without a limit */
 	VEC(struct open_call) calls;
 	struct hashmap configs; /* by descriptor */
 };

@@ -108,6 +108,11 @@ const struct source_table *source_table__find(uint64_t midr)
 	return NULL;
 }
 
+const struct source_table *source_table__of_env(const struct env *env)
+{
+	return env->cpuid ? source_table__find(strtoull(env->cpuid, NULL, 16)) : NULL;
+}
+
 static const struct cache {
 	uint64_t access;
 	uint64_t miss;

@@ -14,8 +14,8 @@ struct engine {
 	struct error *(*add_defaults)(struct planner *planner, const struct pmu *pmu);
 	/* Adds one event, with what the hardware needs around it. */
 	struct error *(*add_event)(struct planner *planner, const struct event_spec *spec);
-	/* Optional: why this CPU's samples cannot show transfers between caches, or NULL. */
-	const char *(*blind_spot)(const struct env *env);
+	/* Optional: why the PMU is not expected to show transfers between caches, or NULL. */
+	const char *(*blind_spot)(const struct env *env, const struct pmu *pmu);
 };
 
 extern const struct engine engine__pebs;
@@ -35,5 +35,15 @@ bool engine__is_present(const struct engine *engine, const struct env *env);
 /* Adds the default events of each of its PMUs. */
 MUST_CHECK struct error *engine__add_defaults(const struct engine *engine, struct planner *planner);
 
-/* Fails unless the default events open and really yield data addresses. Leaves the plan alone. */
-MUST_CHECK struct error *engine__check(const struct engine *engine, const struct planner *planner);
+struct engine_fitness {
+	/* Why its samples would not show what the recording is for, or NULL if they would. */
+	const char *shortfall;
+	struct buffer_sizes buffers;
+};
+
+/*
+ * Fails unless the default events open and really yield data addresses, and their buffers fit.
+ * Leaves the plan alone.
+ */
+MUST_CHECK struct error *engine__check(const struct engine *engine, const struct planner *planner,
+				       struct engine_fitness *fitness);

@@ -13,7 +13,6 @@ enum {
 	PERIOD_UNIT = 16,
 	MIN_LATENCY = 128,
 	MAX_LATENCY = 2048,
-	ZEN3_FAMILY = 0x19,
 };
 
 static struct error *advise_on_invalid(const struct planner *planner, const struct pmu *pmu,
@@ -66,17 +65,6 @@ static struct error *add_defaults(struct planner *planner, const struct pmu *pmu
 	return add_event(planner, &(struct event_spec){ pmu, terms, "" });
 }
 
-/* The CPUID is "vendor,family,model,stepping". Zen 4 has the family's other models. */
-static const char *blind_spot(const struct env *env)
-{
-	char *next = env->cpuid ? strchr(env->cpuid, ',') : NULL;
-	if (!next || strtol(next + 1, &next, 10) != ZEN3_FAMILY || *next != ',')
-		return NULL;
-	long model = strtol(next + 1, NULL, 10);
-	bool zen3 = model <= 0x0f || (model >= 0x20 && model <= 0x5f);
-	return zen3 ? "Zen 3 never reports that a line came modified from another core" : NULL;
-}
-
 const struct engine engine__ibs = {
 	.name = "ibs",
 	.hardware = "AMD IBS",
@@ -85,5 +73,4 @@ const struct engine engine__ibs = {
 	.absence = "there is no ibs_op PMU, which needs an AMD CPU outside a virtual machine",
 	.add_defaults = add_defaults,
 	.add_event = add_event,
-	.blind_spot = blind_spot,
 };

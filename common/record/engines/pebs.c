@@ -6,7 +6,9 @@
 enum {
 	DEFAULT_LATENCY = 30,
 	EVENT_AND_UMASK = 0xffff,
-	HIGHEST_LEADER_LEVEL = 2,
+	HIGHEST_LEVEL_ON_ANY_COUNTER = 2,
+	E_CORE_LOADS = 0x5d0,
+	E_CORE_STORES = 0x6d0,
 };
 
 /* On Golden Cove and Raptor Cove, a load's data source is right only beside a second event. */
@@ -19,15 +21,26 @@ static bool needs_leader(const struct pmu *pmu, const struct perf_event_attr *at
 	return !err && (attr->config & EVENT_AND_UMASK) == loads.config;
 }
 
+static void free_counter_0(struct perf_event_attr *attr)
+{
+	if (attr->precise_ip > HIGHEST_LEVEL_ON_ANY_COUNTER)
+		attr->precise_ip = HIGHEST_LEVEL_ON_ANY_COUNTER;
+}
+
 /* Level 3 would take counter 0, the only one that stores can use, so the two would take turns. */
 static struct error *add_leader(struct planner *planner, const struct event_spec *loads)
 {
 	AUTO_DRAFT draft = { 0 };
 	struct event_spec spec = { loads->pmu, LEADER_TERMS, loads->modifiers };
 	struct error *err = planner__draft(planner, &spec, &draft);
-	if (draft.event.attr.precise_ip > HIGHEST_LEADER_LEVEL)
-		draft.event.attr.precise_ip = HIGHEST_LEADER_LEVEL;
+	free_counter_0(&draft.event.attr);
 	return err ? err : planner__admit(planner, &draft);
+}
+
+static bool is_of_e_core(const struct perf_event_attr *attr)
+{
+	uint64_t code = attr->config & EVENT_AND_UMASK;
+	return code == E_CORE_LOADS || code == E_CORE_STORES;
 }
 
 static struct error *add_event(struct planner *planner, const struct event_spec *given)
@@ -39,6 +52,9 @@ static struct error *add_event(struct planner *planner, const struct event_spec 
 
 	AUTO_DRAFT draft = { 0 };
 	struct error *err = planner__draft(planner, &spec, &draft);
+	/* On Gracemont, level 3 opens but would put both loads and stores on counter 0. */
+	if (draft.steps_down && is_of_e_core(&draft.event.attr))
+		free_counter_0(&draft.event.attr);
 	if (!err && needs_leader(spec.pmu, &draft.event.attr)) {
 		err = add_leader(planner, &spec);
 		draft.event.joins_group = true;

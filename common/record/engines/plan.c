@@ -79,48 +79,54 @@ static struct error *plan_timer(struct planner *planner, const char *why, bool b
 
 /* For an engine that has passed check_engine(). */
 static struct error *plan_hardware(struct planner *planner, const struct engine *engine,
-				   const struct request *request)
+				   const struct request *request,
+				   const struct engine_fitness *fitness)
 {
 	struct error *err = request->engine ? request__add_pmu_events(request, planner)
 					    : engine__add_defaults(engine, planner);
 	if (err)
 		return err;
 	bool limited = !privileges__allow(&planner->privileges, PARANOID_KERNEL);
-	const char *blind_spot = engine->blind_spot ? engine->blind_spot(planner->env) : NULL;
+	const char *shortfall = fitness->shortfall;
+	planner->plan->buffers = fitness->buffers;
 	planner->plan->engine = engine->name;
 	planner->plan->undecoded = engine->uses_aux;
 	planner->plan->reason = xasprintf(
 		"%s engine: %s yields data addresses%s%s%s", engine->name, engine->hardware,
 		limited ? "; kernel code and physical addresses are left out, as they need sudo"
 			: "",
-		blind_spot ? "; but " : "", blind_spot ? blind_spot : "");
+		shortfall ? "; but " : "", shortfall ? shortfall : "");
 	return NULL;
 }
 
-static struct error *check_engine(const struct planner *planner, const struct engine *engine)
+static struct error *check_engine(const struct planner *planner, const struct engine *engine,
+				  struct engine_fitness *fitness)
 {
 	if (engine->uses_aux && planner->options.needs_samples)
 		return error__new("its samples can be read only from a file");
-	return engine__check(engine, planner);
+	return engine__check(engine, planner, fitness);
 }
 
 static struct error *plan_named(struct planner *planner, const struct engine *engine,
 				const struct request *request)
 {
-	struct error *err = check_engine(planner, engine);
+	struct engine_fitness fitness = { 0 };
+	struct error *err = check_engine(planner, engine, &fitness);
 	if (err)
 		return error__wrap(err, "the %s engine is unavailable", engine->name);
-	return plan_hardware(planner, engine, request);
+	return plan_hardware(planner, engine, request, &fitness);
 }
 
 /* Why `auto` passes over an engine that is present, or NULL. */
-static struct error *find_objection(const struct planner *planner, const struct engine *engine)
+static struct error *find_objection(const struct planner *planner, const struct engine *engine,
+				    struct engine_fitness *fitness)
 {
-	const struct sampling_options *options = &planner->options;
-	const char *blind_spot = engine->blind_spot ? engine->blind_spot(planner->env) : NULL;
-	if (blind_spot && !options->levels_suffice && !options->kernel_only)
-		return error__new("%s", blind_spot);
-	return check_engine(planner, engine);
+	struct error *err = check_engine(planner, engine, fitness);
+	if (err || !fitness->shortfall)
+		return err;
+	/* Where the timer cannot stand in, addresses alone are better than no recording. */
+	AUTO(error) *no_timer = timer__check(&planner->options, planner->env);
+	return no_timer ? NULL : error__new("%s", fitness->shortfall);
 }
 
 static struct error *plan_best(struct planner *planner, const struct request *request)
@@ -129,9 +135,10 @@ static struct error *plan_best(struct planner *planner, const struct request *re
 	for (size_t i = 0; engines[i]; i++) {
 		if (!engine__is_present(engines[i], planner->env))
 			continue;
-		AUTO(error) *objection = find_objection(planner, engines[i]);
+		struct engine_fitness fitness = { 0 };
+		AUTO(error) *objection = find_objection(planner, engines[i], &fitness);
 		if (!objection)
-			return plan_hardware(planner, engines[i], request);
+			return plan_hardware(planner, engines[i], request, &fitness);
 		free(why);
 		why = xasprintf("cannot use %s: %s", engines[i]->hardware, objection->message);
 	}
@@ -185,6 +192,7 @@ struct error *plan__choose_on(struct plan *plan, const struct sampling_options *
 		planner.options.loads = request.loads;
 		planner.options.stores = request.stores;
 	}
+	plan->buffers = options->buffers;
 	plan->lean = options->nr_threads > LEAN_ABOVE_THREADS ||
 		     options->nr_threads * env->nr_cpus_online > LEAN_ABOVE_THREADS_TIMES_CPUS;
 	struct error *err = plan_engine(&planner, &request);

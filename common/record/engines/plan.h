@@ -6,12 +6,19 @@
 
 #include "common/env/env.h"
 
+/* For each CPU, in pages. Each is a power of two, or 0 for the default. */
+struct buffer_sizes {
+	size_t ring_pages;
+	size_t aux_pages;
+};
+
 struct sampling_options {
-	const char *engine;	  /* NULL or "auto" takes the best one that works */
-	VEC(const char *) events; /* from -e */
-	uint32_t frequency_hz;	  /* 0 for the engine's default */
-	uint64_t period;	  /* from -c, or 0 */
-	int32_t load_latency;	  /* from -l, or -1 */
+	const char *engine;	     /* NULL or "auto" takes the best one that works */
+	VEC(const char *) events;    /* from -e */
+	uint32_t frequency_hz;	     /* 0 for the engine's default */
+	uint64_t period;	     /* from -c, or 0 */
+	int32_t load_latency;	     /* from -l, or -1 */
+	struct buffer_sizes buffers; /* from -m */
 	bool loads;
 	bool stores;
 	bool user_only;
@@ -48,8 +55,8 @@ struct planned_event {
 	bool optional;	   /* the recording carries on if it cannot be opened */
 	/* Disable it for good past this many samples a second on average; 0 for no bound. */
 	uint32_t max_rate_hz;
-	enum pace pace;	  /* at which it runs */
-	size_t aux_bytes; /* the size of its AUX area, or 0 */
+	enum pace pace; /* at which it runs */
+	bool uses_aux;	/* it writes to an AUX area, and not to the ring */
 };
 
 struct plan {
@@ -61,6 +68,7 @@ struct plan {
 	 */
 	bool lean;
 	char *reason; /* why this engine, as one line */
+	struct buffer_sizes buffers;
 	VEC(struct planned_event) events;
 };
 

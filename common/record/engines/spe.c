@@ -1,6 +1,8 @@
 /* Arm's statistical profiling extension, which writes packets to an AUX area; see aux.h. */
 #include "common/base/buffer.h"
+#include "common/base/file.h"
 #include "common/base/log.h"
+#include "common/data/spe/source.h"
 #include "common/record/engines/engine.h"
 
 enum {
@@ -8,10 +10,6 @@ enum {
 	DEFAULT_PERIOD = 32768,
 	PERIOD_UNIT = 256,
 	NOMINAL_OPERATIONS_PER_SECOND = 1 << 30,
-	/* What perf maps; the smaller fits in an ordinary user's locked memory. */
-	PRIVILEGED_AUX_BYTES = 4 << 20,
-	ORDINARY_AUX_BYTES = 128 << 10,
-	MIN_AUX_PAGES = 4,
 };
 
 /* Packets rarely name their thread, so the reader follows the context switches. */
@@ -61,8 +59,7 @@ static struct error *add_event(struct planner *planner, const struct event_spec 
 	struct perf_event_attr *attr = &draft.event.attr;
 	set_period(spec->pmu, attr);
 	attr->sample_type ^= PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_WEIGHT;
-	size_t bytes = planner->privileges.perfmon ? PRIVILEGED_AUX_BYTES : ORDINARY_AUX_BYTES;
-	draft.event.aux_bytes = MAX(bytes, (size_t)MIN_AUX_PAGES * env__page_size(planner->env));
+	draft.event.uses_aux = true;
 	/* Without times, packets could be matched to neither threads nor mappings. */
 	err = pmu__apply(spec->pmu, "ts_enable", attr);
 	if (!err)
@@ -81,10 +78,27 @@ static struct error *add_defaults(struct planner *planner, const struct pmu *pmu
 		buffer__printf(&terms, ",load_filter=1");
 	if (planner__wants_stores(planner))
 		buffer__printf(&terms, ",store_filter=1");
+	/* Or else a short loop whose length divides the period is always sampled at one place. */
+	if (pmu__has(pmu, "format/jitter"))
+		buffer__printf(&terms, ",jitter=1");
 	/* No threshold by default: it would drop the quick stores that show who writes a line. */
 	if (planner->options.load_latency > 0)
 		buffer__printf(&terms, ",min_latency=%d", planner->options.load_latency);
 	return add_event(planner, &(struct event_spec){ pmu, buffer__text(&terms), "" });
+}
+
+/* Older kernels do not say which events the CPU has. The mask may not fit a signed number. */
+static bool reports_snoops(const struct pmu *pmu)
+{
+	AUTO_FREE char *events = file__read_text("%s/caps/event_filter", pmu->folder);
+	return events && strtoull(events, NULL, 16) & SPE_SNOOPED;
+}
+
+static const char *blind_spot(const struct env *env, const struct pmu *pmu)
+{
+	if (source_table__of_env(env) || reports_snoops(pmu))
+		return NULL;
+	return "c2c cannot decode this CPU's data sources, so transfers would go unseen";
 }
 
 const struct engine engine__spe = {
@@ -97,4 +111,5 @@ const struct engine engine__spe = {
 	.uses_aux = true,
 	.add_defaults = add_defaults,
 	.add_event = add_event,
+	.blind_spot = blind_spot,
 };

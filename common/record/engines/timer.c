@@ -20,13 +20,21 @@ uint64_t timer__period_ns(const struct sampling_options *options)
 	return NS_PER_SECOND / (options->frequency_hz ?: TIMER_DEFAULT_HZ);
 }
 
-struct error *timer__plan(const struct sampling_options *options, const struct env *env,
-			  struct planned_event *event)
+struct error *timer__check(const struct sampling_options *options, const struct env *env)
 {
 	if (env->arch != ARCH_X86_64 && env->arch != ARCH_ARM64)
 		return error__new("the timer engine decodes only x86-64 and arm64 code");
 	if (options->kernel_only)
 		return error__new("the timer engine samples only user code; leave out -k");
+	return NULL;
+}
+
+struct error *timer__plan(const struct sampling_options *options, const struct env *env,
+			  struct planned_event *event)
+{
+	struct error *err = timer__check(options, env);
+	if (err)
+		return err;
 	uint64_t period_ns = timer__period_ns(options);
 	if (period_ns < NS_PER_SECOND / TIMER_MAX_HZ)
 		return error__new("the timer engine ticks at most %d times a second; "

@@ -12,9 +12,14 @@ enum {
 	TIMER_MAX_HZ = 100000, /* the kernel never fires a software clock faster */
 };
 
+/* Fails for code that it cannot sample: the kernel's, or that of an architecture without a decoder.
+ */
+MUST_CHECK struct error *timer__check(const struct sampling_options *options,
+				      const struct env *env);
+
 /*
  * Fills in the event, which the caller has zeroed, without opening it. Its sample_period is the
- * length of a tick in nanoseconds. Fails on an architecture that has no decoder.
+ * length of a tick in nanoseconds.
  */
 MUST_CHECK struct error *timer__plan(const struct sampling_options *options, const struct env *env,
 				     struct planned_event *event);

@@ -150,6 +150,38 @@ static struct error *tie_clocks(const struct area *area, struct writer *writer)
 	return write_words(writer, TYPE_TIME_CONV, (uint64_t[]){ shift, mult, zero_ns });
 }
 
+static struct error *read_area(struct area *area, aux_reader read, void *ctx)
+{
+	/* No packet crosses the end of the area, so the two parts can be read apart. */
+	uint64_t tail = area->control->aux_tail;
+	for (uint64_t head = tail + bytes_waiting(area); tail < head;) {
+		size_t start = tail % area->size;
+		struct aux_chunk chunk = { .cpu = area->cpu,
+					   .offset = tail,
+					   .bytes = area->bytes + start,
+					   .size = MIN(head - tail, area->size - start) };
+		struct error *err = read(ctx, &chunk);
+		if (err)
+			return err;
+		tail += chunk.size;
+	}
+	__atomic_store_n(&area->control->aux_tail, tail, __ATOMIC_RELEASE);
+	return NULL;
+}
+
+struct error *aux__read(struct aux *aux, aux_reader read, void *ctx)
+{
+	struct error *err = NULL;
+	for (size_t i = 0; !err && i < aux->areas.len; i++)
+		err = read_area(&aux->areas.items[i], read, ctx);
+	return err;
+}
+
+static struct error *write_chunk(void *writer, const struct aux_chunk *chunk)
+{
+	return writer__add_aux(writer, chunk->cpu, chunk->offset, chunk->bytes, chunk->size);
+}
+
 static struct error *drain_area(struct aux *aux, struct area *area, struct writer *writer,
 				bool restart)
 {
@@ -159,23 +191,11 @@ static struct error *drain_area(struct aux *aux, struct area *area, struct write
 	/* The hardware stops at the page boundary before the tail. */
 	if (waiting + env__page_size(aux->env) >= area->size)
 		aux->nr_overflows++;
-
-	/* No packet crosses the end of the area, so the two parts can be written apart. */
-	uint64_t tail = area->control->aux_tail;
-	for (uint64_t head = tail + waiting; tail < head;) {
-		size_t start = tail % area->size;
-		size_t size = MIN(head - tail, area->size - start);
-		struct error *err =
-			writer__add_aux(writer, area->cpu, tail, area->bytes + start, size);
-		if (err)
-			return err;
-		tail += size;
-	}
-	__atomic_store_n(&area->control->aux_tail, tail, __ATOMIC_RELEASE);
-	if (restart)
+	struct error *err = read_area(area, write_chunk, writer);
+	if (!err && restart)
 		vec__for_each(fd, &area->fds)
 			ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
-	return NULL;
+	return err;
 }
 
 struct error *aux__drain(struct aux *aux, struct writer *writer, bool restart)

@@ -130,6 +130,15 @@ static void declare_events(struct sampler *sampler)
 	}
 }
 
+static struct error *connect_output(struct sampler *sampler, const struct planned_event *planned,
+				    const struct descriptor *descriptor)
+{
+	if (!planned->uses_aux)
+		return cpu_rings__connect(sampler->rings, descriptor->cpu, descriptor->fd);
+	return aux__attach(sampler->aux, descriptor->fd, descriptor->cpu,
+			   sampler->plan->buffers.aux_pages * getpagesize());
+}
+
 static struct error *connect_event(struct sampler *sampler, struct event *event,
 				   const struct descriptor *descriptor)
 {
@@ -139,10 +148,7 @@ static struct error *connect_event(struct sampler *sampler, struct event *event,
 		return error__system(errno, "cannot read its ID");
 	if (planned->filter && ioctl(descriptor->fd, PERF_EVENT_IOC_SET_FILTER, planned->filter))
 		return error__system(errno, "cannot set the filter '%s'", planned->filter);
-	struct error *err = planned->aux_bytes ? aux__attach(sampler->aux, descriptor->fd,
-							     descriptor->cpu, planned->aux_bytes)
-					       : cpu_rings__connect(sampler->rings, descriptor->cpu,
-								    descriptor->fd);
+	struct error *err = connect_output(sampler, planned, descriptor);
 	if (!err)
 		evlist__add_id(sampler->evlist, event, id);
 	return err;
@@ -158,7 +164,7 @@ static struct error *open_event(struct sampler *sampler, struct event *event, st
 		.fd = attr__open(&attr, scope.tid, scope.cpu, group_fd),
 		.pid = scope.pid,
 		.cpu = scope.cpu,
-		.pinned = plan_of(sampler, event)->aux_bytes, /* since the AUX area borrows it */
+		.pinned = plan_of(sampler, event)->uses_aux, /* since the AUX area borrows it */
 		.event = event,
 	};
 	if (descriptor.fd < 0)
@@ -300,7 +306,7 @@ struct error *sampler__open(const struct plan *plan, const struct record_options
 	if (!sampler->cpus.len)
 		return error__new("cannot list the CPUs; mount sysfs on /sys");
 	declare_events(sampler);
-	struct error *err = cpu_rings__new(&sampler->cpus, options->ring_pages,
+	struct error *err = cpu_rings__new(&sampler->cpus, plan->buffers.ring_pages,
 					   bytes_per_second(plan), &sampler->rings);
 	if (!err)
 		err = open_target(sampler, command_pid)

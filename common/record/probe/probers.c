@@ -11,6 +11,7 @@
 #include "common/base/clock.h"
 #include "common/event/codec.h"
 #include "common/record/engines/timer.h"
+#include "common/record/kernel/own_cpus.h"
 #include "common/record/target/shared_pages.h"
 
 /* A wake-up that preempts takes some 20 us. One that does not waits for milliseconds. */
@@ -107,19 +108,6 @@ void probers__free(struct probers *probers)
 	free(probers);
 }
 
-/* Fails while the CPU is offline or outside the recorder's cpuset. */
-static void pin_to(int32_t cpu)
-{
-	cpu_set_t *cpus = CPU_ALLOC(cpu + 1);
-	size_t size = CPU_ALLOC_SIZE(cpu + 1);
-	if (!cpus)
-		return;
-	CPU_ZERO_S(size, cpus);
-	CPU_SET_S(cpu, size, cpus);
-	sched_setaffinity(0, size, cpus);
-	CPU_FREE(cpus);
-}
-
 /*
  * CFS lets a thread that mostly sleeps preempt as it wakes. EEVDF does so for certain only if the
  * thread has the shorter slice, which it can ask for since Linux 6.12. Older kernels ignore this.
@@ -210,7 +198,7 @@ static void attend(struct prober *prober)
 	bool has_tick = find_newest_tick(prober, &record);
 	/* Hot-plug and a change of cpuset both undo the pinning. */
 	if (sched_getcpu() != prober->source->cpu) {
-		pin_to(prober->source->cpu);
+		own_cpus__pin(prober->source->cpu);
 		prober->nr_missed += has_tick;
 	} else if (has_tick) {
 		examine(prober, &record.sample);
@@ -224,7 +212,7 @@ static void *run(void *arg)
 	struct prober *prober = arg;
 	pthread_setname_np(pthread_self(), "c2c-prober");
 	shorten_slice();
-	pin_to(prober->source->cpu);
+	own_cpus__pin(prober->source->cpu);
 	struct pollfd sources[] = {
 		{ .fd = prober->all->stop_fd, .events = POLLIN },
 		{ .fd = prober->source->fd, .events = POLLIN },

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "common/record/kernel/own_cpus.h"
 #include "tests/support/fake_host.h"
 #include "tests/support/unit.h"
 
@@ -17,6 +18,7 @@
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_DATA_SRC)
 #define USER_FIELDS (BASIC_FIELDS | PERF_SAMPLE_WEIGHT_STRUCT)
 #define ALL_FIELDS (USER_FIELDS | PERF_SAMPLE_PHYS_ADDR)
+#define L3_HIT_LOAD (PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, L3) | PERF_MEM_S(LVL, HIT))
 #define AT_4000_HZ .freq = 1, .sample_freq = 4000
 #define USER_ONLY .exclude_kernel = 1, .exclude_hv = 1
 
@@ -36,6 +38,26 @@ static inline void expect_plan(struct fake_host *host, const char *engine, size_
 	assert_ok(fake_host__plan(host));
 	assert_string_equal(host->plan.engine, engine);
 	assert_int_equal(host->plan.events.len, nr_events);
+}
+
+/* The trial's rivals are real threads, even on a made-up machine. */
+static inline void skip_without_two_cpus(void)
+{
+	struct idset cpus = own_cpus__read();
+	size_t nr_cpus = cpus.len;
+	idset__exit(&cpus);
+	if (nr_cpus < 2)
+		skip();
+}
+
+/* As expect_plan(), for a recorder that may use only one CPU. */
+static inline void expect_plan_on_one_cpu(struct fake_host *host, const char *engine,
+					  size_t nr_events)
+{
+	AUTO_IDSET cpus = own_cpus__read();
+	require(own_cpus__pin(cpus.items[0]));
+	expect_plan(host, engine, nr_events);
+	require(own_cpus__set(&cpus));
 }
 
 static inline void expect_cpus(const struct fake_host *host, size_t at, const char *expected)

@@ -70,16 +70,24 @@ TEST(before_6_1_samples_have_no_address)
 	assert_contains(host->plan.reason, "yield no data addresses");
 }
 
-TEST(zen_3_is_used_only_on_request)
+/* Before Zen 4, one code stands for the L3 and for the other cores of the complex. */
+#define LOCAL_CACHE_LOAD UINT64_C(0x81600008842)
+
+TEST(zen_2_is_chosen_for_its_hitm)
 {
+	AUTO(fake_host) *host = new_amd(0x17, 0x31, IBS_PMU);
+	host->data_src = LOCAL_CACHE_LOAD | PERF_MEM_S(SNOOP, HITM);
+	expect_plan(host, "ibs", 1);
+	assert_null(strstr(host->plan.reason, "but"));
+}
+
+TEST(zen_3_is_judged_by_its_samples)
+{
+	skip_without_two_cpus();
 	AUTO(fake_host) *host = new_amd(0x19, 0x21, IBS_PMU);
+	host->data_src = LOCAL_CACHE_LOAD;
 	expect_plan(host, "timer", 1);
-	assert_contains(host->plan.reason, "Zen 3");
-	host->options.levels_suffice = true;
-	expect_plan(host, "ibs", 1);
-	host->options = (struct sampling_options){ .engine = "ibs", .load_latency = -1 };
-	expect_plan(host, "ibs", 1);
-	assert_contains(host->plan.reason, "Zen 3");
+	assert_contains(host->plan.reason, "no transfer");
 }
 
 TEST(a_threshold_needs_zen_5_and_its_range)
@@ -116,6 +124,7 @@ RUN_TESTS(cmocka_unit_test(zen_4_as_root_needs_no_filter),
 	  cmocka_unit_test(without_swfilt_an_ordinary_user_gets_the_timer_and_the_remedy),
 	  cmocka_unit_test(linux_6_1_samples_only_whole_cpus),
 	  cmocka_unit_test(before_6_1_samples_have_no_address),
-	  cmocka_unit_test(zen_3_is_used_only_on_request),
+	  cmocka_unit_test(zen_2_is_chosen_for_its_hitm),
+	  cmocka_unit_test(zen_3_is_judged_by_its_samples),
 	  cmocka_unit_test(a_threshold_needs_zen_5_and_its_range),
 	  cmocka_unit_test(a_period_becomes_one_that_the_hardware_has))

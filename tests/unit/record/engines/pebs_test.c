@@ -157,6 +157,16 @@ TEST(granite_rapids_needs_no_leader)
 	assert_false(host->plan.events.items[0].joins_group);
 }
 
+TEST(gracemont_keeps_off_counter_0_unless_level_3_is_spelled_out)
+{
+	AUTO(fake_host) *host = new_intel("type 4;" ATOM_EVENTS);
+	expect_plan(host, "pebs", 2);
+	expect_last_calls(host, 2, "5d0/2 6d0/2");
+	vec__push(&host->options.events, "cpu/mem-loads/ppp");
+	expect_plan(host, "pebs", 1);
+	expect_last_calls(host, 1, "5d0/3");
+}
+
 TEST(hybrids_open_each_kind_of_core_on_its_own_cpus)
 {
 	AUTO(fake_host) *host = new_intel(NULL);
@@ -167,8 +177,8 @@ TEST(hybrids_open_each_kind_of_core_on_its_own_cpus)
 	host->rule = golden_cove;
 	expect_plan(host, "pebs", 5);
 	expect_event(host, 0, "cpu_atom/mem-loads,ldlat=30/P", .type = 10, .config = 0x5d0,
-		     .config1 = 30, .precise_ip = 3, AT_4000_HZ, .sample_type = ALL_FIELDS);
-	expect_event(host, 1, "cpu_atom/mem-stores/P", .type = 10, .config = 0x6d0, .precise_ip = 3,
+		     .config1 = 30, .precise_ip = 2, AT_4000_HZ, .sample_type = ALL_FIELDS);
+	expect_event(host, 1, "cpu_atom/mem-stores/P", .type = 10, .config = 0x6d0, .precise_ip = 2,
 		     AT_4000_HZ, .sample_type = ALL_FIELDS);
 	expect_event(host, 3, "cpu_core/mem-loads,ldlat=30/P", PEBS(0x1cd, 2), .config1 = 30,
 		     .sample_type = ALL_FIELDS);
@@ -187,4 +197,5 @@ RUN_TESTS(cmocka_unit_test(skylake_samples_loads_and_stores),
 	  cmocka_unit_test(sapphire_rapids_leads_loads_and_leaves_counter_0_to_stores),
 	  cmocka_unit_test(a_spelled_out_load_event_also_gets_its_leader),
 	  cmocka_unit_test(granite_rapids_needs_no_leader),
+	  cmocka_unit_test(gracemont_keeps_off_counter_0_unless_level_3_is_spelled_out),
 	  cmocka_unit_test(hybrids_open_each_kind_of_core_on_its_own_cpus))

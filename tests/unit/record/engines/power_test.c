@@ -34,6 +34,16 @@ TEST(power10_samples_stores_on_request)
 		     USER_ONLY, .sample_type = ALL_FIELDS);
 }
 
+TEST(without_a_timer_engine_addresses_are_enough)
+{
+	AUTO(fake_host) *host = new_power("type 4;format/event config:0-51;"
+					  "events/mem-loads event=0x34340401e0;"
+					  "events/mem-stores event=0x343c0401e0");
+	host->data_src = 0;
+	expect_plan(host, "power", 2);
+	assert_contains(host->plan.reason, "but its samples do not say");
+}
+
 TEST(power8_has_neither_the_events_nor_a_timer_engine)
 {
 	AUTO(fake_host) *host =
@@ -43,4 +53,5 @@ TEST(power8_has_neither_the_events_nor_a_timer_engine)
 
 RUN_TESTS(cmocka_unit_test(power9_needs_no_precise_level),
 	  cmocka_unit_test(power10_samples_stores_on_request),
+	  cmocka_unit_test(without_a_timer_engine_addresses_are_enough),
 	  cmocka_unit_test(power8_has_neither_the_events_nor_a_timer_engine))
