@@ -25,6 +25,8 @@ enum {
 	MAX_ZSTD_LEVEL = 22,
 	MAX_SECONDS = 1000000000,
 	MAX_LOAD_LATENCY = 65535,
+	DEFAULT_UNWOUND_BYTES = 8192,
+	MAX_UNWOUND_BYTES = 65528, /* a record's size has 16 bits */
 	/* argp merges the groups of sibling parsers by number. */
 	FILE_HELP_GROUP = 10,
 };
@@ -125,6 +127,23 @@ static uint32_t parse_frequency(struct argp_state *state, const char *text)
 	return parse_number(state, "-F", text, 1, INT32_MAX);
 }
 
+/* "fp", "dwarf" or "dwarf,BYTES". */
+static void parse_call_graph(struct argp_state *state, const char *text,
+			     struct sampling_options *sampling)
+{
+	static const char sized[] = "dwarf,";
+	uint32_t bytes = 0;
+	if (text__equals(text, "dwarf"))
+		bytes = DEFAULT_UNWOUND_BYTES;
+	else if (text__starts_with(text, sized))
+		bytes = parse_number(state, "--call-graph dwarf", text + strlen(sized), 1,
+				     MAX_UNWOUND_BYTES);
+	else if (!text__equals(text, "fp"))
+		argp_error(state, "--call-graph %s is not supported; use fp or dwarf", text);
+	sampling->call_chains = true;
+	sampling->unwound_bytes = ROUND_UP(bytes, sizeof(uint64_t));
+}
+
 static void check_combination(struct argp_state *state, struct record_options *options)
 {
 	const struct target *target = &options->target;
@@ -197,9 +216,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		sampling->kernel_only = true;
 		break;
 	case KEY_CALL_GRAPH:
-		if (!text__equals(arg, "fp"))
-			argp_error(state, "--call-graph %s is not supported; use fp", arg);
-		sampling->call_chains = true;
+		parse_call_graph(state, arg, sampling);
 		break;
 	case 'g':
 		sampling->call_chains = true;
@@ -258,7 +275,8 @@ static const struct argp_option sampling_flags[] = {
 	{ "all-user", 'u', .doc = "Sample only user code" },
 	{ "all-kernel", 'k', .doc = "Sample only kernel code (hardware)" },
 	{ NULL, 'g', .doc = "Record whole call chains, by frame pointers" },
-	{ "call-graph", KEY_CALL_GRAPH, "fp", .doc = "The same as -g" },
+	{ "call-graph", KEY_CALL_GRAPH, "METHOD",
+	  .doc = "fp, which is -g; or dwarf[,BYTES], which needs no frame pointers" },
 	{ "mmap-pages", 'm', "SIZE[,AUX]",
 	  .doc = "Each CPU's buffer and SPE's area, in pages or as in 4M" },
 	{ "no-heap", KEY_NO_HEAP, .doc = "Do not track heap blocks" },

@@ -82,6 +82,11 @@ Options end at the first word of the command. A command given beside *-p*,
 	Record whole call chains, by frame pointers. Without it the timer still
 	records four callers of each access.
 
+*--call-graph* dwarf[,_BYTES_]
+	Record call chains that need no frame pointers, from a copy of the top 8192
+	or _BYTES_ bytes of the stack. The file gets only the chains. The signal
+	sampler copies 3072 bytes, and SPE records no chains.
+
 *-m*, *--mmap-pages* _SIZE_[,_AUX_]
 	Each CPU's buffer and, for Arm SPE, its AUX area. Each is in pages or has
 	B, K, M or G, and is rounded up to a power of two. _SIZE_ may be left out.

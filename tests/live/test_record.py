@@ -114,6 +114,24 @@ def test_call_chains_come_with_g(bumping):
     assert sum("'main'" in chain for chain in chains) > ENOUGH
 
 
+@pytest.mark.parametrize("engine, method, is_whole", [
+    ("timer", "dwarf", True), ("signal", "dwarf", True), ("timer", "dwarf,1024", False)])
+def test_dwarf_chains_need_no_frame_pointers(bumping, engine, method, is_whole):
+    done = c2c("record", "--engine", engine, "--call-graph", method, program("deep_calls"))
+    samples = accesses_to(script(), announced(done.stdout)["counter"])
+    chains = [str(sample["call_chain"]) for sample in samples]
+    assert len(chains) > ENOUGH
+    for chain in chains:
+        assert chain.count("'descend") >= 4
+        assert (chain.count("'descend") == 10 and "'main'" in chain) == is_whole
+
+
+def test_flags_may_follow_two_dashes_as_in_perf(bumping):
+    where, samples = record("--", "-g", "-F", 500, "--", program("bumping", "-O0"), "threads", 200)
+    chains = [str(s["call_chain"]) for s in accesses_to(samples, where["counters"])]
+    assert sum("'main'" in chain for chain in chains) > ENOUGH
+
+
 def test_the_node_of_a_page_precedes_its_samples(bumping):
     where, samples = record(bumping, "threads", 300)
     page = where["counters"] & -os.sysconf("SC_PAGE_SIZE")
@@ -122,8 +140,9 @@ def test_the_node_of_a_page_precedes_its_samples(bumping):
     assert samples.index(notes[0]) < samples.index(accesses_to(samples, where["counters"])[0])
 
 
-def test_the_file_is_private_and_holds_no_registers_or_stack(bumping):
-    record(bumping, "secret", 100)
+@pytest.mark.parametrize("flags", [(), ("--call-graph", "dwarf")])
+def test_the_file_is_private_and_holds_no_registers_or_stack(bumping, flags):
+    record(*flags, bumping, "secret", 100)
     assert struct.pack("=Q", 0x7465726365736568) not in Path("perf.data").read_bytes()
     assert stat.S_IMODE(os.stat("perf.data").st_mode) == 0o600
 
@@ -201,7 +220,7 @@ def test_an_unprivileged_user_can_record(bumping):
     assert len(accesses_to(script("-f"), announced(done.stdout)["counters"])) > ENOUGH
 
 
-@pytest.mark.parametrize("flags", [(), ("-g",), ("-z",)])
+@pytest.mark.parametrize("flags", [(), ("-g",), ("--call-graph", "dwarf"), ("-z",)])
 def test_perf_opens_the_recording(bumping, flags):
     if not shutil.which("perf"):
         pytest.skip("perf is not installed")

@@ -181,6 +181,8 @@ static struct error *plan_tracepoints(struct planner *planner, const struct requ
 struct error *plan__choose_on(struct plan *plan, const struct sampling_options *options,
 			      const struct env *env, const struct host *host)
 {
+	if (options->unwound_bytes && env->arch != ARCH_X86_64 && env->arch != ARCH_ARM64)
+		return error__new("--call-graph dwarf unwinds only x86-64 and arm64 code; use -g");
 	CLEANUP(request__exit) struct request request = { 0 };
 	vec__for_each(list, &options->events) {
 		struct error *err = request__parse(&request, *list, env);
@@ -210,7 +212,8 @@ static void add_clock(struct plan *plan, const struct sampling_options *options,
 {
 	struct sampling_options clock = { .frequency_hz = frequency_hz,
 					  .kernel_only = options->kernel_only,
-					  .call_chains = options->call_chains };
+					  .call_chains = options->call_chains,
+					  .unwound_bytes = options->unwound_bytes };
 	struct planned_event event = { .pace = pace };
 	AUTO(error) *unsupported = timer__plan(&clock, env, &event);
 	if (!unsupported)

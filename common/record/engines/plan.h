@@ -24,14 +24,16 @@ struct sampling_options {
 	bool user_only;
 	bool kernel_only;
 	bool call_chains;
-	bool cpu_wide;	     /* the target is CPUs rather than tasks */
-	bool attached;	     /* the target is tasks that are already running */
-	size_t nr_threads;   /* how many of those there are */
-	bool needs_samples;  /* as they are taken, which rules out SPE */
-	bool levels_suffice; /* hardware that shows no transfers between caches will do */
-	bool steady_rate;    /* the timer keeps its default rate, however long the run */
-	bool probes;	     /* lines are to be probed, so hardware engines need ticks too */
-	bool tracepoints;    /* add the default ones where permitted */
+	uint32_t unwound_bytes; /* of each sample's stack, for its chain; 0 to follow frame pointers
+				 */
+	bool cpu_wide;		/* the target is CPUs rather than tasks */
+	bool attached;		/* the target is tasks that are already running */
+	size_t nr_threads;	/* how many of those there are */
+	bool needs_samples;	/* as they are taken, which rules out SPE */
+	bool levels_suffice;	/* hardware that shows no transfers between caches will do */
+	bool steady_rate;	/* the timer keeps its default rate, however long the run */
+	bool probes;		/* lines are to be probed, so hardware engines need ticks too */
+	bool tracepoints;	/* add the default ones where permitted */
 };
 
 /*

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "common/env/sysfs.h"
+#include "common/record/engines/call_chains.h"
 
 enum {
 	DEFAULT_HZ = 4000,
@@ -38,10 +39,7 @@ static void set_fields(const struct planner *planner, struct perf_event_attr *at
 			    PERF_SAMPLE_PERIOD | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_STRUCT;
 	if (privileges__allow(&planner->privileges, PARANOID_KERNEL))
 		attr->sample_type |= PERF_SAMPLE_PHYS_ADDR;
-	if (planner->options.call_chains) {
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr->exclude_callchain_kernel = attr->exclude_kernel;
-	}
+	call_chains__request(&planner->options, planner->env->arch, attr);
 }
 
 /* Returns the modifier that the name needs to say what was left out, or "". */

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/decode/regs.h"
+#include "common/record/engines/call_chains.h"
 
 enum {
 	/* Enough for the locals and return addresses of a few frames, even at -O0. */
@@ -56,10 +57,7 @@ struct error *timer__plan(const struct sampling_options *options, const struct e
 		.sample_regs_user = regs__perf_mask(env->arch),
 		.sample_stack_user = STACK_COPY_BYTES,
 	};
-	if (options->call_chains) {
-		event->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-		event->attr.exclude_callchain_kernel = 1;
-	}
+	call_chains__request(options, env->arch, &event->attr);
 	return NULL;
 }
 

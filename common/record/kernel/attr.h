@@ -31,6 +31,12 @@ static inline struct perf_event_attr attr__dummy(void)
 	return attr;
 }
 
+/* Whether the user part of the event's call chains is left to the recorder; see chains.h. */
+static inline bool attr__needs_unwinding(const struct perf_event_attr *attr)
+{
+	return attr->exclude_callchain_user;
+}
+
 static inline int attr__open(const struct perf_event_attr *attr, int pid, int cpu, int group_fd)
 {
 	/* The kernel may write to `size`. */

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 enum {
-	/* A mapping with the longest path, or a tick with the deepest call chain, is smaller. */
+	/* A mapping with the longest path, or a usual tick with the deepest chain, is smaller. */
 	LARGE_RECORD_BYTES = 8192,
 };
 
@@ -58,16 +58,18 @@ struct error *ring__drain(struct ring *ring, ring_reader read, void *ctx)
 	if (tail == head)
 		return NULL;
 	struct error *err = NULL;
+	size_t largest = LARGE_RECORD_BYTES;
 	while (!err && tail != head) {
 		const struct perf_event_header *header = record_at(ring, tail, &ring->straddling);
 		if (header->size < sizeof(*header) || header->size > head - tail)
 			return error__new("the kernel wrote a record of impossible size %u",
 					  header->size);
 		tail += header->size;
+		largest = MAX(largest, header->size);
 		err = read(ctx, header);
 	}
 	head = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED);
-	ring->was_full = head - ring->control->data_tail + LARGE_RECORD_BYTES > ring->size;
+	ring->was_full = head - ring->control->data_tail + largest > ring->size;
 	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 	return err;
 }

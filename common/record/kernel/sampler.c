@@ -276,13 +276,13 @@ static struct error *open_target(struct sampler *sampler, int32_t command_pid)
 	return open_task(sampler, ALL_TASKS, ALL_TASKS);
 }
 
-/* Only ticks come at a known rate, and nearly all of a tick is its copy of the stack. */
+/* Samples are large only where they hold a copy of the stack. */
 static uint64_t bytes_per_second(const struct plan *plan)
 {
 	const struct perf_event_attr *attr = &plan->events.items[0].attr;
-	if (!timer__is_clock(attr))
-		return 0;
-	return NS_PER_SECOND / attr->sample_period * attr->sample_stack_user;
+	if (timer__is_clock(attr))
+		return NS_PER_SECOND / attr->sample_period * attr->sample_stack_user;
+	return attr->freq ? attr->sample_freq * attr->sample_stack_user : 0;
 }
 
 struct error *sampler__open(const struct plan *plan, const struct record_options *options,

@@ -1,29 +1,54 @@
 #include "common/record/pipeline/hardware.h"
 
 #include "common/event/data_src.h"
+#include "common/record/kernel/attr.h"
+#include "common/record/pipeline/chains.h"
 #include "common/record/pipeline/notes.h"
 
+static struct error *note_access(struct stages *stages, const struct event *event,
+				 const struct sample *sample, const struct location *loc)
+{
+	struct data_class class = data_src__classify(sample->data_src);
+	if (class.op == MEMORY_OP_NONE || !sample->vaddr)
+		return NULL;
+	struct error *err = notes__data(stages, event, &(struct moment){ .sample = sample }, loc);
+	if (stages->scene.preload && (sample->data_src & DATA_SRC_TRANSFER_BITS))
+		preload__note_move(stages->scene.preload, sample);
+	notes__use(stages, sample, loc,
+		   (struct line_use){ .ip = sample->ip,
+				      .writes = class.op == MEMORY_OP_STORE || class.locked,
+				      .moved = true,
+				      .charged = true });
+	return err;
+}
+
+/* The record is encoded anew, by an attr that has neither registers nor stack. */
+static void replace_stack(struct record *record, struct chain *room, struct scene *scene,
+			  const struct thread *thread)
+{
+	chain__unwind(room, scene, thread, &record->sample);
+	record->sample.present &= ~(SAMPLE_REGS | SAMPLE_STACK);
+	record->sample.regs = NULL;
+	record->sample.stack = NULL;
+	record->sample.stack_size = 0;
+	record->bytes = NULL;
+	record->size = 0;
+}
+
 struct error *hardware__handle_sample(void *ctx, const struct event *event,
-					    const struct sample *sample, const struct location *loc)
+				      const struct sample *sample, const struct location *loc)
 {
 	struct stages *stages = ctx;
-	if (scene__is_in_tracker(&stages->scene, &loc->code) ||
-	    scene__is_in_tracker(&stages->scene, &loc->data))
+	struct scene *scene = &stages->scene;
+	if (scene__is_in_tracker(scene, &loc->code) || scene__is_in_tracker(scene, &loc->data))
 		return NULL;
-	struct data_class class = data_src__classify(sample->data_src);
+	struct record record = *stages->current;
+	struct chain chain;
+	if (attr__needs_unwinding(&event->attr))
+		replace_stack(&record, &chain, scene, loc->thread);
 	notes__count_sample(stages, sample);
-	notes__code(&stages->scene, sample, loc);
-	struct error *err = NULL;
-	if (class.op != MEMORY_OP_NONE && sample->vaddr) {
-		err = notes__data(stages, event, &(struct moment){ .sample = sample }, loc);
-		if (stages->scene.preload && (sample->data_src & DATA_SRC_TRANSFER_BITS))
-			preload__note_move(stages->scene.preload, sample);
-		notes__use(stages, sample, loc,
-			   (struct line_use){ .ip = sample->ip,
-					      .writes = class.op == MEMORY_OP_STORE || class.locked,
-					      .moved = true,
-					      .charged = true });
-	}
-	output__forward(stages->scene.output, stages->current);
+	notes__code(scene, &record.sample, loc);
+	struct error *err = note_access(stages, event, sample, loc);
+	output__forward(scene->output, &record);
 	return err;
 }

@@ -57,7 +57,13 @@ static void declare_own(struct output *output, enum own_event which, const struc
 
 static const struct event *declare_copy(struct output *output, const struct event *original)
 {
-	struct event *copy = evlist__add(output->evlist, &original->attr, original->name);
+	struct perf_event_attr attr = original->attr;
+	/* Registers and stack bytes never reach the file, only the chains made of them. */
+	attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr.sample_regs_user = 0;
+	attr.sample_stack_user = 0;
+	attr.exclude_callchain_user = 0;
+	struct event *copy = evlist__add(output->evlist, &attr, original->name);
 	vec__for_each(id, &original->ids)
 		evlist__add_id(output->evlist, copy, *id);
 	if (original->leader)

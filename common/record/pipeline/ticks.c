@@ -1,6 +1,8 @@
 #include "common/record/pipeline/ticks.h"
 
 #include "common/record/experiments/watch.h"
+#include "common/record/kernel/attr.h"
+#include "common/record/pipeline/chains.h"
 #include "common/record/pipeline/notes.h"
 #include "common/record/pipeline/stacks.h"
 
@@ -166,8 +168,8 @@ static struct error *send_accesses(struct stages *stages, struct snapshot *snaps
 	return err;
 }
 
-struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
-				 const struct sample *taken, const struct location *loc)
+struct error *ticks__handle_tick(void *ctx, const struct event *event, const struct sample *taken,
+				 const struct location *loc)
 {
 	struct stages *stages = ctx;
 	if (taken->time_ns < stages->sampling_from_ns)
@@ -181,6 +183,9 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event UNUSED,
 	if (scene__is_in_tracker(&stages->scene, &loc->code))
 		return NULL;
 	notes__count_sample(stages, sample);
+	struct chain chain;
+	if (attr__needs_unwinding(&event->attr))
+		chain__unwind(&chain, &stages->scene, loc->thread, &weighed);
 
 	struct snapshot snapshot;
 	struct tick_result result = { 0 };

@@ -52,6 +52,20 @@ TEST(paranoid_2_leaves_out_the_kernel_and_physical_addresses)
 	expect_event(host, 1, "cpu/mem-stores/P", PEBS(0x82d0, 3), .sample_type = ALL_FIELDS);
 }
 
+TEST(dwarf_chains_ask_for_the_registers_and_the_stack)
+{
+	AUTO(fake_host) *host = new_intel(SKYLAKE_PMU);
+	host->options.call_chains = true;
+	host->options.unwound_bytes = 4096;
+	expect_plan(host, "pebs", 2);
+	const struct perf_event_attr *attr = &host->plan.events.items[0].attr;
+	assert_int_equal(attr->sample_type, ALL_FIELDS | PERF_SAMPLE_CALLCHAIN |
+						    PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	assert_int_equal(attr->sample_stack_user, 4096);
+	assert_true(attr->sample_regs_user && attr->exclude_callchain_user);
+	assert_false(attr->exclude_callchain_kernel);
+}
+
 TEST(options_set_the_threshold_period_and_mode)
 {
 	AUTO(fake_host) *host = new_intel(SKYLAKE_PMU);
@@ -190,6 +204,7 @@ TEST(hybrids_open_each_kind_of_core_on_its_own_cpus)
 
 RUN_TESTS(cmocka_unit_test(skylake_samples_loads_and_stores),
 	  cmocka_unit_test(paranoid_2_leaves_out_the_kernel_and_physical_addresses),
+	  cmocka_unit_test(dwarf_chains_ask_for_the_registers_and_the_stack),
 	  cmocka_unit_test(options_set_the_threshold_period_and_mode),
 	  cmocka_unit_test(the_frequency_keeps_to_the_kernels_limit),
 	  cmocka_unit_test(sandy_bridge_on_an_old_kernel_retries_with_a_plain_weight),
