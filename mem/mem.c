@@ -24,9 +24,10 @@ static bool abbreviates(const char *word, const char *command)
 
 static bool takes_next_word(const char *flag)
 {
-	static const char *const flags[] = { "-t", "--type",  "-C", "--cpu",
-					     "-i", "--input", "-x", "--field-separator",
-					     "-s", "--sort",  "-e", "--event" };
+	static const char *const flags[] = { "-t",	"--type",	  "-C", "--cpu",
+					     "-i",	"--input",	  "-x", "--field-separator",
+					     "-s",	"--sort",	  "-e", "--event",
+					     "--ldlat", "--percent-limit" };
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		if (text__equals(flag, flags[i]))
 			return true;

@@ -77,45 +77,57 @@ static struct table *new_table(const struct profile *profile, const struct keys 
 	return table__new(columns.items, columns.len, plain);
 }
 
-static void add_row(struct table *table, const struct profile *profile,
-		    const struct breakdown *breakdown, struct group *group)
+static double share_of(const struct profile *profile, const struct breakdown *breakdown,
+		       const struct group *group)
 {
 	uint64_t whole =
 		profile->timer ? profile->cpu_time_ns : breakdown->totals[group->first.op].weight;
-	struct row row = { .group = group, .share = whole ? (double)group->weight / whole : 0 };
+	return whole ? (double)group->weight / whole : 0;
+}
+
+static void add_row(struct table *table, struct group *group, double share)
+{
+	struct row row = { .group = group, .share = share };
 	group__percentiles(group, row.cycles);
 	table__add_row(table, &row);
 }
 
 void print__table(const struct profile *profile, struct breakdown *breakdown, enum memory_op op,
-		  const char *subject, size_t limit, FILE *out)
+		  const char *subject, struct row_limits limits, FILE *out)
 {
 	const bool plain = false;
 	AUTO(table) *table = new_table(profile, &breakdown->keys, &plain);
 	size_t nr_groups = 0;
-	vec__for_each(group, &breakdown->groups)
-		if (group->first.op == op && (nr_groups++ < limit || !limit))
-			add_row(table, profile, breakdown, group);
+	vec__for_each(group, &breakdown->groups) {
+		double share = share_of(profile, breakdown, group);
+		if (group->first.op != op || share < limits.min_share)
+			continue;
+		if (nr_groups++ < limits.rows || !limits.rows)
+			add_row(table, group, share);
+	}
 	if (!nr_groups)
 		return;
 	AUTO_FREE char *keys = keys__format(&breakdown->keys);
 	fprintf(out, "\n%s by %s\n", op == MEMORY_OP_LOAD ? "Loads" : "Stores", subject ?: keys);
-	if (limit)
+	if (limits.rows)
 		table__shorten_cells(table);
-	table__print(table, out, INDENT, limit ? wrap__page_width(out) : UNLIMITED_WIDTH);
+	table__print(table, out, INDENT, limits.rows ? wrap__page_width(out) : UNLIMITED_WIDTH);
 	size_t hidden = nr_groups - table__nr_rows(table);
 	if (hidden)
 		fprintf(out, "%*sand %s more; list them with -s %s\n", INDENT, "",
 			format__count(hidden).text, keys);
 }
 
-void print__separated(const struct profile *profile, struct breakdown *breakdown,
+void print__separated(const struct profile *profile, struct breakdown *breakdown, double min_share,
 		      const char *separator, FILE *out)
 {
 	const bool plain = true;
 	AUTO(table) *table = new_table(profile, &breakdown->keys, &plain);
-	vec__for_each(group, &breakdown->groups)
-		add_row(table, profile, breakdown, group);
+	vec__for_each(group, &breakdown->groups) {
+		double share = share_of(profile, breakdown, group);
+		if (share >= min_share)
+			add_row(table, group, share);
+	}
 	table__print_separated(table, out, separator);
 }
 

@@ -5,6 +5,8 @@
 #include "common/ui/usage.h"
 #include "mem/commands.h"
 #include "mem/dump.h"
+#include "mem/header.h"
+#include "mem/perf_flags.h"
 #include "mem/print.h"
 
 #define DEFAULT_KEYS "sym,dso,object,dso_daddr,node"
@@ -12,7 +14,9 @@
 enum {
 	OVERVIEW_ROWS = 10,
 	KEY_PAGE_SIZE = 0x100,
-	KEY_IMPLIED,
+	KEY_PERCENT_LIMIT,
+	KEY_HEADER,
+	KEY_HEADER_ONLY,
 };
 
 struct options {
@@ -20,7 +24,11 @@ struct options {
 	struct profile_filter filter;
 	const char *sort;
 	struct dump dump; /* its separator and columns apply to the tables too */
+	double min_share;
 	bool raw;
+	bool quiet;
+	bool header;
+	bool header_only;
 };
 
 struct section {
@@ -124,14 +132,17 @@ static struct error *print_tables(struct profile *profile, const struct options 
 
 	struct breakdown *first = &sections.list.items->breakdown;
 	if (separator) {
-		print__separated(profile, first, separator, stdout);
+		print__separated(profile, first, options->min_share, separator, stdout);
 		return NULL;
 	}
-	print__preamble(profile, first, stdout);
+	if (!options->quiet)
+		print__preamble(profile, first, stdout);
+	struct row_limits limits = { .rows = options->sort ? 0 : OVERVIEW_ROWS,
+				     .min_share = options->min_share };
 	for (enum memory_op op = MEMORY_OP_LOAD; op <= MEMORY_OP_STORE; op++)
 		vec__for_each(section, &sections.list)
-			print__table(profile, &section->breakdown, op, section->subject,
-				     options->sort ? 0 : OVERVIEW_ROWS, stdout);
+			print__table(profile, &section->breakdown, op, section->subject, limits,
+				     stdout);
 	return NULL;
 }
 
@@ -141,6 +152,10 @@ static struct error *run(struct options *options)
 	struct error *err = profile__init(&profile, &options->input);
 	if (err)
 		return err;
+	if (options->header || options->header_only)
+		header__print(reader__evlist(profile.reader), stdout);
+	if (options->header_only)
+		return NULL;
 	if (options->raw) {
 		dump__print_titles(&options->dump);
 		err = profile__read(&profile, &options->filter, ORDER_TIME, dump__print_access,
@@ -166,13 +181,23 @@ static const struct argp_option flags[] = {
 	{ "dump-raw-samples", 'D', .doc = "Print a line for each sample" },
 	{ "field-separator", 'x', "TEXT",
 	  .doc = "Separate the fields with TEXT, and do not align" },
+	{ "percent-limit", KEY_PERCENT_LIMIT, "PERCENT",
+	  .doc = "Leave out rows with a smaller share" },
+	{ "header", KEY_HEADER, .doc = "First say where and how the recording was made" },
+	{ "header-only", KEY_HEADER_ONLY, .doc = "Say only that" },
 	{ "verbose", 'v', .doc = "Say more about what could not be found" },
-	{ "stdio", KEY_IMPLIED, .flags = OPTION_HIDDEN },
-	{ "show-nr-samples", 'n', .flags = OPTION_HIDDEN },
-	{ "type-profile", 'T', .flags = OPTION_HIDDEN },
-	{ "fields", 'F', "KEYS", .flags = OPTION_HIDDEN },
+	{ "quiet", 'q', .doc = "Print only the tables and errors" },
 	{ 0 },
 };
+
+static double parse_share(const struct argp_state *state, const char *text)
+{
+	char *end;
+	double percent = strtod(text, &end);
+	if (end == text || *end || !(percent >= 0 && percent <= 100))
+		argp_error(state, "--percent-limit takes a number from 0 to 100, not '%s'", text);
+	return percent / 100;
+}
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature. */
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -213,15 +238,18 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'v':
 		log__set_level(LOG_LEVEL_DEBUG);
 		break;
-	case 'n':
-	case KEY_IMPLIED:
+	case 'q':
+		options->quiet = true;
+		log__set_level(LOG_LEVEL_ERROR);
 		break;
-	case 'T':
-		argp_error(state, "perf's --type-profile is not supported; "
-				  "`c2c report` names types and fields");
+	case KEY_PERCENT_LIMIT:
+		options->min_share = parse_share(state, arg);
 		break;
-	case 'F':
-		argp_error(state, "perf's --fields is not supported; choose the keys with -s");
+	case KEY_HEADER:
+		options->header = true;
+		break;
+	case KEY_HEADER_ONLY:
+		options->header_only = true;
 		break;
 	case ARGP_KEY_ARG:
 		return usage__refuse_argument(state, arg);
@@ -233,7 +261,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 int cmd_mem_report(int argc, char **argv)
 {
-	static const struct argp_child children[] = { { .argp = &input_options__argp }, { 0 } };
+	static const struct argp_child children[] = { { .argp = &input_options__argp },
+						      { .argp = &mem_perf_flags__argp },
+						      { 0 } };
 	static const struct argp parser = {
 		.options = flags,
 		.parser = parse_option,

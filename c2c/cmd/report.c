@@ -5,6 +5,7 @@
 #include "c2c/view/listing/dump.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
+#include "common/base/perf_flag.h"
 #include "common/session/input_options.h"
 #include "common/ui/usage.h"
 
@@ -20,8 +21,12 @@ enum {
 	OPTION_CPU,
 	OPTION_TIME,
 	OPTION_WITH_BUILD,
-	OPTION_STITCH_LBR,
-	OPTION_OBJDUMP,
+	OPTION_NO_STATS,
+	OPTION_NO_SHOW_ALL,
+	OPTION_NO_FULL_SYMBOLS,
+	OPTION_SOURCE,
+	OPTION_NO_DOUBLE_CL,
+	OPTION_NO_FUNCTION,
 };
 
 #define MAX_PID (1 << 22) /* the kernel's PID_MAX_LIMIT */
@@ -58,11 +63,30 @@ static const struct argp_option flags[] = {
 	{ "no-source", OPTION_NO_SOURCE, NULL, 0, "Leave out source lines", 0 },
 	{ "function", OPTION_FUNCTION, NULL, 0, "List readers and writers by function", 0 },
 
-	{ "stitch-lbr", OPTION_STITCH_LBR, NULL, OPTION_HIDDEN, NULL, 0 },
-	{ "objdump", OPTION_OBJDUMP, "PATH", OPTION_HIDDEN, NULL, 0 },
-	{ "disassembler-style", 'M', "STYLE", OPTION_HIDDEN, NULL, 0 },
+	/* As in perf, a later flag can undo an earlier one. */
+	{ "no-stats", OPTION_NO_STATS, .flags = OPTION_HIDDEN },
+	{ "no-show-all", OPTION_NO_SHOW_ALL, .flags = OPTION_HIDDEN },
+	{ "no-full-symbols", OPTION_NO_FULL_SYMBOLS, .flags = OPTION_HIDDEN },
+	{ "source", OPTION_SOURCE, .flags = OPTION_HIDDEN },
+	{ "no-double-cl", OPTION_NO_DOUBLE_CL, .flags = OPTION_HIDDEN },
+	{ "no-function", OPTION_NO_FUNCTION, .flags = OPTION_HIDDEN },
 	{ 0 },
 };
+
+static const struct argp_option perf_flags[] = {
+	PERF_FLAG_IMPLIED("no-stitch-lbr", 0),
+	PERF_FLAG_ADVISED("stitch-lbr", 0, "record chains with -g or --call-graph dwarf"),
+	PERF_FLAG_ADVISED("objdump", 0, "c2c disassembles by itself"),
+	PERF_FLAG_ADVISED("disassembler-style", 'M', "c2c disassembles by itself"),
+	{ 0 },
+};
+
+static error_t parse_perf_flag(int key, char *arg UNUSED, struct argp_state *state)
+{
+	return perf_flag__parse(perf_flags, key, state);
+}
+
+static const struct argp perf_flags_argp = { .options = perf_flags, .parser = parse_perf_flag };
 
 /* An empty `text` leaves `time_ns` alone. */
 static bool parse_seconds(const char *text, uint64_t *time_ns)
@@ -114,22 +138,28 @@ static error_t parse_table_option(int key, const char *arg, struct argp_state *s
 		tables->node_info++;
 		return 0;
 	case OPTION_STATS:
-		tables->stats_only = true;
+	case OPTION_NO_STATS:
+		tables->stats_only = key == OPTION_STATS;
 		return 0;
 	case OPTION_SHOW_ALL:
-		tables->show_all = true;
+	case OPTION_NO_SHOW_ALL:
+		tables->show_all = key == OPTION_SHOW_ALL;
 		return 0;
 	case OPTION_FULL_SYMBOLS:
-		tables->full_symbols = true;
+	case OPTION_NO_FULL_SYMBOLS:
+		tables->full_symbols = key == OPTION_FULL_SYMBOLS;
 		return 0;
 	case OPTION_NO_SOURCE:
-		tables->no_source = true;
+	case OPTION_SOURCE:
+		tables->no_source = key == OPTION_NO_SOURCE;
 		return 0;
 	case OPTION_DOUBLE_CL:
-		tables->double_lines = true;
+	case OPTION_NO_DOUBLE_CL:
+		tables->double_lines = key == OPTION_DOUBLE_CL;
 		return 0;
 	case OPTION_FUNCTION:
-		tables->functions = true;
+	case OPTION_NO_FUNCTION:
+		tables->functions = key == OPTION_FUNCTION;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -171,14 +201,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_WITH_BUILD:
 		options->analysis.with_build = true;
 		return 0;
-	case OPTION_STITCH_LBR:
-		argp_error(state, "perf's --stitch-lbr is not supported; record chains with -g");
-		return 0;
-	case OPTION_OBJDUMP:
-	case 'M':
-		argp_error(state,
-			   "perf's --objdump and -M are not supported; c2c disassembles by itself");
-		return 0;
 	case ARGP_KEY_ARG:
 		return usage__refuse_argument(state, arg);
 	case ARGP_KEY_END:
@@ -198,6 +220,7 @@ static const struct argp parser = {
 	       "Example: c2c record ./app && c2c report --stdio",
 	.children = (const struct argp_child[]){ { .argp = &input_options__argp },
 						 { .argp = &output_options__argp },
+						 { .argp = &perf_flags_argp },
 						 { 0 } },
 };
 

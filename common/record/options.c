@@ -164,6 +164,37 @@ static void check_combination(struct argp_state *state, struct record_options *o
 		argp_error(state, "--estimate needs a command or -p");
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature. */
+static error_t share_input(int key, char *arg UNUSED, struct argp_state *state)
+{
+	struct record_options *options = state->input;
+	if (key == ARGP_KEY_INIT) {
+		state->child_inputs[1] = options;
+		if (options->output)
+			state->child_inputs[2] = options;
+	}
+	return ARGP_ERR_UNKNOWN;
+}
+
+/*
+ * perf hands the words after `--` to `perf record`. So they are parsed without the command's own
+ * flags, and `c2c mem record -- -p 1` names a process.
+ */
+static void parse_after_dashes(struct argp_state *state, struct record_options *options)
+{
+	const struct argp_child children[] = {
+		{ .argp = &perf_flags__letters_argp },
+		{ .argp = &record_options__argp },
+		{ .argp = options->output ? &record_options__file_argp : NULL },
+		{ 0 },
+	};
+	const struct argp parser = { .parser = share_input, .children = children };
+	int dashes = state->quoted - 1;
+	state->argv[dashes] = state->argv[0];
+	argp_parse(&parser, state->argc - dashes, state->argv + dashes, ARGP_IN_ORDER, NULL,
+		   options);
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct record_options *options = state->input;
@@ -244,7 +275,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		log__set_level(LOG_LEVEL_ERROR);
 		break;
 	case ARGP_KEY_ARG:
-		options->target.command = &state->argv[state->next - 1];
+		if (state->quoted && arg[0] == '-')
+			parse_after_dashes(state, options);
+		else
+			options->target.command = &state->argv[state->next - 1];
 		state->next = state->argc;
 		break;
 	case ARGP_KEY_END:

@@ -34,7 +34,8 @@ void record_options__exit(struct record_options *options);
 
 /*
  * The input of both parsers is a `struct record_options`. A parent's flag hides a child's of the
- * same letter. Parse with ARGP_IN_ORDER: the first word that is no flag starts the command.
+ * same letter. Parse with ARGP_IN_ORDER: the first word that is no flag starts the command,
+ * and flags may go on after `--`.
  */
 extern const struct argp record_options__argp;	    /* the target, and how it is sampled */
 extern const struct argp record_options__file_argp; /* -o, -z and -N */

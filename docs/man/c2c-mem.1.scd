@@ -37,7 +37,7 @@ hardware samples.
 # OPTIONS OF RECORD
 
 It takes the options of *c2c-record*(1), but as in perf, *-t* and *-p* mean
-something else. Use *--tid* and *--pid* to attach.
+something else. Use *--tid* and *--pid* to attach, or put the letters after *--*.
 
 *-t*, *--type* _TYPES_
 	*load*, *store* or *load,store* (the default). The timer engine always
@@ -78,8 +78,20 @@ something else. Use *--tid* and *--pid* to attach.
 	Separate fields with _TEXT_, and quote them as in CSV. Without *-D* this
 	prints one table; its default keys are mem,sym,dso,object,dso_daddr,node.
 
+*--percent-limit* _PERCENT_
+	Leave out the rows with a smaller share.
+
+*--header*, *--header-only*
+	Print the recorded machine, command and events first, or only those.
+
+*-q*, *--quiet*
+	Print only the tables and errors.
+
 *-f*, *-k*, *-v*, *--kallsyms*, *--symfs*, *--debuginfod*
 	As in *c2c-report*(1).
+
+perf's *--stdio*, *-n* and *--no-children* restate what c2c does anyway, and are
+accepted. _from-perf.md_ lists the flags that are refused.
 
 # KEYS
 

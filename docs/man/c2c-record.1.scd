@@ -27,8 +27,9 @@ streams, signals and exit status pass through. Ctrl-C ends the recording with a
 whole file. If the command builds its program first, as *make run* and *go test*
 do, the report leaves the build out.
 
-Options end at the first word of the command. A command given beside *-p*,
-*-t*, *-a* or *-C* sets how long the recording lasts.
+Options end at the first word of the command. As in perf, they may go on after
+*--*, as in *c2c record -- -g -a*. A command given beside *-p*, *-t*, *-a* or
+*-C* sets how long the recording lasts.
 
 # OPTIONS
 
@@ -123,7 +124,7 @@ Options end at the first word of the command. A command given beside *-p*,
 	Print only errors.
 
 perf's *-d*, *-W*, *-T*, *-P*, *--sample-cpu* and *--phys-data* restate what c2c
-does anyway, and are accepted. Its other flags are refused by name.
+does anyway, and are accepted. _from-perf.md_ lists the flags that are refused.
 
 # EXIT STATUS
 

@@ -124,6 +124,9 @@ prints text.
 *--function*
 	List reading functions, and the functions that write their lines.
 
+As in perf, *--no-show-all* undoes an earlier *--show-all*, and likewise for the
+other switches of this section and *--double-cl*.
+
 # EXIT STATUS
 
 0 when done; 1 on failure, or for a perf file without memory samples; 2 for

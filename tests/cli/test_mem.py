@@ -1,6 +1,7 @@
 """`c2c mem report` on generated hardware recordings."""
 import csv
 import math
+import re
 import subprocess
 from pathlib import Path
 
@@ -95,7 +96,29 @@ def test_filters_and_flags_before_the_subcommand(truth):
     assert "Data Physical Address" in table("-p", "-s", "mem")[0]
 
 
+def test_a_percent_limit_leaves_out_smaller_rows(truth):
+    rows = table("-s", "mem")
+    kept = [row for row in rows if float(row["Overhead"]) >= 10]
+    assert table("-s", "mem", "--percent-limit", 10) == kept and 0 < len(kept) < len(rows)
+    text = c2c("mem", "report", "--percent-limit=10").stdout
+    assert min(map(float, re.findall(r"([\d.]+)%", text))) >= 10 and "more;" not in text
+
+
+def test_the_header_precedes_the_report():
+    words = ["mem", "report", "-f", "-i", ROOT / "tests" / "data" / "format-1.data"]
+    header = c2c(*words, "--header-only").stdout
+    assert "# arch : x86_64\n" in header and "# event : name = timer/mem-loads/u\n" in header
+    assert c2c(*words, "--header").stdout == header + c2c(*words).stdout
+
+
+def test_quiet_leaves_only_the_tables():
+    simulate("false")
+    done = c2c("mem", "report", "-q", "-s", "mem,object")
+    assert done.stderr == "" and re.match(r"\n(Loads|Stores) by object\n", done.stdout)
+
+
 @pytest.mark.parametrize("words, cause", [
+    ("report --percent-limit 101", "from 0 to 100"),
     ("report -T", "--type-profile"), ("report -s typeoff", "typeoff"), ("report -t fetch", "fetch"),
     ("report -F op", "--fields"), ("record --data-page-size true", "--data-page-size"),
     ("annotate", "annotate"), ("", "Usage")])
