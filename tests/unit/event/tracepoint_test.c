@@ -20,7 +20,16 @@ static const struct {
 	uint32_t path;
 	uint32_t note;
 	char text[12];
-} raw = { 0, -5, 258, { 0xab, 1 }, 0x1000, "a\033cd", 5 << 16 | 36, 3 << 16 | 5, "/tmp\0hi" };
+} raw = {
+	.delta = -5,
+	.count = 258,
+	.mac = { 0xab, 1 },
+	.ptr = 0x1000,
+	.comm = { 'a', '\033', 'c', 'd' },
+	.path = 5 << 16 | 36,
+	.note = 3 << 16 | 5,
+	.text = "/tmp\0hi",
+};
 
 static const struct sample whole = { .present = SAMPLE_RAW, .raw = &raw, .raw_size = sizeof(raw) };
 
