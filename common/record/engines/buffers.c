@@ -9,7 +9,7 @@ enum {
 	AMPLE_AUX_BYTES = 512 << 10,
 	GENEROUS_TOTAL_AUX_BYTES = 128 << 20,
 	SMALLEST_BYTES = 64 << 10,
-	/* The driver wants an even number of pages, and leaves up to one of them unused. */
+	/* The driver stops at a page boundary, and so leaves up to a page unused. */
 	SMALLEST_AUX_PAGES = 4,
 	/* One for the ring, and one for the AUX area. */
 	CONTROL_PAGES = 2,
