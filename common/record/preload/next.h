@@ -44,8 +44,8 @@ static inline void *next__get(struct next *next)
 #define NEXT(function) NEXT_NAMED(function, #function)
 
 /* The same, or else `substitute`. */
-#define NEXT_OR(function, substitute) \
-	({ \
+#define NEXT_OR(function, substitute)                                                     \
+	({                                                                                \
 		static struct next next_ = { .name = #function, .fallback = substitute }; \
-		(__typeof__(&function))next__get(&next_); \
+		(__typeof__(&function))next__get(&next_);                                 \
 	})
