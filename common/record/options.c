@@ -25,6 +25,8 @@ enum {
 	MAX_ZSTD_LEVEL = 22,
 	MAX_SECONDS = 1000000000,
 	MAX_LOAD_LATENCY = 65535,
+	DEFAULT_UNWOUND_BYTES = 8192,
+	MAX_UNWOUND_BYTES = 65528, /* a record's size has 16 bits */
 	/* argp merges the groups of sibling parsers by number. */
 	FILE_HELP_GROUP = 10,
 };
@@ -87,7 +89,7 @@ uint64_t record_options__parse_time(struct argp_state *state, const char *flag, 
 }
 
 /* As in perf: pages, or bytes with B, K, M or G, rounded up to a power of two. */
-static size_t parse_ring_size(struct argp_state *state, const char *text)
+static size_t parse_pages(struct argp_state *state, const char *text)
 {
 	static const char units[] = "BKMG";
 	char *end;
@@ -104,12 +106,42 @@ static size_t parse_ring_size(struct argp_state *state, const char *text)
 	return pages;
 }
 
+/* "RING", "RING,AUX" or ",AUX". */
+static void parse_buffer_sizes(struct argp_state *state, const char *text,
+			       struct buffer_sizes *sizes)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	char *aux = copy;
+	const char *ring = strsep(&aux, ",");
+	if (*ring || !aux)
+		sizes->ring_pages = parse_pages(state, ring);
+	if (aux)
+		sizes->aux_pages = parse_pages(state, aux);
+}
+
 static uint32_t parse_frequency(struct argp_state *state, const char *text)
 {
 	AUTO_FREE char *limit = file__read_text("/proc/sys/kernel/perf_event_max_sample_rate");
 	if (limit && text__equals(text, "max"))
 		text = limit;
 	return parse_number(state, "-F", text, 1, INT32_MAX);
+}
+
+/* "fp", "dwarf" or "dwarf,BYTES". */
+static void parse_call_graph(struct argp_state *state, const char *text,
+			     struct sampling_options *sampling)
+{
+	static const char sized[] = "dwarf,";
+	uint32_t bytes = 0;
+	if (text__equals(text, "dwarf"))
+		bytes = DEFAULT_UNWOUND_BYTES;
+	else if (text__starts_with(text, sized))
+		bytes = parse_number(state, "--call-graph dwarf", text + strlen(sized), 1,
+				     MAX_UNWOUND_BYTES);
+	else if (!text__equals(text, "fp"))
+		argp_error(state, "--call-graph %s is not supported; use fp or dwarf", text);
+	sampling->call_chains = true;
+	sampling->unwound_bytes = ROUND_UP(bytes, sizeof(uint64_t));
 }
 
 static void check_combination(struct argp_state *state, struct record_options *options)
@@ -130,6 +162,37 @@ static void check_combination(struct argp_state *state, struct record_options *o
 		argp_error(state, "-u and -k exclude each other");
 	if (options->estimate && (target__is_cpus(target) || target->tids.len))
 		argp_error(state, "--estimate needs a command or -p");
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature. */
+static error_t share_input(int key, char *arg UNUSED, struct argp_state *state)
+{
+	struct record_options *options = state->input;
+	if (key == ARGP_KEY_INIT) {
+		state->child_inputs[1] = options;
+		if (options->output)
+			state->child_inputs[2] = options;
+	}
+	return ARGP_ERR_UNKNOWN;
+}
+
+/*
+ * perf hands the words after `--` to `perf record`. So they are parsed without the command's own
+ * flags, and `c2c mem record -- -p 1` names a process.
+ */
+static void parse_after_dashes(struct argp_state *state, struct record_options *options)
+{
+	const struct argp_child children[] = {
+		{ .argp = &perf_flags__letters_argp },
+		{ .argp = &record_options__argp },
+		{ .argp = options->output ? &record_options__file_argp : NULL },
+		{ 0 },
+	};
+	const struct argp parser = { .parser = share_input, .children = children };
+	int dashes = state->quoted - 1;
+	state->argv[dashes] = state->argv[0];
+	argp_parse(&parser, state->argc - dashes, state->argv + dashes, ARGP_IN_ORDER, NULL,
+		   options);
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -184,15 +247,13 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		sampling->kernel_only = true;
 		break;
 	case KEY_CALL_GRAPH:
-		if (!text__equals(arg, "fp"))
-			argp_error(state, "--call-graph %s is not supported; use fp", arg);
-		sampling->call_chains = true;
+		parse_call_graph(state, arg, sampling);
 		break;
 	case 'g':
 		sampling->call_chains = true;
 		break;
 	case 'm':
-		options->ring_pages = parse_ring_size(state, arg);
+		parse_buffer_sizes(state, arg, &sampling->buffers);
 		break;
 	case KEY_NO_HEAP:
 		options->no_heap = true;
@@ -214,7 +275,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		log__set_level(LOG_LEVEL_ERROR);
 		break;
 	case ARGP_KEY_ARG:
-		options->target.command = &state->argv[state->next - 1];
+		if (state->quoted && arg[0] == '-')
+			parse_after_dashes(state, options);
+		else
+			options->target.command = &state->argv[state->next - 1];
 		state->next = state->argc;
 		break;
 	case ARGP_KEY_END:
@@ -245,8 +309,10 @@ static const struct argp_option sampling_flags[] = {
 	{ "all-user", 'u', .doc = "Sample only user code" },
 	{ "all-kernel", 'k', .doc = "Sample only kernel code (hardware)" },
 	{ NULL, 'g', .doc = "Record whole call chains, by frame pointers" },
-	{ "call-graph", KEY_CALL_GRAPH, "fp", .doc = "The same as -g" },
-	{ "mmap-pages", 'm', "SIZE", .doc = "Each CPU's buffer, in pages or as in 4M" },
+	{ "call-graph", KEY_CALL_GRAPH, "METHOD",
+	  .doc = "fp, which is -g; or dwarf[,BYTES], which needs no frame pointers" },
+	{ "mmap-pages", 'm', "SIZE[,AUX]",
+	  .doc = "Each CPU's buffer and SPE's area, in pages or as in 4M" },
 	{ "no-heap", KEY_NO_HEAP, .doc = "Do not track heap blocks" },
 	{ "no-probe", KEY_NO_PROBE, .doc = "Do not watch sampled lines for changes" },
 	{ "no-watch", KEY_NO_WATCH, .doc = "Do not look for hidden writers with watchpoints" },

@@ -19,7 +19,6 @@ struct record_options {
 	struct target target;
 	const char *output;    /* "-" for standard output; NULL writes no file */
 	int compression_level; /* 0 for none */
-	size_t ring_pages;     /* for each CPU; 0 for the default */
 	uint64_t delay_ns;
 	uint64_t duration_ns; /* 0 for no limit */
 	bool no_cache;	      /* keep sampled binaries out of the build-ID cache */
@@ -35,7 +34,8 @@ void record_options__exit(struct record_options *options);
 
 /*
  * The input of both parsers is a `struct record_options`. A parent's flag hides a child's of the
- * same letter. Parse with ARGP_IN_ORDER: the first word that is no flag starts the command.
+ * same letter. Parse with ARGP_IN_ORDER: the first word that is no flag starts the command,
+ * and flags may go on after `--`.
  */
 extern const struct argp record_options__argp;	    /* the target, and how it is sampled */
 extern const struct argp record_options__file_argp; /* -o, -z and -N */

@@ -27,8 +27,9 @@ streams, signals and exit status pass through. Ctrl-C ends the recording with a
 whole file. If the command builds its program first, as *make run* and *go test*
 do, the report leaves the build out.
 
-Options end at the first word of the command. A command given beside *-p*,
-*-t*, *-a* or *-C* sets how long the recording lasts.
+Options end at the first word of the command. As in perf, they may go on after
+*--*, as in *c2c record -- -g -a*. A command given beside *-p*, *-t*, *-a* or
+*-C* sets how long the recording lasts.
 
 # OPTIONS
 
@@ -82,9 +83,14 @@ Options end at the first word of the command. A command given beside *-p*,
 	Record whole call chains, by frame pointers. Without it the timer still
 	records four callers of each access.
 
-*-m*, *--mmap-pages* _SIZE_
-	Each CPU's buffer, in pages or with B, K, M or G; rounded up to a power
-	of two.
+*--call-graph* dwarf[,_BYTES_]
+	Record call chains that need no frame pointers, from a copy of the top 8192
+	or _BYTES_ bytes of the stack. The file gets only the chains. The signal
+	sampler copies 3072 bytes, and SPE records no chains.
+
+*-m*, *--mmap-pages* _SIZE_[,_AUX_]
+	Each CPU's buffer and, for Arm SPE, its AUX area. Each is in pages or has
+	B, K, M or G, and is rounded up to a power of two. _SIZE_ may be left out.
 
 *--no-heap*
 	Do not track heap blocks.
@@ -118,7 +124,7 @@ Options end at the first word of the command. A command given beside *-p*,
 	Print only errors.
 
 perf's *-d*, *-W*, *-T*, *-P*, *--sample-cpu* and *--phys-data* restate what c2c
-does anyway, and are accepted. Its other flags are refused by name.
+does anyway, and are accepted. _from-perf.md_ lists the flags that are refused.
 
 # EXIT STATUS
 

@@ -52,6 +52,20 @@ TEST(paranoid_2_leaves_out_the_kernel_and_physical_addresses)
 	expect_event(host, 1, "cpu/mem-stores/P", PEBS(0x82d0, 3), .sample_type = ALL_FIELDS);
 }
 
+TEST(dwarf_chains_ask_for_the_registers_and_the_stack)
+{
+	AUTO(fake_host) *host = new_intel(SKYLAKE_PMU);
+	host->options.call_chains = true;
+	host->options.unwound_bytes = 4096;
+	expect_plan(host, "pebs", 2);
+	const struct perf_event_attr *attr = &host->plan.events.items[0].attr;
+	assert_int_equal(attr->sample_type, ALL_FIELDS | PERF_SAMPLE_CALLCHAIN |
+						    PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	assert_int_equal(attr->sample_stack_user, 4096);
+	assert_true(attr->sample_regs_user && attr->exclude_callchain_user);
+	assert_false(attr->exclude_callchain_kernel);
+}
+
 TEST(options_set_the_threshold_period_and_mode)
 {
 	AUTO(fake_host) *host = new_intel(SKYLAKE_PMU);
@@ -157,6 +171,16 @@ TEST(granite_rapids_needs_no_leader)
 	assert_false(host->plan.events.items[0].joins_group);
 }
 
+TEST(gracemont_keeps_off_counter_0_unless_level_3_is_spelled_out)
+{
+	AUTO(fake_host) *host = new_intel("type 4;" ATOM_EVENTS);
+	expect_plan(host, "pebs", 2);
+	expect_last_calls(host, 2, "5d0/2 6d0/2");
+	vec__push(&host->options.events, "cpu/mem-loads/ppp");
+	expect_plan(host, "pebs", 1);
+	expect_last_calls(host, 1, "5d0/3");
+}
+
 TEST(hybrids_open_each_kind_of_core_on_its_own_cpus)
 {
 	AUTO(fake_host) *host = new_intel(NULL);
@@ -167,8 +191,8 @@ TEST(hybrids_open_each_kind_of_core_on_its_own_cpus)
 	host->rule = golden_cove;
 	expect_plan(host, "pebs", 5);
 	expect_event(host, 0, "cpu_atom/mem-loads,ldlat=30/P", .type = 10, .config = 0x5d0,
-		     .config1 = 30, .precise_ip = 3, AT_4000_HZ, .sample_type = ALL_FIELDS);
-	expect_event(host, 1, "cpu_atom/mem-stores/P", .type = 10, .config = 0x6d0, .precise_ip = 3,
+		     .config1 = 30, .precise_ip = 2, AT_4000_HZ, .sample_type = ALL_FIELDS);
+	expect_event(host, 1, "cpu_atom/mem-stores/P", .type = 10, .config = 0x6d0, .precise_ip = 2,
 		     AT_4000_HZ, .sample_type = ALL_FIELDS);
 	expect_event(host, 3, "cpu_core/mem-loads,ldlat=30/P", PEBS(0x1cd, 2), .config1 = 30,
 		     .sample_type = ALL_FIELDS);
@@ -180,6 +204,7 @@ TEST(hybrids_open_each_kind_of_core_on_its_own_cpus)
 
 RUN_TESTS(cmocka_unit_test(skylake_samples_loads_and_stores),
 	  cmocka_unit_test(paranoid_2_leaves_out_the_kernel_and_physical_addresses),
+	  cmocka_unit_test(dwarf_chains_ask_for_the_registers_and_the_stack),
 	  cmocka_unit_test(options_set_the_threshold_period_and_mode),
 	  cmocka_unit_test(the_frequency_keeps_to_the_kernels_limit),
 	  cmocka_unit_test(sandy_bridge_on_an_old_kernel_retries_with_a_plain_weight),
@@ -187,4 +212,5 @@ RUN_TESTS(cmocka_unit_test(skylake_samples_loads_and_stores),
 	  cmocka_unit_test(sapphire_rapids_leads_loads_and_leaves_counter_0_to_stores),
 	  cmocka_unit_test(a_spelled_out_load_event_also_gets_its_leader),
 	  cmocka_unit_test(granite_rapids_needs_no_leader),
+	  cmocka_unit_test(gracemont_keeps_off_counter_0_unless_level_3_is_spelled_out),
 	  cmocka_unit_test(hybrids_open_each_kind_of_core_on_its_own_cpus))
