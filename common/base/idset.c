@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "common/base/buffer.h"
+#include "common/base/search.h"
 #include "common/base/vec.h"
 
 void idset__exit(struct idset *set)
@@ -13,13 +14,7 @@ void idset__exit(struct idset *set)
 /* The position of the first member that is at least `id`. */
 static size_t position_of(const struct idset *set, int32_t id)
 {
-	if (!set->len)
-		return 0;
-	/* Without a branch on the ID, since sets are filled from samples in random order. */
-	size_t first = 0;
-	for (size_t len = set->len; len > 1; len -= len / 2)
-		first += len / 2 * (set->items[first + len / 2] < id);
-	return first + (set->items[first] < id);
+	return PARTITION_POINT(i, set->len, set->items[i] < id);
 }
 
 void idset__add(struct idset *set, int32_t id)

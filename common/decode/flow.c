@@ -7,6 +7,7 @@
 #include "common/decode/flow.h"
 
 #include "common/base/alloc.h"
+#include "common/base/search.h"
 
 enum {
 	MAX_FUNCTION_SIZE = 1 << 20,
@@ -183,15 +184,9 @@ bool flow_graph__previous(const struct flow_graph *graph, uint64_t ip, uint64_t 
 size_t flow_graph__jumps_to(const struct flow_graph *graph, uint64_t ip, const struct jump **first)
 {
 	uint64_t offset = ip - graph->vaddr;
-	size_t low = 0, high = graph->jumps.len;
+	size_t low = PARTITION_POINT(i, graph->jumps.len, graph->jumps.items[i].to < offset);
+	size_t high = low;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (graph->jumps.items[middle].to < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	while (high < graph->jumps.len && graph->jumps.items[high].to == offset)
 		high++;
 	*first = high > low ? &graph->jumps.items[low] : NULL;

@@ -9,6 +9,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/hashmap.h"
+#include "common/base/search.h"
 #include "common/base/text.h"
 #include "common/resolve/dwarf/debuginfo.h"
 #include "common/resolve/runtime_names.h"
@@ -105,16 +106,8 @@ static uint64_t class_key(uint32_t space, unsigned class)
 
 static size_t count_born_by(const struct bucket *bucket, uint64_t time_ns)
 {
-	size_t low = 0;
-	size_t high = bucket->extents.len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (bucket->extents.items[middle]->born_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, bucket->extents.len,
+			       bucket->extents.items[i]->born_ns <= time_ns);
 }
 
 static void insert(struct bucket *bucket, struct extent *extent)

@@ -7,6 +7,7 @@
 #include <dwarf.h>
 
 #include "common/base/cursor.h"
+#include "common/base/search.h"
 
 enum {
 	TABLE_ENTRY_SIZE = 8,
@@ -109,14 +110,8 @@ bool functions__find(struct functions *functions, const struct elf_file *file, u
 		scan_section(functions, file);
 	functions->loaded = true;
 
-	size_t low = 0, high = functions->table ? functions->table_len : functions->scanned.len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (start_of(functions, middle) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t count = functions->table ? functions->table_len : functions->scanned.len;
+	size_t low = PARTITION_POINT(i, count, start_of(functions, i) <= address);
 	if (!low)
 		return false;
 	if (!functions->table)

@@ -7,6 +7,7 @@
 #include "common/resolve/binary/pclntab.h"
 
 #include "common/base/cursor.h"
+#include "common/base/search.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -237,15 +238,11 @@ static const char *leave_inlined_call(const struct pclntab *table,
 static bool find_function(const struct pclntab *table, uint64_t address,
 			  struct go_function *function)
 {
-	uint64_t low = 0;
-	uint64_t high = table->nr_functions;
-	if (address < start_of(table, low) || address >= start_of(table, high))
+	size_t count = table->nr_functions;
+	size_t next = PARTITION_POINT(i, count, start_of(table, i) <= address);
+	if (!next || address >= start_of(table, count))
 		return false;
-	while (high - low > 1) {
-		uint64_t middle = low + (high - low) / 2;
-		*(start_of(table, middle) <= address ? &low : &high) = middle;
-	}
-	*function = read_function(table, low);
+	*function = read_function(table, next - 1);
 	return true;
 }
 

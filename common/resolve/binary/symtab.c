@@ -1,5 +1,6 @@
 #include "common/resolve/binary/symtab.h"
 
+#include "common/base/search.h"
 #include "common/base/text.h"
 
 void symtab__exit(struct symtab *symtab)
@@ -118,14 +119,7 @@ bool symtab__find_name(const struct symtab *symtab, const char *name, uint64_t *
 static struct symtab_entry *find_entry(const struct symtab *symtab, uint64_t address)
 {
 	struct symtab_entry *entries = symtab->entries.items;
-	size_t low = 0, high = symtab->entries.len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (entries[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = PARTITION_POINT(i, symtab->entries.len, entries[i].start <= address);
 	while (low-- > 0 && entries[low].reach > address)
 		if (address - entries[low].start < entries[low].size)
 			return &entries[low];

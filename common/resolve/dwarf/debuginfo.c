@@ -9,6 +9,7 @@
 #include <elfutils/libdwelf.h>
 
 #include "common/base/log.h"
+#include "common/base/search.h"
 #include "common/resolve/binary/locate.h"
 
 enum {
@@ -136,14 +137,7 @@ static void sort_ranges(struct range_index *index)
 
 static bool find_range(const struct range_index *index, uint64_t address, Dwarf_Die *die)
 {
-	size_t low = 0, high = index->len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (index->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = PARTITION_POINT(i, index->len, index->items[i].start <= address);
 	while (low-- > 0 && index->items[low].reach > address) {
 		if (address < index->items[low].end) {
 			*die = index->items[low].die;
