@@ -9,6 +9,7 @@
 #include <fnmatch.h>
 
 #include "common/base/clock.h"
+#include "common/base/search.h"
 #include "common/base/text.h"
 
 /* What runs on for longer after a file was written was only running beside its writer. */
@@ -86,14 +87,7 @@ static int compare_written(const void *a, const void *b)
 
 static const struct image *last_written_by(const struct programs *programs, uint64_t time_ns)
 {
-	size_t count = 0;
-	for (size_t end = programs->len; count < end;) {
-		size_t middle = (count + end) / 2;
-		if (programs->items[middle].written_ns <= time_ns)
-			count = middle + 1;
-		else
-			end = middle;
-	}
+	size_t count = PARTITION_POINT(i, programs->len, programs->items[i].written_ns <= time_ns);
 	return count ? &programs->items[count - 1] : NULL;
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "common/base/search.h"
+
 enum {
 	MAX_TIES = 1024
 };
@@ -109,14 +111,8 @@ const struct timed_tick *activity__find(const struct activity *activity,
 					const struct access *access)
 {
 	const struct timed_tick *ticks = activity->ticks.items;
-	size_t low = 0;
-	for (size_t high = activity->ticks.len; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (ticks[middle].tick.time_ns < access->time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low =
+		PARTITION_POINT(i, activity->ticks.len, ticks[i].tick.time_ns < access->time_ns);
 	/* Only in a damaged file do more ticks than CPUs have one time. */
 	size_t end = MIN(activity->ticks.len, low + MAX_TIES);
 	for (; low < end && ticks[low].tick.time_ns == access->time_ns; low++)
