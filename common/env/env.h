@@ -8,6 +8,7 @@
 
 #include "common/base/error.h"
 #include "common/base/idset.h"
+#include "common/base/search.h"
 #include "common/base/strpool.h"
 #include "common/base/vec.h"
 
@@ -103,13 +104,7 @@ static inline int32_t env__package_of_cpu(const struct env *env, int32_t cpu)
 /* How many memory ranges start at or below `paddr`. */
 static inline size_t env__ranges_up_to(const struct env *env, uint64_t paddr)
 {
-	if (!env->memory.len)
-		return 0;
-	/* Without a branch on the address, which no predictor could learn. */
-	size_t first = 0;
-	for (size_t len = env->memory.len; len > 1; len -= len / 2)
-		first += len / 2 * (env->memory.items[first + len / 2].paddr <= paddr);
-	return first + (env->memory.items[first].paddr <= paddr);
+	return PARTITION_POINT(i, env->memory.len, env->memory.items[i].paddr <= paddr);
 }
 
 /* These two return NODE_UNKNOWN where the topology does not say. */

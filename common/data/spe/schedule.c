@@ -1,6 +1,7 @@
 #include "common/data/spe/schedule.h"
 
 #include "common/base/cursor.h"
+#include "common/base/search.h"
 #include "common/event/abi.h"
 
 /* From this time on, the thread has the CPU. */
@@ -70,14 +71,7 @@ int32_t schedule__find_tid(const struct schedule *schedule, int32_t cpu, uint64_
 {
 	const struct turn *turns = schedule->turns.items;
 	const struct turn key = { .cpu = cpu, .tid = INT32_MAX, .time_ns = time_ns };
-	size_t low = 0;
-	for (size_t high = schedule->turns.len; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (compare_turns(&turns[middle], &key) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = PARTITION_POINT(i, schedule->turns.len, compare_turns(&turns[i], &key) <= 0);
 	if (low && turns[low - 1].cpu == cpu)
 		return turns[low - 1].tid;
 	/* Before a CPU's first switch, the thread that the switch is about was running. */
