@@ -2,6 +2,7 @@
 
 #include "common/base/cleanup.h"
 #include "common/base/file.h"
+#include "common/base/search.h"
 #include "common/base/text.h"
 
 enum {
@@ -73,15 +74,11 @@ static uint64_t value_of(const struct clock_reading *reading, bool as_stamp)
 
 static uint64_t convert(const struct stamp_clock *clock, uint64_t value, bool from_stamp)
 {
-	const struct clock_reading *low = clock->readings.items;
-	const struct clock_reading *high = vec__last(&clock->readings);
-	while (high - low > 1) {
-		const struct clock_reading *middle = low + (high - low) / 2;
-		if (value_of(middle, from_stamp) <= value)
-			low = middle;
-		else
-			high = middle;
-	}
+	const struct clock_reading *readings = clock->readings.items;
+	size_t last = clock->readings.len - 1;
+	size_t next = PARTITION_POINT(i, last, value_of(&readings[i], from_stamp) <= value);
+	const struct clock_reading *low = &readings[MAX(next, 1) - 1];
+	const struct clock_reading *high = MIN(low + 1, &readings[last]);
 	uint64_t from_start = value_of(low, from_stamp);
 	uint64_t to_start = value_of(low, !from_stamp);
 	uint64_t from_span = MAX(value_of(high, from_stamp) - from_start, 1);

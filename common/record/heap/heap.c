@@ -6,6 +6,7 @@
 #include "common/record/heap/heap.h"
 
 #include "common/base/arena.h"
+#include "common/base/search.h"
 #include "common/event/payload.h"
 
 struct heap {
@@ -170,16 +171,7 @@ static void release_block(struct heap *heap, uint64_t address, uint64_t stamp)
 /* The position of the first mapping that starts at or below `address`. */
 static size_t seek_mapping(const struct heap *heap, uint64_t address)
 {
-	size_t low = 0;
-	size_t high = heap->mappings.len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (heap->mappings.items[middle].address > address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, heap->mappings.len, heap->mappings.items[i].address > address);
 }
 
 static void insert_mapping(struct heap *heap, struct heap_block mapping)

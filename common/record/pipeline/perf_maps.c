@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
+#include "common/base/search.h"
 #include "common/data/process_notes.h"
 #include "common/resolve/binary/jit_map.h"
 #include "common/resolve/binary/live_map.h"
@@ -54,15 +55,7 @@ static int compare_addresses(const void *left, const void *right)
 
 static size_t count_below(const struct selection *selection, uint64_t vaddr)
 {
-	size_t low = 0, high = selection->wanted.len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (selection->wanted.items[middle].vaddr < vaddr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, selection->wanted.len, selection->wanted.items[i].vaddr < vaddr);
 }
 
 static void consider_line(struct selection *selection, const char *line)

@@ -12,6 +12,7 @@
 
 #include "common/base/compiler.h"
 #include "common/base/cursor.h"
+#include "common/base/search.h"
 
 enum {
 #if defined(__aarch64__)
@@ -138,16 +139,9 @@ static const struct index_entry *search_index(const uint8_t *index, uintptr_t pc
 	if (version != 1 || cursor__u8(&cur) != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
 		return NULL;
 	read_encoded(&cur, pointer_encoding);
-	size_t high = read_encoded(&cur, count_encoding);
+	size_t count = read_encoded(&cur, count_encoding);
 	const struct index_entry *table = (const struct index_entry *)cur.next;
-	size_t low = 0;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if ((uintptr_t)index + table[middle].function <= pc)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = PARTITION_POINT(i, count, (uintptr_t)index + table[i].function <= pc);
 	return low ? &table[low - 1] : NULL;
 }
 

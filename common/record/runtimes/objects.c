@@ -6,6 +6,7 @@
 #include "common/record/runtimes/objects.h"
 
 #include "common/base/clock.h"
+#include "common/base/search.h"
 
 #define BUDGET_NS (50 * NS_PER_MS)
 #define NO_LAYOUT UINT64_MAX
@@ -71,16 +72,9 @@ static uint64_t layout_of(struct runtime_objects *objects, const struct sample *
 /* The index of the first block that ends after `vaddr`. */
 static size_t search(const struct runtime_objects *objects, uint64_t vaddr)
 {
-	size_t low = 0, high = objects->blocks.len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct heap_object *object = &objects->blocks.items[middle].object;
-		if (object->vaddr + object->size <= vaddr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	const struct written_block *blocks = objects->blocks.items;
+	return PARTITION_POINT(i, objects->blocks.len,
+			       blocks[i].object.vaddr + blocks[i].object.size <= vaddr);
 }
 
 static struct written_block *find_block(const struct runtime_objects *objects, uint64_t vaddr)

@@ -1,5 +1,6 @@
 #include "common/record/target/process_tree.h"
 
+#include "common/base/search.h"
 #include "common/record/target/procfs.h"
 
 void process_tree__exit(struct process_tree *tree)
@@ -37,14 +38,7 @@ void process_tree__update(struct process_tree *tree)
 void process_tree__list_children(const struct process_tree *tree, int32_t pid,
 				 struct idset *children)
 {
-	size_t first = 0;
-	for (size_t end = tree->all.len; first < end;) {
-		size_t middle = (first + end) / 2;
-		if (tree->all.items[middle].parent < pid)
-			first = middle + 1;
-		else
-			end = middle;
-	}
+	size_t first = PARTITION_POINT(i, tree->all.len, tree->all.items[i].parent < pid);
 	for (size_t i = first; i < tree->all.len && tree->all.items[i].parent == pid; i++)
 		idset__add(children, tree->all.items[i].child);
 }

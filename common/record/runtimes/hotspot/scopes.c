@@ -11,6 +11,7 @@
 #include "common/record/runtimes/hotspot/scopes.h"
 
 #include "common/base/buffer.h"
+#include "common/base/search.h"
 #include "common/decode/ahead.h"
 #include "common/record/runtimes/hotspot/packed.h"
 
@@ -93,14 +94,8 @@ static struct pc_desc next_pc_desc(const struct debug_tables *tables, uint64_t v
 {
 	const struct vm_structs *at = &tables->vm->at;
 	int64_t wanted = (int64_t)(vaddr - tables->blob->code.start);
-	size_t low = 0, high = tables->nr_pcs;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if ((int32_t)pc_field(tables, middle, at->pc_desc.pc_offset) < wanted)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = PARTITION_POINT(i, tables->nr_pcs,
+				     (int32_t)pc_field(tables, i, at->pc_desc.pc_offset) < wanted);
 	return (struct pc_desc){ (int32_t)pc_field(tables, low, at->pc_desc.pc_offset),
 				 pc_field(tables, low, at->pc_desc.scope) };
 }
