@@ -4,6 +4,8 @@
  */
 #include "common/data/order.h"
 
+#include "common/base/binheap.h"
+
 enum {
 	/* A run is freed only as a whole, so a long one is split. */
 	RUN_MAX_BYTES = 32 * 1024,
@@ -68,27 +70,7 @@ static void start_run(struct order *order, uint64_t time_ns)
 {
 	order->newest = xcalloc(1, sizeof(struct run));
 	struct head head = { .time_ns = time_ns, .serial = order->nr_runs++, .run = order->newest };
-	vec__push(&order->heap, head);
-
-	struct head *heap = order->heap.items;
-	size_t at = order->heap.len - 1;
-	for (; at && precedes(&head, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = head;
-}
-
-static void replace_top(struct order *order, struct head head)
-{
-	struct head *heap = order->heap.items;
-	size_t at = 0;
-	for (size_t child = 1; child < order->heap.len; at = child, child = 2 * child + 1) {
-		if (child + 1 < order->heap.len && precedes(&heap[child + 1], &heap[child]))
-			child++;
-		if (!precedes(&heap[child], &head))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = head;
+	binheap__push(&order->heap, head, precedes);
 }
 
 static size_t entry__span(const struct entry *entry)
@@ -145,13 +127,13 @@ static void drop_oldest(struct order *order)
 	head.run->position += span;
 	if (head.run->position < head.run->entries.len) {
 		head.time_ns = run__next(head.run)->time_ns;
+		binheap__replace_first(&order->heap, head, precedes);
 	} else {
 		if (order->newest == head.run)
 			order->newest = NULL;
 		run__free(head.run);
-		head = order->heap.items[--order->heap.len];
+		binheap__remove_first(&order->heap, precedes);
 	}
-	replace_top(order, head);
 }
 
 static struct error *deliver(struct order *order, const struct entry *entry,
