@@ -1,6 +1,7 @@
 #include "common/record/heap/timeline.h"
 
 #include "common/base/alloc.h"
+#include "common/base/binheap.h"
 
 enum {
 	/* No sample is held back for this many rounds, so older reports need not wait for one. */
@@ -126,35 +127,25 @@ static bool refresh_source(struct source *source, uint64_t horizon)
 	return source->stamp <= horizon;
 }
 
-static void sift_down(struct source *sources, size_t len, size_t at)
+static bool precedes(const struct source *a, const struct source *b)
 {
-	struct source moving = sources[at];
-	for (size_t child = 2 * at + 1; child < len; at = child, child = 2 * at + 1) {
-		child += child + 1 < len && sources[child + 1].stamp < sources[child].stamp;
-		if (moving.stamp <= sources[child].stamp)
-			break;
-		sources[at] = sources[child];
-	}
-	sources[at] = moving;
+	return a->stamp < b->stamp;
 }
 
 static void merge_sources(struct timeline *timeline, uint64_t horizon)
 {
-	struct source *sources = timeline->sources.items;
-	size_t len = timeline->sources.len;
-	for (size_t at = len / 2; at-- > 0;)
-		sift_down(sources, len, at);
-	while (len) {
+	while (timeline->sources.len) {
+		struct source first = timeline->sources.items[0];
 		struct queued_report *queued = vec__append(&timeline->reports);
-		memcpy(&queued->report, sources->reader->next, sizeof(queued->report));
-		queued->report.stamp = sources->stamp;
-		queued->thread = sources->thread;
-		log_reader__advance(sources->reader);
-		if (!refresh_source(sources, horizon))
-			*sources = sources[--len];
-		sift_down(sources, len, 0);
+		memcpy(&queued->report, first.reader->next, sizeof(queued->report));
+		queued->report.stamp = first.stamp;
+		queued->thread = first.thread;
+		log_reader__advance(first.reader);
+		if (refresh_source(&first, horizon))
+			binheap__replace_first(&timeline->sources, first, precedes);
+		else
+			binheap__remove_first(&timeline->sources, precedes);
 	}
-	timeline->sources.len = 0;
 }
 
 static void drop_applied_reports(struct timeline *timeline)
@@ -178,7 +169,7 @@ void timeline__collect(struct timeline *timeline, struct roster *roster)
 			reporter->traced = add_thread(timeline, reporter);
 		struct source source = { .reader = &reporter->heap, .thread = reporter->traced };
 		if (refresh_source(&source, roster->horizon.stamp))
-			vec__push(&timeline->sources, source);
+			binheap__push(&timeline->sources, source, precedes);
 	}
 	merge_sources(timeline, roster->horizon.stamp);
 	vec__sort(&timeline->milestones, compare_milestones);
