@@ -2,40 +2,42 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <iconv.h>
 #include <stdlib.h>
+
+enum {
+	MAX_UTF8_BYTES = 4
+};
+
+/* mbrtowc() would follow the locale. This conversion is built into glibc, and needs no module. */
+size_t text__decode(const char *text, wchar_t *code)
+{
+	*code = (unsigned char)*text;
+	if (isascii(*code))
+		return 1;
+	char *in = (char *)text;
+	char *out = (char *)code;
+	size_t in_size = strnlen(text, MAX_UTF8_BYTES);
+	size_t out_size = sizeof(*code);
+	iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+	iconv(decoder, &in, &in_size, &out, &out_size);
+	iconv_close(decoder);
+	return in - text;
+}
 
 static bool is_harmless(uint32_t code)
 {
 	bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
 	bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-	bool surrogate = code >= 0xd800 && code <= 0xdfff;
-	return !control && !reorders && !surrogate && code <= 0x10ffff;
-}
-
-/* The length of the harmless character at `bytes`, or 0. */
-static size_t harmless_length(const unsigned char *bytes)
-{
-	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	if (bytes[0] < 0x80)
-		return is_harmless(bytes[0]);
-	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-		return 0;
-
-	size_t length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-	uint32_t code = bytes[0] & (0x7f >> length);
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	return code >= smallest[length] && is_harmless(code) ? length : 0;
+	return !control && !reorders && code <= 0x10ffff;
 }
 
 void text__sanitize(char *text)
 {
 	while (*text) {
-		size_t length = harmless_length((const unsigned char *)text);
-		if (length)
+		wchar_t code;
+		size_t length = text__decode(text, &code);
+		if (length && is_harmless(code))
 			text += length;
 		else
 			*text++ = '?';

@@ -2,8 +2,12 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+
+/* The length of the UTF-8 character that starts `text`, or 0 if it is broken. In any locale. */
+size_t text__decode(const char *text, wchar_t *code);
 
 /*
  * Makes a name from a recording or a binary safe to show, in place: each byte of a control

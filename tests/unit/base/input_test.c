@@ -19,6 +19,9 @@ TEST(names_lose_only_what_could_harm_a_terminal)
 	assert_sanitized("\xc2\x9b", "??");
 	assert_sanitized("\xc0\xaf", "??");
 	assert_sanitized("cut\xe8\xa8", "cut??");
+	assert_sanitized("\xed\xa0\x80", "???");
+	assert_sanitized("\xf4\x90\x80\x80", "????");
+	assert_sanitized("\xf0\x9f\x90\xa7\xff\xc3\xa4", "\xf0\x9f\x90\xa7?\xc3\xa4");
 }
 
 TEST(numbers_must_be_whole_and_in_range)
