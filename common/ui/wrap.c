@@ -7,6 +7,7 @@
 #include <wchar.h>
 
 #include "common/base/alloc.h"
+#include "common/base/text.h"
 
 #define ELLIPSIS "..."
 
@@ -27,13 +28,10 @@ size_t wrap__page_width(FILE *out)
 /* Steps over one character and returns its width. */
 static size_t take_character(const char **text)
 {
-	unsigned char first = *(*text)++;
-	if (first < 0xc0)
-		return 1;
-	wchar_t code = first & (first >= 0xf0 ? 0x07 : first >= 0xe0 ? 0x0f : 0x1f);
-	for (int i = 0; i < 3 && (**text & 0xc0) == 0x80; i++)
-		code = code << 6 | (*(*text)++ & 0x3f);
-	int width = wcwidth(code);
+	wchar_t code;
+	size_t length = text__decode(*text, &code);
+	*text += MAX(length, 1);
+	int width = length > 1 ? wcwidth(code) : 1;
 	return width < 0 ? 1 : width;
 }
 
