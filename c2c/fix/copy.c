@@ -94,7 +94,7 @@ static void end_walk(FTS **walk)
 /* Git's store is large, and git only ever adds to it. */
 static bool is_shared(const FTSENT *entry)
 {
-	return path__matches(entry->fts_path, "*/.git/@(objects|lfs)");
+	return text__matches(entry->fts_path, "*/.git/@(objects|lfs)");
 }
 
 static FTSENT *next_entry(FTS *walk, const char *scratch)

@@ -1,6 +1,7 @@
 /* Small helpers for strings. */
 #pragma once
 
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -26,6 +27,12 @@ static inline bool text__equals(const char *a, const char *b)
 static inline bool text__starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* By a pattern of the shell's, which may have groups such as "*.@(c|h)". */
+static inline bool text__matches(const char *text, const char *pattern)
+{
+	return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 
 /* The "s" of "3 lines". */

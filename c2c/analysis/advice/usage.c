@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "common/base/text.h"
 #include "common/decode/idioms.h"
 
 /* All that the code was seen to do to one field. */
@@ -58,7 +59,7 @@ static enum usage find_library_type(const struct subject *subject, const struct 
 				usage = usage ?: usage_by_library(step->owner->name);
 			if (type__is_users(step->type) ||
 			    (step->member && step->member->name &&
-			     fnmatch("@(data|_M_impl)", step->member->name, FNM_EXTMATCH) == 0))
+			     text__matches(step->member->name, "@(data|_M_impl)")))
 				usage = USAGE_OTHER;
 		}
 		const struct type *type = part->path.type;

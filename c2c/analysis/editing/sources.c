@@ -151,7 +151,7 @@ static void list_package(struct listing *listing, const struct source *source)
 	AUTO_PATHS paths = { 0 };
 	paths__add_entries(&paths, folder);
 	vec__for_each(path, &paths) {
-		if (path__matches(*path, "*.go"))
+		if (text__matches(*path, "*.go"))
 			list_file(listing, *path);
 	}
 }
@@ -196,7 +196,7 @@ const struct source_list *sources__of_binary(struct sources *sources, struct deb
 const struct tokens *source__tokens(struct source *source)
 {
 	if (!source->tokens.first)
-		tokens__init(&source->tokens, source->text, path__matches(source->path, "*.rs"));
+		tokens__init(&source->tokens, source->text, text__matches(source->path, "*.rs"));
 	return &source->tokens;
 }
 
