@@ -1,7 +1,6 @@
 /* What a document says about the recording as a whole. */
 #include "c2c/view/document/document.h"
 
-#include <fnmatch.h>
 #include <stdarg.h>
 
 #include "c2c/view/parts/columns.h"
@@ -257,7 +256,7 @@ static void write_next_step(struct document *doc)
 		      "what it gains, give it your own build command and command line:");
 	/* The line may be pasted into a shell. */
 	AUTO_FREE char *program = program__describe(report);
-	bool is_plain = fnmatch("+([[:alnum:]._-])", program, FNM_EXTMATCH) == 0;
+	bool is_plain = text__matches(program, "+([[:alnum:]._-])");
 	AUTO_FREE char *command =
 		xasprintf("c2c fix --build make -- ./%s", is_plain ? program : "app");
 	doc->ops->code(doc, command);
