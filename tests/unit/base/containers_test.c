@@ -1,6 +1,8 @@
 #include "common/base/arena.h"
+#include "common/base/binheap.h"
 #include "common/base/hashmap.h"
 #include "common/base/idset.h"
+#include "common/base/search.h"
 #include "common/base/strpool.h"
 #include "common/base/vec.h"
 #include "tests/support/unit.h"
@@ -85,9 +87,44 @@ TEST(id_lists_are_parsed_and_printed)
 	assert_fails(idset__parse(&set, "0-4000000000", 100), "limit of 100");
 }
 
+TEST(search_finds_every_partition_point)
+{
+	for (size_t count = 0; count < 40; count++) {
+		for (size_t point = 0; point <= count; point++)
+			assert_int_equal(PARTITION_POINT(i, count, i < point), point);
+		assert_int_equal(PARTITION_POINT(i, count, i + 1), count);
+	}
+}
+
+static bool is_less(const uint64_t *a, const uint64_t *b)
+{
+	return *a < *b;
+}
+
+TEST(binary_heap_gives_the_least_item_first)
+{
+	enum {
+		ITEMS = 101
+	};
+	AUTO_VEC(uint64_t) heap = { 0 };
+	for (uint64_t i = 0; i < ITEMS; i++)
+		binheap__push(&heap, i * 37 % ITEMS, is_less);
+	for (uint64_t i = 0; i < ITEMS; i++) {
+		assert_int_equal(heap.items[0], i);
+		binheap__replace_first(&heap, ITEMS + i * 59 % ITEMS, is_less);
+	}
+	for (uint64_t i = 0; i < ITEMS; i++) {
+		assert_int_equal(heap.items[0], ITEMS + i);
+		binheap__remove_first(&heap, is_less);
+	}
+	assert_int_equal(heap.len, 0);
+}
+
 RUN_TESTS(cmocka_unit_test(hashmap_agrees_with_an_array),
 	  cmocka_unit_test(vector_keeps_its_items_as_it_grows),
 	  cmocka_unit_test(a_constant_span_can_be_walked),
 	  cmocka_unit_test(arena_gives_zeroed_memory_of_any_size),
 	  cmocka_unit_test(equal_strings_share_one_pointer),
-	  cmocka_unit_test(id_lists_are_parsed_and_printed))
+	  cmocka_unit_test(id_lists_are_parsed_and_printed),
+	  cmocka_unit_test(search_finds_every_partition_point),
+	  cmocka_unit_test(binary_heap_gives_the_least_item_first))
