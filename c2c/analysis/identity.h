@@ -15,10 +15,10 @@ struct identity {
 	double weight;	    /* its part of the finding's samples */
 	const struct object *object;
 	/*
-	 * A rebuild can change the text by moving an address or adding a namesake. `kin` is a hash
-	 * of what stays, and `basis` of what the rest depends on.
+	 * A rebuild can change the text by moving an address or adding a namesake. `invariant` is a
+	 * hash of what stays, and `basis` of what the rest depends on.
 	 */
-	uint64_t kin;
+	uint64_t invariant;
 	uint64_t basis;
 	uint64_t build;
 };
@@ -26,5 +26,5 @@ struct identity {
 /* Whether they differ only in what a rebuild has made meaningless. */
 static inline bool identity__may_be(const struct identity *a, const struct identity *b)
 {
-	return a->kin == b->kin && a->build != b->build && a->basis != b->basis;
+	return a->invariant == b->invariant && a->build != b->build && a->basis != b->basis;
 }

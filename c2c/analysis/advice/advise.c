@@ -58,7 +58,7 @@ static void advise_placement(struct advisor *advisor)
 static void begin(struct advisor *advisor, struct finding *finding)
 {
 	advisor->finding = finding;
-	advisor->survey = namer__find_survey(advisor->namer, finding);
+	advisor->attribution = namer__find_attribution(advisor->namer, finding);
 }
 
 static void end(struct advisor *advisor)
@@ -78,7 +78,7 @@ void advisor__advise(struct advisor *advisor, struct finding *finding)
 		advisor__add(advisor, "record-longer",
 			     "Too few samples fell on this memory to tell false sharing from true. "
 			     "Record for longer before changing anything.");
-	} else if (advisor->survey) {
+	} else if (advisor->attribution) {
 		if (finding->verdict == VERDICT_TRUE_SHARING)
 			advise__trial_layout(advisor);
 		else
@@ -93,7 +93,7 @@ void advisor__advise(struct advisor *advisor, struct finding *finding)
 void advisor__advise_layout(struct advisor *advisor, struct finding *finding)
 {
 	begin(advisor, finding);
-	if (advisor->survey && finding->verdict != VERDICT_TRUE_SHARING)
+	if (advisor->attribution && finding->verdict != VERDICT_TRUE_SHARING)
 		advise__false_sharing(advisor);
 	end(advisor);
 }

@@ -34,10 +34,10 @@ static void put_remedy(const char *text, uint64_t spacing, uint64_t stride, stru
 	}
 }
 
-void advisor__add_remedy(struct advisor *advisor, const struct subject *subject, enum remedy remedy,
-			 uint64_t element_size)
+void advisor__add_remedy(struct advisor *advisor, const struct hot_object *object,
+			 enum remedy remedy, uint64_t element_size)
 {
-	const char *how = subject__editor(subject)->remedies[remedy];
+	const char *how = hot_object__editor(object)->remedies[remedy];
 	if (!how)
 		return;
 	struct advice *advice = vec__last(&advisor->advice);

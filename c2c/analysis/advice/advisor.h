@@ -11,11 +11,11 @@ struct advisor {
 	SPAN(const struct line) lines;
 	struct hashmap line_index; /* by key; filled on first use */
 
-	const struct survey *survey;
+	const struct attribution *attribution;
 	struct finding *finding;
 	VEC(struct advice) advice;
 	struct replacements replacements; /* of all the finding's advice so far */
-	VEC(const void *) dealt_with;	  /* the types and subjects that have been advised on */
+	VEC(const void *) dealt_with;	  /* the types and objects that have been advised on */
 	struct hashmap aligned;		  /* the types among those that are to fill whole lines */
 	struct hashmap usages;		  /* by field */
 };
@@ -25,10 +25,10 @@ struct advice *advisor__add(struct advisor *advisor, const char *kind, const cha
 	PRINTF_LIKE(3, 4);
 
 /*
- * Adds to the latest advice how the subject's language does that. The size is that of any elements.
+ * Adds to the latest advice how the object's language does that. The size is that of any elements.
  */
-void advisor__add_remedy(struct advisor *advisor, const struct subject *subject, enum remedy remedy,
-			 uint64_t element_size);
+void advisor__add_remedy(struct advisor *advisor, const struct hot_object *object,
+			 enum remedy remedy, uint64_t element_size);
 
 #define advisor__printf(advisor, ...) arena__printf((advisor)->namer->arena, __VA_ARGS__)
 

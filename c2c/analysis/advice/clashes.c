@@ -15,16 +15,16 @@ static void add_parties(struct idset *parties, const struct use *use)
 		idset__add(parties, party_of(use->thread, *goroutine));
 }
 
-static void gather_cells(struct clashes *clashes, const struct subject *subject,
+static void gather_cells(struct clashes *clashes, const struct hot_object *object,
 			 struct hashmap *known)
 {
-	vec__for_each(part, &subject->parts) {
-		const struct touch *touch = part->touch;
+	vec__for_each(part, &object->parts) {
+		const struct data_ref *ref = part->ref;
 		uint64_t offset = part->path.offset +
-				  (touch->placement ? touch->placement->offset : subject->offset);
-		int64_t line_offset = (int64_t)(offset - touch->offset + touch->use->offset);
+				  (ref->placement ? ref->placement->offset : object->offset);
+		int64_t line_offset = (int64_t)(offset - ref->offset + ref->use->offset);
 		union hash_value *index = hashmap__findnew(
-			known, hash__pair((uintptr_t)touch->line, (uintptr_t)touch->region),
+			known, hash__pair((uintptr_t)ref->line, (uintptr_t)ref->region),
 			hash__pair(offset, part->path.size));
 		if (!index->number) {
 			vec__push(&clashes->cells, (struct cell){ .part = part,
@@ -33,12 +33,12 @@ static void gather_cells(struct clashes *clashes, const struct subject *subject,
 			index->number = clashes->cells.len;
 		}
 		struct cell *cell = &clashes->cells.items[index->number - 1];
-		add_parties(&cell->users, touch->use);
-		if (touch->use->flags & ACCESS_WRITE)
-			add_parties(&cell->writers, touch->use);
-		cell->same_bytes |= touch->use->same_bytes;
-		cell->used_by_program |= !touch->use->code->in_allocator;
-		cell->share += touch->use->share;
+		add_parties(&cell->users, ref->use);
+		if (ref->use->flags & ACCESS_WRITE)
+			add_parties(&cell->writers, ref->use);
+		cell->same_bytes |= ref->use->same_bytes;
+		cell->used_by_program |= !ref->use->code->in_allocator;
+		cell->share += ref->use->share;
 	}
 }
 
@@ -46,11 +46,11 @@ static int compare_cells(const void *left, const void *right)
 {
 	const struct cell *a = left;
 	const struct cell *b = right;
-	if (a->part->touch->line != b->part->touch->line)
-		return COMPARE(a->part->touch->line, b->part->touch->line);
+	if (a->part->ref->line != b->part->ref->line)
+		return COMPARE(a->part->ref->line, b->part->ref->line);
 	if (a->line_offset != b->line_offset)
 		return COMPARE(a->line_offset, b->line_offset);
-	return COMPARE(a->part->touch, b->part->touch);
+	return COMPARE(a->part->ref, b->part->ref);
 }
 
 bool threads__include(const struct idset *all, const struct idset *some)
@@ -88,7 +88,7 @@ static bool seems_to_guard(struct advisor *advisor, const struct cell *lock,
 {
 	return lock->same_bytes && data->writers.len &&
 	       threads__include(&lock->writers, &data->users) &&
-	       advisor__find_usage(advisor, cell__subject(lock), cell__field(lock)) == USAGE_LOCK;
+	       advisor__find_usage(advisor, cell__object(lock), cell__field(lock)) == USAGE_LOCK;
 }
 
 /* Of many elements each is seen only a few times, so what holds for all of them counts too. */
@@ -121,11 +121,11 @@ static bool belong_together(struct advisor *advisor, const struct clash *clash)
 
 static void find_parting(struct clash *clash)
 {
-	const struct part *low = clash->low->part;
-	const struct part *high = clash->high->part;
+	const struct ref_part *low = clash->low->part;
+	const struct ref_part *high = clash->high->part;
 	clash->kind = CLASH_BYTES;
-	if (low->touch->region != high->touch->region ||
-	    (low->typed && high->typed && low->touch->placement != high->touch->placement)) {
+	if (low->ref->region != high->ref->region ||
+	    (low->typed && high->typed && low->ref->placement != high->ref->placement)) {
 		clash->kind = CLASH_INSTANCES;
 		return;
 	}
@@ -154,17 +154,17 @@ static int compare_clashes(const void *left, const void *right)
 }
 
 /* A block lies over another region only in a different lifetime, which makes them no neighbours. */
-static bool is_displaced_by(const struct touch *touch, const struct touch *other)
+static bool is_displaced_by(const struct data_ref *ref, const struct data_ref *other)
 {
 	const struct data_object *block = &other->region->found;
-	return touch->region != other->region && data_object__is_heap_block(block) &&
-	       data_object__holds(block, touch->use->vaddr);
+	return ref->region != other->region && data_object__is_heap_block(block) &&
+	       data_object__holds(block, ref->use->vaddr);
 }
 
 static bool coexist(const struct cell *a, const struct cell *b)
 {
-	return !is_displaced_by(a->part->touch, b->part->touch) &&
-	       !is_displaced_by(b->part->touch, a->part->touch);
+	return !is_displaced_by(a->part->ref, b->part->ref) &&
+	       !is_displaced_by(b->part->ref, a->part->ref);
 }
 
 static void pair_with_neighbours(struct advisor *advisor, struct clashes *clashes, size_t index)
@@ -172,7 +172,7 @@ static void pair_with_neighbours(struct advisor *advisor, struct clashes *clashe
 	const struct cell *low = &clashes->cells.items[index];
 	for (size_t i = index + 1; i < MIN(clashes->cells.len, index + 1 + MAX_NEIGHBOURS); i++) {
 		const struct cell *high = &clashes->cells.items[i];
-		if (high->part->touch->line != low->part->touch->line)
+		if (high->part->ref->line != low->part->ref->line)
 			break;
 		if (high->line_offset - low->line_offset < (int64_t)low->part->path.size ||
 		    !(disturbs(low, high) || disturbs(high, low)) || !coexist(low, high))
@@ -206,8 +206,8 @@ void clashes__init(struct clashes *clashes, struct advisor *advisor)
 {
 	*clashes = (struct clashes){ 0 };
 	struct hashmap known = { 0 };
-	vec__for_each(subject, &advisor->survey->subjects)
-		gather_cells(clashes, *subject, &known);
+	vec__for_each(object, &advisor->attribution->objects)
+		gather_cells(clashes, *object, &known);
 	hashmap__exit(&known);
 	vec__sort(&clashes->cells, compare_cells);
 	for (size_t i = 0; i < clashes->cells.len; i++)
@@ -228,11 +228,11 @@ void clashes__exit(struct clashes *clashes)
 
 uint64_t cell__count_owners(const struct cell *cell, const struct step *step)
 {
-	const struct placement *placement = cell->part->touch->placement;
-	uint64_t count = cell__subject(cell)->nr_instances;
+	const struct placement *placement = cell->part->ref->placement;
+	uint64_t count = cell__object(cell)->nr_instances;
 	for (const struct step *outer = cell->part->path.steps.items; outer < step; outer++) {
 		bool fills_block =
-			outer->owner == placement->type && cell->part->touch->region->found.size;
+			outer->owner == placement->type && cell->part->ref->region->found.size;
 		if (!outer->member)
 			count *= outer->owner->bounds.count
 					 ?: fills_block ? placement->size / outer->type->size

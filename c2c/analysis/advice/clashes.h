@@ -13,8 +13,8 @@ static inline int32_t party_of(const struct thread *thread, int32_t goroutine)
 
 /* One field of one element of one instance, and everybody who uses it. */
 struct cell {
-	const struct part *part; /* the first */
-	uint64_t offset;	 /* in its region */
+	const struct ref_part *part; /* the first */
+	uint64_t offset;	     /* in its region */
 	int64_t line_offset;
 	struct idset writers;
 	struct idset users; /* the writers among them */
@@ -48,19 +48,19 @@ struct clashes {
 void clashes__init(struct clashes *clashes, struct advisor *advisor);
 void clashes__exit(struct clashes *clashes);
 
-static inline const struct subject *cell__subject(const struct cell *cell)
+static inline const struct hot_object *cell__object(const struct cell *cell)
 {
-	return cell->part->touch->subject;
+	return cell->part->ref->object;
 }
 
 static inline const struct field *cell__field(const struct cell *cell)
 {
-	return &cell__subject(cell)->object->fields.items[cell->part->field];
+	return &cell__object(cell)->reported->fields.items[cell->part->field];
 }
 
 static inline const char *cell__name(struct advisor *advisor, const struct cell *cell)
 {
-	return advisor__field_name(advisor, cell__subject(cell)->object, cell__field(cell));
+	return advisor__field_name(advisor, cell__object(cell)->reported, cell__field(cell));
 }
 
 static inline bool clash__parts_in(const struct clash *clash, const struct type *owner)

@@ -86,11 +86,11 @@ static struct census take_census(const struct clashes *clashes, const struct typ
 		if (!step)
 			continue;
 		hashmap__findnew(&elements, step->index, 0);
-		hashmap__findnew(&rows, (uintptr_t)cell->part->touch->region,
+		hashmap__findnew(&rows, (uintptr_t)cell->part->ref->region,
 				 step->offset - step->index * step->type->size);
 		vec__for_each(tid, &cell->users)
 			idset__add(&threads, *tid);
-		bool same_line = previous && previous->part->touch->line == cell->part->touch->line;
+		bool same_line = previous && previous->part->ref->line == cell->part->ref->line;
 		census.nr_lines += !same_line;
 		if (same_line && previous->users.items[0] != cell->users.items[0])
 			count_change(&census, previous, cell);
@@ -169,23 +169,23 @@ static struct plain_array describe_array(const struct cell *cell, const struct s
 /* Elements that are whole lines meet only because their block does not start on one. */
 static bool is_merely_misaligned(const struct advisor *advisor, const struct clash *clash)
 {
-	const struct part *part = clash->low->part;
-	return clash->low_step == part->path.steps.items && !part->touch->placement->offset &&
-	       part->touch->region->found.vaddr % advisor->namer->line_size;
+	const struct ref_part *part = clash->low->part;
+	return clash->low_step == part->path.steps.items && !part->ref->placement->offset &&
+	       part->ref->region->found.vaddr % advisor->namer->line_size;
 }
 
 static enum usage usage_of(struct advisor *advisor, const struct clash *clash)
 {
-	return advisor__find_usage(advisor, cell__subject(clash->low), cell__field(clash->low));
+	return advisor__find_usage(advisor, cell__object(clash->low), cell__field(clash->low));
 }
 
 static void pad_elements(struct advisor *advisor, const struct clash *clash, const char *name)
 {
-	const struct subject *subject = cell__subject(clash->low);
+	const struct hot_object *object = cell__object(clash->low);
 	const struct type *element = clash->low_step->type;
 	struct plain_array array = describe_array(clash->low, clash->low_step);
 	bool is_sum = element->kind == TYPE_SCALAR && usage_of(advisor, clash) == USAGE_COUNTER &&
-		      !subject__editor(subject)->remedies[REMEDY_SPREAD_ELEMENTS];
+		      !hot_object__editor(object)->remedies[REMEDY_SPREAD_ELEMENTS];
 	advisor__add(
 		advisor, "pad-element",
 		"Threads work on neighbouring elements of %s. Give each %s a line of its own.%s",
@@ -195,18 +195,18 @@ static void pad_elements(struct advisor *advisor, const struct clash *clash, con
 		is_sum ? " Or let each thread work in a local variable, and store the result once."
 		       : "");
 	if (element->kind == TYPE_ARRAY)
-		advisor__add_remedy(advisor, subject, REMEDY_SPREAD_ROWS, element->element->size);
+		advisor__add_remedy(advisor, object, REMEDY_SPREAD_ROWS, element->element->size);
 	else
-		advisor__add_remedy(advisor, subject,
+		advisor__add_remedy(advisor, object,
 				    type__is_users(element) ? REMEDY_PART_OBJECTS
 							    : REMEDY_SPREAD_ELEMENTS,
 				    element->size);
-	struct change change = advisor__start_change(advisor, subject);
+	struct change change = advisor__start_change(advisor, object);
 	uint64_t size = 0;
 	if (type__is_users(element))
 		size = change__pad_type(&change, element).size;
 	else if (change__can(&change, spread_elements))
-		size = subject__editor(subject)->spread_elements(&change, &array);
+		size = hot_object__editor(object)->spread_elements(&change, &array);
 	advisor__finish_change(advisor, &change,
 			       type__is_users(element) ? "the type"
 						       : "a struct that holds one element");
@@ -216,7 +216,7 @@ static void pad_elements(struct advisor *advisor, const struct clash *clash, con
 			    size ?: ROUND_UP(element->size, advisor->spacing),
 			    cell__count_owners(clash->low, clash->low_step + 1));
 	if (element->size % advisor->namer->line_size == 0 && is_merely_misaligned(advisor, clash))
-		advisor__list_blocks(advisor, subject);
+		advisor__list_blocks(advisor, object);
 }
 
 /* The fewest elements that fill whole lines. */
@@ -225,11 +225,11 @@ static uint64_t elements_per_block(uint64_t element_size, uint64_t spacing)
 	return spacing / MIN(element_size & -element_size, spacing);
 }
 
-static const char *array_name(struct advisor *advisor, const struct subject *subject)
+static const char *array_name(struct advisor *advisor, const struct hot_object *object)
 {
-	const struct allocation *allocation = subject->region->allocation;
+	const struct allocation_site *allocation = object->region->allocation;
 	const char *name =
-		subject->region->found.kind == OBJECT_MAPPING ? NULL : subject->object->name;
+		object->region->found.kind == OBJECT_MAPPING ? NULL : object->reported->name;
 	if (name || !allocation || !allocation->caller)
 		return name ?: "the array";
 	return arena__printf(&advisor->namer->scratch, "the array from %s",
@@ -248,18 +248,18 @@ static void add_block_loop(struct advisor *advisor, const struct clash *clash, c
 		     "blocks instead: one range for each thread, or at least %" PRIu64
 		     " elements at a time, starting on a line. Nothing needs to grow.",
 		     name, block_length(advisor, clash));
-	advisor__add_remedy(advisor, cell__subject(clash->low), REMEDY_DEAL_IN_BLOCKS, 0);
+	advisor__add_remedy(advisor, cell__object(clash->low), REMEDY_DEAL_IN_BLOCKS, 0);
 }
 
 /* Unless the loop is sure to be there, advises only if its schedule is found and can be changed. */
 static bool deal_in_blocks(struct advisor *advisor, const struct clash *clash, const char *name,
 			   bool is_sure)
 {
-	const struct subject *subject = cell__subject(clash->low);
-	struct change change = advisor__start_change(advisor, subject);
+	const struct hot_object *object = cell__object(clash->low);
+	struct change change = advisor__start_change(advisor, object);
 	if (change__can(&change, deal_in_blocks))
-		subject__editor(subject)->deal_in_blocks(&change,
-							 clash->low->part->touch->use->code);
+		hot_object__editor(object)->deal_in_blocks(&change,
+							   clash->low->part->ref->use->code);
 	if (change.refusal && !is_sure) {
 		change__exit(&change);
 		return false;
@@ -274,7 +274,7 @@ static void align_ranges(struct advisor *advisor, const struct clashes *clashes,
 {
 	struct census census = take_census(clashes, clash->low_step->owner);
 	uint64_t skew = skew_of(&census);
-	if (subject__editor(cell__subject(clash->low))->cannot_align) {
+	if (hot_object__editor(cell__object(clash->low))->cannot_align) {
 		advisor__add(advisor, "align-blocks",
 			     "The threads' parts of %s meet inside a line. Leave %" PRIu64
 			     " unused elements between them, or let each thread work on a private "
@@ -297,16 +297,16 @@ static void align_ranges(struct advisor *advisor, const struct clashes *clashes,
 			" bytes, or let each thread work on a private copy and write it back once.",
 			name, block_length(advisor, clash), advisor->spacing);
 	if (!skew ||
-	    skew != clash->low->part->touch->region->found.vaddr % advisor->namer->line_size ||
+	    skew != clash->low->part->ref->region->found.vaddr % advisor->namer->line_size ||
 	    !is_merely_misaligned(advisor, clash))
 		return;
-	struct change change = advisor__start_change(advisor, cell__subject(clash->low));
-	const struct editor *editor = subject__editor(change.subject);
-	if (change.subject->region->name && change__can(&change, align_variable))
+	struct change change = advisor__start_change(advisor, cell__object(clash->low));
+	const struct editor *editor = hot_object__editor(change.object);
+	if (change.object->region->name && change__can(&change, align_variable))
 		editor->align_variable(&change);
 	else if (change__can(&change, align_blocks))
 		editor->align_blocks(&change);
-	advisor__list_blocks(advisor, change.subject);
+	advisor__list_blocks(advisor, change.object);
 	advisor__finish_change(advisor, &change, NULL);
 }
 
@@ -323,7 +323,7 @@ void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 	    !advisor__first_time(advisor, array->plain))
 		return;
 	const struct member *member = describe_array(clash->low, clash->low_step).member;
-	const char *name = member ? member->name : array_name(advisor, cell__subject(clash->low));
+	const char *name = member ? member->name : array_name(advisor, cell__object(clash->low));
 	const struct order *order = &orders[type__rules(array)->is_column_major];
 	/* No loop deals out locks, which threads take as the data leads them. */
 	enum division division = usage_of(advisor, clash) == USAGE_LOCK

@@ -11,9 +11,9 @@ enum {
 };
 
 /* Many small objects spread a finding too, and no loop deals those out. */
-static bool may_be_array(const struct subject *subject)
+static bool may_be_array(const struct hot_object *object)
 {
-	vec__for_each(part, &subject->parts) {
+	vec__for_each(part, &object->parts) {
 		if (!part->typed)
 			return true;
 		vec__for_each(step, &part->path.steps) {
@@ -31,14 +31,14 @@ static void separate_bytes(struct advisor *advisor, const struct clash *clash)
 		what = arena__printf(&advisor->namer->scratch, "%s and %s",
 				     cell__name(advisor, clash->low),
 				     cell__name(advisor, clash->high));
-	const struct subject *subject = advisor->survey->subjects.items[0];
-	if (advisor->finding->spread && may_be_array(subject))
+	const struct hot_object *object = advisor->attribution->objects.items[0];
+	if (advisor->finding->spread && may_be_array(object))
 		advisor__add(advisor, "block-loop",
 			     "Neighbouring data goes to different threads. Deal it out in blocks "
 			     "instead: one range for each thread, or at least %" PRIu32
 			     " bytes at a time, starting on a line.",
 			     advisor->spacing);
-	else if (subject__editor(subject)->cannot_align)
+	else if (hot_object__editor(object)->cannot_align)
 		advisor__add(advisor, "separate-fields",
 			     "Keep %s on different lines: leave %" PRIu32
 			     " unused bytes between them.",

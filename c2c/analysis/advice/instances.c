@@ -8,27 +8,27 @@ enum {
 	MAX_ALIGNED_OBJECTS = 16
 };
 
-/* The user's type that the subject is, or that a library's node or shared block holds; or NULL. */
-static const struct type *alignable_type(const struct subject *subject)
+/* The user's type that the object is, or that a library's node or shared block holds; or NULL. */
+static const struct type *alignable_type(const struct hot_object *object)
 {
-	const struct type *type = subject->placement ? subject->placement->type : NULL;
+	const struct type *type = object->placement ? object->placement->type : NULL;
 	if (!type || type__is_users(type))
 		return type;
-	const struct field_path *path = &subject->parts.items->path;
+	const struct field_path *path = &object->parts.items->path;
 	return type->library ? field_path__users_type(path, path->steps.items) : NULL;
 }
 
-static bool is_variable(const struct subject *subject)
+static bool is_variable(const struct hot_object *object)
 {
-	return subject->region->name && subject__is_whole(subject);
+	return object->region->name && hot_object__is_whole(object);
 }
 
 /* The bytes before the only object in a small block, where a runtime keeps a count or a size. */
-static uint64_t header_size(const struct subject *subject)
+static uint64_t header_size(const struct hot_object *object)
 {
-	const struct region *region = subject->region;
-	if (region->found.kind != OBJECT_HEAP || !region->allocation || !subject->placement ||
-	    subject__is_whole(subject))
+	const struct region *region = object->region;
+	if (region->found.kind != OBJECT_HEAP || !region->allocation || !object->placement ||
+	    hot_object__is_whole(object))
 		return 0;
 	const struct placement *last = region->placements.items[0];
 	vec__for_each(placement, &region->placements)
@@ -42,10 +42,10 @@ static uint64_t header_size(const struct subject *subject)
 		       : 0;
 }
 
-static bool is_by_malloc(const struct subject *subject)
+static bool is_by_malloc(const struct hot_object *object)
 {
-	const struct block_payload *block = subject->region->found.block;
-	const struct allocation *allocation = subject->region->allocation;
+	const struct block_payload *block = object->region->found.block;
+	const struct allocation_site *allocation = object->region->allocation;
 	return allocation &&
 	       (block->call == ALLOCATOR_MALLOC || block->call == ALLOCATOR_CALLOC ||
 		block->call == ALLOCATOR_ALIGNED) &&
@@ -55,14 +55,14 @@ static bool is_by_malloc(const struct subject *subject)
 /* Aligning the type would move an object away from its header, or leave it misaligned behind it. */
 static void separate(struct advisor *advisor, struct change *change)
 {
-	const struct subject *subject = change->subject;
-	const struct editor *editor = subject__editor(subject);
-	const struct type *type = header_size(subject) ? NULL : alignable_type(subject);
-	bool fills_block = subject__is_whole(subject) || header_size(subject);
-	if (is_variable(subject)) {
+	const struct hot_object *object = change->object;
+	const struct editor *editor = hot_object__editor(object);
+	const struct type *type = header_size(object) ? NULL : alignable_type(object);
+	bool fills_block = hot_object__is_whole(object) || header_size(object);
+	if (is_variable(object)) {
 		if (change__can(change, align_variable))
 			editor->align_variable(change);
-	} else if (type && !(editor->align_blocks && fills_block && is_by_malloc(subject))) {
+	} else if (type && !(editor->align_blocks && fills_block && is_by_malloc(object))) {
 		if (advisor__first_time(advisor, type->plain))
 			change__pad_type(change, type);
 	} else if (!fills_block) {
@@ -73,16 +73,16 @@ static void separate(struct advisor *advisor, struct change *change)
 	}
 }
 
-static const char *instance_name(struct advisor *advisor, const struct subject *subject)
+static const char *instance_name(struct advisor *advisor, const struct hot_object *object)
 {
-	const struct allocation *allocation = subject->region->allocation;
-	const char *what = subject->placement ? spell__contents(advisor->namer->arena,
-								subject->placement->type)
-					      : "block";
-	if (is_variable(subject))
-		return subject->region->name;
+	const struct allocation_site *allocation = object->region->allocation;
+	const char *what = object->placement
+				   ? spell__contents(advisor->namer->arena, object->placement->type)
+				   : "block";
+	if (is_variable(object))
+		return object->region->name;
 	if (allocation && allocation->caller &&
-	    (subject__is_whole(subject) || header_size(subject)))
+	    (hot_object__is_whole(object) || header_size(object)))
 		return arena__printf(
 			&advisor->namer->scratch, "the %s from %s", what,
 			spell__short(advisor->namer->arena, allocation->caller->function));
@@ -90,56 +90,57 @@ static const char *instance_name(struct advisor *advisor, const struct subject *
 }
 
 /* Blocks in which only the header was touched have no type, but come from the same call. */
-static bool is_header_of_another(const struct advisor *advisor, const struct subject *subject)
+static bool is_header_of_another(const struct advisor *advisor, const struct hot_object *object)
 {
-	vec__for_each(other, &advisor->survey->subjects) {
-		if (*other != subject && (*other)->region->family == subject->region->family &&
-		    (*other)->offset && !subject->offset && header_size(*other))
+	vec__for_each(other, &advisor->attribution->objects) {
+		if (*other != object &&
+		    (*other)->region->object_key == object->region->object_key &&
+		    (*other)->offset && !object->offset && header_size(*other))
 			return true;
 	}
 	return false;
 }
 
-static bool is_part_of(const struct cell *cell, const struct subject *subject)
+static bool is_part_of(const struct cell *cell, const struct hot_object *object)
 {
-	return cell__subject(cell) == subject ||
-	       (header_size(subject) &&
-		cell__subject(cell)->region->family == subject->region->family);
+	return cell__object(cell) == object ||
+	       (header_size(object) &&
+		cell__object(cell)->region->object_key == object->region->object_key);
 }
 
 static bool will_fill_lines(const struct advisor *advisor, const struct cell *cell)
 {
-	const struct placement *placement = cell__subject(cell)->placement;
+	const struct placement *placement = cell__object(cell)->placement;
 	return placement && hashmap__find(&advisor->aligned, (uintptr_t)placement->type->plain, 0);
 }
 
 /* A type that has been laid out anew already keeps its instances apart. */
 static bool needs_advice(const struct advisor *advisor, const struct clashes *clashes,
-			 const struct subject *subject)
+			 const struct hot_object *object)
 {
-	if (subject->placement && advisor__has_dealt_with(advisor, subject->placement->type->plain))
+	if (object->placement && advisor__has_dealt_with(advisor, object->placement->type->plain))
 		return false;
-	if (is_header_of_another(advisor, subject))
+	if (is_header_of_another(advisor, object))
 		return false;
 	vec__for_each(clash, &clashes->all) {
 		if (clash->kind == CLASH_INSTANCES && !will_fill_lines(advisor, clash->low) &&
 		    !will_fill_lines(advisor, clash->high) &&
-		    (is_part_of(clash->low, subject) || is_part_of(clash->high, subject)))
+		    (is_part_of(clash->low, object) || is_part_of(clash->high, object)))
 			return true;
 	}
 	return false;
 }
 
-struct subjects {
-	const struct subject *items[MAX_ALIGNED_OBJECTS];
+struct hot_objects {
+	const struct hot_object *items[MAX_ALIGNED_OBJECTS];
 	size_t len;
 };
 
-static void explain_gaps(struct advisor *advisor, const struct subjects *subjects,
+static void explain_gaps(struct advisor *advisor, const struct hot_objects *objects,
 			 const char *names)
 {
-	const struct subject *first = subjects->items[0];
-	if (subjects->len > 1)
+	const struct hot_object *first = objects->items[0];
+	if (objects->len > 1)
 		advisor__add(advisor, "pad-object", "Leave gaps around %s, which lie side by side.",
 			     names);
 	else if (first->nr_instances > 1)
@@ -154,19 +155,19 @@ static void explain_gaps(struct advisor *advisor, const struct subjects *subject
 	advisor__add_remedy(advisor, first, is_variable(first) ? REMEDY_PART_STATICS : remedy, 0);
 }
 
-static void explain(struct advisor *advisor, const struct subjects *subjects)
+static void explain(struct advisor *advisor, const struct hot_objects *objects)
 {
 	struct names names = { 0 };
 	uint64_t header = 0;
-	for (size_t i = 0; i < subjects->len; i++) {
-		vec__push(&names.all, instance_name(advisor, subjects->items[i]));
-		header = MAX(header, header_size(subjects->items[i]));
+	for (size_t i = 0; i < objects->len; i++) {
+		vec__push(&names.all, instance_name(advisor, objects->items[i]));
+		header = MAX(header, header_size(objects->items[i]));
 	}
 	const char *joined = names__join(advisor, &names);
-	bool variable = is_variable(subjects->items[0]);
+	bool variable = is_variable(objects->items[0]);
 	const char *kind = variable ? "align-variable" : "align-allocation";
-	if (subject__editor(subjects->items[0])->cannot_align)
-		explain_gaps(advisor, subjects, joined);
+	if (hot_object__editor(objects->items[0])->cannot_align)
+		explain_gaps(advisor, objects, joined);
 	else if (header)
 		advisor__add(advisor, kind,
 			     "Small blocks lie side by side, each with a header of %" PRIu64
@@ -174,10 +175,10 @@ static void explain(struct advisor *advisor, const struct subjects *subjects)
 			     "where it is allocated. Do not align the type, since the header would "
 			     "leave it misaligned.",
 			     header, joined);
-	else if (subjects->len == 1 && subjects->items[0]->nr_instances == 1)
+	else if (objects->len == 1 && objects->items[0]->nr_instances == 1)
 		advisor__add(advisor, kind,
 			     "Give %s a line of its own, away from the data beside it.", joined);
-	else if (subjects->len == 1)
+	else if (objects->len == 1)
 		advisor__add(advisor, kind,
 			     "Several instances of %s lie side by side. Start each on a line of "
 			     "its own.",
@@ -192,54 +193,54 @@ static void explain(struct advisor *advisor, const struct subjects *subjects)
 static bool is_between_blocks(const struct clashes *clashes)
 {
 	vec__for_each(clash, &clashes->all) {
-		if (clash->low->part->touch->region == clash->high->part->touch->region)
+		if (clash->low->part->ref->region == clash->high->part->ref->region)
 			return false;
 	}
 	return true;
 }
 
-static void note_growth(struct advisor *advisor, const struct subjects *subjects)
+static void note_growth(struct advisor *advisor, const struct hot_objects *objects)
 {
 	uint64_t before = 0;
 	uint64_t after = 0;
 	uint64_t count = 1;
-	for (size_t i = 0; i < subjects->len; i++) {
-		const struct subject *subject = subjects->items[i];
+	for (size_t i = 0; i < objects->len; i++) {
+		const struct hot_object *object = objects->items[i];
 		uint64_t size =
-			header_size(subject) ? subject->region->found.size : subject->object->size;
+			header_size(object) ? object->region->found.size : object->reported->size;
 		before += size;
 		after += ROUND_UP(size, advisor->spacing);
-		count = i ? 0 : subject->nr_instances;
+		count = i ? 0 : object->nr_instances;
 	}
 	advisor__set_growth(advisor, before, after, count);
 }
 
 /* Gaps on both sides of all the other variables leave the last one alone too. */
-static size_t count_to_separate(const struct subjects *subjects)
+static size_t count_to_separate(const struct hot_objects *objects)
 {
-	bool gets_gaps = subject__editor(subjects->items[0])->cannot_align;
-	for (size_t i = 0; i < subjects->len; i++)
-		gets_gaps &= is_variable(subjects->items[i]);
-	return subjects->len - (gets_gaps && subjects->len > 1);
+	bool gets_gaps = hot_object__editor(objects->items[0])->cannot_align;
+	for (size_t i = 0; i < objects->len; i++)
+		gets_gaps &= is_variable(objects->items[i]);
+	return objects->len - (gets_gaps && objects->len > 1);
 }
 
 void advise__instances(struct advisor *advisor, const struct clashes *clashes)
 {
-	struct subjects subjects = { 0 };
-	vec__for_each(subject, &advisor->survey->subjects) {
-		if (subjects.len < MAX_ALIGNED_OBJECTS && needs_advice(advisor, clashes, *subject))
-			subjects.items[subjects.len++] = *subject;
+	struct hot_objects objects = { 0 };
+	vec__for_each(object, &advisor->attribution->objects) {
+		if (objects.len < MAX_ALIGNED_OBJECTS && needs_advice(advisor, clashes, *object))
+			objects.items[objects.len++] = *object;
 	}
-	if (!subjects.len)
+	if (!objects.len)
 		return;
-	explain(advisor, &subjects);
-	struct change change = advisor__start_change(advisor, subjects.items[0]);
-	for (size_t i = 0; i < count_to_separate(&subjects); i++) {
-		change.subject = subjects.items[i];
+	explain(advisor, &objects);
+	struct change change = advisor__start_change(advisor, objects.items[0]);
+	for (size_t i = 0; i < count_to_separate(&objects); i++) {
+		change.object = objects.items[i];
 		separate(advisor, &change);
 		if (is_between_blocks(clashes))
-			advisor__list_blocks(advisor, subjects.items[i]);
+			advisor__list_blocks(advisor, objects.items[i]);
 	}
-	advisor__finish_change(advisor, &change, header_size(subjects.items[0]) ? NULL : "each");
-	note_growth(advisor, &subjects);
+	advisor__finish_change(advisor, &change, header_size(objects.items[0]) ? NULL : "each");
+	note_growth(advisor, &objects);
 }

@@ -13,7 +13,7 @@ enum {
 static const char *name_in(struct advisor *advisor, const struct cell *cell,
 			   const struct step *step)
 {
-	if (part__is_nil_check(cell->part))
+	if (ref_part__is_nil_check(cell->part))
 		return "the byte of a nil check";
 	struct field_path rest = cell->part->path;
 	size_t skipped = step - rest.steps.items;
@@ -32,7 +32,7 @@ static const char *member_name(struct advisor *advisor, const struct member *mem
 
 static void separate_from_library(struct advisor *advisor, const struct clash *clash)
 {
-	const struct subject *subject = cell__subject(clash->high);
+	const struct hot_object *object = cell__object(clash->high);
 	const struct type *value =
 		field_path__users_type(&clash->high->part->path, clash->high_step);
 	const char *low = cell__name(advisor, clash->low);
@@ -41,7 +41,7 @@ static void separate_from_library(struct advisor *advisor, const struct clash *c
 	if (clash->low_step->member->header && clash->high_step->type->kind == TYPE_ARRAY) {
 		advisor__add(advisor, "separate-read-mostly",
 			     "Keep %s away from the %s of its array.", high, low);
-		advisor__add_remedy(advisor, subject, REMEDY_SPREAD_ELEMENTS,
+		advisor__add_remedy(advisor, object, REMEDY_SPREAD_ELEMENTS,
 				    clash->high_step->type->element->size);
 		return;
 	}
@@ -55,14 +55,14 @@ static void separate_from_library(struct advisor *advisor, const struct clash *c
 	advisor__add(advisor, "align-type", "Align %s, so that %s no longer shares a line with %s.",
 		     spell__type(advisor->namer->arena, value), high, low);
 	/* A gap at its end would leave its start beside the library's data. */
-	struct change change = advisor__start_change(advisor, subject);
+	struct change change = advisor__start_change(advisor, object);
 	struct layout layout = change__pad_type(&change, value);
 	if (layout.method == LAYOUT_PADDED)
 		change__refuse(&change, (struct spot){ 0 },
 			       "its allocator would ignore an alignment");
 	advisor__finish_change(advisor, &change, "the type");
 	advisor__set_growth(advisor, value->size, ROUND_UP(value->size, advisor->spacing),
-			    subject->nr_instances);
+			    object->nr_instances);
 }
 
 static bool is_written(const struct clashes *clashes, const struct member *member)
@@ -147,7 +147,7 @@ void advise__members(struct advisor *advisor, const struct clashes *clashes,
 		     const struct clash *clash)
 {
 	const struct type *owner = clash->low_step->owner;
-	const struct subject *subject = cell__subject(clash->high);
+	const struct hot_object *object = cell__object(clash->high);
 	if (!advisor__first_time(advisor, owner->plain))
 		return;
 	if (owner->library) {
@@ -155,16 +155,16 @@ void advise__members(struct advisor *advisor, const struct clashes *clashes,
 		return;
 	}
 	struct layout_problem problem = rivals__find(advisor, clashes, owner);
-	struct change change = advisor__start_change(advisor, subject);
+	struct change change = advisor__start_change(advisor, object);
 	struct layout layout = change__lay_out(&change, &problem);
 	vec__exit(&problem.rivalries);
 	if (layout.align >= advisor->spacing)
 		hashmap__findnew(&advisor->aligned, (uintptr_t)owner->plain, 0);
 	explain_members(
 		advisor, clashes, owner,
-		describe_layout(advisor, owner, &layout, subject__editor(subject)->cannot_align));
-	const struct class_layout *class = subject->region->found.layout;
-	advisor__add_remedy(advisor, subject,
+		describe_layout(advisor, owner, &layout, hot_object__editor(object)->cannot_align));
+	const struct class_layout *class = object->region->found.layout;
+	advisor__add_remedy(advisor, object,
 			    class && class->flags & LAYOUT_STATICS ? REMEDY_PART_STATICS
 								   : REMEDY_PART_MEMBERS,
 			    0);

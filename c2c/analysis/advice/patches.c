@@ -9,29 +9,29 @@ enum {
 	MAX_BLOCK_SITES = 64,
 };
 
-/* The binary that defines the subject's type, or else the one whose code uses it. */
-static struct debuginfo *find_debuginfo(const struct subject *subject)
+/* The binary that defines the object's type, or else the one whose code uses it. */
+static struct debuginfo *find_debuginfo(const struct hot_object *object)
 {
-	const struct type *type = subject->placement ? subject->placement->type : NULL;
+	const struct type *type = object->placement ? object->placement->type : NULL;
 	while (type && type->kind == TYPE_ARRAY)
 		type = type->element;
 	if (type && type->info && !dso__is_system(debuginfo__dso(type->info)))
 		return type->info;
-	const struct allocation *allocation = subject->region->allocation;
-	struct dso *dso = subject__busiest_use(subject)->code->site->place.dso;
+	const struct allocation_site *allocation = object->region->allocation;
+	struct dso *dso = hot_object__busiest_use(object)->code->site->place.dso;
 	if (allocation && allocation->path.len)
 		dso = vec__last(&allocation->path)->place.dso;
-	else if (subject->region->found.kind == OBJECT_GLOBAL)
-		dso = subject->region->found.place.dso;
+	else if (object->region->found.kind == OBJECT_GLOBAL)
+		dso = object->region->found.place.dso;
 	return dso ? dso__debuginfo(dso) : NULL;
 }
 
-struct change advisor__start_change(struct advisor *advisor, const struct subject *subject)
+struct change advisor__start_change(struct advisor *advisor, const struct hot_object *object)
 {
 	return (struct change){ .sources = advisor->sources,
 				.arena = &advisor->namer->scratch,
-				.subject = subject,
-				.info = find_debuginfo(subject),
+				.object = object,
+				.info = find_debuginfo(object),
 				.spacing = advisor->spacing,
 				.line_size = advisor->namer->line_size };
 }
@@ -39,14 +39,14 @@ struct change advisor__start_change(struct advisor *advisor, const struct subjec
 bool change__refuse_language(struct change *change)
 {
 	return change__refuse(change, (struct spot){ 0 }, "%s",
-			      change->info || change->subject->placement
+			      change->info || change->object->placement
 				      ? "c2c cannot write this change in the program's language"
 				      : "the program has no debug information");
 }
 
 struct layout change__lay_out(struct change *change, const struct layout_problem *problem)
 {
-	const struct editor *editor = subject__editor(change->subject);
+	const struct editor *editor = hot_object__editor(change->object);
 	struct layout by_hand = { 0 };
 	if (change->refusal)
 		return by_hand;
@@ -177,7 +177,7 @@ static void adopt(struct advisor *advisor, struct advice *advice, const struct c
 static void explain_refusal(struct advisor *advisor, struct advice *advice,
 			    const struct change *change, const char *to_align)
 {
-	const char *const *alignment = subject__editor(change->subject)->alignment;
+	const char *const *alignment = hot_object__editor(change->object)->alignment;
 	const char *file = change->refused_at.file;
 	struct edit *edit = arena__new(advisor->namer->arena, struct edit, 1);
 	edit->file = file ? advisor__printf(advisor, "%s", file) : NULL;
@@ -211,15 +211,15 @@ void advisor__finish_change(struct advisor *advisor, struct change *change, cons
 	change__exit(change);
 }
 
-void advisor__list_blocks(struct advisor *advisor, const struct subject *subject)
+void advisor__list_blocks(struct advisor *advisor, const struct hot_object *object)
 {
 	struct advice *advice = vec__last(&advisor->advice);
 	AUTO_VEC(struct block_site) sites = { 0 };
 	vec__for_each(known, &advice->blocks)
 		vec__push(&sites, *known);
-	vec__for_each(part, &subject->parts) {
-		const struct region *region = part->touch->region;
-		const struct allocation *allocation = region->allocation;
+	vec__for_each(part, &object->parts) {
+		const struct region *region = part->ref->region;
+		const struct allocation_site *allocation = region->allocation;
 		if (region->found.kind != OBJECT_HEAP || !allocation ||
 		    allocation->nr_wrappers >= allocation->path.len)
 			continue;

@@ -4,11 +4,11 @@
 #include "c2c/analysis/advice/advisor.h"
 
 /* The caller hands it to advisor__finish_change(). */
-struct change advisor__start_change(struct advisor *advisor, const struct subject *subject);
+struct change advisor__start_change(struct advisor *advisor, const struct hot_object *object);
 
 /* Refuses the change unless the language has that operation. */
 #define change__can(change, operation) \
-	(subject__editor((change)->subject)->operation || change__refuse_language(change))
+	(hot_object__editor((change)->object)->operation || change__refuse_language(change))
 bool change__refuse_language(struct change *change);
 
 /*
@@ -26,5 +26,5 @@ struct layout change__pad_type(struct change *change, const struct type *type);
  */
 void advisor__finish_change(struct advisor *advisor, struct change *change, const char *to_align);
 
-/* Lists the subject's heap blocks in the latest advice, as all that needs to be aligned. */
-void advisor__list_blocks(struct advisor *advisor, const struct subject *subject);
+/* Lists the object's heap blocks in the latest advice, as all that needs to be aligned. */
+void advisor__list_blocks(struct advisor *advisor, const struct hot_object *object);

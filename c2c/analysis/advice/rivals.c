@@ -90,10 +90,10 @@ static void replay_line(struct search *search, const struct line *line, int64_t 
 
 static void replay_instance(struct search *search, struct instance instance, struct role *roles)
 {
-	const struct touch *touch = instance.cell->part->touch;
-	const struct line *seen = touch->line->line;
+	const struct data_ref *ref = instance.cell->part->ref;
+	const struct line *seen = ref->line->line;
 	int64_t line_size = search->advisor->namer->line_size;
-	int64_t origin = (int64_t)(instance.start - touch->offset + touch->use->offset);
+	int64_t origin = (int64_t)(instance.start - ref->offset + ref->use->offset);
 	int64_t first = MAX(origin, -MAX_LINES * line_size) & -line_size;
 	int64_t end = MIN(origin + (int64_t)search->owner->size, MAX_LINES * line_size);
 	for (int64_t at = first; seen && at < end; at += line_size) {
@@ -131,9 +131,9 @@ static bool hides_readers(const struct role *roles, size_t count)
 static bool shared_a_line(const struct search *search, struct instance instance, size_t low,
 			  size_t high)
 {
-	const struct touch *touch = instance.cell->part->touch;
+	const struct data_ref *ref = instance.cell->part->ref;
 	const struct member *members = search->owner->members.items;
-	uint64_t address = touch->use->vaddr - touch->offset + instance.start;
+	uint64_t address = ref->use->vaddr - ref->offset + instance.start;
 	uint64_t line_size = search->advisor->namer->line_size;
 	return (address + members[low].offset + MAX(members[low].size, 1) - 1) / line_size >=
 	       (address + members[high].offset) / line_size;
@@ -219,7 +219,7 @@ struct layout_problem rivals__find(struct advisor *advisor, const struct clashes
 		add_clash(&search, clash, clashing);
 		struct instance instance = instance_around(clash->low, clash->low_step);
 		if (instances.len < MAX_INSTANCES &&
-		    !hashmap__findnew(&seen, (uintptr_t)clash->low->part->touch->region,
+		    !hashmap__findnew(&seen, (uintptr_t)clash->low->part->ref->region,
 				      instance.start)
 			     ->number++)
 			vec__push(&instances, instance);

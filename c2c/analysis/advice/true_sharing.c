@@ -18,7 +18,7 @@ enum {
 };
 
 struct shared_field {
-	const struct subject *subject;
+	const struct hot_object *object;
 	const struct field *field;
 };
 
@@ -55,28 +55,29 @@ static const struct {
 
 static enum pattern classify(struct advisor *advisor, const struct shared_field *shared)
 {
-	enum usage usage = advisor__find_usage(advisor, shared->subject, shared->field);
+	enum usage usage = advisor__find_usage(advisor, shared->object, shared->field);
 	if (usage == USAGE_REFERENCE_COUNT)
 		return PATTERN_REFERENCE_COUNT;
 	if (usage == USAGE_LOCK || usage == USAGE_BARRIER)
 		return usage == USAGE_LOCK ? PATTERN_LOCK : PATTERN_BARRIER;
-	if (advisor->finding->lines.len >= BULK_LINES && shared->subject->nr_instances == 1)
+	if (advisor->finding->lines.len >= BULK_LINES && shared->object->nr_instances == 1)
 		return PATTERN_BULK;
 	if (shared->field->writers.len <= 1)
 		return PATTERN_PUBLISHED;
 	return usage == USAGE_COUNTER ? PATTERN_COUNTER : PATTERN_OTHER;
 }
 
-static void add_remedy(struct advisor *advisor, const struct subject *subject, enum pattern pattern)
+static void add_remedy(struct advisor *advisor, const struct hot_object *object,
+		       enum pattern pattern)
 {
 	if (pattern == PATTERN_LOCK)
-		advisor__add_remedy(advisor, subject, REMEDY_SPLIT_LOCK, 0);
+		advisor__add_remedy(advisor, object, REMEDY_SPLIT_LOCK, 0);
 	else if (pattern == PATTERN_REFERENCE_COUNT)
-		advisor__add_remedy(advisor, subject, REMEDY_LEND_REFERENCE, 0);
+		advisor__add_remedy(advisor, object, REMEDY_LEND_REFERENCE, 0);
 	else if (pattern == PATTERN_COUNTER)
-		advisor__add_remedy(advisor, subject, REMEDY_SHARD_COUNTER, 0);
+		advisor__add_remedy(advisor, object, REMEDY_SHARD_COUNTER, 0);
 	else if (pattern == PATTERN_OTHER || pattern == PATTERN_BULK)
-		advisor__add_remedy(advisor, subject, REMEDY_SHARD_DATA, 0);
+		advisor__add_remedy(advisor, object, REMEDY_SHARD_DATA, 0);
 }
 
 static bool has_written_shared_field(const struct finding *finding)
@@ -96,17 +97,17 @@ void advise__true_sharing(struct advisor *advisor)
 	struct shared_field busiest = { 0 };
 	struct shared_field lock = { 0 };
 	struct names names = { 0 };
-	vec__for_each(subject, &advisor->survey->subjects) {
-		vec__for_each(field, &(*subject)->object->fields) {
-			struct shared_field shared = { *subject, field };
+	vec__for_each(object, &advisor->attribution->objects) {
+		vec__for_each(field, &(*object)->reported->fields) {
+			struct shared_field shared = { *object, field };
 			if (!field->same_bytes || (any_written && !field->writers.len))
 				continue;
 			vec__push(&names.all,
-				  advisor__field_name(advisor, (*subject)->object, field));
+				  advisor__field_name(advisor, (*object)->reported, field));
 			if (!busiest.field || field->share > busiest.field->share)
 				busiest = shared;
 			if (!lock.field &&
-			    advisor__find_usage(advisor, *subject, field) >= USAGE_BARRIER)
+			    advisor__find_usage(advisor, *object, field) >= USAGE_BARRIER)
 				lock = shared;
 		}
 	}
@@ -122,6 +123,6 @@ void advise__true_sharing(struct advisor *advisor)
 	advisor__add(advisor, patterns[pattern].kind,
 		     "The threads really do share %s, so padding will not help%s. %s", what,
 		     advisor->advice.len ? " with that part" : "", patterns[pattern].text);
-	if (busiest.subject)
-		add_remedy(advisor, busiest.subject, pattern);
+	if (busiest.object)
+		add_remedy(advisor, busiest.object, pattern);
 }

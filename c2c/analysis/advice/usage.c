@@ -44,10 +44,10 @@ static enum usage usage_by_library(const char *name)
 }
 
 /* The data that a library's lock or counted block holds is not itself the lock or the count. */
-static enum usage find_library_type(const struct subject *subject, const struct field *field)
+static enum usage find_library_type(const struct hot_object *object, const struct field *field)
 {
-	vec__for_each(part, &subject->parts) {
-		if (&subject->object->fields.items[part->field] != field || !part->typed)
+	vec__for_each(part, &object->parts) {
+		if (&object->reported->fields.items[part->field] != field || !part->typed)
 			continue;
 		enum usage usage = USAGE_OTHER;
 		vec__for_each(step, &part->path.steps) {
@@ -93,13 +93,13 @@ static struct idiom idiom_at(struct namer *namer, const struct site *site)
 	return decoder__find_idiom(namer->decoder, &code, address);
 }
 
-static struct habits find_habits(struct namer *namer, const struct subject *subject,
+static struct habits find_habits(struct namer *namer, const struct hot_object *object,
 				 const struct field *field)
 {
 	struct habits habits = { 0 };
-	vec__for_each(part, &subject->parts) {
-		const struct use *use = part->touch->use;
-		if (&subject->object->fields.items[part->field] != field)
+	vec__for_each(part, &object->parts) {
+		const struct use *use = part->ref->use;
+		if (&object->reported->fields.items[part->field] != field)
 			continue;
 		struct idiom idiom = idiom_at(namer, use->code->site);
 		bool writes = use->flags & ACCESS_WRITE;
@@ -120,14 +120,14 @@ static struct habits find_habits(struct namer *namer, const struct subject *subj
  * Threads count themselves in, and then wait. At a barrier the last one starts the count again, or
  * moves the awaited word on atomically. A ticket lock does neither.
  */
-static enum usage find_meeting(struct namer *namer, const struct subject *subject,
+static enum usage find_meeting(struct namer *namer, const struct hot_object *object,
 			       struct habits own)
 {
 	struct habits counted = own.adds ? own : (struct habits){ 0 };
 	struct habits awaited = own.awaited ? own : (struct habits){ 0 };
-	vec__for_each(field, &subject->object->fields) {
+	vec__for_each(field, &object->reported->fields) {
 		struct habits other = field->same_bytes && field->writers.len
-					      ? find_habits(namer, subject, field)
+					      ? find_habits(namer, object, field)
 					      : (struct habits){ 0 };
 		if (other.awaited && !awaited.awaited && !other.compares && !other.spins_on_swap)
 			awaited = other;
@@ -139,20 +139,20 @@ static enum usage find_meeting(struct namer *namer, const struct subject *subjec
 	return counted.stores || counted.swaps || awaited.adds ? USAGE_BARRIER : USAGE_LOCK;
 }
 
-static enum usage find_usage(struct namer *namer, const struct subject *subject,
+static enum usage find_usage(struct namer *namer, const struct hot_object *object,
 			     const struct field *field)
 {
-	enum usage usage = find_library_call(field) ?: find_library_type(subject, field);
+	enum usage usage = find_library_call(field) ?: find_library_type(object, field);
 	if (usage)
 		return usage;
-	struct habits habits = find_habits(namer, subject, field);
+	struct habits habits = find_habits(namer, object, field);
 	bool is_taken = (habits.swaps || habits.compares) && !habits.adds && field->writers.len > 1;
 	if (is_taken && (habits.stores || habits.spins_on_swap || habits.awaited ||
 			 (habits.swaps && habits.compares)))
 		return USAGE_LOCK;
 	if (habits.step_up && habits.step_up == habits.step_down && !habits.awaited)
 		return USAGE_REFERENCE_COUNT;
-	if ((habits.adds || habits.awaited) && (usage = find_meeting(namer, subject, habits)))
+	if ((habits.adds || habits.awaited) && (usage = find_meeting(namer, object, habits)))
 		return usage;
 	bool is_pointer = field->type && strchr(field->type, '*');
 	return habits.updates && !is_pointer && !(habits.swaps && !habits.adds) && field->path
@@ -160,11 +160,11 @@ static enum usage find_usage(struct namer *namer, const struct subject *subject,
 		       : USAGE_OTHER;
 }
 
-enum usage advisor__find_usage(struct advisor *advisor, const struct subject *subject,
+enum usage advisor__find_usage(struct advisor *advisor, const struct hot_object *object,
 			       const struct field *field)
 {
 	union hash_value *known = hashmap__findnew(&advisor->usages, (uintptr_t)field, 0);
 	if (!known->number)
-		known->number = find_usage(advisor->namer, subject, field) + 1;
+		known->number = find_usage(advisor->namer, object, field) + 1;
 	return known->number - 1;
 }

@@ -14,5 +14,5 @@ enum usage {
 	USAGE_LOCK,
 };
 
-enum usage advisor__find_usage(struct advisor *advisor, const struct subject *subject,
+enum usage advisor__find_usage(struct advisor *advisor, const struct hot_object *object,
 			       const struct field *field);

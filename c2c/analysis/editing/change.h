@@ -5,14 +5,14 @@
 #pragma once
 
 #include "c2c/analysis/editing/sources.h"
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/naming/attribution.h"
 #include "c2c/source/patch.h"
 
 struct change {
 	struct sources *sources;
 	struct arena *arena; /* for all its strings */
-	const struct subject *subject;
-	struct debuginfo *info; /* of the binary that the subject's code is in, or NULL */
+	const struct hot_object *object;
+	struct debuginfo *info; /* of the binary that the object's code is in, or NULL */
 	uint32_t spacing;	/* what keeps data apart */
 	uint32_t line_size;
 	struct replacements replacements;

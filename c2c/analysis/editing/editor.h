@@ -31,7 +31,7 @@ enum remedy {
 #define STRIDE_MARK "{elements}"
 
 /*
- * Each operation writes its edits into the change, for the change's subject, or refuses. One that
+ * Each operation writes its edits into the change, for the change's object, or refuses. One that
  * a language lacks is NULL, and its advice is given in words.
  */
 struct editor {
@@ -42,7 +42,7 @@ struct editor {
 	/* Gives each element lines of its own. Returns how far apart they then are, in bytes. */
 	uint64_t (*spread_elements)(struct change *change, const struct plain_array *array);
 	void (*align_variable)(struct change *change);
-	/* Makes the call that allocates the subject hand out whole lines. */
+	/* Makes the call that allocates the object hand out whole lines. */
 	void (*align_blocks)(struct change *change);
 	/* Makes the loop around `code` give each thread one range. */
 	void (*deal_in_blocks)(struct change *change, const struct code_location *code);
@@ -62,7 +62,7 @@ extern const struct editor java_editor;
 extern const struct editor fortran_editor;
 
 /* Never NULL. */
-const struct editor *subject__editor(const struct subject *subject);
+const struct editor *hot_object__editor(const struct hot_object *object);
 
 /* Whether the user defines the type, and so can lay it out. */
 static inline bool type__is_users(const struct type *type)

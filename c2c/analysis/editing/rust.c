@@ -20,7 +20,7 @@ static const char *bare_name(struct change *change, const char *name)
 static struct spot find_definition(struct change *change, const struct type *type)
 {
 	const char *name = bare_name(change, type->tag ?: type->name);
-	const char *near = subject__busiest_use(change->subject)->code->own->file;
+	const char *near = hot_object__busiest_use(change->object)->code->own->file;
 	struct spot found = { 0 };
 	size_t count = 0;
 	struct spots spots = change__find_word(change, name);
@@ -256,7 +256,7 @@ static struct spot find_binding(struct change *change, const struct source_frame
 
 static void align_variable(struct change *change)
 {
-	const struct region *region = change->subject->region;
+	const struct region *region = change->object->region;
 	if (region->type && type__is_users(region->type)) {
 		align_type(change, region->type);
 		return;
@@ -388,7 +388,7 @@ static struct spot find_field_made_at(struct change *change, const struct source
 
 static uint64_t spread_elements(struct change *change, const struct plain_array *array)
 {
-	const struct region *region = change->subject->region;
+	const struct region *region = change->object->region;
 	const struct type *element = array->type->element;
 	const char *name = bare_name(change, element->name);
 	if (!check_wrappable(change, (struct spot){ 0 }, element))

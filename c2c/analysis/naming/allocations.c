@@ -142,7 +142,8 @@ static void ask_library(struct namer *namer, struct call_level *levels, size_t c
 }
 
 static void gather_types(struct namer *namer, const struct region *region,
-			 struct call_level *levels, size_t caller, struct allocation *allocation)
+			 struct call_level *levels, size_t caller,
+			 struct allocation_site *allocation)
 {
 	struct call_chain chain = { .process = region->process,
 				    .time_ns = region->found.block->allocated_ns };
@@ -193,7 +194,7 @@ static bool is_repeated(const struct call_level *first, const struct call_level 
 }
 
 static void trace_path(struct namer *namer, struct call_level *own, const struct call_level *caller,
-		       const struct call_level *end, struct allocation *allocation)
+		       const struct call_level *end, struct allocation_site *allocation)
 {
 	AUTO_VEC(struct call_level) path = { 0 };
 	for (struct call_level *level = own; level < end; level++) {
@@ -209,7 +210,7 @@ static void trace_path(struct namer *namer, struct call_level *own, const struct
 }
 
 static void interpret(struct namer *namer, const struct region *region, struct levels *levels,
-		      struct allocation *allocation)
+		      struct allocation_site *allocation)
 {
 	struct call_level *all = levels->all.items;
 	size_t count = levels->all.len;
@@ -249,14 +250,15 @@ static void interpret(struct namer *namer, const struct region *region, struct l
 	gather_types(namer, region, all, caller, allocation);
 }
 
-const struct allocation *namer__find_allocation(struct namer *namer, const struct region *region)
+const struct allocation_site *namer__find_allocation(struct namer *namer,
+						     const struct region *region)
 {
 	const struct block_payload *block = region->found.block;
 	uint64_t stack = hash__bytes(block->frames, block->nr_frames * sizeof(*block->frames));
 	union hash_value *known = hashmap__findnew(&namer->allocations, region->process->id, stack);
 	if (known->pointer)
 		return known->pointer;
-	struct allocation *allocation = arena__new(&namer->scratch, struct allocation, 1);
+	struct allocation_site *allocation = arena__new(&namer->scratch, struct allocation_site, 1);
 	known->pointer = allocation;
 	struct levels levels = { 0 };
 	for (size_t i = 0; i < block->nr_frames; i++) {

@@ -27,7 +27,7 @@ struct calls {
 };
 
 /* The calls that one function of the source makes from one function of the binary. */
-struct search {
+struct call_search {
 	struct namer *namer;
 	struct dso *dso;
 	const char *function;
@@ -66,7 +66,8 @@ static uint64_t column_at(struct debuginfo *info, uint64_t address, size_t depth
 	return column;
 }
 
-static const char *name_target(const struct search *search, const struct code *code, uint64_t ip)
+static const char *name_target(const struct call_search *search, const struct code *code,
+			       uint64_t ip)
 {
 	struct decoder *decoder = search->namer->decoder;
 	uint64_t target;
@@ -85,7 +86,7 @@ static const char *kind_of(struct arena *arena, const char *callee)
 	return text__starts_with(callee, ANY_MMAP) ? ANY_MMAP : ANY_ALLOCATOR;
 }
 
-static void add_call(struct search *search, const struct code *code, uint64_t ip, uint64_t end)
+static void add_call(struct call_search *search, const struct code *code, uint64_t ip, uint64_t end)
 {
 	struct arena *arena = &search->namer->scratch;
 	struct source_frames frames = dso__find_source(search->dso, ip);
@@ -108,7 +109,7 @@ static void add_call(struct search *search, const struct code *code, uint64_t ip
 	vec__push(&search->found, call);
 }
 
-static void search_code(struct search *search, uint64_t address)
+static void search_code(struct call_search *search, uint64_t address)
 {
 	struct code code;
 	if (!dso__find_code(search->dso, address, &code) || !code.starts_function)
@@ -120,7 +121,7 @@ static void search_code(struct search *search, uint64_t address)
 }
 
 /* A function's rarely run parts lie elsewhere, and only the debug information says where. */
-static void search_function(struct search *search, const struct function *function,
+static void search_function(struct call_search *search, const struct function *function,
 			    uint64_t address)
 {
 	if (!function) {
@@ -149,7 +150,7 @@ static const struct calls *find_calls(struct namer *namer, const struct call_lev
 	if (known->pointer)
 		return known->pointer;
 	struct calls *calls = known->pointer = arena__new(&namer->scratch, struct calls, 1);
-	struct search search = { .namer = namer, .dso = symbol->dso, .function = name };
+	struct call_search search = { .namer = namer, .dso = symbol->dso, .function = name };
 	search_function(&search, level->function, symbol->start);
 	vec__sort(&search.found, compare_calls);
 	arena__keep(&namer->scratch, &calls->all, &search.found);
@@ -157,7 +158,7 @@ static const struct calls *find_calls(struct namer *namer, const struct call_lev
 	return calls;
 }
 
-static bool is_rival(const struct call *other, const struct call *own)
+static bool is_alternative(const struct call *other, const struct call *own)
 {
 	if (other->position == own->position)
 		return false;
@@ -170,11 +171,11 @@ static struct call_site place_among(struct namer *namer, const struct calls *cal
 {
 	bool is_named = *own->callee && !function__is_allocator(own->callee);
 	struct call_site site = { .callee = is_named ? own->kind : NULL };
-	AUTO_VEC(uint64_t) rivals = { 0 };
+	AUTO_VEC(uint64_t) alternatives = { 0 };
 	const struct call *previous = NULL;
 	vec__for_each(call, &calls->all) {
-		if (is_rival(call, own))
-			vec__push(&rivals, call->end + bias);
+		if (is_alternative(call, own))
+			vec__push(&alternatives, call->end + bias);
 		if (!text__equals(call->kind, own->kind))
 			continue;
 		site.count += !previous || previous->position != call->position;
@@ -182,7 +183,7 @@ static struct call_site place_among(struct namer *namer, const struct calls *cal
 		if (call == own)
 			site.number = site.count;
 	}
-	arena__keep(&namer->scratch, &site.rivals, &rivals);
+	arena__keep(&namer->scratch, &site.alternatives, &alternatives);
 	return site;
 }
 

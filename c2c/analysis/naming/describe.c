@@ -1,7 +1,7 @@
 /* The words for an object. */
 #include <inttypes.h>
 
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/naming/attribution.h"
 #include "common/base/text.h"
 
 const char *namer__position(struct namer *namer, const struct source_frame *frame)
@@ -19,7 +19,8 @@ static void put_frame(struct namer *namer, const struct source_frame *frame, str
 		buffer__printf(out, " (%s)", position);
 }
 
-static void put_origin(struct namer *namer, const struct allocation *allocation, struct buffer *out)
+static void put_origin(struct namer *namer, const struct allocation_site *allocation,
+		       struct buffer *out)
 {
 	if (!allocation || !allocation->caller)
 		return;
@@ -68,30 +69,31 @@ static const char *tidy_path(struct namer *namer, const char *path)
 			     (int)(deleted ? (size_t)(deleted - path) : strlen(path)), path);
 }
 
-static void put_mapping(struct namer *namer, const struct subject *subject, const char *type,
+static void put_mapping(struct namer *namer, const struct hot_object *object, const char *type,
 			struct buffer *out)
 {
-	const struct region *region = subject->region;
+	const struct region *region = object->region;
 	if (type)
 		buffer__printf(out, "%s in ", type);
-	if (!subject->object->name)
+	if (!object->reported->name)
 		buffer__printf(out, region->shared ? "shared memory" : "mapped memory");
 	else
-		buffer__printf(out, "%s%s", region->shared ? "shared " : "", subject->object->name);
+		buffer__printf(out, "%s%s", region->shared ? "shared " : "",
+			       object->reported->name);
 	put_origin(namer, region->allocation, out);
 }
 
-static void put_block(struct namer *namer, const struct subject *subject, const char *type,
+static void put_block(struct namer *namer, const struct hot_object *object, const char *type,
 		      struct buffer *out)
 {
-	const struct region *region = subject->region;
+	const struct region *region = object->region;
 	const char *heap = region->found.kind == OBJECT_KERNEL ? "kernel heap" : "heap";
 	const struct class_layout *layout = region->found.layout;
 	if (layout && layout->flags & LAYOUT_STATICS)
 		buffer__printf(out, "the static fields of %s", type);
-	else if (type && subject->object->name)
-		buffer__printf(out, "%s (%s %s)", spell__short(namer->arena, subject->object->name),
-			       heap, type);
+	else if (type && object->reported->name)
+		buffer__printf(out, "%s (%s %s)",
+			       spell__short(namer->arena, object->reported->name), heap, type);
 	else if (type)
 		buffer__printf(out, "%s %s", heap, type);
 	else
@@ -114,13 +116,13 @@ static void put_stack(struct namer *namer, const struct region *region, struct b
 		buffer__printf(out, "%s thread %" PRId32, joint, owner->tid);
 }
 
-static void put_nameless(struct namer *namer, const struct subject *subject, struct buffer *out)
+static void put_nameless(struct namer *namer, const struct hot_object *object, struct buffer *out)
 {
-	const struct data_object *found = &subject->region->found;
-	uint64_t vaddr = subject->object->vaddr;
+	const struct data_object *found = &object->region->found;
+	uint64_t vaddr = object->reported->vaddr;
 	uint64_t address;
 	if (found->kind == OBJECT_STACK)
-		put_stack(namer, subject->region, out);
+		put_stack(namer, object->region, out);
 	else if (found->kind == OBJECT_TLS)
 		buffer__printf(out, "thread-local memory");
 	else if (found->kind == OBJECT_GLOBAL && map__to_elf(found->place.map, vaddr, &address))
@@ -139,10 +141,10 @@ static void put_nameless(struct namer *namer, const struct subject *subject, str
 }
 
 /* `type` is that of the region as a whole, or NULL. */
-static void put_region(struct namer *namer, const struct subject *subject, const char *type,
+static void put_region(struct namer *namer, const struct hot_object *object, const char *type,
 		       struct buffer *out)
 {
-	const struct region *region = subject->region;
+	const struct region *region = object->region;
 	const struct data_object *found = &region->found;
 	if (region->name) {
 		buffer__printf(out, "%s", found->kind == OBJECT_TLS ? "thread-local " : "");
@@ -152,31 +154,31 @@ static void put_region(struct namer *namer, const struct subject *subject, const
 			put_stack(namer, region, out);
 		}
 	} else if (found->kind == OBJECT_MAPPING &&
-		   (found->block || region->shared || subject->object->name)) {
-		put_mapping(namer, subject, type, out);
+		   (found->block || region->shared || object->reported->name)) {
+		put_mapping(namer, object, type, out);
 	} else if (found->block) {
-		put_block(namer, subject, type, out);
+		put_block(namer, object, type, out);
 	} else {
-		put_nameless(namer, subject, out);
+		put_nameless(namer, object, out);
 	}
 }
 
-static const char *describe(struct namer *namer, const struct subject *subject)
+static const char *describe(struct namer *namer, const struct hot_object *object)
 {
 	AUTO_BUFFER text = { 0 };
 	const char *type =
-		subject->placement ? spell__contents(namer->arena, subject->placement->type) : NULL;
-	if (subject__is_whole(subject)) {
-		put_region(namer, subject, type, &text);
+		object->placement ? spell__contents(namer->arena, object->placement->type) : NULL;
+	if (hot_object__is_whole(object)) {
+		put_region(namer, object, type, &text);
 	} else {
 		buffer__printf(&text, "%s ", type);
-		if (subject->region->found.size && subject->nr_instances == 1)
-			buffer__printf(&text, "at offset 0x%" PRIx64 " ", subject->offset);
+		if (object->region->found.size && object->nr_instances == 1)
+			buffer__printf(&text, "at offset 0x%" PRIx64 " ", object->offset);
 		buffer__printf(&text, "in ");
-		put_region(namer, subject, NULL, &text);
+		put_region(namer, object, NULL, &text);
 	}
-	if (subject->nr_instances > 1)
-		buffer__printf(&text, ", %zu of them", subject->nr_instances);
+	if (object->nr_instances > 1)
+		buffer__printf(&text, ", %zu of them", object->nr_instances);
 	return arena__strdup(namer->arena, buffer__text(&text));
 }
 
@@ -193,32 +195,32 @@ static const char *name_by_holder(struct namer *namer, const struct array_holder
 			     holder->member->name);
 }
 
-void subject__describe(struct namer *namer, struct subject *subject)
+void hot_object__describe(struct namer *namer, struct hot_object *object)
 {
-	const struct region *region = subject->region;
-	const struct placement *placement = subject->placement;
-	struct object *object = subject->object;
-	bool whole = subject__is_whole(subject);
-	object->kind = region->found.kind;
-	object->vaddr = region->found.vaddr + subject->offset;
-	object->size = whole ? region->found.size : placement->type->size;
-	object->declared = region->declared;
+	const struct region *region = object->region;
+	const struct placement *placement = object->placement;
+	struct object *reported = object->reported;
+	bool whole = hot_object__is_whole(object);
+	reported->kind = region->found.kind;
+	reported->vaddr = region->found.vaddr + object->offset;
+	reported->size = whole ? region->found.size : placement->type->size;
+	reported->declared = region->declared;
 	if (region->name)
-		object->name = arena__strdup(namer->arena, region->name);
+		reported->name = arena__strdup(namer->arena, region->name);
 	else if (mapped_path(region))
-		object->name = tidy_path(namer, mapped_path(region));
+		reported->name = tidy_path(namer, mapped_path(region));
 	else if (whole && placement && placement->type->kind == TYPE_ARRAY)
-		object->name = name_by_holder(namer, &region->array_holder);
+		reported->name = name_by_holder(namer, &region->array_holder);
 	if (placement) {
 		const struct type *type = placement->type;
-		object->type = arena__strdup(namer->arena, type->name);
+		reported->type = arena__strdup(namer->arena, type->name);
 		while (type->kind == TYPE_ARRAY)
 			type = type->element;
 		if (!region->name && !type->library)
-			object->declared = type->declared;
+			reported->declared = type->declared;
 	}
 	if (region->allocation)
-		object->allocated_by = region->allocation->frames;
-	object->description = describe(namer, subject);
-	object->identity = subject__identify(namer, subject);
+		reported->allocated_by = region->allocation->frames;
+	reported->description = describe(namer, object);
+	reported->identity = hot_object__identify(namer, object);
 }

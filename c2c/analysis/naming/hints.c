@@ -1,6 +1,6 @@
 /*
  * Hints are types that are merely at hand, such as what a pointer in scope points to. One is
- * believed only if it alone fits the region's size, every access and every anchor.
+ * believed only if it alone fits the region's size, every access and every candidate.
  */
 #include "c2c/analysis/naming/placer.h"
 
@@ -29,20 +29,20 @@ static const struct type *fill_block(const struct placer *placer, const struct t
 /* The region's type if the hint is right, or NULL if it cannot be. */
 static const struct type *try_hint(const struct placer *placer, const struct type *hint)
 {
-	uint64_t largest = placer->anchors.len ? placer->anchors.items[0].type->size : 0;
+	uint64_t largest = placer->candidates.len ? placer->candidates.items[0].type->size : 0;
 	const struct type *type = hint->size && !type__is_byte(hint) && hint->size >= largest
 					  ? fill_block(placer, hint)
 					  : NULL;
 	if (!type)
 		return NULL;
-	vec__for_each(anchor, &placer->anchors) {
-		if (type__equals(anchor->type, hint) && !type__is_simple(hint))
+	vec__for_each(candidate, &placer->candidates) {
+		if (type__equals(candidate->type, hint) && !type__is_simple(hint))
 			return NULL;
-		if (!(anchor->flags & ANCHOR_DOUBTS) &&
-		    !type__holds(type, anchor->offset, anchor->type))
+		if (!(candidate->flags & CANDIDATE_DOUBTS) &&
+		    !type__holds(type, candidate->offset, candidate->type))
 			return NULL;
 	}
-	return placer__explains_touches(placer, type, 0) ? type : NULL;
+	return placer__explains_refs(placer, type, 0) ? type : NULL;
 }
 
 static void gather_hints(const struct placer *placer, struct pointees *hints)
@@ -50,8 +50,8 @@ static void gather_hints(const struct placer *placer, struct pointees *hints)
 	const struct region *region = placer->region;
 	const struct site *previous = NULL;
 	size_t nr_sites = 0;
-	vec__for_each(touch, &region->touches) {
-		const struct site *site = (*touch)->use->code->site;
+	vec__for_each(ref, &region->refs) {
+		const struct site *site = (*ref)->use->code->site;
 		if (site == previous || nr_sites++ >= MAX_HINT_SITES)
 			continue;
 		previous = site;
@@ -68,13 +68,13 @@ static void gather_hints(const struct placer *placer, struct pointees *hints)
 	}
 }
 
-/* Whether an anchor already accounts for the whole region, so that no hint could add to it. */
+/* Whether a candidate already accounts for the whole region, so that no hint could add to it. */
 static bool is_settled(const struct placer *placer)
 {
-	const struct anchor *first = placer->anchors.items;
-	return placer->anchors.len &&
-	       (first->flags & ANCHOR_INDEXED || first->type->open ||
-		(first->flags & ANCHOR_ALLOCATION && first->flags & ANCHOR_OWN) ||
+	const struct type_candidate *first = placer->candidates.items;
+	return placer->candidates.len &&
+	       (first->flags & CANDIDATE_INDEXED || first->type->open ||
+		(first->flags & CANDIDATE_ALLOCATION && first->flags & CANDIDATE_OWN) ||
 		(first->type->size == placer->size && !type__is_simple(first->type)));
 }
 
@@ -101,7 +101,7 @@ const struct type *placer__type_by_hint(const struct placer *placer)
 		ambiguous |= inner && (inner->kind == TYPE_SCALAR || !type__holds(best, 0, inner));
 	}
 	vec__exit(&hints.all);
-	if (!best || ambiguous || (best_hint->kind == TYPE_SCALAR && !placer->anchors.len))
+	if (!best || ambiguous || (best_hint->kind == TYPE_SCALAR && !placer->candidates.len))
 		return NULL;
 	return best;
 }

@@ -20,26 +20,26 @@ enum {
 };
 
 /* An identity in the making. */
-struct draft {
+struct identity_builder {
 	struct namer *namer;
-	const struct subject *subject;
-	const struct part *part;   /* one of those that it stands for */
-	const struct touch *touch; /* of that */
-	const char *type;	   /* or NULL */
+	const struct hot_object *object;
+	const struct ref_part *part; /* one of those that it stands for */
+	const struct data_ref *ref;  /* of that */
+	const char *type;	     /* or NULL */
 	struct buffer stem;
 	struct qualifier qualifier;
 	bool located;
-	uint64_t luck; /* a hash of the part that may differ from run to run, or 0 */
+	uint64_t unstable; /* a hash of the part that may differ from run to run, or 0 */
 };
 
 struct identities {
 	VEC(struct identity) all;
 };
 
-static void draft__exit(struct draft *draft)
+static void identity_builder__exit(struct identity_builder *builder)
 {
-	buffer__exit(&draft->stem);
-	qualifier__exit(&draft->qualifier);
+	buffer__exit(&builder->stem);
+	qualifier__exit(&builder->qualifier);
 }
 
 /* Without the offset that stands in for the name of a function in a stripped binary. */
@@ -62,77 +62,77 @@ static void put_without_numbers(const char *name, size_t max_digits, struct buff
 	}
 }
 
-static void name_by_file(struct draft *draft)
+static void name_by_file(struct identity_builder *builder)
 {
-	const char *name = basename(draft->subject->object->name);
+	const char *name = basename(builder->object->reported->name);
 	AUTO_BUFFER bare = { 0 };
 	AUTO_BUFFER indexed = { 0 };
 	put_without_numbers(name, 0, &bare);
 	put_without_numbers(name, MAX_INDEX_DIGITS, &indexed);
-	buffer__printf(&draft->stem, ":%s", buffer__text(&bare));
+	buffer__printf(&builder->stem, ":%s", buffer__text(&bare));
 	if (indexed.len != bare.len)
-		buffer__printf(&draft->qualifier.text, "@%s", buffer__text(&indexed));
+		buffer__printf(&builder->qualifier.text, "@%s", buffer__text(&indexed));
 }
 
-static void name_by_allocation(struct draft *draft)
+static void name_by_allocation(struct identity_builder *builder)
 {
-	const struct region *region = draft->touch->region;
+	const struct region *region = builder->ref->region;
 	if (region->allocation->user)
-		put_stable(region->allocation->user->function, &draft->stem);
-	put_stable(region->allocation->caller->function, &draft->stem);
-	qualifier__add_allocation(&draft->qualifier, draft->namer, region, draft->type);
+		put_stable(region->allocation->user->function, &builder->stem);
+	put_stable(region->allocation->caller->function, &builder->stem);
+	qualifier__add_allocation(&builder->qualifier, builder->namer, region, builder->type);
 
 	/* One call may map several files. A deleted one may have had a random name. */
-	const char *path = draft->subject->object->name;
+	const char *path = builder->object->reported->name;
 	if (!path || region->found.kind != OBJECT_MAPPING ||
 	    strstr(region->found.place.map->name, " (deleted)"))
 		return;
-	buffer__printf(&draft->qualifier.text, "@");
-	put_without_numbers(basename(path), MAX_INDEX_DIGITS, &draft->qualifier.text);
-	draft->luck = hash__bytes(path, strlen(path));
+	buffer__printf(&builder->qualifier.text, "@");
+	put_without_numbers(basename(path), MAX_INDEX_DIGITS, &builder->qualifier.text);
+	builder->unstable = hash__bytes(path, strlen(path));
 }
 
 /* Each line may be another variable, unless the finding is spread as over one large array. */
-static bool goes_by_line(const struct subject *subject)
+static bool goes_by_line(const struct hot_object *object)
 {
-	const struct region *region = subject->region;
-	return !region->name && !subject->placement && !subject->spread &&
+	const struct region *region = object->region;
+	return !region->name && !object->placement && !object->spread &&
 	       (region->found.kind == OBJECT_GLOBAL || region->found.kind == OBJECT_TLS);
 }
 
-static uint64_t lowest_offset(const struct subject *subject)
+static uint64_t lowest_offset(const struct hot_object *object)
 {
 	uint64_t lowest = UINT64_MAX;
-	vec__for_each(part, &subject->parts)
-		lowest = MIN(lowest, part->touch->offset);
+	vec__for_each(part, &object->parts)
+		lowest = MIN(lowest, part->ref->offset);
 	return lowest;
 }
 
-static void name_by_place(struct draft *draft, bool by_line)
+static void name_by_place(struct identity_builder *builder, bool by_line)
 {
-	const struct touch *touch = draft->touch;
-	const struct data_object *found = &touch->region->found;
+	const struct data_ref *ref = builder->ref;
+	const struct data_object *found = &ref->region->found;
 	if (found->kind == OBJECT_TLS) {
-		uint64_t offset = by_line ? touch->offset : lowest_offset(draft->subject);
-		qualifier__add_address(&draft->qualifier,
-				       ROUND_DOWN(offset, draft->namer->line_size));
+		uint64_t offset = by_line ? ref->offset : lowest_offset(builder->object);
+		qualifier__add_address(&builder->qualifier,
+				       ROUND_DOWN(offset, builder->namer->line_size));
 	} else {
-		uint64_t vaddr = by_line ? ROUND_DOWN(touch->use->vaddr, draft->namer->line_size)
-					 : draft->subject->object->vaddr;
-		buffer__printf(&draft->stem, ":%s+0x%" PRIx64, place__object_name(&found->place),
+		uint64_t vaddr = by_line ? ROUND_DOWN(ref->use->vaddr, builder->namer->line_size)
+					 : builder->object->reported->vaddr;
+		buffer__printf(&builder->stem, ":%s+0x%" PRIx64, place__object_name(&found->place),
 			       map__address_in_binary(found->place.map, vaddr));
-		draft->qualifier.by_address = true;
+		builder->qualifier.by_address = true;
 	}
-	draft->located = by_line || draft->subject->placement;
+	builder->located = by_line || builder->object->placement;
 }
 
 /* Which function is the busiest can change from run to run, so this is the first of the busy. */
-static const struct code_location *steady_code(const struct subject *subject)
+static const struct code_location *steady_code(const struct hot_object *object)
 {
-	const struct use *busiest = subject__busiest_use(subject);
+	const struct use *busiest = hot_object__busiest_use(object);
 	const struct code_location *first = busiest->code;
-	vec__for_each(part, &subject->parts) {
-		const struct use *use = part->touch->use;
+	vec__for_each(part, &object->parts) {
+		const struct use *use = part->ref->use;
 		if (use->samples >= STEADY_WEIGHT * busiest->samples &&
 		    strcmp(use->code->own->function, first->own->function) < 0)
 			first = use->code;
@@ -141,82 +141,82 @@ static const struct code_location *steady_code(const struct subject *subject)
 }
 
 /* From the stack pointer, which a frame's variables keep their distance from. */
-static void add_place_in_frame(struct draft *draft)
+static void add_place_in_frame(struct identity_builder *builder)
 {
-	const struct region *region = draft->touch->region;
+	const struct region *region = builder->ref->region;
 	const struct stack_frame *frame = region->found.frame;
 	uint64_t ip = frame->ip - !region->found.innermost_frame;
 	struct place code =
-		machine__find_place(draft->namer->machine, region->process, ip, region->time_ns);
-	qualifier__add_code(&draft->qualifier, &code, ip);
+		machine__find_place(builder->namer->machine, region->process, ip, region->time_ns);
+	qualifier__add_code(&builder->qualifier, &code, ip);
 
 	int64_t lowest = INT64_MAX;
-	vec__for_each(part, &draft->subject->parts) {
-		const struct touch *touch = part->touch;
-		lowest = MIN(lowest, (int64_t)(touch->use->vaddr - touch->region->found.frame->sp));
+	vec__for_each(part, &builder->object->parts) {
+		const struct data_ref *ref = part->ref;
+		lowest = MIN(lowest, (int64_t)(ref->use->vaddr - ref->region->found.frame->sp));
 	}
-	buffer__printf(&draft->qualifier.text, "@sp%+" PRId64, lowest);
-	draft->qualifier.by_address = true;
+	buffer__printf(&builder->qualifier.text, "@sp%+" PRId64, lowest);
+	builder->qualifier.by_address = true;
 }
 
-static void name_by_use(struct draft *draft)
+static void name_by_use(struct identity_builder *builder)
 {
-	const struct subject *subject = draft->subject;
-	const struct code_location *code = steady_code(subject);
-	draft->located = false;
-	if (!subject->placement)
-		put_stable(code->own->function, &draft->stem);
-	if (draft->touch->region->found.frame) {
-		add_place_in_frame(draft);
-	} else if (!subject->placement && text__starts_with(code->own->function, "0x")) {
-		qualifier__add_address(&draft->qualifier, subject->object->vaddr);
-		draft->luck = subject->object->vaddr;
-	} else if (!subject->placement && code->own == code->frames.items) {
-		qualifier__add_code(&draft->qualifier, &code->site->place, code->site->ip);
-	} else if (!subject->placement && strstr(code->own->function, "+0x")) {
-		qualifier__add_address(&draft->qualifier,
+	const struct hot_object *object = builder->object;
+	const struct code_location *code = steady_code(object);
+	builder->located = false;
+	if (!object->placement)
+		put_stable(code->own->function, &builder->stem);
+	if (builder->ref->region->found.frame) {
+		add_place_in_frame(builder);
+	} else if (!object->placement && text__starts_with(code->own->function, "0x")) {
+		qualifier__add_address(&builder->qualifier, object->reported->vaddr);
+		builder->unstable = object->reported->vaddr;
+	} else if (!object->placement && code->own == code->frames.items) {
+		qualifier__add_code(&builder->qualifier, &code->site->place, code->site->ip);
+	} else if (!object->placement && strstr(code->own->function, "+0x")) {
+		qualifier__add_address(&builder->qualifier,
 				       strtoull(strrchr(code->own->function, '+'), NULL, 16));
 	}
 }
 
 /* A class of the platform's serves many purposes, so the code that uses it tells which. */
-static void name_by_class(struct draft *draft)
+static void name_by_class(struct identity_builder *builder)
 {
-	const struct type *class = draft->touch->region->type;
-	const struct member *field = field_path__own_member(&draft->part->path);
-	put_stable(class->name, &draft->stem);
+	const struct type *class = builder->ref->region->type;
+	const struct member *field = field_path__own_member(&builder->part->path);
+	put_stable(class->name, &builder->stem);
 	if (field)
-		buffer__printf(&draft->stem, ".%s", field->name);
-	else if (class->library && !draft->touch->use->code->own->system)
-		put_stable(draft->touch->use->code->own->function, &draft->stem);
+		buffer__printf(&builder->stem, ".%s", field->name);
+	else if (class->library && !builder->ref->use->code->own->system)
+		put_stable(builder->ref->use->code->own->function, &builder->stem);
 }
 
-static void write_draft(struct draft *draft, bool by_line)
+static void build_text(struct identity_builder *builder, bool by_line)
 {
-	const struct subject *subject = draft->subject;
-	const struct region *region = draft->touch->region;
-	buffer__printf(&draft->stem, "%s", object_kind__key(region->found.kind));
+	const struct hot_object *object = builder->object;
+	const struct region *region = builder->ref->region;
+	buffer__printf(&builder->stem, "%s", object_kind__key(region->found.kind));
 	if (region->function)
-		put_stable(region->function, &draft->stem);
+		put_stable(region->function, &builder->stem);
 	if (region->name) {
-		put_stable(region->name, &draft->stem);
-		qualifier__add_variable(&draft->qualifier, draft->namer, region);
+		put_stable(region->name, &builder->stem);
+		qualifier__add_variable(&builder->qualifier, builder->namer, region);
 	} else if (region->allocation && region->allocation->caller) {
-		name_by_allocation(draft);
+		name_by_allocation(builder);
 	} else if (region->found.layout) {
-		name_by_class(draft);
+		name_by_class(builder);
 		return;
-	} else if (subject->object->name && region->found.kind == OBJECT_MAPPING) {
-		name_by_file(draft);
-	} else if (subject->object->name && type__is_simple(subject->placement->type->element)) {
-		put_stable(subject->object->name, &draft->stem);
+	} else if (object->reported->name && region->found.kind == OBJECT_MAPPING) {
+		name_by_file(builder);
+	} else if (object->reported->name && type__is_simple(object->placement->type->element)) {
+		put_stable(object->reported->name, &builder->stem);
 	} else if (region->found.kind == OBJECT_GLOBAL || region->found.kind == OBJECT_TLS) {
-		name_by_place(draft, by_line);
+		name_by_place(builder, by_line);
 	} else {
-		name_by_use(draft);
+		name_by_use(builder);
 	}
-	if (draft->type && !(region->name && subject__is_whole(subject)))
-		put_stable(draft->type, &draft->stem);
+	if (builder->type && !(region->name && hot_object__is_whole(object)))
+		put_stable(builder->type, &builder->stem);
 }
 
 static uint64_t hash_build(struct dso *dso)
@@ -228,41 +228,42 @@ static uint64_t hash_build(struct dso *dso)
 /* Of the program, and of the binary that declares or allocates the object. */
 static uint64_t build_of(const struct region *region)
 {
-	const struct allocation *allocation = region->allocation;
+	const struct allocation_site *allocation = region->allocation;
 	struct dso *home = region->found.kind == OBJECT_GLOBAL ? region->found.place.dso : NULL;
 	if (allocation && allocation->caller)
 		home = allocation->path.items[allocation->nr_wrappers].place.dso;
 	return hash__pair(hash_build(region->process->executable), hash_build(home));
 }
 
-static struct identity identify(struct namer *namer, const struct subject *subject,
-				const struct part *part, bool by_line)
+static struct identity identify(struct namer *namer, const struct hot_object *object,
+				const struct ref_part *part, bool by_line)
 {
-	const struct touch *touch = part->touch;
-	const struct placement *placement = subject->placement;
-	CLEANUP(draft__exit)
-	struct draft draft = { .namer = namer,
-			       .subject = subject,
-			       .part = part,
-			       .touch = touch,
-			       .type = placement ? type__element_name(placement->type) : NULL,
-			       .located = true };
-	write_draft(&draft, by_line);
+	const struct data_ref *ref = part->ref;
+	const struct placement *placement = object->placement;
+	CLEANUP(identity_builder__exit)
+	struct identity_builder builder = { .namer = namer,
+					    .object = object,
+					    .part = part,
+					    .ref = ref,
+					    .type = placement ? type__element_name(placement->type)
+							      : NULL,
+					    .located = true };
+	build_text(&builder, by_line);
 	struct identity identity = {
-		.stem = arena__strdup(namer->arena, buffer__text(&draft.stem)),
-		.text = arena__printf(namer->arena, "%s%s", buffer__text(&draft.stem),
-				      buffer__text(&draft.qualifier.text)),
-		.stem_suffices = !draft.qualifier.needed,
-		.located = draft.located,
-		.object = subject->object,
-		.kin = hash__bytes(draft.stem.bytes, draft.stem.len),
-		.basis = draft.qualifier.basis + draft.luck,
-		.build = build_of(touch->region) + draft.luck,
+		.stem = arena__strdup(namer->arena, buffer__text(&builder.stem)),
+		.text = arena__printf(namer->arena, "%s%s", buffer__text(&builder.stem),
+				      buffer__text(&builder.qualifier.text)),
+		.stem_suffices = !builder.qualifier.needed,
+		.located = builder.located,
+		.object = object->reported,
+		.invariant = hash__bytes(builder.stem.bytes, builder.stem.len),
+		.basis = builder.qualifier.basis + builder.unstable,
+		.build = build_of(ref->region) + builder.unstable,
 	};
-	if (draft.qualifier.by_address) {
+	if (builder.qualifier.by_address) {
 		/* The stem may have nothing but the binary's name, so the size must agree too. */
-		const struct data_object *found = &touch->region->found;
-		identity.kin = hash__pair(found->kind, found->block ? found->size : 0);
+		const struct data_object *found = &ref->region->found;
+		identity.invariant = hash__pair(found->kind, found->block ? found->size : 0);
 		identity.basis = identity.build;
 	}
 	return identity;
@@ -322,44 +323,44 @@ static const char *identities__join(struct identities *identities, struct arena 
 }
 
 /* Differs between the parts of one allocation that may have other identities. */
-static uint64_t distinction_of(const struct part *part, bool by_line)
+static uint64_t distinction_of(const struct ref_part *part, bool by_line)
 {
-	if (part->touch->region->found.layout)
-		return hash__pair(part->field, (uintptr_t)part->touch->use->code);
-	return by_line ? (uintptr_t)part->touch->line : 0;
+	if (part->ref->region->found.layout)
+		return hash__pair(part->field, (uintptr_t)part->ref->use->code);
+	return by_line ? (uintptr_t)part->ref->line : 0;
 }
 
-const char *subject__identify(struct namer *namer, struct subject *subject)
+const char *hot_object__identify(struct namer *namer, struct hot_object *object)
 {
-	bool by_line = goes_by_line(subject);
+	bool by_line = goes_by_line(object);
 	struct identities identities = { 0 };
 	struct hashmap numbers = { 0 };
-	vec__for_each(part, &subject->parts) {
-		const struct touch *touch = part->touch;
-		if (part > subject->parts.items && part[-1].touch == touch)
+	vec__for_each(part, &object->parts) {
+		const struct data_ref *ref = part->ref;
+		if (part > object->parts.items && part[-1].ref == ref)
 			continue;
 		union hash_value *number =
-			hashmap__findnew(&numbers, (uintptr_t)touch->region->allocation,
+			hashmap__findnew(&numbers, (uintptr_t)ref->region->allocation,
 					 distinction_of(part, by_line));
 		if (!number->number) {
-			vec__push(&identities.all, identify(namer, subject, part, by_line));
+			vec__push(&identities.all, identify(namer, object, part, by_line));
 			number->number = identities.all.len;
 		}
-		vec__at(&identities.all, number->number - 1)->weight += touch->use->samples;
+		vec__at(&identities.all, number->number - 1)->weight += ref->use->samples;
 	}
 	hashmap__exit(&numbers);
-	arena__keep(&namer->scratch, &subject->identities, &identities.all);
+	arena__keep(&namer->scratch, &object->identities, &identities.all);
 	identities__merge(&identities);
 	return identities__join(&identities, namer->arena);
 }
 
-const char *survey__identify(struct namer *namer, const struct survey *survey)
+const char *attribution__identify(struct namer *namer, const struct attribution *attribution)
 {
 	struct identities identities = { 0 };
-	vec__for_each(subject, &survey->subjects)
-		vec__for_each(identity, &(*subject)->identities)
+	vec__for_each(object, &attribution->objects)
+		vec__for_each(identity, &(*object)->identities)
 			vec__push(&identities.all, *identity);
 	identities__merge(&identities);
-	arena__keep(namer->arena, &survey->finding->identities, &identities.all);
+	arena__keep(namer->arena, &attribution->finding->identities, &identities.all);
 	return identities__join(&identities, namer->arena);
 }

@@ -1,7 +1,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/naming/attribution.h"
 
 struct namer *namer__new(struct machine *machine, struct object_index *objects,
 			 const struct env *env, uint32_t line_size, struct arena *arena)
@@ -18,29 +18,29 @@ struct namer *namer__new(struct machine *machine, struct object_index *objects,
 	return namer;
 }
 
-static void free_survey(struct survey *survey)
+static void free_attribution(struct attribution *attribution)
 {
-	vec__for_each(region, &survey->regions) {
-		vec__exit(&(*region)->touches);
+	vec__for_each(region, &attribution->regions) {
+		vec__exit(&(*region)->refs);
 		vec__exit(&(*region)->placements);
 	}
-	vec__for_each(subject, &survey->subjects)
-		vec__exit(&(*subject)->parts);
-	vec__exit(&survey->regions);
-	vec__exit(&survey->subjects);
+	vec__for_each(object, &attribution->objects)
+		vec__exit(&(*object)->parts);
+	vec__exit(&attribution->regions);
+	vec__exit(&attribution->objects);
 }
 
 void namer__free(struct namer *namer)
 {
 	if (!namer)
 		return;
-	hashmap__for_each(entry, &namer->surveys)
-		free_survey(entry->value.pointer);
-	hashmap__exit(&namer->surveys);
+	hashmap__for_each(entry, &namer->attributions)
+		free_attribution(entry->value.pointer);
+	hashmap__exit(&namer->attributions);
 	hashmap__exit(&namer->allocations);
 	hashmap__exit(&namer->pointees);
 	hashmap__exit(&namer->locations);
-	hashmap__exit(&namer->standings);
+	hashmap__exit(&namer->ranks);
 	hashmap__exit(&namer->namesakes);
 	hashmap__exit(&namer->calls);
 	hashmap__exit(&namer->classes);
@@ -153,27 +153,28 @@ const struct code_location *namer__locate(struct namer *namer, const struct site
 
 void namer__name(struct namer *namer, struct finding *finding)
 {
-	struct survey *survey = arena__new(&namer->scratch, struct survey, 1);
-	survey->finding = finding;
-	survey__find_regions(namer, survey);
-	survey__place_types(namer, survey);
-	survey__find_subjects(namer, survey);
-	vec__for_each(subject, &survey->subjects) {
-		subject__list_fields(namer, *subject);
-		subject__describe(namer, *subject);
+	struct attribution *attribution = arena__new(&namer->scratch, struct attribution, 1);
+	attribution->finding = finding;
+	attribution__find_regions(namer, attribution);
+	attribution__place_types(namer, attribution);
+	attribution__find_objects(namer, attribution);
+	vec__for_each(object, &attribution->objects) {
+		hot_object__list_fields(namer, *object);
+		hot_object__describe(namer, *object);
 	}
-	survey__draw_lines(namer, survey);
-	survey__summarise(namer, survey);
+	attribution__draw_lines(namer, attribution);
+	attribution__summarise(namer, attribution);
 	if (finding->objects.len)
-		hashmap__findnew(&namer->surveys, (uintptr_t)finding->objects.items, 0)->pointer =
-			survey;
+		hashmap__findnew(&namer->attributions, (uintptr_t)finding->objects.items, 0)
+			->pointer = attribution;
 	else
-		free_survey(survey);
+		free_attribution(attribution);
 }
 
-const struct survey *namer__find_survey(struct namer *namer, const struct finding *finding)
+const struct attribution *namer__find_attribution(struct namer *namer,
+						  const struct finding *finding)
 {
 	union hash_value *value =
-		hashmap__find(&namer->surveys, (uintptr_t)finding->objects.items, 0);
+		hashmap__find(&namer->attributions, (uintptr_t)finding->objects.items, 0);
 	return value ? value->pointer : NULL;
 }

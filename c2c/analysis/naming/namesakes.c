@@ -51,23 +51,23 @@ static int compare_declarations(const void *left, const void *right)
 	return COMPARE(a->line, b->line) ?: COMPARE(a->tie_break, b->tie_break);
 }
 
-static struct standing rank(struct declarations *declarations, struct declaration own)
+static struct namesake_rank rank_among(struct declarations *declarations, struct declaration own)
 {
 	vec__push(&declarations->all, own);
 	vec__sort(&declarations->all, compare_declarations);
-	struct standing standing = { .file = own.file };
+	struct namesake_rank rank = { .file = own.file };
 	size_t in_file = 0;
 	vec__for_each(each, &declarations->all) {
 		if (each > declarations->all.items && !compare_declarations(each - 1, each))
 			continue;
-		standing.count++;
+		rank.count++;
 		in_file += text__equals(each->file, own.file);
 		if (!compare_declarations(each, &own))
-			standing.number = in_file;
+			rank.number = in_file;
 	}
 	if (in_file < 2)
-		standing.number = 0;
-	return standing;
+		rank.number = 0;
+	return rank;
 }
 
 /* A NULL name gives the slot that says whether the index has been built. */
@@ -133,13 +133,13 @@ static struct declaration declare_variable(struct namer *namer, struct dso *dso,
 	return found;
 }
 
-struct standing namesakes__of_variable(struct namer *namer, const struct region *region)
+struct namesake_rank namesakes__of_variable(struct namer *namer, const struct region *region)
 {
 	const struct symbol *symbol = region->found.place.symbol;
 	bool thread_local = region->found.kind == OBJECT_TLS;
 	struct namesake *first = find_variables(namer, symbol->dso, symbol);
 	if (!first || !first->next)
-		return (struct standing){ 0 };
+		return (struct namesake_rank){ 0 };
 
 	CLEANUP(declarations__exit) struct declarations declarations = { 0 };
 	struct declaration own = { 0 };
@@ -152,7 +152,7 @@ struct standing namesakes__of_variable(struct namer *namer, const struct region 
 		if (each->symbol.start == symbol->start)
 			own = other;
 	}
-	return own.file ? rank(&declarations, own) : (struct standing){ 0 };
+	return own.file ? rank_among(&declarations, own) : (struct namesake_rank){ 0 };
 }
 
 bool namesakes__in_other_binaries(struct namer *namer, const struct region *region)
@@ -227,18 +227,18 @@ static uintptr_t origin_of(Dwarf_Die *function)
 	return (uintptr_t)die__as_written(function).addr;
 }
 
-struct standing namesakes__of_function(struct namer *namer, struct debuginfo *info,
-				       Dwarf_Die *function)
+struct namesake_rank namesakes__of_function(struct namer *namer, struct debuginfo *info,
+					    Dwarf_Die *function)
 {
-	const union hash_value *known = hashmap__find(&namer->standings, origin_of(function), 0);
+	const union hash_value *known = hashmap__find(&namer->ranks, origin_of(function), 0);
 	if (known)
-		return *(struct standing *)known->pointer;
+		return *(struct namesake_rank *)known->pointer;
 	CLEANUP(declarations__exit) struct declarations declarations = { 0 };
 	find_functions(namer, info, function, &declarations);
-	struct standing standing = rank(&declarations, declare_function(info, function));
-	hashmap__findnew(&namer->standings, origin_of(function), 0)->pointer =
-		arena__copy(&namer->scratch, &standing, sizeof(standing));
-	return standing;
+	struct namesake_rank rank = rank_among(&declarations, declare_function(info, function));
+	hashmap__findnew(&namer->ranks, origin_of(function), 0)->pointer =
+		arena__copy(&namer->scratch, &rank, sizeof(rank));
+	return rank;
 }
 
 bool namesakes__has_function(struct namer *namer, struct dso *dso, Dwarf_Die *function)
@@ -257,7 +257,7 @@ static struct declaration declare_local(Dwarf_Die *variable)
 				     .tie_break = die__number(variable, DW_AT_decl_column, 0) };
 }
 
-struct standing namesakes__of_local(const struct function *function, struct variable *variable)
+struct namesake_rank namesakes__of_local(const struct function *function, struct variable *variable)
 {
 	const char *name = die__string(&variable->die, DW_AT_name) ?: "";
 	CLEANUP(declarations__exit) struct declarations declarations = { 0 };
@@ -265,5 +265,5 @@ struct standing namesakes__of_local(const struct function *function, struct vari
 		if (origin_of(&other->function) == origin_of(&variable->function) &&
 		    text__equals(die__string(&other->die, DW_AT_name) ?: "", name))
 			vec__push(&declarations.all, declare_local(&other->die));
-	return rank(&declarations, declare_local(&variable->die));
+	return rank_among(&declarations, declare_local(&variable->die));
 }

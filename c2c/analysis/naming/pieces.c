@@ -1,5 +1,5 @@
 /* Lays out each contended line byte by byte, with the fields that nobody used among the rest. */
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/naming/attribution.h"
 
 struct byte {
 	const char *label;
@@ -16,8 +16,8 @@ struct canvas {
 	int64_t origin; /* where its offset 0 falls, counted from the start of the line */
 };
 
-struct touches {
-	const struct touch *items;
+struct data_refs {
+	const struct data_ref *items;
 	size_t len;
 };
 
@@ -56,74 +56,73 @@ static void paint_field(void *ctx, const struct field_path *path)
 	paint(canvas, path->offset, path->size, label[0] ? label : object->type);
 }
 
-/* Where the touch's region starts, counted from the start of the line. */
-static int64_t region_origin(const struct touch *touch)
+/* Where the reference's region starts, counted from the start of the line. */
+static int64_t region_origin(const struct data_ref *ref)
 {
-	return (int64_t)(touch->use->offset - touch->offset);
+	return (int64_t)(ref->use->offset - ref->offset);
 }
 
-static void paint_type(struct canvas *canvas, const struct touch *touch, bool whole_line)
+static void paint_type(struct canvas *canvas, const struct data_ref *ref, bool whole_line)
 {
-	canvas->object = touch->use->object;
-	canvas->origin = (int64_t)((uint64_t)region_origin(touch) + touch->placement->offset);
-	struct byte_range bytes = touch__bytes(touch, touch->use->size);
+	canvas->object = ref->use->object;
+	canvas->origin = (int64_t)((uint64_t)region_origin(ref) + ref->placement->offset);
+	struct byte_range bytes = data_ref__bytes(ref, ref->use->size);
 	if (whole_line) {
-		uint64_t before = MIN(bytes.offset, touch->use->offset);
+		uint64_t before = MIN(bytes.offset, ref->use->offset);
 		bytes.offset -= before;
-		bytes.size = MIN(before + canvas->namer->line_size - touch->use->offset,
-				 touch->placement->size - bytes.offset);
+		bytes.size = MIN(before + canvas->namer->line_size - ref->use->offset,
+				 ref->placement->size - bytes.offset);
 	}
-	type__visit_fields(touch->placement->type, bytes, paint_field, canvas);
+	type__visit_fields(ref->placement->type, bytes, paint_field, canvas);
 }
 
-static bool is_first_of_its_kind(struct touches touches, const struct touch *touch)
+static bool is_first_of_its_kind(struct data_refs refs, const struct data_ref *ref)
 {
-	return touch == touches.items || touch[-1].placement != touch->placement ||
-	       touch[-1].region != touch->region;
+	return ref == refs.items || ref[-1].placement != ref->placement ||
+	       ref[-1].region != ref->region;
 }
 
-static void paint_touches(struct canvas *canvas, struct touches touches)
+static void paint_refs(struct canvas *canvas, struct data_refs refs)
 {
 	/* What was used goes first, and so wins in a union or an array of bytes. */
-	vec__for_each(touch, &touches) {
-		if (touch->placement && !canvas->bytes[touch->use->offset].label)
-			paint_type(canvas, touch, false);
+	vec__for_each(ref, &refs) {
+		if (ref->placement && !canvas->bytes[ref->use->offset].label)
+			paint_type(canvas, ref, false);
 	}
-	vec__for_each(touch, &touches) {
-		if (!is_first_of_its_kind(touches, touch) || touch->region->scattered)
+	vec__for_each(ref, &refs) {
+		if (!is_first_of_its_kind(refs, ref) || ref->region->scattered)
 			continue;
-		const struct region *region = touch->region;
-		if (touch->placement)
-			paint_type(canvas, touch, true);
-		canvas->object = touch->use->object;
-		canvas->origin = region_origin(touch);
-		if (!touch->placement && region->found.size)
+		const struct region *region = ref->region;
+		if (ref->placement)
+			paint_type(canvas, ref, true);
+		canvas->object = ref->use->object;
+		canvas->origin = region_origin(ref);
+		if (!ref->placement && region->found.size)
 			paint(canvas, 0, region->found.size,
 			      region->name && !region->placements.len ? canvas->object->name
 								      : NULL);
 	}
-	vec__for_each(touch, &touches) {
-		canvas->object = touch->use->object;
+	vec__for_each(ref, &refs) {
+		canvas->object = ref->use->object;
 		canvas->origin = 0;
-		paint(canvas, touch->use->offset, touch->use->size, NULL);
-		if (!touch->placement)
-			canvas->bytes[touch->use->offset].starts_piece = true;
+		paint(canvas, ref->use->offset, ref->use->size, NULL);
+		if (!ref->placement)
+			canvas->bytes[ref->use->offset].starts_piece = true;
 	}
 }
 
 /* The linker packs unrelated variables into the line, and it helps to see them. */
-static void paint_neighbours(struct canvas *canvas, const struct touch *touch)
+static void paint_neighbours(struct canvas *canvas, const struct data_ref *ref)
 {
 	struct namer *namer = canvas->namer;
-	uint64_t line_vaddr = touch->use->vaddr - touch->use->offset;
+	uint64_t line_vaddr = ref->use->vaddr - ref->use->offset;
 	canvas->object = NULL;
 	for (uint32_t i = 0; i < namer->line_size; i++) {
 		if (canvas->bytes[i].label || canvas->bytes[i].object)
 			continue;
-		struct data_object found =
-			object_index__find(namer->objects, touch->region->process, line_vaddr + i,
-					   touch->use->time_ns);
-		if (!found.place.symbol || found.origin == touch->region->found.origin ||
+		struct data_object found = object_index__find(namer->objects, ref->region->process,
+							      line_vaddr + i, ref->use->time_ns);
+		if (!found.place.symbol || found.origin == ref->region->found.origin ||
 		    found.vaddr + found.size <= line_vaddr + i)
 			continue;
 		if (i && found.vaddr != line_vaddr + i)
@@ -134,15 +133,14 @@ static void paint_neighbours(struct canvas *canvas, const struct touch *touch)
 	}
 }
 
-static struct line_piece make_piece(struct canvas *canvas, struct touches touches, uint32_t start,
+static struct line_piece make_piece(struct canvas *canvas, struct data_refs refs, uint32_t start,
 				    uint32_t end)
 {
 	AUTO_IDSET readers = { 0 };
 	AUTO_IDSET writers = { 0 };
-	vec__for_each(touch, &touches) {
-		const struct use *use = touch->use;
-		uint32_t size =
-			use->flags & ACCESS_SIZE_UNKNOWN && touch->placement ? 1 : use->size;
+	vec__for_each(ref, &refs) {
+		const struct use *use = ref->use;
+		uint32_t size = use->flags & ACCESS_SIZE_UNKNOWN && ref->placement ? 1 : use->size;
 		if (use->offset < end && use->offset + size > start)
 			idset__add(use->flags & ACCESS_WRITE ? &writers : &readers,
 				   use->thread->tid);
@@ -155,30 +153,30 @@ static struct line_piece make_piece(struct canvas *canvas, struct touches touche
 				    .writers = namer__keep_ids(canvas->namer, &writers) };
 }
 
-static void draw_line(struct namer *namer, struct touches touches, bool several_objects)
+static void draw_line(struct namer *namer, struct data_refs refs, bool several_objects)
 {
 	struct canvas canvas = { .namer = namer, .several_objects = several_objects };
-	paint_touches(&canvas, touches);
-	if (touches.items->region->found.kind == OBJECT_GLOBAL)
-		paint_neighbours(&canvas, touches.items);
+	paint_refs(&canvas, refs);
+	if (refs.items->region->found.kind == OBJECT_GLOBAL)
+		paint_neighbours(&canvas, refs.items);
 
 	AUTO_VEC(struct line_piece) pieces = { 0 };
 	for (uint32_t start = 0, end = 1; end <= namer->line_size; end++) {
 		if (end < namer->line_size && !canvas.bytes[end].starts_piece)
 			continue;
-		vec__push(&pieces, make_piece(&canvas, touches, start, end));
+		vec__push(&pieces, make_piece(&canvas, refs, start, end));
 		start = end;
 	}
-	arena__keep(namer->arena, &touches.items->line->pieces, &pieces);
+	arena__keep(namer->arena, &refs.items->line->pieces, &pieces);
 }
 
-void survey__draw_lines(struct namer *namer, struct survey *survey)
+void attribution__draw_lines(struct namer *namer, struct attribution *attribution)
 {
-	const struct touch *all = survey->touches.items;
-	for (size_t start = 0, end; start < survey->touches.len; start = end) {
-		for (end = start; end < survey->touches.len && all[end].line == all[start].line;)
+	const struct data_ref *all = attribution->refs.items;
+	for (size_t start = 0, end; start < attribution->refs.len; start = end) {
+		for (end = start; end < attribution->refs.len && all[end].line == all[start].line;)
 			end++;
-		draw_line(namer, (struct touches){ all + start, end - start },
-			  survey->subjects.len > 1);
+		draw_line(namer, (struct data_refs){ all + start, end - start },
+			  attribution->objects.len > 1);
 	}
 }

@@ -1,10 +1,10 @@
 /*
  * Decides which types lie where in a region.
  *
- * A declared variable has its type. For the rest there are anchors. The largest type goes first, so
- * that a struct hides its own members and a derived class its base. It is stretched over the region
- * as an array if every other anchor agrees; otherwise the region is an arena, and each anchor
- * stands for itself. Raw storage inside a placed type may hold further placements.
+ * A declared variable has its type. For the rest there are candidates. The largest type goes first,
+ * so that a struct hides its own members and a derived class its base. It is stretched over the
+ * region as an array if every other candidate agrees; otherwise the region is an arena, and each
+ * candidate stands for itself. Raw storage inside a placed type may hold further placements.
  */
 #include "c2c/analysis/naming/placer.h"
 
@@ -37,15 +37,17 @@ static void place(struct namer *namer, struct region *region, const struct type 
 	vec__push(&region->placements, arena__copy(&namer->scratch, &placement, sizeof(placement)));
 }
 
-/* Whether `type` at `start` explains the anchors. Casts make those of simple types unreliable. */
-static bool explains_anchors(const struct placer *placer, const struct type *type, uint64_t start)
+/* Whether `type` at `start` explains the candidates. Casts make those of simple types unreliable.
+ */
+static bool explains_candidates(const struct placer *placer, const struct type *type,
+				uint64_t start)
 {
-	vec__for_each(anchor, &placer->anchors) {
-		if (anchor->flags & ANCHOR_DOUBTS || type__is_simple(anchor->type) ||
-		    anchor->offset < start)
+	vec__for_each(candidate, &placer->candidates) {
+		if (candidate->flags & CANDIDATE_DOUBTS || type__is_simple(candidate->type) ||
+		    candidate->offset < start)
 			continue;
-		uint64_t within = anchor->offset - start;
-		if (!type__holds(type, within, anchor->type) &&
+		uint64_t within = candidate->offset - start;
+		if (!type__holds(type, within, candidate->type) &&
 		    (type->kind == TYPE_ARRAY || !type__has_array_at(type, within, true)))
 			return false;
 	}
@@ -63,51 +65,54 @@ static bool may_be_packed(const struct region *region)
 	return was_allocated_by(region, ALLOCATOR_GO) && region->found.size == GO_TINY_BLOCK;
 }
 
-/* Whether the evidence makes the region, from `start`, an array of the first anchor's type. */
+/* Whether the evidence makes the region, from `start`, an array of the first candidate's type. */
 static bool looks_like_array(const struct placer *placer, uint64_t start)
 {
 	const struct region *region = placer->region;
-	const struct type *type = placer->anchors.items[0].type;
+	const struct type *type = placer->candidates.items[0].type;
 	unsigned flags = 0;
 	size_t nr_places = 0;
 	uint64_t last = start;
-	vec__for_each(anchor, &placer->anchors) {
-		if (!type__equals(anchor->type, type))
+	vec__for_each(candidate, &placer->candidates) {
+		if (!type__equals(candidate->type, type))
 			continue;
-		if ((anchor->offset - start) % type->size)
+		if ((candidate->offset - start) % type->size)
 			return false;
-		flags |= anchor->flags;
-		last = anchor->offset;
+		flags |= candidate->flags;
+		last = candidate->offset;
 		nr_places++;
 	}
 	/* Of a mapping's size this says little, since that is in whole pages. */
 	bool multiple = (placer->size - start) % type->size == 0;
 	bool heap = region->found.kind == OBJECT_HEAP;
 	if (may_be_packed(region))
-		return flags & ANCHOR_INDEXED;
+		return flags & CANDIDATE_INDEXED;
 	/* Any struct of counters could pass for an array of them. */
 	if (type__is_simple(type))
-		return flags & ANCHOR_INDEXED ||
-		       (flags & ANCHOR_OWN && flags & (ANCHOR_ALLOCATION | ANCHOR_NEEDS_ARRAY)) ||
-		       (flags & ANCHOR_ALLOCATION && was_allocated_by(region, ALLOCATOR_NEW_ARRAY));
+		return flags & CANDIDATE_INDEXED ||
+		       (flags & CANDIDATE_OWN &&
+			flags & (CANDIDATE_ALLOCATION | CANDIDATE_NEEDS_ARRAY)) ||
+		       (flags & CANDIDATE_ALLOCATION &&
+			was_allocated_by(region, ALLOCATOR_NEW_ARRAY));
 	/* A lock that only the C library has typed is most likely a member of something. */
-	if (type->library && !(flags & (ANCHOR_OWN | ANCHOR_ALLOCATION)))
+	if (type->library && !(flags & (CANDIDATE_OWN | CANDIDATE_ALLOCATION)))
 		return false;
-	if (nr_places > 1 || flags & ANCHOR_INDEXED || (heap && last > start && multiple))
+	if (nr_places > 1 || flags & CANDIDATE_INDEXED || (heap && last > start && multiple))
 		return true;
 	/* `new Derived` may be seen only as its smaller base. */
 	bool by_library = region->allocation && region->allocation->by_library;
-	if (was_allocated_by(region, ALLOCATOR_NEW) && !by_library && !(flags & ANCHOR_ALLOCATION))
+	if (was_allocated_by(region, ALLOCATOR_NEW) && !by_library &&
+	    !(flags & CANDIDATE_ALLOCATION))
 		return false;
-	return multiple && (heap || flags & ANCHOR_NEEDS_ARRAY ||
-			    !placer__explains_touches(placer, type, last));
+	return multiple && (heap || flags & CANDIDATE_NEEDS_ARRAY ||
+			    !placer__explains_refs(placer, type, last));
 }
 
 static void place_as_array(struct placer *placer)
 {
-	if (!placer->size || !placer->anchors.len)
+	if (!placer->size || !placer->candidates.len)
 		return;
-	const struct anchor *first = placer->anchors.items;
+	const struct type_candidate *first = placer->candidates.items;
 	const struct type *element = first->type;
 	/* `new T[n]` may put a count in front of the elements. */
 	uint64_t start = 0;
@@ -119,9 +124,9 @@ static void place_as_array(struct placer *placer)
 		return;
 	const struct type *array = types__array_of(placer->namer->types, element,
 						   room % element->size ? 0 : room / element->size);
-	if (!array->element || !explains_anchors(placer, array, start) ||
-	    (!(first->flags & ANCHOR_ALLOCATION) &&
-	     !placer__explains_touches(placer, array, start)))
+	if (!array->element || !explains_candidates(placer, array, start) ||
+	    (!(first->flags & CANDIDATE_ALLOCATION) &&
+	     !placer__explains_refs(placer, array, start)))
 		return;
 	place(placer->namer, placer->region, array, start);
 }
@@ -132,54 +137,56 @@ static bool is_array_of_scalars(const struct type *type)
 	return type->kind == TYPE_ARRAY && type->element->kind == TYPE_SCALAR;
 }
 
-static bool may_store(const struct placement *around, const struct anchor *anchor)
+static bool may_store(const struct placement *around, const struct type_candidate *candidate)
 {
-	if (type__has_array_at(around->type, anchor->offset - around->offset, true))
+	if (type__has_array_at(around->type, candidate->offset - around->offset, true))
 		return true;
-	return is_array_of_scalars(around->type) && anchor->type->kind == TYPE_STRUCT &&
-	       !anchor->type->library && anchor->flags & ANCHOR_OWN &&
-	       !(anchor->flags & ANCHOR_DOUBTS);
+	return is_array_of_scalars(around->type) && candidate->type->kind == TYPE_STRUCT &&
+	       !candidate->type->library && candidate->flags & CANDIDATE_OWN &&
+	       !(candidate->flags & CANDIDATE_DOUBTS);
 }
 
-static bool is_free_for(const struct region *region, const struct anchor *anchor)
+static bool is_free_for(const struct region *region, const struct type_candidate *candidate)
 {
-	const struct placement *around = innermost_at(region, anchor->offset);
-	if (around && !may_store(around, anchor))
+	const struct placement *around = innermost_at(region, candidate->offset);
+	if (around && !may_store(around, candidate))
 		return false;
-	if (around && type__holds(around->type, anchor->offset - around->offset, anchor->type))
+	if (around &&
+	    type__holds(around->type, candidate->offset - around->offset, candidate->type))
 		return false;
 	vec__for_each(placed, &region->placements) {
-		uint64_t distance = (*placed)->offset - anchor->offset;
-		if (*placed != around && distance < anchor->type->size)
+		uint64_t distance = (*placed)->offset - candidate->offset;
+		if (*placed != around && distance < candidate->type->size)
 			return false;
 	}
 	return true;
 }
 
-static bool stands_alone(const struct placer *placer, const struct anchor *anchor)
+static bool stands_alone(const struct placer *placer, const struct type_candidate *candidate)
 {
-	if (anchor->flags & ANCHOR_NEEDS_ARRAY)
+	if (candidate->flags & CANDIDATE_NEEDS_ARRAY)
 		return false;
-	if (anchor->type->size == placer->size)
+	if (candidate->type->size == placer->size)
 		return true;
-	if (anchor->flags & ANCHOR_SUPPOSED)
-		return !anchor->offset;
-	return !type__is_simple(anchor->type) ||
-	       (may_be_packed(placer->region) && anchor->flags & ANCHOR_OWN);
+	if (candidate->flags & CANDIDATE_SUPPOSED)
+		return !candidate->offset;
+	return !type__is_simple(candidate->type) ||
+	       (may_be_packed(placer->region) && candidate->flags & CANDIDATE_OWN);
 }
 
 /* Neighbours of one type become an array, numbered from the first that was seen. */
 static void place_singly(struct placer *placer)
 {
 	struct region *region = placer->region;
-	for (size_t i = 0; i < placer->anchors.len && region->placements.len < MAX_PLACEMENTS;
+	for (size_t i = 0; i < placer->candidates.len && region->placements.len < MAX_PLACEMENTS;
 	     i++) {
-		const struct anchor *first = &placer->anchors.items[i];
+		const struct type_candidate *first = &placer->candidates.items[i];
 		if (!stands_alone(placer, first) || !is_free_for(region, first))
 			continue;
 		const struct type *type = first->type;
 		size_t count = 1;
-		while (i + count < placer->anchors.len && !type->open && !may_be_packed(region) &&
+		while (i + count < placer->candidates.len && !type->open &&
+		       !may_be_packed(region) &&
 		       first[count].offset == first->offset + count * type->size &&
 		       type__equals(first[count].type, type) && is_free_for(region, &first[count]))
 			count++;
@@ -189,10 +196,10 @@ static void place_singly(struct placer *placer)
 	}
 }
 
-static bool touches_raw_bytes(const struct region *region)
+static bool reaches_raw_bytes(const struct region *region)
 {
-	vec__for_each(touch, &region->touches) {
-		if (type__has_array_at(region->type, (*touch)->offset, true))
+	vec__for_each(ref, &region->refs) {
+		if (type__has_array_at(region->type, (*ref)->offset, true))
 			return true;
 	}
 	return false;
@@ -238,11 +245,11 @@ static void place_types(struct namer *namer, struct region *region, size_t *budg
 	if (region->type) {
 		place(namer, region, region->type, 0);
 		if (region->found.layout ||
-		    (!touches_raw_bytes(region) && !is_array_of_scalars(region->type)))
+		    (!reaches_raw_bytes(region) && !is_array_of_scalars(region->type)))
 			return;
 	}
 	struct placer placer = { .namer = namer, .region = region, .size = region->found.size };
-	placer__gather_anchors(&placer, budget);
+	placer__gather_candidates(&placer, budget);
 	const struct type *hinted = !region->type && *budget ? placer__type_by_hint(&placer) : NULL;
 	if (hinted)
 		place(namer, region, hinted, 0);
@@ -250,22 +257,23 @@ static void place_types(struct namer *namer, struct region *region, size_t *budg
 		place_as_array(&placer);
 	place_singly(&placer);
 	apply_shape(namer, region);
-	vec__exit(&placer.anchors);
+	vec__exit(&placer.candidates);
 }
 
 /* A block that gave no clue has the type of others of its size from the same call stack. */
-static void share_types(struct namer *namer, struct survey *survey)
+static void share_types(struct namer *namer, struct attribution *attribution)
 {
 	struct hashmap known = { 0 };
-	vec__for_each(item, &survey->regions) {
+	vec__for_each(item, &attribution->regions) {
 		const struct region *region = *item;
 		if (region->allocation && region->placements.len == 1)
-			hashmap__findnew(&known, region->family, region->found.size)->pointer =
+			hashmap__findnew(&known, region->object_key, region->found.size)->pointer =
 				region->placements.items[0];
 	}
-	vec__for_each(item, &survey->regions) {
+	vec__for_each(item, &attribution->regions) {
 		struct region *region = *item;
-		union hash_value *value = hashmap__find(&known, region->family, region->found.size);
+		union hash_value *value =
+			hashmap__find(&known, region->object_key, region->found.size);
 		const struct placement *model = value ? value->pointer : NULL;
 		if (model && !region->placements.len && model->size == region->found.size)
 			place(namer, region, model->type, 0);
@@ -274,13 +282,13 @@ static void share_types(struct namer *namer, struct survey *survey)
 }
 
 /* Which member of a union is in use shows in the pointer that leads to it. */
-static void find_view(struct namer *namer, struct touch *touch, size_t *budget)
+static void find_view(struct namer *namer, struct data_ref *ref, size_t *budget)
 {
-	const struct type *outer = touch->placement->type;
-	uint64_t offset = touch->offset - touch->placement->offset;
+	const struct type *outer = ref->placement->type;
+	uint64_t offset = ref->offset - ref->placement->offset;
 	if (!type__has_union_at(outer, offset))
 		return;
-	struct pointee_list pointees = namer__find_pointees(namer, touch->use->code->site, budget);
+	struct pointee_list pointees = namer__find_pointees(namer, ref->use->code->site, budget);
 	vec__for_each(pointee, &pointees) {
 		const struct type *type = pointee->type;
 		uint64_t within = pointee->offset;
@@ -288,22 +296,22 @@ static void find_view(struct namer *namer, struct touch *touch, size_t *budget)
 		    within >= type->size || type__has_union_at(type, within) ||
 		    !type__holds(outer, offset - within, type))
 			continue;
-		if (!touch->seen_as || type->size > touch->seen_as->size) {
-			touch->seen_as = type;
-			touch->seen_at = offset - within;
+		if (!ref->seen_as || type->size > ref->seen_as->size) {
+			ref->seen_as = type;
+			ref->seen_at = offset - within;
 		}
 	}
 }
 
-void survey__place_types(struct namer *namer, struct survey *survey)
+void attribution__place_types(struct namer *namer, struct attribution *attribution)
 {
 	size_t budget = MAX_SITES;
-	vec__for_each(region, &survey->regions)
+	vec__for_each(region, &attribution->regions)
 		place_types(namer, *region, &budget);
-	share_types(namer, survey);
-	vec__for_each(touch, &survey->touches) {
-		touch->placement = innermost_at(touch->region, touch->offset);
-		if (touch->placement)
-			find_view(namer, touch, &budget);
+	share_types(namer, attribution);
+	vec__for_each(ref, &attribution->refs) {
+		ref->placement = innermost_at(ref->region, ref->offset);
+		if (ref->placement)
+			find_view(namer, ref, &budget);
 	}
 }

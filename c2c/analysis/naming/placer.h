@@ -1,21 +1,21 @@
 /* The evidence on which types lie where in one region. */
 #pragma once
 
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/naming/attribution.h"
 
-enum anchor_flag {
-	ANCHOR_ALLOCATION = 1 << 0,
-	ANCHOR_INDEXED = 1 << 1,
-	ANCHOR_OWN = 1 << 2,
+enum candidate_flag {
+	CANDIDATE_ALLOCATION = 1 << 0,
+	CANDIDATE_INDEXED = 1 << 1,
+	CANDIDATE_OWN = 1 << 2,
 	/* The access was outside the type, which only an array of it explains. */
-	ANCHOR_NEEDS_ARRAY = 1 << 3,
+	CANDIDATE_NEEDS_ARRAY = 1 << 3,
 	/* The pointer led into an array inside the type, so its start is only supposed. */
-	ANCHOR_SUPPOSED = 1 << 4,
-	ANCHOR_DOUBTS = ANCHOR_NEEDS_ARRAY | ANCHOR_SUPPOSED,
+	CANDIDATE_SUPPOSED = 1 << 4,
+	CANDIDATE_DOUBTS = CANDIDATE_NEEDS_ARRAY | CANDIDATE_SUPPOSED,
 };
 
 /* A claim, by an access or by the allocation, that a type starts at an offset. */
-struct anchor {
+struct type_candidate {
 	const struct type *type;
 	uint64_t offset;
 	unsigned flags;
@@ -24,18 +24,18 @@ struct anchor {
 struct placer {
 	struct namer *namer;
 	struct region *region;
-	uint64_t size;		    /* of the region, or 0 */
-	VEC(struct anchor) anchors; /* largest first */
+	uint64_t size;			       /* of the region, or 0 */
+	VEC(struct type_candidate) candidates; /* largest first */
 };
 
 /* What a site's address points into. `budget` counts the sites that may still be worked out. */
 struct pointee_list namer__find_pointees(struct namer *namer, const struct site *site,
 					 size_t *budget);
 
-void placer__gather_anchors(struct placer *placer, size_t *budget);
+void placer__gather_candidates(struct placer *placer, size_t *budget);
 
 /* Whether every access to the region could be meant for a `type` at `start`. */
-bool placer__explains_touches(const struct placer *placer, const struct type *type, uint64_t start);
+bool placer__explains_refs(const struct placer *placer, const struct type *type, uint64_t start);
 
 /* The type of the whole region, going by the pointers that are at hand; or NULL. */
 const struct type *placer__type_by_hint(const struct placer *placer);

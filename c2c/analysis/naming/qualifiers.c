@@ -32,16 +32,16 @@ void qualifier__add_code(struct qualifier *qualifier, const struct place *place,
 	qualifier__add_address(qualifier, bounded ? code.vaddr : address);
 }
 
-static void add_standing(struct qualifier *qualifier, struct standing standing)
+static void add_rank(struct qualifier *qualifier, struct namesake_rank rank)
 {
-	if (standing.count < 2)
+	if (rank.count < 2)
 		return;
-	if (*standing.file)
-		buffer__printf(&qualifier->text, "@%s", standing.file);
-	if (standing.number)
-		buffer__printf(&qualifier->text, "#%zu", standing.number);
+	if (*rank.file)
+		buffer__printf(&qualifier->text, "@%s", rank.file);
+	if (rank.number)
+		buffer__printf(&qualifier->text, "#%zu", rank.number);
 	qualifier->needed = true;
-	qualifier->basis = hash__pair(qualifier->basis, standing.count);
+	qualifier->basis = hash__pair(qualifier->basis, rank.count);
 }
 
 /* Always, since the next run may load another library. Returns false for the program itself. */
@@ -62,7 +62,7 @@ static void add_function(struct qualifier *qualifier, struct namer *namer,
 			 const struct region *region, const struct function *function,
 			 Dwarf_Die die)
 {
-	add_standing(qualifier, namesakes__of_function(namer, function->info, &die));
+	add_rank(qualifier, namesakes__of_function(namer, function->info, &die));
 	if (add_library(qualifier, region, function->dso))
 		qualifier->needed |=
 			namesakes__has_function(namer, region->process->executable, &die);
@@ -72,14 +72,14 @@ void qualifier__add_variable(struct qualifier *qualifier, struct namer *namer,
 			     const struct region *region)
 {
 	if (region->local) {
-		add_standing(qualifier, namesakes__of_local(region->holder, region->local));
+		add_rank(qualifier, namesakes__of_local(region->holder, region->local));
 		add_function(qualifier, namer, region, region->holder, region->local->function);
 		return;
 	}
 	struct dso *dso = region->found.place.symbol->dso;
 	if (!dso)
 		return;
-	add_standing(qualifier, namesakes__of_variable(namer, region));
+	add_rank(qualifier, namesakes__of_variable(namer, region));
 	if (add_library(qualifier, region, dso))
 		qualifier->needed |= namesakes__in_other_binaries(namer, region);
 }
@@ -135,8 +135,8 @@ static void add_request(struct qualifier *qualifier, struct namer *namer,
 		qualifier->basis = hash__bytes(site.callee, strlen(site.callee));
 	}
 	add_number(qualifier, site);
-	vec__for_each(rival, &site.rivals)
-		qualifier->needed = qualifier->needed || may_give(namer, region, *rival, type);
+	vec__for_each(other, &site.alternatives)
+		qualifier->needed = qualifier->needed || may_give(namer, region, *other, type);
 	if (level->info)
 		add_function(qualifier, namer, region, level->function, level->die);
 	else
@@ -157,7 +157,7 @@ static void add_call(struct qualifier *qualifier, struct namer *namer,
 void qualifier__add_allocation(struct qualifier *qualifier, struct namer *namer,
 			       const struct region *region, const char *type)
 {
-	const struct allocation *allocation = region->allocation;
+	const struct allocation_site *allocation = region->allocation;
 	const struct call_level *request = &allocation->path.items[allocation->nr_wrappers];
 	add_request(qualifier, namer, region, request, type);
 

@@ -1,7 +1,7 @@
 /* What follows the stem of an identity, to set it apart from other objects with that stem. */
 #pragma once
 
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/naming/attribution.h"
 
 struct qualifier {
 	struct buffer text;

@@ -1,7 +1,7 @@
 /* Finds the variable, block or mapping behind each use, and what its declaration says. */
 #include <dwarf.h>
 
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/naming/attribution.h"
 #include "common/resolve/dwarf/function_names.h"
 #include "common/resolve/dwarf/java_types.h"
 
@@ -71,7 +71,7 @@ static void identify_symbol(struct namer *namer, struct region *region, const st
 	uint64_t offset;
 	if (region->type && die_index__find_piece(index, symbol, &offset)) {
 		region->scattered = true;
-		region->family = (uintptr_t)variable.addr;
+		region->object_key = (uintptr_t)variable.addr;
 		region->found.vaddr -= offset;
 		region->found.size = region->type->size;
 	}
@@ -92,7 +92,7 @@ static void set_variable(struct namer *namer, struct region *region,
 	region->holder = function;
 	region->found.vaddr = vaddr;
 	region->found.size = size;
-	region->family = (uintptr_t)variable->die.addr;
+	region->object_key = (uintptr_t)variable->die.addr;
 }
 
 static bool address_in_frame(const struct namer *namer, const struct stack_frame *frame,
@@ -188,7 +188,7 @@ static void narrow_to_variable(struct namer *namer, struct region *region, uint6
 		namer__find_frames(namer, region->process, ip, region->time_ns);
 	region->function = vec__last(&frames)->function;
 	region->found.vaddr = MIN(frame->sp, ROUND_DOWN(vaddr, namer->line_size));
-	region->family = hash__bytes(region->function, strlen(region->function));
+	region->object_key = hash__bytes(region->function, strlen(region->function));
 
 	uint64_t address;
 	const struct function *function = pointers__find_function(namer->pointers, region->process,
@@ -229,7 +229,7 @@ static struct region outline(struct namer *namer, const struct use *use)
 	};
 	struct data_object *found = &region.found;
 	const struct map *map = found->place.map;
-	region.family =
+	region.object_key =
 		found->origin ? found->origin : hash__pair(found->kind, map ? map->start : 0);
 	if (found->kind == OBJECT_STACK) {
 		found->size = 0;
@@ -244,7 +244,7 @@ static struct region outline(struct namer *namer, const struct use *use)
 		identify_class(namer, &region);
 	} else if (data_object__is_collected(found)) {
 		/* Its type, if that is found, will tell it from others of its size. */
-		region.family = hash__pair(found->block->call, found->size);
+		region.object_key = hash__pair(found->block->call, found->size);
 	} else if (found->place.symbol && found->origin && !found->block) {
 		identify_symbol(namer, &region, use);
 	} else if (!found->size && (!map || found->kind == OBJECT_KERNEL)) {
@@ -280,7 +280,7 @@ static union hash_value *findnew_entry(struct hashmap *known, const struct regio
 		if (!first || stacks_agree(first->found.block, found->block))
 			return entry;
 	}
-	return hashmap__findnew(known, outlined->family, key_of(outlined));
+	return hashmap__findnew(known, outlined->object_key, key_of(outlined));
 }
 
 /* Of the processes that share a mapping, the one that mapped it first speaks for it. */
@@ -293,18 +293,18 @@ static bool speaks_for(const struct region *outlined, const struct region *regio
 	return block && known && block->nr_frames > known->nr_frames;
 }
 
-static struct region *findnew_region(struct namer *namer, struct survey *survey,
+static struct region *findnew_region(struct namer *namer, struct attribution *attribution,
 				     struct hashmap *known, const struct region *outlined)
 {
 	union hash_value *value = findnew_entry(known, outlined);
 	struct region *region = value->pointer;
 	if (!region) {
 		region = value->pointer = arena__copy(&namer->scratch, outlined, sizeof(*outlined));
-		vec__push(&survey->regions, region);
+		vec__push(&attribution->regions, region);
 	}
 	if (speaks_for(outlined, region)) {
 		region->found = outlined->found;
-		region->family = outlined->family;
+		region->object_key = outlined->object_key;
 		region->process = outlined->process;
 		region->time_ns = outlined->time_ns;
 	}
@@ -321,37 +321,37 @@ static uint64_t hash_frame(const struct source_frame *frame)
 /* Blocks from one line of source are one object, by whatever calls that line was reached. */
 static void trace_allocation(struct namer *namer, struct region *region)
 {
-	const struct allocation *allocation = namer__find_allocation(namer, region);
+	const struct allocation_site *allocation = namer__find_allocation(namer, region);
 	region->allocation = allocation;
 	if (!region->shared && allocation->caller && allocation->caller->line)
-		region->family =
+		region->object_key =
 			hash__pair(hash_frame(allocation->caller), hash_frame(allocation->user));
 }
 
-void survey__find_regions(struct namer *namer, struct survey *survey)
+void attribution__find_regions(struct namer *namer, struct attribution *attribution)
 {
 	size_t nr_uses = 0;
-	vec__for_each(line, &survey->finding->lines)
+	vec__for_each(line, &attribution->finding->lines)
 		nr_uses += line->uses.len;
-	survey->touches.items = arena__new(&namer->scratch, struct touch, nr_uses);
+	attribution->refs.items = arena__new(&namer->scratch, struct data_ref, nr_uses);
 
 	struct hashmap known = { 0 };
-	vec__for_each(line, &survey->finding->lines) {
+	vec__for_each(line, &attribution->finding->lines) {
 		vec__for_each(use, &line->uses) {
 			struct region outlined = outline(namer, use);
-			struct touch *touch = &survey->touches.items[survey->touches.len++];
-			*touch = (struct touch){
+			struct data_ref *ref = &attribution->refs.items[attribution->refs.len++];
+			*ref = (struct data_ref){
 				.use = use,
 				.line = line,
-				.region = findnew_region(namer, survey, &known, &outlined),
+				.region = findnew_region(namer, attribution, &known, &outlined),
 				.offset = use->vaddr - outlined.found.vaddr,
 			};
-			vec__push(&touch->region->touches, touch);
+			vec__push(&ref->region->refs, ref);
 		}
 	}
 	hashmap__exit(&known);
 
-	vec__for_each(region, &survey->regions) {
+	vec__for_each(region, &attribution->regions) {
 		if ((*region)->found.block && !data_object__is_collected(&(*region)->found))
 			trace_allocation(namer, *region);
 	}

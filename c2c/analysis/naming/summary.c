@@ -1,5 +1,5 @@
 /* A finding's title, and the note on what would have named more of it. */
-#include "c2c/analysis/naming/survey.h"
+#include "c2c/analysis/naming/attribution.h"
 #include "common/base/text.h"
 #include "common/resolve/binary/jit_hint.h"
 
@@ -23,22 +23,22 @@ static bool is_nameless_jit_code(const struct code_location *code)
 }
 
 /* What would have named the object's fields, or NULL if nothing is missing. */
-static const char *missing_information(struct namer *namer, const struct subject *subject)
+static const char *missing_information(struct namer *namer, const struct hot_object *object)
 {
-	if (subject->placement)
+	if (object->placement)
 		return NULL;
-	const struct place *data = &subject->region->found.place;
-	const struct code_location *code = subject__busiest_use(subject)->code;
+	const struct place *data = &object->region->found.place;
+	const struct code_location *code = hot_object__busiest_use(object)->code;
 	struct dso *dso =
-		subject->region->found.kind == OBJECT_GLOBAL ? data->dso : code->site->place.dso;
+		object->region->found.kind == OBJECT_GLOBAL ? data->dso : code->site->place.dso;
 	if (is_nameless_jit_code(code))
 		return jit_hint__for(code->site->process);
-	const char *how = language__rules(subject__language(subject))->how_to_get_types;
+	const char *how = language__rules(hot_object__language(object))->how_to_get_types;
 	if (how && (!dso || !dso__debuginfo(dso)))
 		return how;
 	if (!dso || (dso != data->dso && code->own->file))
 		return NULL;
-	if (subject->region->found.kind == OBJECT_KERNEL)
+	if (object->region->found.kind == OBJECT_KERNEL)
 		return dso__debuginfo(dso) ? NULL
 					   : "To name the kernel's fields, install its debug "
 					     "package and pass its vmlinux with -k.";
@@ -80,22 +80,22 @@ static void add_note(struct namer *namer, struct finding *finding, const char *n
 	arena__keep(namer->arena, &finding->notes, &notes);
 }
 
-void survey__summarise(struct namer *namer, struct survey *survey)
+void attribution__summarise(struct namer *namer, struct attribution *attribution)
 {
-	struct finding *finding = survey->finding;
+	struct finding *finding = attribution->finding;
 	if (!finding->objects.len) {
 		finding->title = "unknown memory";
 		finding->identity = object_kind__key(OBJECT_UNKNOWN);
 		return;
 	}
 	finding->title = title_of(namer, finding);
-	finding->identity = survey__identify(namer, survey);
+	finding->identity = attribution__identify(namer, attribution);
 
 	const char *note = NULL;
 	bool has_nil_check = false;
-	vec__for_each(subject, &survey->subjects) {
-		note = note ?: missing_information(namer, *subject);
-		has_nil_check |= subject__has_nil_check(*subject);
+	vec__for_each(object, &attribution->objects) {
+		note = note ?: missing_information(namer, *object);
+		has_nil_check |= hot_object__has_nil_check(*object);
 	}
 	if (has_nil_check && finding->verdict != VERDICT_TRUE_SHARING)
 		add_note(namer, finding,

@@ -239,13 +239,13 @@ static bool is_by_new(const struct region *region)
 			 is_by_class_allocator(region));
 }
 
-/* Whether the compiler itself chose the subject's size and place, going by its type. */
-static bool is_placed_by_compiler(const struct subject *subject)
+/* Whether the compiler itself chose the object's size and place, going by its type. */
+static bool is_placed_by_compiler(const struct hot_object *object)
 {
-	const struct region *region = subject->region;
+	const struct region *region = object->region;
 	if (region->found.kind == OBJECT_STACK && !region->name)
 		return true;
-	return subject__is_whole(subject) && (region->type || is_by_new(region));
+	return hot_object__is_whole(object) && (region->type || is_by_new(region));
 }
 
 void allocations__check_growth(const struct type_uses *uses)
@@ -259,12 +259,11 @@ void allocations__check_growth(const struct type_uses *uses)
 					       "not grow with the type");
 		}
 	}
-	const struct region *region = change->subject->region;
+	const struct region *region = change->object->region;
 	bool may_be_by_new =
 		uses->is_cxx &&
 		(!region->found.size || (region->allocation && region->allocation->by_library));
-	if (!is_placed_by_compiler(change->subject) && !may_be_by_new &&
-	    !is_measured_anywhere(uses))
+	if (!is_placed_by_compiler(change->object) && !may_be_by_new && !is_measured_anywhere(uses))
 		change__refuse(change, uses->bodies.items[0],
 			       "the memory for this type is not measured with sizeof, and so would "
 			       "not grow with it");
@@ -349,7 +348,7 @@ static void check_new(const struct type_uses *uses)
 	struct change *change = uses->change;
 	vec__for_each(body, &uses->bodies)
 		check_class_allocator(change, *body);
-	const struct region *region = change->subject->region;
+	const struct region *region = change->object->region;
 	bool was_aligned = is_by_new(region) && !is_by_class_allocator(region) &&
 			   region->found.block->alignment > _Alignof(max_align_t);
 	if (was_aligned || change__dialect(change).has_aligned_new)
@@ -365,7 +364,7 @@ static void check_new(const struct type_uses *uses)
 
 struct spot change__find_allocation(struct change *change)
 {
-	const struct allocation *allocation = change->subject->region->allocation;
+	const struct allocation_site *allocation = change->object->region->allocation;
 	const struct source_frame *where = allocation ? allocation->caller : NULL;
 	struct spot call = { change__open(change, where), NULL };
 	size_t count = 0;
@@ -387,14 +386,14 @@ struct spot change__find_allocation(struct change *change)
 static void align_recorded(const struct type_uses *uses, size_t nr_calls, size_t nr_storages)
 {
 	struct change *change = uses->change;
-	const struct region *region = change->subject->region;
+	const struct region *region = change->object->region;
 	const struct block_payload *block = region->found.block;
 	bool is_wrapped = block && region->allocation->wrapper && !is_by_class_allocator(region);
-	if (is_placed_by_compiler(change->subject) && !is_wrapped)
+	if (is_placed_by_compiler(change->object) && !is_wrapped)
 		return;
 	if (region->type ? nr_storages : !region->found.size && nr_calls)
 		return;
-	if (block && subject__is_whole(change->subject)) {
+	if (block && hot_object__is_whole(change->object)) {
 		if (block->call == ALLOCATOR_MMAP || block->alignment >= change->spacing)
 			return;
 		struct spot call = change__find_allocation(change);

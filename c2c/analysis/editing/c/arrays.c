@@ -296,7 +296,7 @@ uint64_t arrays__spread(struct change *change, const struct plain_array *array)
 {
 	uint64_t size = array->type->element->size;
 	uint64_t factor = change__spread_factor(change, size);
-	if (!array->member && !change->subject->region->name) {
+	if (!array->member && !change->object->region->name) {
 		add_stride(change, factor);
 		return factor * size;
 	}

@@ -10,7 +10,7 @@
 static bool find_unit(struct change *change, Dwarf_Die *unit)
 {
 	const struct type *type =
-		change->subject->placement ? change->subject->placement->type : NULL;
+		change->object->placement ? change->object->placement->type : NULL;
 	while (type && type->kind == TYPE_ARRAY)
 		type = type->element;
 	Dwarf_Die die = type ? type->die : (Dwarf_Die){ 0 };
@@ -171,7 +171,7 @@ struct spot change__find_declarator(struct change *change, const struct source_f
 
 struct spot change__find_variable(struct change *change)
 {
-	const struct region *region = change->subject->region;
+	const struct region *region = change->object->region;
 	const char *scope_end = region->name ? strrchr(region->name, ':') : NULL;
 	return change__find_declarator(change, &region->declared,
 				       scope_end ? scope_end + 1 : region->name);
@@ -248,17 +248,17 @@ void change__align_declarator(struct change *change, struct spot name)
 {
 	if (!name.token)
 		return;
-	const struct token *anchor = name.token;
-	while (anchor->enclosing && token__is(anchor->enclosing, "("))
-		anchor = anchor->enclosing;
-	const struct token *start = statement__start(anchor);
+	const struct token *candidate = name.token;
+	while (candidate->enclosing && token__is(candidate->enclosing, "("))
+		candidate = candidate->enclosing;
+	const struct token *start = statement__start(candidate);
 	const struct token *end = declarator__end(start);
 	/* An alignas here would have to be repeated where the variable is defined. */
 	bool is_defined_elsewhere = token__find_between(
-		start, anchor, body__keyword(anchor->enclosing) ? "static" : "extern");
+		start, candidate, body__keyword(candidate->enclosing) ? "static" : "extern");
 	if (token__is(end, ",") || is_defined_elsewhere) {
 		/* After a declarator, an attribute holds for that one alone. */
-		const struct token *last = token__find_next(anchor, ", ; = {") - 1;
+		const struct token *last = token__find_next(candidate, ", ; = {") - 1;
 		change__put_after(change, spot__at(name, last),
 				  change__printf(change, " %s", attribute(change)));
 		return;

@@ -5,7 +5,7 @@
 
 #define QUALIFIERS "const volatile restrict __restrict _Atomic"
 
-/* What the compiler of the change's subject accepts. What is not known counts as refused. */
+/* What the compiler of the change's object accepts. What is not known counts as refused. */
 struct dialect {
 	bool is_cxx;
 	bool has_alignas;	/* C11 or C++11 */
@@ -35,7 +35,7 @@ bool token__follows_type(const struct token *token);
 struct spot change__find_declarator(struct change *change, const struct source_frame *where,
 				    const char *name);
 
-/* The same for the variable that is the change's subject. */
+/* The same for the variable that is the change's object. */
 struct spot change__find_variable(struct change *change);
 
 /* Aligns the variable or member that is declared at `name`. */

@@ -281,7 +281,7 @@ static void pad_end(struct definition *definition)
 /* An alignment behind a macro is an error too, if it is too small. */
 static void raise_hidden_alignment(struct change *change)
 {
-	const struct region *region = change->subject->region;
+	const struct region *region = change->object->region;
 	if (!region->stated_align || region->stated_align >= change->spacing)
 		return;
 	struct spot name = change__find_variable(change);

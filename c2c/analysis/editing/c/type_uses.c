@@ -163,7 +163,7 @@ static void follow_name(struct type_uses *uses, struct type_name name)
 /* Only the debug information shows that one of the user's templates holds the type. */
 static void add_recorded_holders(struct type_uses *uses, const struct type *type)
 {
-	const struct field_path *path = &uses->change->subject->parts.items->path;
+	const struct field_path *path = &uses->change->object->parts.items->path;
 	size_t depth = 0;
 	while (depth < path->steps.len && path->steps.items[depth].type->plain != type->plain)
 		depth++;

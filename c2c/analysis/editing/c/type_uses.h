@@ -30,7 +30,7 @@ struct type_uses {
 	struct source_list files; /* that have any of these */
 };
 
-/* `body` opens the struct's definition. The types around it in the subject hold it too. */
+/* `body` opens the struct's definition. The types around it in the object hold it too. */
 void type_uses__init(struct type_uses *uses, struct change *change, struct spot body,
 		     const struct type *type);
 void type_uses__exit(struct type_uses *uses);

@@ -139,7 +139,7 @@ static void find_containers_named(struct change *change, const struct token *wor
 /* A block is made where its vector is declared, or where a line names the vector to size it. */
 static struct spot find_vector(struct change *change)
 {
-	const struct allocation *allocation = change->subject->region->allocation;
+	const struct allocation_site *allocation = change->object->region->allocation;
 	const struct source_frame *where = allocation ? allocation->caller : NULL;
 	struct spot spot = { change__open(change, where), NULL };
 	struct occurrences found = { 0 };
@@ -242,7 +242,7 @@ static struct element_type find_element_type(struct spot name, bool derived)
 uint64_t wrappers__spread(struct change *change, const struct plain_array *array)
 {
 	const struct type *element = array->type->element;
-	const struct region *region = change->subject->region;
+	const struct region *region = change->object->region;
 	uint64_t distance = element->size + change->spacing - element->size % (change->spacing / 2);
 	bool is_declared = array->member || region->name;
 	const struct source_frame *where = region->allocation ? region->allocation->caller : NULL;

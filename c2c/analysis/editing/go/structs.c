@@ -144,7 +144,7 @@ void go_structs__lay_out(struct change *change, const struct layout *layout)
 	 */
 	if (layout->whole_apart)
 		go_fields__insert(&fields,
-				  subject__has_nil_check(change->subject) ? 0 : fields.all.len, "_",
-				  gap);
+				  hot_object__has_nil_check(change->object) ? 0 : fields.all.len,
+				  "_", gap);
 	go_fields__write(&fields);
 }

@@ -67,7 +67,7 @@ static bool encloses(const struct token *block, uint32_t line)
 /* The innermost declaration around the code that uses it, or else the package's. */
 static struct binding find_variable(struct change *change, const char *name)
 {
-	const struct source_frame *use = subject__busiest_use(change->subject)->code->own;
+	const struct source_frame *use = hot_object__busiest_use(change->object)->code->own;
 	bool is_global = strchr(name, '.');
 	struct source *home = is_global ? NULL : change__open(change, use);
 	struct spot found = { 0 };
@@ -231,7 +231,7 @@ static const char *define_wrapper(struct change *change, struct spot type, const
 
 void go_variables__pad(struct change *change)
 {
-	struct binding binding = find_variable(change, change->subject->region->name);
+	struct binding binding = find_variable(change, change->object->region->name);
 	if (!binding.name.token)
 		return;
 	const struct token *type = end_of_list(binding.name.token);
@@ -322,7 +322,7 @@ static void add_dimension(struct change *change, struct spot name, const char *b
 
 static struct binding find_array(struct change *change, const struct plain_array *array)
 {
-	const struct region *region = change->subject->region;
+	const struct region *region = change->object->region;
 	const struct array_holder *holder = &region->array_holder;
 	if (array->member)
 		return find_member(change, array->owner, array->member);

@@ -3,7 +3,7 @@
 #include "common/base/text.h"
 
 enum {
-	MAX_ANCHORS = 1024
+	MAX_CANDIDATES = 1024
 };
 
 struct pointee_list namer__find_pointees(struct namer *namer, const struct site *site,
@@ -27,29 +27,29 @@ struct pointee_list namer__find_pointees(struct namer *namer, const struct site 
 	return known->pointer ? *(struct pointee_list *)known->pointer : (struct pointee_list){ 0 };
 }
 
-static void add_anchor(struct placer *placer, struct anchor anchor)
+static void add_candidate(struct placer *placer, struct type_candidate candidate)
 {
 	/* Rust's Box::default() allocates one of these, and then fills it. */
-	if (anchor.type->library && text__starts_with(anchor.type->tag ?: "", "MaybeUninit<"))
-		anchor.type = types__first_argument(placer->namer->types, anchor.type);
+	if (candidate.type->library && text__starts_with(candidate.type->tag ?: "", "MaybeUninit<"))
+		candidate.type = types__first_argument(placer->namer->types, candidate.type);
 	uint64_t size = placer->size;
-	if ((!anchor.type->size && !anchor.type->open) || type__is_byte(anchor.type) ||
-	    (size && (anchor.offset > size || anchor.type->size > size - anchor.offset)))
+	if ((!candidate.type->size && !candidate.type->open) || type__is_byte(candidate.type) ||
+	    (size && (candidate.offset > size || candidate.type->size > size - candidate.offset)))
 		return;
-	vec__for_each(known, &placer->anchors) {
-		if (known->offset != anchor.offset || !type__equals(known->type, anchor.type))
+	vec__for_each(known, &placer->candidates) {
+		if (known->offset != candidate.offset || !type__equals(known->type, candidate.type))
 			continue;
-		known->flags = ((known->flags | anchor.flags) & ~ANCHOR_DOUBTS) |
-			       (known->flags & anchor.flags & ANCHOR_DOUBTS);
+		known->flags = ((known->flags | candidate.flags) & ~CANDIDATE_DOUBTS) |
+			       (known->flags & candidate.flags & CANDIDATE_DOUBTS);
 		return;
 	}
-	if (placer->anchors.len < MAX_ANCHORS)
-		vec__push(&placer->anchors, anchor);
+	if (placer->candidates.len < MAX_CANDIDATES)
+		vec__push(&placer->candidates, candidate);
 }
 
-static bool fits_touch(const struct type *type, uint64_t offset, const struct touch *touch)
+static bool fits_ref(const struct type *type, uint64_t offset, const struct data_ref *ref)
 {
-	const struct use *use = touch->use;
+	const struct use *use = ref->use;
 	/* A copy or a fill takes no notice of fields. */
 	if (use->flags & ACCESS_SIZE_UNKNOWN || use->size > sizeof(uint64_t))
 		return true;
@@ -65,8 +65,8 @@ static void note_holder(struct placer *placer, const struct pointee *pointee)
 		region->array_holder = pointee->holder;
 }
 
-static void anchor_touch(struct placer *placer, const struct touch *touch,
-			 const struct pointee *pointee)
+static void propose_from_ref(struct placer *placer, const struct data_ref *ref,
+			     const struct pointee *pointee)
 {
 	/* The way to a virtual base goes through the vtable, and looks like an index. */
 	if (pointee->type->as_base && pointee->indexed)
@@ -76,34 +76,34 @@ static void anchor_touch(struct placer *placer, const struct touch *touch,
 		type = type__as_base(type);
 	note_holder(placer, pointee);
 	int64_t size = (int64_t)MAX(type->size, 1);
-	struct anchor anchor = { .type = type,
-				 .flags = (pointee->indexed ? ANCHOR_INDEXED : 0) |
-					  (pointee->own ? ANCHOR_OWN : 0) };
+	struct type_candidate candidate = { .type = type,
+					    .flags = (pointee->indexed ? CANDIDATE_INDEXED : 0) |
+						     (pointee->own ? CANDIDATE_OWN : 0) };
 	uint64_t within = pointee->offset;
 	if (pointee->offset < 0 || (pointee->offset >= size && !type->open)) {
 		within = (pointee->offset % size + size) % size;
-		anchor.flags |= ANCHOR_NEEDS_ARRAY;
+		candidate.flags |= CANDIDATE_NEEDS_ARRAY;
 	}
 	bool certain = pointee->exact && !pointee->indexed;
 	if (!certain && type__has_array_at(type, within, false)) {
 		if (!placer->size)
 			return;
-		within = type->open ? touch->offset : touch->offset % size;
-		anchor.flags = (anchor.flags & ~ANCHOR_INDEXED) | ANCHOR_SUPPOSED;
+		within = type->open ? ref->offset : ref->offset % size;
+		candidate.flags = (candidate.flags & ~CANDIDATE_INDEXED) | CANDIDATE_SUPPOSED;
 	} else if (pointee->indexed && placer->size && placer->size % size == 0 &&
 		   placer->region->found.kind == OBJECT_HEAP && !type->open) {
 		/* The index may carry part of the field's offset. */
-		within = touch->offset % size;
+		within = ref->offset % size;
 	}
-	anchor.offset = touch->offset - within;
-	if (within <= touch->offset && fits_touch(type, within, touch))
-		add_anchor(placer, anchor);
+	candidate.offset = ref->offset - within;
+	if (within <= ref->offset && fits_ref(type, within, ref))
+		add_candidate(placer, candidate);
 }
 
-static int compare_anchors(const void *left, const void *right)
+static int compare_candidates(const void *left, const void *right)
 {
-	const struct anchor *a = left;
-	const struct anchor *b = right;
+	const struct type_candidate *a = left;
+	const struct type_candidate *b = right;
 	if (a->type->open != b->type->open)
 		return COMPARE(b->type->open, a->type->open);
 	if (a->type->size != b->type->size)
@@ -111,16 +111,16 @@ static int compare_anchors(const void *left, const void *right)
 	if (!type__equals(a->type, b->type)) {
 		if (type__holds(a->type, 0, b->type) || type__holds(b->type, 0, a->type))
 			return type__holds(a->type, 0, b->type) ? -1 : 1;
-		return COMPARE(a->flags & ANCHOR_DOUBTS, b->flags & ANCHOR_DOUBTS)
+		return COMPARE(a->flags & CANDIDATE_DOUBTS, b->flags & CANDIDATE_DOUBTS)
 			       ?: strcmp(a->type->plain->name, b->type->plain->name);
 	}
 	return COMPARE(a->offset, b->offset);
 }
 
-static void anchor_touches(struct placer *placer, bool in_allocator, size_t *budget)
+static void propose_from_refs(struct placer *placer, bool in_allocator, size_t *budget)
 {
-	vec__for_each(touch, &placer->region->touches) {
-		const struct code_location *code = (*touch)->use->code;
+	vec__for_each(ref, &placer->region->refs) {
+		const struct code_location *code = (*ref)->use->code;
 		if (code->in_allocator != in_allocator)
 			continue;
 		struct pointee_list pointees =
@@ -128,58 +128,59 @@ static void anchor_touches(struct placer *placer, bool in_allocator, size_t *bud
 		vec__for_each(pointee, &pointees) {
 			/* An allocator reaches its headers from the pointer that it was given. */
 			if (!in_allocator || pointee->type->library)
-				anchor_touch(placer, *touch, pointee);
+				propose_from_ref(placer, *ref, pointee);
 		}
 	}
 }
 
-static bool is_used_by_program(const struct region *region, const struct anchor *anchor)
+static bool is_used_by_program(const struct region *region, const struct type_candidate *candidate)
 {
-	vec__for_each(touch, &region->touches) {
-		const struct code_location *code = (*touch)->use->code;
+	vec__for_each(ref, &region->refs) {
+		const struct code_location *code = (*ref)->use->code;
 		if (!code->in_allocator && !code->own->system &&
-		    (*touch)->offset - anchor->offset < anchor->type->size)
+		    (*ref)->offset - candidate->offset < candidate->type->size)
 			return true;
 	}
 	return false;
 }
 
 /* The allocator's view of a free block says nothing of what the block holds while in use. */
-static void anchor_allocator(struct placer *placer, size_t *budget)
+static void propose_from_allocator(struct placer *placer, size_t *budget)
 {
-	anchor_touches(placer, true, budget);
+	propose_from_refs(placer, true, budget);
 	size_t kept = 0;
-	vec__for_each(anchor, &placer->anchors) {
-		if (!is_used_by_program(placer->region, anchor))
-			placer->anchors.items[kept++] = *anchor;
+	vec__for_each(candidate, &placer->candidates) {
+		if (!is_used_by_program(placer->region, candidate))
+			placer->candidates.items[kept++] = *candidate;
 	}
-	placer->anchors.len = kept;
+	placer->candidates.len = kept;
 }
 
-void placer__gather_anchors(struct placer *placer, size_t *budget)
+void placer__gather_candidates(struct placer *placer, size_t *budget)
 {
-	anchor_allocator(placer, budget);
+	propose_from_allocator(placer, budget);
 	const struct region *region = placer->region;
 	const struct map *map = region->found.place.map;
 	if (region->allocation && !(region->shared && map->file_offset)) {
 		vec__for_each(pointee, &region->allocation->pointees) {
-			struct anchor anchor = { pointee->type, -(uint64_t)pointee->offset,
-						 ANCHOR_ALLOCATION |
-							 (pointee->own ? ANCHOR_OWN : 0) };
+			struct type_candidate candidate = {
+				pointee->type, -(uint64_t)pointee->offset,
+				CANDIDATE_ALLOCATION | (pointee->own ? CANDIDATE_OWN : 0)
+			};
 			if (pointee->offset > 0 || pointee->indexed)
 				continue;
 			note_holder(placer, pointee);
-			add_anchor(placer, anchor);
+			add_candidate(placer, candidate);
 		}
 	}
-	anchor_touches(placer, false, budget);
-	vec__sort(&placer->anchors, compare_anchors);
+	propose_from_refs(placer, false, budget);
+	vec__sort(&placer->candidates, compare_candidates);
 }
 
-bool placer__explains_touches(const struct placer *placer, const struct type *type, uint64_t start)
+bool placer__explains_refs(const struct placer *placer, const struct type *type, uint64_t start)
 {
-	vec__for_each(touch, &placer->region->touches) {
-		if ((*touch)->offset < start || !fits_touch(type, (*touch)->offset - start, *touch))
+	vec__for_each(ref, &placer->region->refs) {
+		if ((*ref)->offset < start || !fits_ref(type, (*ref)->offset - start, *ref))
 			return false;
 	}
 	return true;

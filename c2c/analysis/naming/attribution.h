@@ -1,7 +1,7 @@
 /*
  * What naming learns about one finding, and advice builds on. Each use touches a region of memory.
- * Types are placed in the regions, each touch falls into parts along the fields of its type, and
- * like placements make up one of the finding's objects.
+ * Types are placed in the regions, each reference falls into parts along the fields of its type,
+ * and like placements make up one of the finding's objects.
  */
 #pragma once
 
@@ -24,15 +24,15 @@ struct namer {
 	struct arena scratch;
 	struct types *types;
 	struct pointers *pointers;
-	struct decoder *decoder;    /* NULL for an architecture that has none */
-	struct hashmap calls;	    /* by symbol and inlined function */
-	struct hashmap namesakes;   /* by binary and name */
-	struct hashmap standings;   /* of functions among their namesakes, by DIE */
-	struct hashmap locations;   /* by site */
-	struct hashmap pointees;    /* by site */
-	struct hashmap allocations; /* by process and call stack */
-	struct hashmap classes;	    /* their types, by layout and size */
-	struct hashmap surveys;	    /* by a finding's objects */
+	struct decoder *decoder;     /* NULL for an architecture that has none */
+	struct hashmap calls;	     /* by symbol and inlined function */
+	struct hashmap namesakes;    /* by binary and name */
+	struct hashmap ranks;	     /* of functions among their namesakes, by DIE */
+	struct hashmap locations;    /* by site */
+	struct hashmap pointees;     /* by site */
+	struct hashmap allocations;  /* by process and call stack */
+	struct hashmap classes;	     /* their types, by layout and size */
+	struct hashmap attributions; /* by a finding's objects */
 };
 
 struct pointee_list {
@@ -52,7 +52,7 @@ struct call_level {
 };
 
 /* What a call stack says about the blocks that it allocates. */
-struct allocation {
+struct allocation_site {
 	struct source_frames frames;
 	const struct source_frame *caller; /* that wanted the memory; NULL if there are no frames */
 	const struct source_frame *wrapper; /* through which it got it, or NULL */
@@ -70,9 +70,9 @@ struct region {
 	struct data_object found; /* narrowed to the variable, on a stack */
 	const struct process *process;
 	uint64_t time_ns;
-	uint64_t family; /* equal for the regions that count as one object */
-	bool shared;	 /* offsets in it are those of the file behind it */
-	bool scattered;	 /* the compiler has split the variable, so its fields may lie anywhere */
+	uint64_t object_key; /* equal for the regions that count as one object */
+	bool shared;	     /* offsets in it are those of the file behind it */
+	bool scattered; /* the compiler has split the variable, so its fields may lie anywhere */
 	const char *name;
 	const char *function;	       /* in whose frame it is */
 	struct variable *local;	       /* on a stack */
@@ -80,9 +80,9 @@ struct region {
 	const struct type *type;
 	struct source_frame declared;
 	uint64_t stated_align; /* by the declaration itself, or 0 */
-	const struct allocation *allocation;
+	const struct allocation_site *allocation;
 	struct array_holder array_holder; /* of a block */
-	VEC(struct touch *) touches;
+	VEC(struct data_ref *) refs;
 	VEC(struct placement *) placements; /* outermost first */
 };
 
@@ -93,13 +93,13 @@ struct placement {
 	uint64_t size;
 };
 
-struct touch {
+struct data_ref {
 	struct use *use;
 	struct contended_line *line;
 	struct region *region;
 	uint64_t offset;		   /* in the region */
 	const struct placement *placement; /* NULL where the type is unknown */
-	struct subject *subject;
+	struct hot_object *object;
 	/*
 	 * In a union: the struct that the code takes it for, or NULL, and where in the placement.
 	 */
@@ -107,17 +107,17 @@ struct touch {
 	uint64_t seen_at;
 };
 
-/* The share of a touch that falls on one field. */
-struct part {
-	const struct touch *touch;
+/* The share of a reference that falls on one field. */
+struct ref_part {
+	const struct data_ref *ref;
 	bool typed;
 	struct field_path path; /* without a type, only its offset and size */
 	size_t field;		/* the index among its object's fields */
 };
 
 /* What becomes one object of the finding. */
-struct subject {
-	struct object *object;
+struct hot_object {
+	struct object *reported;
 	const struct region *region;	   /* the first */
 	const struct placement *placement; /* the first; NULL without a type */
 	uint64_t offset;		   /* in the region, of what fields count from */
@@ -125,41 +125,43 @@ struct subject {
 	bool spread; /* as its finding is */
 	double share;
 	uint64_t samples;
-	VEC(struct part) parts;
+	VEC(struct ref_part) parts;
 	SPAN(struct identity) identities; /* weighed in samples */
 };
 
-struct survey {
+struct attribution {
 	struct finding *finding;
 	VEC(struct region *) regions;
-	SPAN(struct touch) touches;	/* line by line */
-	VEC(struct subject *) subjects; /* in the order of the objects */
+	SPAN(struct data_ref) refs;	  /* line by line */
+	VEC(struct hot_object *) objects; /* in the order of the objects */
 };
 
 /* The stages, in order. */
-void survey__find_regions(struct namer *namer, struct survey *survey);
-void survey__place_types(struct namer *namer, struct survey *survey);
-void survey__find_subjects(struct namer *namer, struct survey *survey);
-void subject__list_fields(struct namer *namer, struct subject *subject);
-void subject__describe(struct namer *namer, struct subject *subject);
-void survey__draw_lines(struct namer *namer, struct survey *survey);
-void survey__summarise(struct namer *namer, struct survey *survey);
+void attribution__find_regions(struct namer *namer, struct attribution *attribution);
+void attribution__place_types(struct namer *namer, struct attribution *attribution);
+void attribution__find_objects(struct namer *namer, struct attribution *attribution);
+void hot_object__list_fields(struct namer *namer, struct hot_object *object);
+void hot_object__describe(struct namer *namer, struct hot_object *object);
+void attribution__draw_lines(struct namer *namer, struct attribution *attribution);
+void attribution__summarise(struct namer *namer, struct attribution *attribution);
 
-const char *subject__identify(struct namer *namer, struct subject *subject);
-const char *survey__identify(struct namer *namer, const struct survey *survey);
-const struct use *subject__busiest_use(const struct subject *subject);
+const char *hot_object__identify(struct namer *namer, struct hot_object *object);
+const char *attribution__identify(struct namer *namer, const struct attribution *attribution);
+const struct use *hot_object__busiest_use(const struct hot_object *object);
 
 /* Of its type, or else of the code that uses it. */
-enum language subject__language(const struct subject *subject);
+enum language hot_object__language(const struct hot_object *object);
 
 /* The frames at a run-time address, inlined ones included: at least one, and each with a name. */
 struct source_frames namer__find_frames(struct namer *namer, const struct process *process,
 					uint64_t ip, uint64_t time_ns);
 
-const struct allocation *namer__find_allocation(struct namer *namer, const struct region *region);
+const struct allocation_site *namer__find_allocation(struct namer *namer,
+						     const struct region *region);
 
-/* The survey behind a named finding, or NULL. */
-const struct survey *namer__find_survey(struct namer *namer, const struct finding *finding);
+/* The attribution behind a named finding, or NULL. */
+const struct attribution *namer__find_attribution(struct namer *namer,
+						  const struct finding *finding);
 
 /* "pool.c:40", or NULL. */
 const char *namer__position(struct namer *namer, const struct source_frame *frame);
@@ -181,32 +183,32 @@ static inline const char *type__element_name(const struct type *type)
 	return type->plain->name;
 }
 
-/* The first `size` bytes of a touch that has a placement, counted from the start of that. */
-static inline struct byte_range touch__bytes(const struct touch *touch, uint64_t size)
+/* The first `size` bytes of a reference that has a placement, counted from the start of that. */
+static inline struct byte_range data_ref__bytes(const struct data_ref *ref, uint64_t size)
 {
-	return (struct byte_range){ touch->offset - touch->placement->offset, size, touch->seen_as,
-				    touch->seen_at };
+	return (struct byte_range){ ref->offset - ref->placement->offset, size, ref->seen_as,
+				    ref->seen_at };
 }
 
-static inline bool part__is_nil_check(const struct part *part)
+static inline bool ref_part__is_nil_check(const struct ref_part *part)
 {
-	return part->touch->use->code->site->is_nil_check;
+	return part->ref->use->code->site->is_nil_check;
 }
 
-static inline bool subject__has_nil_check(const struct subject *subject)
+static inline bool hot_object__has_nil_check(const struct hot_object *object)
 {
-	vec__for_each(part, &subject->parts) {
-		if (part__is_nil_check(part))
+	vec__for_each(part, &object->parts) {
+		if (ref_part__is_nil_check(part))
 			return true;
 	}
 	return false;
 }
 
-/* Whether a subject is the whole of its region, and not something that was carved out of it. */
-static inline bool subject__is_whole(const struct subject *subject)
+/* Whether a object is the whole of its region, and not something that was carved out of it. */
+static inline bool hot_object__is_whole(const struct hot_object *object)
 {
-	const struct region *region = subject->region;
-	const struct placement *placement = subject->placement;
+	const struct region *region = object->region;
+	const struct placement *placement = object->placement;
 	if (!placement)
 		return true;
 	if (!region->found.size || placement != region->placements.items[0])
