@@ -89,7 +89,7 @@ const char *advisor__field_name(struct advisor *advisor, const struct object *ob
 	return arena__printf(arena, "%s%s", variable ?: "", field->path);
 }
 
-const char *names__join(struct advisor *advisor, struct names *names)
+const char *name_list__join(struct advisor *advisor, struct name_list *names)
 {
 	const char *shown[MAX_JOINED + 1];
 	size_t nr_shown = 0;

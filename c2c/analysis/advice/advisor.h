@@ -39,12 +39,12 @@ void advisor__set_growth(struct advisor *advisor, uint64_t before, uint64_t afte
 const char *advisor__field_name(struct advisor *advisor, const struct object *object,
 				const struct field *field);
 
-struct names {
+struct name_list {
 	VEC(const char *) all;
 };
 
 /* "a", "a and b", or the first few and "others". Drops repeats, and frees the list. */
-const char *names__join(struct advisor *advisor, struct names *names);
+const char *name_list__join(struct advisor *advisor, struct name_list *names);
 
 /* What to call a type in a sentence; `otherwise` if it has no name. */
 const char *advisor__type_name(struct advisor *advisor, const struct type *type,

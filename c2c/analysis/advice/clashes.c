@@ -3,20 +3,20 @@
 #include "c2c/analysis/advice/usage.h"
 
 enum {
-	/* How many of the cells that follow on its line each is compared with. */
+	/* How many of the fields that follow on its line each is compared with. */
 	MAX_NEIGHBOURS = 32
 };
 
-static void add_parties(struct idset *parties, const struct use *use)
+static void add_tasks(struct idset *tasks, const struct use *use)
 {
 	if (!use->goroutines.len)
-		idset__add(parties, party_of(use->thread, 0));
+		idset__add(tasks, task_of(use->thread, 0));
 	vec__for_each(goroutine, &use->goroutines)
-		idset__add(parties, party_of(use->thread, *goroutine));
+		idset__add(tasks, task_of(use->thread, *goroutine));
 }
 
-static void gather_cells(struct clashes *clashes, const struct hot_object *object,
-			 struct hashmap *known)
+static void gather_fields(struct clashes *clashes, const struct hot_object *object,
+			  struct hashmap *known)
 {
 	vec__for_each(part, &object->parts) {
 		const struct data_ref *ref = part->ref;
@@ -27,25 +27,26 @@ static void gather_cells(struct clashes *clashes, const struct hot_object *objec
 			known, hash__pair((uintptr_t)ref->line, (uintptr_t)ref->region),
 			hash__pair(offset, part->path.size));
 		if (!index->number) {
-			vec__push(&clashes->cells, (struct cell){ .part = part,
-								  .offset = offset,
-								  .line_offset = line_offset });
-			index->number = clashes->cells.len;
+			vec__push(&clashes->fields,
+				  (struct used_field){ .part = part,
+						       .offset = offset,
+						       .line_offset = line_offset });
+			index->number = clashes->fields.len;
 		}
-		struct cell *cell = &clashes->cells.items[index->number - 1];
-		add_parties(&cell->users, ref->use);
+		struct used_field *used = &clashes->fields.items[index->number - 1];
+		add_tasks(&used->users, ref->use);
 		if (ref->use->flags & ACCESS_WRITE)
-			add_parties(&cell->writers, ref->use);
-		cell->same_bytes |= ref->use->same_bytes;
-		cell->used_by_program |= !ref->use->code->in_allocator;
-		cell->share += ref->use->share;
+			add_tasks(&used->writers, ref->use);
+		used->same_bytes |= ref->use->same_bytes;
+		used->used_by_program |= !ref->use->code->in_allocator;
+		used->share += ref->use->share;
 	}
 }
 
-static int compare_cells(const void *left, const void *right)
+static int compare_fields(const void *left, const void *right)
 {
-	const struct cell *a = left;
-	const struct cell *b = right;
+	const struct used_field *a = left;
+	const struct used_field *b = right;
 	if (a->part->ref->line != b->part->ref->line)
 		return COMPARE(a->part->ref->line, b->part->ref->line);
 	if (a->line_offset != b->line_offset)
@@ -77,25 +78,26 @@ bool threads__disturb(const struct idset *writers, const struct idset *users)
 	       (writers->len > 1 || users->len > 1 || writers->items[0] != users->items[0]);
 }
 
-static bool disturbs(const struct cell *written, const struct cell *used)
+static bool disturbs(const struct used_field *written, const struct used_field *used)
 {
 	return threads__disturb(&written->writers, &used->users);
 }
 
 /* Whoever writes the data also takes the lock. */
-static bool seems_to_guard(struct advisor *advisor, const struct cell *lock,
-			   const struct cell *data)
+static bool seems_to_guard(struct advisor *advisor, const struct used_field *lock,
+			   const struct used_field *data)
 {
 	return lock->same_bytes && data->writers.len &&
 	       threads__include(&lock->writers, &data->users) &&
-	       advisor__find_usage(advisor, cell__object(lock), cell__field(lock)) == USAGE_LOCK;
+	       advisor__find_usage(advisor, used_field__object(lock), used_field__field(lock)) ==
+		       USAGE_LOCK;
 }
 
 /* Of many elements each is seen only a few times, so what holds for all of them counts too. */
 static bool are_passed_on_together(const struct clash *clash)
 {
-	const struct field *a = cell__field(clash->low);
-	const struct field *b = cell__field(clash->high);
+	const struct field *a = used_field__field(clash->low);
+	const struct field *b = used_field__field(clash->high);
 	return clash->kind == CLASH_MEMBERS && a->same_bytes && b->same_bytes &&
 	       ids__overlap(a->writers, b->writers);
 }
@@ -103,8 +105,8 @@ static bool are_passed_on_together(const struct clash *clash)
 /* Fields that move from core to core together gain nothing from lines of their own. */
 static bool belong_together(struct advisor *advisor, const struct clash *clash)
 {
-	const struct cell *a = clash->low;
-	const struct cell *b = clash->high;
+	const struct used_field *a = clash->low;
+	const struct used_field *b = clash->high;
 	if (a->same_bytes && b->same_bytes && intersect(&a->writers, &b->writers))
 		return true;
 	if (clash->kind == CLASH_ELEMENTS)
@@ -119,7 +121,7 @@ static bool belong_together(struct advisor *advisor, const struct clash *clash)
 	       threads__include(&b->users, &a->users);
 }
 
-static void find_parting(struct clash *clash)
+static void find_divergence(struct clash *clash)
 {
 	const struct ref_part *low = clash->low->part;
 	const struct ref_part *high = clash->high->part;
@@ -161,7 +163,7 @@ static bool is_displaced_by(const struct data_ref *ref, const struct data_ref *o
 	       data_object__holds(block, ref->use->vaddr);
 }
 
-static bool coexist(const struct cell *a, const struct cell *b)
+static bool coexist(const struct used_field *a, const struct used_field *b)
 {
 	return !is_displaced_by(a->part->ref, b->part->ref) &&
 	       !is_displaced_by(b->part->ref, a->part->ref);
@@ -169,16 +171,16 @@ static bool coexist(const struct cell *a, const struct cell *b)
 
 static void pair_with_neighbours(struct advisor *advisor, struct clashes *clashes, size_t index)
 {
-	const struct cell *low = &clashes->cells.items[index];
-	for (size_t i = index + 1; i < MIN(clashes->cells.len, index + 1 + MAX_NEIGHBOURS); i++) {
-		const struct cell *high = &clashes->cells.items[i];
+	const struct used_field *low = &clashes->fields.items[index];
+	for (size_t i = index + 1; i < MIN(clashes->fields.len, index + 1 + MAX_NEIGHBOURS); i++) {
+		const struct used_field *high = &clashes->fields.items[i];
 		if (high->part->ref->line != low->part->ref->line)
 			break;
 		if (high->line_offset - low->line_offset < (int64_t)low->part->path.size ||
 		    !(disturbs(low, high) || disturbs(high, low)) || !coexist(low, high))
 			continue;
 		struct clash clash = { .low = low, .high = high };
-		find_parting(&clash);
+		find_divergence(&clash);
 		if (!belong_together(advisor, &clash))
 			vec__push(&clashes->all, clash);
 	}
@@ -189,7 +191,7 @@ static bool is_programs_own(const struct clash *clash)
 	return clash->low->used_by_program && clash->high->used_by_program;
 }
 
-/* An allocator's header is no neighbour to move away from, unless it is the main rival. */
+/* An allocator's header is no neighbour to move away from, unless it is the main cause. */
 static void leave_out_allocator(struct clashes *clashes)
 {
 	if (!clashes->all.len || !is_programs_own(clashes->all.items))
@@ -207,10 +209,10 @@ void clashes__init(struct clashes *clashes, struct advisor *advisor)
 	*clashes = (struct clashes){ 0 };
 	struct hashmap known = { 0 };
 	vec__for_each(object, &advisor->attribution->objects)
-		gather_cells(clashes, *object, &known);
+		gather_fields(clashes, *object, &known);
 	hashmap__exit(&known);
-	vec__sort(&clashes->cells, compare_cells);
-	for (size_t i = 0; i < clashes->cells.len; i++)
+	vec__sort(&clashes->fields, compare_fields);
+	for (size_t i = 0; i < clashes->fields.len; i++)
 		pair_with_neighbours(advisor, clashes, i);
 	vec__sort(&clashes->all, compare_clashes);
 	leave_out_allocator(clashes);
@@ -218,21 +220,21 @@ void clashes__init(struct clashes *clashes, struct advisor *advisor)
 
 void clashes__exit(struct clashes *clashes)
 {
-	vec__for_each(cell, &clashes->cells) {
-		idset__exit(&cell->writers);
-		idset__exit(&cell->users);
+	vec__for_each(used, &clashes->fields) {
+		idset__exit(&used->writers);
+		idset__exit(&used->users);
 	}
-	vec__exit(&clashes->cells);
+	vec__exit(&clashes->fields);
 	vec__exit(&clashes->all);
 }
 
-uint64_t cell__count_owners(const struct cell *cell, const struct step *step)
+uint64_t used_field__count_owners(const struct used_field *used, const struct step *step)
 {
-	const struct placement *placement = cell->part->ref->placement;
-	uint64_t count = cell__object(cell)->nr_instances;
-	for (const struct step *outer = cell->part->path.steps.items; outer < step; outer++) {
+	const struct placement *placement = used->part->ref->placement;
+	uint64_t count = used_field__object(used)->nr_instances;
+	for (const struct step *outer = used->part->path.steps.items; outer < step; outer++) {
 		bool fills_block =
-			outer->owner == placement->type && cell->part->ref->region->found.size;
+			outer->owner == placement->type && used->part->ref->region->found.size;
 		if (!outer->member)
 			count *= outer->owner->bounds.count
 					 ?: fills_block ? placement->size / outer->type->size

@@ -6,13 +6,13 @@
 /*
  * Who makes an access, as a number. Goroutines move between threads, and so count in their place.
  */
-static inline int32_t party_of(const struct thread *thread, int32_t goroutine)
+static inline int32_t task_of(const struct thread *thread, int32_t goroutine)
 {
 	return goroutine ? -goroutine : thread->tid;
 }
 
 /* One field of one element of one instance, and everybody who uses it. */
-struct cell {
+struct used_field {
 	const struct ref_part *part; /* the first */
 	uint64_t offset;	     /* in its region */
 	int64_t line_offset;
@@ -23,7 +23,7 @@ struct cell {
 	double share;
 };
 
-/* Where the ways to two cells part. */
+/* Where the paths to two fields diverge. */
 enum clash_kind {
 	CLASH_MEMBERS,
 	CLASH_ELEMENTS,
@@ -33,43 +33,44 @@ enum clash_kind {
 
 struct clash {
 	enum clash_kind kind;
-	const struct cell *low;
-	const struct cell *high;
+	const struct used_field *low;
+	const struct used_field *high;
 	/* For members and elements: the first steps that differ, which have one owner. */
 	const struct step *low_step;
 	const struct step *high_step;
 };
 
 struct clashes {
-	VEC(struct cell) cells;
+	VEC(struct used_field) fields;
 	VEC(struct clash) all; /* costliest first */
 };
 
 void clashes__init(struct clashes *clashes, struct advisor *advisor);
 void clashes__exit(struct clashes *clashes);
 
-static inline const struct hot_object *cell__object(const struct cell *cell)
+static inline const struct hot_object *used_field__object(const struct used_field *used)
 {
-	return cell->part->ref->object;
+	return used->part->ref->object;
 }
 
-static inline const struct field *cell__field(const struct cell *cell)
+static inline const struct field *used_field__field(const struct used_field *used)
 {
-	return &cell__object(cell)->reported->fields.items[cell->part->field];
+	return &used_field__object(used)->reported->fields.items[used->part->field];
 }
 
-static inline const char *cell__name(struct advisor *advisor, const struct cell *cell)
+static inline const char *used_field__name(struct advisor *advisor, const struct used_field *used)
 {
-	return advisor__field_name(advisor, cell__object(cell)->reported, cell__field(cell));
+	return advisor__field_name(advisor, used_field__object(used)->reported,
+				   used_field__field(used));
 }
 
-static inline bool clash__parts_in(const struct clash *clash, const struct type *owner)
+static inline bool clash__is_between_members_of(const struct clash *clash, const struct type *owner)
 {
 	return clash->kind == CLASH_MEMBERS && clash->low_step->owner->plain == owner->plain;
 }
 
-/* How many of what `step` leads out of there are in the cell's object; 0 if that is not known. */
-uint64_t cell__count_owners(const struct cell *cell, const struct step *step);
+/* How many of what `step` leads out of there are in the field's object; 0 if that is not known. */
+uint64_t used_field__count_owners(const struct used_field *used, const struct step *step);
 
 /* Whether one of the `writers` is another thread than one of the `users`. */
 bool threads__disturb(const struct idset *writers, const struct idset *users);

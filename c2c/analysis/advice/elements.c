@@ -16,146 +16,147 @@ enum {
 };
 
 /* How the threads have divided an array, as far as its busiest lines show. */
-enum division {
-	DIVISION_SLOTS,	      /* an element stands for a thread, a task or an event */
-	DIVISION_LAST_INDEX,  /* so it does, in each of many short rows */
-	DIVISION_QUEUE,	      /* one thread writes each element, and another then uses it */
-	DIVISION_INTERLEAVED, /* a loop deals out neighbouring elements */
-	DIVISION_BLOCKS,      /* each thread has ranges, which meet inside a line */
+enum partitioning {
+	PARTITIONING_SLOTS,	  /* an element stands for a thread, a task or an event */
+	PARTITIONING_LAST_INDEX,  /* so it does, in each of many short rows */
+	PARTITIONING_QUEUE,	  /* one thread writes each element, and another then uses it */
+	PARTITIONING_INTERLEAVED, /* a loop deals out neighbouring elements */
+	PARTITIONING_BLOCKS,	  /* each thread has ranges, which meet inside a line */
 };
 
 /* The words for an array's indices, by whether it is column-major. */
-static const struct order {
+static const struct index_words {
 	const char *inner; /* the index of neighbouring elements */
 	const char *outer;
 	const char *run; /* of such elements */
 	const char *across;
-} orders[] = {
+} index_words[] = {
 	[false] = { "last", "first", "row", "column" },
 	[true] = { "first", "last", "column", "row" },
 };
 
-/* What the cells of one array add up to. */
-struct census {
+/* What the fields of one array add up to. */
+struct array_stats {
 	size_t nr_elements; /* by their index, whatever row or block they are in */
 	size_t nr_rows;
 	size_t nr_lines;
 	size_t nr_threads;
-	size_t nr_changes; /* of thread, from one cell to the next on its line */
+	size_t nr_changes; /* of thread, from one field to the next on its line */
 	/* Where in a line the thread could change, if it does so in the same place on each. */
 	int64_t earliest_change;
 	int64_t latest_change;
-	size_t nr_cells;
+	size_t nr_fields;
 	size_t nr_handed_on;
 	bool migrates; /* several threads write an element in turn */
 };
 
-static const struct step *step_into(const struct cell *cell, const struct type *array)
+static const struct step *step_into(const struct used_field *used, const struct type *array)
 {
-	vec__for_each(step, &cell->part->path.steps) {
+	vec__for_each(step, &used->part->path.steps) {
 		if (step->owner->plain == array->plain)
 			return step;
 	}
 	return NULL;
 }
 
-static void count_change(struct census *census, const struct cell *before, const struct cell *after)
+static void count_change(struct array_stats *stats, const struct used_field *before,
+			 const struct used_field *after)
 {
 	int64_t end = before->line_offset + (int64_t)before->part->path.size;
-	census->earliest_change = MAX(census->earliest_change, end);
-	census->latest_change = MIN(census->latest_change, after->line_offset);
-	census->nr_changes++;
+	stats->earliest_change = MAX(stats->earliest_change, end);
+	stats->latest_change = MIN(stats->latest_change, after->line_offset);
+	stats->nr_changes++;
 }
 
 /* Where the threads' ranges meet, counted from the start of a line; 0 unless it is always there. */
-static uint64_t skew_of(const struct census *census)
+static uint64_t skew_of(const struct array_stats *stats)
 {
-	bool is_fixed = census->nr_changes > 1 && census->earliest_change == census->latest_change;
-	return is_fixed ? census->earliest_change : 0;
+	bool is_fixed = stats->nr_changes > 1 && stats->earliest_change == stats->latest_change;
+	return is_fixed ? stats->earliest_change : 0;
 }
 
-static struct census take_census(const struct clashes *clashes, const struct type *array)
+static struct array_stats gather_stats(const struct clashes *clashes, const struct type *array)
 {
-	struct census census = { .latest_change = INT64_MAX };
+	struct array_stats stats = { .latest_change = INT64_MAX };
 	struct hashmap elements = { 0 };
 	struct hashmap rows = { 0 };
 	AUTO_IDSET threads = { 0 };
-	const struct cell *previous = NULL;
-	vec__for_each(cell, &clashes->cells) {
-		const struct step *step = step_into(cell, array);
+	const struct used_field *previous = NULL;
+	vec__for_each(used, &clashes->fields) {
+		const struct step *step = step_into(used, array);
 		if (!step)
 			continue;
 		hashmap__findnew(&elements, step->index, 0);
-		hashmap__findnew(&rows, (uintptr_t)cell->part->ref->region,
+		hashmap__findnew(&rows, (uintptr_t)used->part->ref->region,
 				 step->offset - step->index * step->type->size);
-		vec__for_each(tid, &cell->users)
+		vec__for_each(tid, &used->users)
 			idset__add(&threads, *tid);
-		bool same_line = previous && previous->part->ref->line == cell->part->ref->line;
-		census.nr_lines += !same_line;
-		if (same_line && previous->users.items[0] != cell->users.items[0])
-			count_change(&census, previous, cell);
-		census.nr_cells++;
-		census.nr_handed_on += cell->writers.len == 1 && cell->users.len > 1;
-		const struct field *field = cell__field(cell);
-		census.migrates |=
-			cell->writers.len > 1 || (type__is_users(array->element) &&
+		bool same_line = previous && previous->part->ref->line == used->part->ref->line;
+		stats.nr_lines += !same_line;
+		if (same_line && previous->users.items[0] != used->users.items[0])
+			count_change(&stats, previous, used);
+		stats.nr_fields++;
+		stats.nr_handed_on += used->writers.len == 1 && used->users.len > 1;
+		const struct field *field = used_field__field(used);
+		stats.migrates |=
+			used->writers.len > 1 || (type__is_users(array->element) &&
 						  field->same_bytes && field->writers.len > 1);
-		previous = cell;
+		previous = used;
 	}
-	census.nr_elements = elements.len;
-	census.nr_rows = rows.len;
-	census.nr_threads = threads.len;
+	stats.nr_elements = elements.len;
+	stats.nr_rows = rows.len;
+	stats.nr_threads = threads.len;
 	hashmap__exit(&elements);
 	hashmap__exit(&rows);
-	return census;
+	return stats;
 }
 
 /* Whether one thread does all the writing, so that the others can only be readers behind it. */
 static bool has_one_writer(const struct clashes *clashes, const struct type *array)
 {
 	AUTO_IDSET writers = { 0 };
-	vec__for_each(cell, &clashes->cells) {
-		if (step_into(cell, array))
-			vec__for_each(tid, &cell->writers)
+	vec__for_each(used, &clashes->fields) {
+		if (step_into(used, array))
+			vec__for_each(tid, &used->writers)
 				idset__add(&writers, *tid);
 	}
 	return writers.len == 1;
 }
 
-static enum division find_division(const struct advisor *advisor, const struct clashes *clashes,
-				   const struct type *array)
+static enum partitioning find_partitioning(const struct advisor *advisor,
+					   const struct clashes *clashes, const struct type *array)
 {
-	struct census census = take_census(clashes, array);
-	size_t nr_slots = MAX_SLOTS * census.nr_threads;
+	struct array_stats stats = gather_stats(clashes, array);
+	size_t nr_slots = MAX_SLOTS * stats.nr_threads;
 	bool is_struct = type__is_users(array->element);
-	if (census.nr_elements <= nr_slots && census.nr_rows > nr_slots && !is_struct)
-		return DIVISION_LAST_INDEX;
+	if (stats.nr_elements <= nr_slots && stats.nr_rows > nr_slots && !is_struct)
+		return PARTITIONING_LAST_INDEX;
 	/* Elements of a line or more can only meet at their ends, however they are dealt out. */
 	if (array->element->size >= advisor->namer->line_size ||
 	    (is_struct && array->bounds.count && array->bounds.count <= FEW_STRUCTS))
-		return DIVISION_SLOTS;
-	if (census.nr_elements > nr_slots && census.nr_lines > FEW_LINES &&
+		return PARTITIONING_SLOTS;
+	if (stats.nr_elements > nr_slots && stats.nr_lines > FEW_LINES &&
 	    (has_one_writer(clashes, array) ||
-	     (census.nr_handed_on > census.nr_cells / 2 && !(is_struct && census.migrates))))
-		return DIVISION_QUEUE;
+	     (stats.nr_handed_on > stats.nr_fields / 2 && !(is_struct && stats.migrates))))
+		return PARTITIONING_QUEUE;
 	/* No loop can be dealt out anew where the threads come to the same elements in turn. */
-	if (census.migrates && (is_struct || census.nr_lines <= FEW_LINES))
-		return DIVISION_SLOTS;
-	bool interleaved = census.nr_changes > census.nr_lines;
-	if (census.nr_lines <= FEW_LINES && (interleaved || census.nr_elements <= nr_slots))
-		return DIVISION_SLOTS;
-	if (skew_of(&census))
-		return DIVISION_BLOCKS;
+	if (stats.migrates && (is_struct || stats.nr_lines <= FEW_LINES))
+		return PARTITIONING_SLOTS;
+	bool interleaved = stats.nr_changes > stats.nr_lines;
+	if (stats.nr_lines <= FEW_LINES && (interleaved || stats.nr_elements <= nr_slots))
+		return PARTITIONING_SLOTS;
+	if (skew_of(&stats))
+		return PARTITIONING_BLOCKS;
 	return interleaved || (advisor->finding->spread &&
-			       census.nr_cells < 2 * census.nr_lines * MAX_SLOTS)
-		       ? DIVISION_INTERLEAVED
-		       : DIVISION_BLOCKS;
+			       stats.nr_fields < 2 * stats.nr_lines * MAX_SLOTS)
+		       ? PARTITIONING_INTERLEAVED
+		       : PARTITIONING_BLOCKS;
 }
 
 /* The array itself, and the member that it is if that is one of the user's. */
-static struct plain_array describe_array(const struct cell *cell, const struct step *element)
+static struct plain_array describe_array(const struct used_field *used, const struct step *element)
 {
-	const struct step *first = cell->part->path.steps.items;
+	const struct step *first = used->part->path.steps.items;
 	struct field_path way = { .steps = { (struct step *)first, element - first } };
 	struct plain_array array = { .type = element->owner,
 				     .member = field_path__own_member(&way) };
@@ -174,14 +175,15 @@ static bool is_merely_misaligned(const struct advisor *advisor, const struct cla
 	       part->ref->region->found.vaddr % advisor->namer->line_size;
 }
 
-static enum usage usage_of(struct advisor *advisor, const struct clash *clash)
+static enum field_usage usage_of(struct advisor *advisor, const struct clash *clash)
 {
-	return advisor__find_usage(advisor, cell__object(clash->low), cell__field(clash->low));
+	return advisor__find_usage(advisor, used_field__object(clash->low),
+				   used_field__field(clash->low));
 }
 
 static void pad_elements(struct advisor *advisor, const struct clash *clash, const char *name)
 {
-	const struct hot_object *object = cell__object(clash->low);
+	const struct hot_object *object = used_field__object(clash->low);
 	const struct type *element = clash->low_step->type;
 	struct plain_array array = describe_array(clash->low, clash->low_step);
 	bool is_sum = element->kind == TYPE_SCALAR && usage_of(advisor, clash) == USAGE_COUNTER &&
@@ -190,7 +192,7 @@ static void pad_elements(struct advisor *advisor, const struct clash *clash, con
 		advisor, "pad-element",
 		"Threads work on neighbouring elements of %s. Give each %s a line of its own.%s",
 		name,
-		element->kind == TYPE_ARRAY ? orders[type__rules(element)->is_column_major].run
+		element->kind == TYPE_ARRAY ? index_words[type__rules(element)->is_column_major].run
 					    : advisor__type_name(advisor, element, "element"),
 		is_sum ? " Or let each thread work in a local variable, and store the result once."
 		       : "");
@@ -198,7 +200,7 @@ static void pad_elements(struct advisor *advisor, const struct clash *clash, con
 		advisor__add_remedy(advisor, object, REMEDY_SPREAD_ROWS, element->element->size);
 	else
 		advisor__add_remedy(advisor, object,
-				    type__is_users(element) ? REMEDY_PART_OBJECTS
+				    type__is_users(element) ? REMEDY_SEPARATE_OBJECTS
 							    : REMEDY_SPREAD_ELEMENTS,
 				    element->size);
 	struct change change = advisor__start_change(advisor, object);
@@ -214,7 +216,7 @@ static void pad_elements(struct advisor *advisor, const struct clash *clash, con
 		advisor__first_time(advisor, element->plain);
 	advisor__set_growth(advisor, element->size,
 			    size ?: ROUND_UP(element->size, advisor->spacing),
-			    cell__count_owners(clash->low, clash->low_step + 1));
+			    used_field__count_owners(clash->low, clash->low_step + 1));
 	if (element->size % advisor->namer->line_size == 0 && is_merely_misaligned(advisor, clash))
 		advisor__list_blocks(advisor, object);
 }
@@ -248,14 +250,14 @@ static void add_block_loop(struct advisor *advisor, const struct clash *clash, c
 		     "blocks instead: one range for each thread, or at least %" PRIu64
 		     " elements at a time, starting on a line. Nothing needs to grow.",
 		     name, block_length(advisor, clash));
-	advisor__add_remedy(advisor, cell__object(clash->low), REMEDY_DEAL_IN_BLOCKS, 0);
+	advisor__add_remedy(advisor, used_field__object(clash->low), REMEDY_DEAL_IN_BLOCKS, 0);
 }
 
 /* Unless the loop is sure to be there, advises only if its schedule is found and can be changed. */
 static bool deal_in_blocks(struct advisor *advisor, const struct clash *clash, const char *name,
 			   bool is_sure)
 {
-	const struct hot_object *object = cell__object(clash->low);
+	const struct hot_object *object = used_field__object(clash->low);
 	struct change change = advisor__start_change(advisor, object);
 	if (change__can(&change, deal_in_blocks))
 		hot_object__editor(object)->deal_in_blocks(&change,
@@ -272,9 +274,9 @@ static bool deal_in_blocks(struct advisor *advisor, const struct clash *clash, c
 static void align_ranges(struct advisor *advisor, const struct clashes *clashes,
 			 const struct clash *clash, const char *name)
 {
-	struct census census = take_census(clashes, clash->low_step->owner);
-	uint64_t skew = skew_of(&census);
-	if (hot_object__editor(cell__object(clash->low))->cannot_align) {
+	struct array_stats stats = gather_stats(clashes, clash->low_step->owner);
+	uint64_t skew = skew_of(&stats);
+	if (hot_object__editor(used_field__object(clash->low))->cannot_align) {
 		advisor__add(advisor, "align-blocks",
 			     "The threads' parts of %s meet inside a line. Leave %" PRIu64
 			     " unused elements between them, or let each thread work on a private "
@@ -300,7 +302,7 @@ static void align_ranges(struct advisor *advisor, const struct clashes *clashes,
 	    skew != clash->low->part->ref->region->found.vaddr % advisor->namer->line_size ||
 	    !is_merely_misaligned(advisor, clash))
 		return;
-	struct change change = advisor__start_change(advisor, cell__object(clash->low));
+	struct change change = advisor__start_change(advisor, used_field__object(clash->low));
 	const struct editor *editor = hot_object__editor(change.object);
 	if (change.object->region->name && change__can(&change, align_variable))
 		editor->align_variable(&change);
@@ -323,38 +325,39 @@ void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 	    !advisor__first_time(advisor, array->plain))
 		return;
 	const struct member *member = describe_array(clash->low, clash->low_step).member;
-	const char *name = member ? member->name : array_name(advisor, cell__object(clash->low));
-	const struct order *order = &orders[type__rules(array)->is_column_major];
+	const char *name =
+		member ? member->name : array_name(advisor, used_field__object(clash->low));
+	const struct index_words *words = &index_words[type__rules(array)->is_column_major];
 	/* No loop deals out locks, which threads take as the data leads them. */
-	enum division division = usage_of(advisor, clash) == USAGE_LOCK
-					 ? DIVISION_SLOTS
-					 : find_division(advisor, clashes, array);
-	bool may_be_loop =
-		take_census(clashes, array).nr_elements > MAX_SLOTS * advisor->finding->threads.len;
-	if (division == DIVISION_LAST_INDEX)
+	enum partitioning partitioning = usage_of(advisor, clash) == USAGE_LOCK
+						 ? PARTITIONING_SLOTS
+						 : find_partitioning(advisor, clashes, array);
+	bool may_be_loop = gather_stats(clashes, array).nr_elements >
+			   MAX_SLOTS * advisor->finding->threads.len;
+	if (partitioning == PARTITIONING_LAST_INDEX)
 		advisor__add(advisor, "swap-dimensions",
 			     "The %s index of %s is the thread, so the threads share the line of "
 			     "every %s. Make the thread the %s index, so that each has %ss of "
 			     "its own.",
-			     order->inner, name, order->run, order->outer, order->run);
-	else if (division == DIVISION_QUEUE)
+			     words->inner, name, words->run, words->outer, words->run);
+	else if (partitioning == PARTITIONING_QUEUE)
 		advisor__add(advisor, "batch-queue",
 			     "The elements of %s pass from one thread to another, as in a queue, "
 			     "and the reader is on the line that the writer is still filling. Hand "
 			     "over at least %" PRIu64
 			     " elements at a time. Padding them would only move more lines.",
 			     name, block_length(advisor, clash));
-	else if (division == DIVISION_SLOTS &&
+	else if (partitioning == PARTITIONING_SLOTS &&
 		 !(may_be_loop && deal_in_blocks(advisor, clash, name, false)))
 		pad_elements(advisor, clash, name);
-	else if (division == DIVISION_BLOCKS)
+	else if (partitioning == PARTITIONING_BLOCKS)
 		align_ranges(advisor, clashes, clash, name);
-	else if (division == DIVISION_INTERLEAVED && is_row(clash))
+	else if (partitioning == PARTITIONING_INTERLEAVED && is_row(clash))
 		advisor__add(advisor, "block-loop",
 			     "Threads work on neighbouring %ss of %s, which share the lines of "
 			     "every %s. Give each thread whole %ss instead, or swap the two "
 			     "dimensions.",
-			     order->across, name, order->run, order->run);
-	else if (division == DIVISION_INTERLEAVED)
+			     words->across, name, words->run, words->run);
+	else if (partitioning == PARTITIONING_INTERLEAVED)
 		deal_in_blocks(advisor, clash, name, true);
 }

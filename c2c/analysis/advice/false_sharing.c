@@ -29,8 +29,8 @@ static void separate_bytes(struct advisor *advisor, const struct clash *clash)
 	const char *what = "the data that different threads use";
 	if (clash)
 		what = arena__printf(&advisor->namer->scratch, "%s and %s",
-				     cell__name(advisor, clash->low),
-				     cell__name(advisor, clash->high));
+				     used_field__name(advisor, clash->low),
+				     used_field__name(advisor, clash->high));
 	const struct hot_object *object = advisor->attribution->objects.items[0];
 	if (advisor->finding->spread && may_be_array(object))
 		advisor__add(advisor, "block-loop",
@@ -79,16 +79,16 @@ void advise__false_sharing(struct advisor *advisor)
 	clashes__exit(&clashes);
 }
 
-static bool is_private(const struct cell *cell)
+static bool is_private(const struct used_field *used)
 {
-	return threads__include(&cell->writers, &cell->users);
+	return threads__include(&used->writers, &used->users);
 }
 
 /* What one thread writes for others to read together, as under a sequence count, stays together. */
 static bool may_gain_apart(const struct clash *clash)
 {
-	struct ids a = cell__field(clash->low)->writers;
-	struct ids b = cell__field(clash->high)->writers;
+	struct ids a = used_field__field(clash->low)->writers;
+	struct ids b = used_field__field(clash->high)->writers;
 	if (clash->kind != CLASH_MEMBERS || clash->low_step->owner->library || a.len != 1 ||
 	    b.len != 1)
 		return false;

@@ -1,6 +1,6 @@
 /*
  * The smallest change of layout that keeps each clashing pair on different lines. It goes where the
- * ways to the two fields part: at a member of a struct, at the elements of an array, or at the
+ * paths to the two fields diverge: at a member of a struct, at the elements of an array, or at the
  * variables or blocks themselves.
  */
 #pragma once

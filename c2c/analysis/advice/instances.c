@@ -66,7 +66,7 @@ static void separate(struct advisor *advisor, struct change *change)
 		if (advisor__first_time(advisor, type->plain))
 			change__pad_type(change, type);
 	} else if (!fills_block) {
-		change__refuse(change, (struct spot){ 0 },
+		change__refuse(change, (struct source_loc){ 0 },
 			       "the program places this data in memory by itself");
 	} else if (change__can(change, align_blocks)) {
 		editor->align_blocks(change);
@@ -101,16 +101,16 @@ static bool is_header_of_another(const struct advisor *advisor, const struct hot
 	return false;
 }
 
-static bool is_part_of(const struct cell *cell, const struct hot_object *object)
+static bool is_part_of(const struct used_field *used, const struct hot_object *object)
 {
-	return cell__object(cell) == object ||
+	return used_field__object(used) == object ||
 	       (header_size(object) &&
-		cell__object(cell)->region->object_key == object->region->object_key);
+		used_field__object(used)->region->object_key == object->region->object_key);
 }
 
-static bool will_fill_lines(const struct advisor *advisor, const struct cell *cell)
+static bool will_fill_lines(const struct advisor *advisor, const struct used_field *used)
 {
-	const struct placement *placement = cell__object(cell)->placement;
+	const struct placement *placement = used_field__object(used)->placement;
 	return placement && hashmap__find(&advisor->aligned, (uintptr_t)placement->type->plain, 0);
 }
 
@@ -151,19 +151,20 @@ static void explain_gaps(struct advisor *advisor, const struct hot_objects *obje
 		advisor__add(advisor, "pad-object", "Leave gaps between %s and the data beside it.",
 			     names);
 	enum remedy remedy =
-		alignable_type(first) ? REMEDY_PART_OBJECTS : REMEDY_PART_LIBRARY_OBJECTS;
-	advisor__add_remedy(advisor, first, is_variable(first) ? REMEDY_PART_STATICS : remedy, 0);
+		alignable_type(first) ? REMEDY_SEPARATE_OBJECTS : REMEDY_SEPARATE_LIBRARY_OBJECTS;
+	advisor__add_remedy(advisor, first, is_variable(first) ? REMEDY_SEPARATE_STATICS : remedy,
+			    0);
 }
 
 static void explain(struct advisor *advisor, const struct hot_objects *objects)
 {
-	struct names names = { 0 };
+	struct name_list names = { 0 };
 	uint64_t header = 0;
 	for (size_t i = 0; i < objects->len; i++) {
 		vec__push(&names.all, instance_name(advisor, objects->items[i]));
 		header = MAX(header, header_size(objects->items[i]));
 	}
-	const char *joined = names__join(advisor, &names);
+	const char *joined = name_list__join(advisor, &names);
 	bool variable = is_variable(objects->items[0]);
 	const char *kind = variable ? "align-variable" : "align-allocation";
 	if (hot_object__editor(objects->items[0])->cannot_align)

@@ -2,27 +2,27 @@
 
 #include <inttypes.h>
 
+#include "c2c/analysis/advice/interference.h"
 #include "c2c/analysis/advice/patches.h"
-#include "c2c/analysis/advice/rivals.h"
 
 enum {
 	MAX_EXPLAINED = 256
 };
 
-/* A cell's name within the struct that `step` leads out of. */
-static const char *name_in(struct advisor *advisor, const struct cell *cell,
+/* A field's name within the struct that `step` leads out of. */
+static const char *name_in(struct advisor *advisor, const struct used_field *used,
 			   const struct step *step)
 {
-	if (ref_part__is_nil_check(cell->part))
+	if (ref_part__is_nil_check(used->part))
 		return "the byte of a nil check";
-	struct field_path rest = cell->part->path;
+	struct field_path rest = used->part->path;
 	size_t skipped = step - rest.steps.items;
 	rest.steps.items += skipped;
 	rest.steps.len -= skipped;
 	AUTO_BUFFER text = { 0 };
 	field_path__put(&rest, 0, &text);
 	return text.len ? arena__strdup(&advisor->namer->scratch, buffer__text(&text))
-			: cell__name(advisor, cell);
+			: used_field__name(advisor, used);
 }
 
 static const char *member_name(struct advisor *advisor, const struct member *member)
@@ -32,11 +32,11 @@ static const char *member_name(struct advisor *advisor, const struct member *mem
 
 static void separate_from_library(struct advisor *advisor, const struct clash *clash)
 {
-	const struct hot_object *object = cell__object(clash->high);
+	const struct hot_object *object = used_field__object(clash->high);
 	const struct type *value =
 		field_path__users_type(&clash->high->part->path, clash->high_step);
-	const char *low = cell__name(advisor, clash->low);
-	const char *high = cell__name(advisor, clash->high);
+	const char *low = used_field__name(advisor, clash->low);
+	const char *high = used_field__name(advisor, clash->high);
 	const char *owner = spell__type(advisor->namer->arena, clash->low_step->owner);
 	if (clash->low_step->member->header && clash->high_step->type->kind == TYPE_ARRAY) {
 		advisor__add(advisor, "separate-read-mostly",
@@ -56,9 +56,9 @@ static void separate_from_library(struct advisor *advisor, const struct clash *c
 		     spell__type(advisor->namer->arena, value), high, low);
 	/* A gap at its end would leave its start beside the library's data. */
 	struct change change = advisor__start_change(advisor, object);
-	struct layout layout = change__pad_type(&change, value);
+	struct planned_layout layout = change__pad_type(&change, value);
 	if (layout.method == LAYOUT_PADDED)
-		change__refuse(&change, (struct spot){ 0 },
+		change__refuse(&change, (struct source_loc){ 0 },
 			       "its allocator would ignore an alignment");
 	advisor__finish_change(advisor, &change, "the type");
 	advisor__set_growth(advisor, value->size, ROUND_UP(value->size, advisor->spacing),
@@ -77,10 +77,10 @@ static bool is_written(const struct clashes *clashes, const struct member *membe
 }
 
 static const char *describe_layout(struct advisor *advisor, const struct type *owner,
-				   const struct layout *layout, bool cannot_align)
+				   const struct planned_layout *layout, bool cannot_align)
 {
-	struct names apart = { 0 };
-	struct names moved = { 0 };
+	struct name_list apart = { 0 };
+	struct name_list moved = { 0 };
 	vec__for_each(placed, &layout->members) {
 		if (placed->apart)
 			vec__push(&apart.all, member_name(advisor, placed->member));
@@ -89,8 +89,8 @@ static const char *describe_layout(struct advisor *advisor, const struct type *o
 	}
 	const char *type = advisor__type_name(advisor, owner, "their struct");
 	const char *each = apart.all.len > 1 ? "each of " : "";
-	const char *set_apart = names__join(advisor, &apart);
-	const char *sorted = names__join(advisor, &moved);
+	const char *set_apart = name_list__join(advisor, &apart);
+	const char *sorted = name_list__join(advisor, &moved);
 	if (!layout->type)
 		return advisor__printf(advisor, "In %s, put them on different lines.", type);
 	if (!set_apart[0] && cannot_align)
@@ -119,21 +119,22 @@ static const char *describe_layout(struct advisor *advisor, const struct type *o
 static void explain_members(struct advisor *advisor, const struct clashes *clashes,
 			    const struct type *owner, const char *change)
 {
-	struct names read = { 0 };
-	struct names written = { 0 };
+	struct name_list read = { 0 };
+	struct name_list written = { 0 };
 	for (size_t i = 0; i < MIN(clashes->all.len, MAX_EXPLAINED); i++) {
 		const struct clash *clash = &clashes->all.items[i];
-		if (!clash__parts_in(clash, owner))
+		if (!clash__is_between_members_of(clash, owner))
 			continue;
-		struct names *low = is_written(clashes, clash->low_step->member) ? &written : &read;
-		struct names *high =
+		struct name_list *low =
+			is_written(clashes, clash->low_step->member) ? &written : &read;
+		struct name_list *high =
 			is_written(clashes, clash->high_step->member) ? &written : &read;
 		vec__push(&low->all, name_in(advisor, clash->low, clash->low_step));
 		vec__push(&high->all, name_in(advisor, clash->high, clash->high_step));
 	}
 	bool read_mostly = read.all.len;
-	const char *readers = names__join(advisor, &read);
-	const char *writers = names__join(advisor, &written);
+	const char *readers = name_list__join(advisor, &read);
+	const char *writers = name_list__join(advisor, &written);
 	if (read_mostly)
 		advisor__add(advisor, "separate-read-mostly",
 			     "Keep what is only read (%s) away from what is written (%s). %s",
@@ -147,17 +148,17 @@ void advise__members(struct advisor *advisor, const struct clashes *clashes,
 		     const struct clash *clash)
 {
 	const struct type *owner = clash->low_step->owner;
-	const struct hot_object *object = cell__object(clash->high);
+	const struct hot_object *object = used_field__object(clash->high);
 	if (!advisor__first_time(advisor, owner->plain))
 		return;
 	if (owner->library) {
 		separate_from_library(advisor, clash);
 		return;
 	}
-	struct layout_problem problem = rivals__find(advisor, clashes, owner);
+	struct layout_problem problem = interference__find(advisor, clashes, owner);
 	struct change change = advisor__start_change(advisor, object);
-	struct layout layout = change__lay_out(&change, &problem);
-	vec__exit(&problem.rivalries);
+	struct planned_layout layout = change__lay_out(&change, &problem);
+	vec__exit(&problem.interferences);
 	if (layout.align >= advisor->spacing)
 		hashmap__findnew(&advisor->aligned, (uintptr_t)owner->plain, 0);
 	explain_members(
@@ -165,10 +166,10 @@ void advise__members(struct advisor *advisor, const struct clashes *clashes,
 		describe_layout(advisor, owner, &layout, hot_object__editor(object)->cannot_align));
 	const struct class_layout *class = object->region->found.layout;
 	advisor__add_remedy(advisor, object,
-			    class && class->flags & LAYOUT_STATICS ? REMEDY_PART_STATICS
-								   : REMEDY_PART_MEMBERS,
+			    class && class->flags & LAYOUT_STATICS ? REMEDY_SEPARATE_STATICS
+								   : REMEDY_SEPARATE_MEMBERS,
 			    0);
 	advisor__finish_change(advisor, &change, "the field");
 	advisor__set_growth(advisor, owner->size, layout.size,
-			    cell__count_owners(clash->high, clash->high_step));
+			    used_field__count_owners(clash->high, clash->high_step));
 }

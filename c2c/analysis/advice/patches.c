@@ -38,21 +38,21 @@ struct change advisor__start_change(struct advisor *advisor, const struct hot_ob
 
 bool change__refuse_language(struct change *change)
 {
-	return change__refuse(change, (struct spot){ 0 }, "%s",
+	return change__refuse(change, (struct source_loc){ 0 }, "%s",
 			      change->info || change->object->placement
 				      ? "c2c cannot write this change in the program's language"
 				      : "the program has no debug information");
 }
 
-struct layout change__lay_out(struct change *change, const struct layout_problem *problem)
+struct planned_layout change__lay_out(struct change *change, const struct layout_problem *problem)
 {
 	const struct editor *editor = hot_object__editor(change->object);
-	struct layout by_hand = { 0 };
+	struct planned_layout by_hand = { 0 };
 	if (change->refusal)
 		return by_hand;
 	struct change before = *change;
 	for (size_t i = 0; i < editor->nr_methods; i++) {
-		struct layout layout;
+		struct planned_layout layout;
 		if (!layout__plan(problem, editor->methods[i], change->arena, &layout))
 			continue;
 		by_hand = by_hand.type ? by_hand : layout;
@@ -69,12 +69,12 @@ struct layout change__lay_out(struct change *change, const struct layout_problem
 		if (made)
 			return layout;
 	}
-	change__refuse(change, (struct spot){ 0 }, "no layout of %s keeps the threads apart",
+	change__refuse(change, (struct source_loc){ 0 }, "no layout of %s keeps the threads apart",
 		       problem->type->name);
 	return by_hand;
 }
 
-struct layout change__pad_type(struct change *change, const struct type *type)
+struct planned_layout change__pad_type(struct change *change, const struct type *type)
 {
 	return change__lay_out(change, &(struct layout_problem){ .type = type,
 								 .spacing = change->spacing,
@@ -199,11 +199,12 @@ void advisor__finish_change(struct advisor *advisor, struct change *change, cons
 {
 	const struct replacements *made = &change->replacements;
 	if (!made->len)
-		change__refuse(change, (struct spot){ 0 },
+		change__refuse(change, (struct source_loc){ 0 },
 			       "the source already asks for this layout");
 	if (!change->refusal &&
 	    !replacements__merge(&advisor->replacements, made->items, made->len))
-		change__refuse(change, (struct spot){ 0 }, "it would overlap the change above");
+		change__refuse(change, (struct source_loc){ 0 },
+			       "it would overlap the change above");
 	if (change->refusal)
 		explain_refusal(advisor, vec__last(&advisor->advice), change, to_align);
 	else

@@ -15,10 +15,10 @@ bool change__refuse_language(struct change *change);
  * Writes the best layout that the language can make, and returns it. If the change is then refused,
  * the layout is the one to make by hand.
  */
-struct layout change__lay_out(struct change *change, const struct layout_problem *problem);
+struct planned_layout change__lay_out(struct change *change, const struct layout_problem *problem);
 
 /* The same, where it is only the instances of a type that must be apart. */
-struct layout change__pad_type(struct change *change, const struct type *type);
+struct planned_layout change__pad_type(struct change *change, const struct type *type);
 
 /*
  * Gives the latest advice its patch, or else a note on why there is none, and ends the change.

@@ -55,7 +55,7 @@ static const struct {
 
 static enum pattern classify(struct advisor *advisor, const struct shared_field *shared)
 {
-	enum usage usage = advisor__find_usage(advisor, shared->object, shared->field);
+	enum field_usage usage = advisor__find_usage(advisor, shared->object, shared->field);
 	if (usage == USAGE_REFERENCE_COUNT)
 		return PATTERN_REFERENCE_COUNT;
 	if (usage == USAGE_LOCK || usage == USAGE_BARRIER)
@@ -96,7 +96,7 @@ void advise__true_sharing(struct advisor *advisor)
 	bool any_written = has_written_shared_field(finding);
 	struct shared_field busiest = { 0 };
 	struct shared_field lock = { 0 };
-	struct names names = { 0 };
+	struct name_list names = { 0 };
 	vec__for_each(object, &advisor->attribution->objects) {
 		vec__for_each(field, &(*object)->reported->fields) {
 			struct shared_field shared = { *object, field };
@@ -117,7 +117,7 @@ void advise__true_sharing(struct advisor *advisor)
 	enum pattern pattern = finding->lines.len >= BULK_LINES ? PATTERN_BULK : PATTERN_OTHER;
 	if (busiest.field)
 		pattern = classify(advisor, &busiest);
-	const char *what = names__join(advisor, &names);
+	const char *what = name_list__join(advisor, &names);
 	if (!busiest.field || (!busiest.field->path && pattern == PATTERN_BULK))
 		what = "the same bytes";
 	advisor__add(advisor, patterns[pattern].kind,

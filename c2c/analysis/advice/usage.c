@@ -6,7 +6,7 @@
 #include "common/decode/idioms.h"
 
 /* All that the code was seen to do to one field. */
-struct habits {
+struct operations {
 	bool updates; /* reads and writes it in one go */
 	bool adds;    /* atomically, as are the next three */
 	bool swaps;
@@ -21,7 +21,7 @@ struct habits {
 /* The types and functions of the standard libraries mean what they say. */
 static const struct {
 	const char *pattern;
-	enum usage usage;
+	enum field_usage usage;
 } library_names[] = {
 	{ "*barrier*", USAGE_BARRIER },
 	{ "*@(_Sp_counted|__shared_count|__shared_weak_count|ArcInner<|sync::Arc<)*",
@@ -31,7 +31,7 @@ static const struct {
 	  USAGE_LOCK },
 };
 
-static enum usage usage_by_library(const char *name)
+static enum field_usage usage_by_library(const char *name)
 {
 	for (size_t i = 0; name && i < ARRAY_SIZE(library_names); i++) {
 		/* Go puts a method's receiver in brackets, as in "sync.(*Mutex).Lock". */
@@ -44,12 +44,13 @@ static enum usage usage_by_library(const char *name)
 }
 
 /* The data that a library's lock or counted block holds is not itself the lock or the count. */
-static enum usage find_library_type(const struct hot_object *object, const struct field *field)
+static enum field_usage find_library_type(const struct hot_object *object,
+					  const struct field *field)
 {
 	vec__for_each(part, &object->parts) {
 		if (&object->reported->fields.items[part->field] != field || !part->typed)
 			continue;
-		enum usage usage = USAGE_OTHER;
+		enum field_usage usage = USAGE_OTHER;
 		vec__for_each(step, &part->path.steps) {
 			/* A Java object's first word is its monitor. */
 			if (step->member && step->member->header && !step->offset &&
@@ -68,9 +69,9 @@ static enum usage find_library_type(const struct hot_object *object, const struc
 	return USAGE_OTHER;
 }
 
-static enum usage find_library_call(const struct field *field)
+static enum field_usage find_library_call(const struct field *field)
 {
-	enum usage usage = USAGE_OTHER;
+	enum field_usage usage = USAGE_OTHER;
 	vec__for_each(access, &field->accesses) {
 		for (const struct source_frame *frame = access->code->frames.items;
 		     !usage && frame < access->code->own; frame++)
@@ -93,42 +94,43 @@ static struct idiom idiom_at(struct namer *namer, const struct site *site)
 	return decoder__find_idiom(namer->decoder, &code, address);
 }
 
-static struct habits find_habits(struct namer *namer, const struct hot_object *object,
-				 const struct field *field)
+static struct operations find_operations(struct namer *namer, const struct hot_object *object,
+					 const struct field *field)
 {
-	struct habits habits = { 0 };
+	struct operations operations = { 0 };
 	vec__for_each(part, &object->parts) {
 		const struct use *use = part->ref->use;
 		if (&object->reported->fields.items[part->field] != field)
 			continue;
 		struct idiom idiom = idiom_at(namer, use->code->site);
 		bool writes = use->flags & ACCESS_WRITE;
-		habits.updates |= writes && use->flags & (ACCESS_READ | ACCESS_LOCKED);
-		habits.adds |= idiom.update == UPDATE_ADD || idiom.update == UPDATE_SUBTRACT;
-		habits.swaps |= idiom.update == UPDATE_SWAP;
-		habits.compares |= idiom.update == UPDATE_COMPARE_AND_SWAP;
-		habits.step_up = MAX(habits.step_up, idiom.amount);
-		habits.step_down = MAX(habits.step_down, -idiom.amount);
-		habits.stores |= writes && !(use->flags & (ACCESS_READ | ACCESS_LOCKED));
-		habits.awaited |= idiom.spins && !writes;
-		habits.spins_on_swap |= idiom.spins && idiom.update == UPDATE_SWAP;
+		operations.updates |= writes && use->flags & (ACCESS_READ | ACCESS_LOCKED);
+		operations.adds |= idiom.update == UPDATE_ADD || idiom.update == UPDATE_SUBTRACT;
+		operations.swaps |= idiom.update == UPDATE_SWAP;
+		operations.compares |= idiom.update == UPDATE_COMPARE_AND_SWAP;
+		operations.step_up = MAX(operations.step_up, idiom.amount);
+		operations.step_down = MAX(operations.step_down, -idiom.amount);
+		operations.stores |= writes && !(use->flags & (ACCESS_READ | ACCESS_LOCKED));
+		operations.awaited |= idiom.spins && !writes;
+		operations.spins_on_swap |= idiom.spins && idiom.update == UPDATE_SWAP;
 	}
-	return habits;
+	return operations;
 }
 
 /*
  * Threads count themselves in, and then wait. At a barrier the last one starts the count again, or
  * moves the awaited word on atomically. A ticket lock does neither.
  */
-static enum usage find_meeting(struct namer *namer, const struct hot_object *object,
-			       struct habits own)
+static enum field_usage find_barrier_or_ticket_lock(struct namer *namer,
+						    const struct hot_object *object,
+						    struct operations own)
 {
-	struct habits counted = own.adds ? own : (struct habits){ 0 };
-	struct habits awaited = own.awaited ? own : (struct habits){ 0 };
+	struct operations counted = own.adds ? own : (struct operations){ 0 };
+	struct operations awaited = own.awaited ? own : (struct operations){ 0 };
 	vec__for_each(field, &object->reported->fields) {
-		struct habits other = field->same_bytes && field->writers.len
-					      ? find_habits(namer, object, field)
-					      : (struct habits){ 0 };
+		struct operations other = field->same_bytes && field->writers.len
+						  ? find_operations(namer, object, field)
+						  : (struct operations){ 0 };
 		if (other.awaited && !awaited.awaited && !other.compares && !other.spins_on_swap)
 			awaited = other;
 		else if (other.adds && !other.awaited && (!counted.adds || counted.awaited))
@@ -139,29 +141,32 @@ static enum usage find_meeting(struct namer *namer, const struct hot_object *obj
 	return counted.stores || counted.swaps || awaited.adds ? USAGE_BARRIER : USAGE_LOCK;
 }
 
-static enum usage find_usage(struct namer *namer, const struct hot_object *object,
-			     const struct field *field)
+static enum field_usage find_usage(struct namer *namer, const struct hot_object *object,
+				   const struct field *field)
 {
-	enum usage usage = find_library_call(field) ?: find_library_type(object, field);
+	enum field_usage usage = find_library_call(field) ?: find_library_type(object, field);
 	if (usage)
 		return usage;
-	struct habits habits = find_habits(namer, object, field);
-	bool is_taken = (habits.swaps || habits.compares) && !habits.adds && field->writers.len > 1;
-	if (is_taken && (habits.stores || habits.spins_on_swap || habits.awaited ||
-			 (habits.swaps && habits.compares)))
+	struct operations operations = find_operations(namer, object, field);
+	bool is_taken = (operations.swaps || operations.compares) && !operations.adds &&
+			field->writers.len > 1;
+	if (is_taken && (operations.stores || operations.spins_on_swap || operations.awaited ||
+			 (operations.swaps && operations.compares)))
 		return USAGE_LOCK;
-	if (habits.step_up && habits.step_up == habits.step_down && !habits.awaited)
+	if (operations.step_up && operations.step_up == operations.step_down && !operations.awaited)
 		return USAGE_REFERENCE_COUNT;
-	if ((habits.adds || habits.awaited) && (usage = find_meeting(namer, object, habits)))
+	if ((operations.adds || operations.awaited) &&
+	    (usage = find_barrier_or_ticket_lock(namer, object, operations)))
 		return usage;
 	bool is_pointer = field->type && strchr(field->type, '*');
-	return habits.updates && !is_pointer && !(habits.swaps && !habits.adds) && field->path
+	return operations.updates && !is_pointer && !(operations.swaps && !operations.adds) &&
+			       field->path
 		       ? USAGE_COUNTER
 		       : USAGE_OTHER;
 }
 
-enum usage advisor__find_usage(struct advisor *advisor, const struct hot_object *object,
-			       const struct field *field)
+enum field_usage advisor__find_usage(struct advisor *advisor, const struct hot_object *object,
+				     const struct field *field)
 {
 	union hash_value *known = hashmap__findnew(&advisor->usages, (uintptr_t)field, 0);
 	if (!known->number)

@@ -6,7 +6,7 @@
 
 #include "c2c/analysis/advice/advisor.h"
 
-enum usage {
+enum field_usage {
 	USAGE_OTHER,
 	USAGE_COUNTER,
 	USAGE_REFERENCE_COUNT,
@@ -14,5 +14,5 @@ enum usage {
 	USAGE_LOCK,
 };
 
-enum usage advisor__find_usage(struct advisor *advisor, const struct hot_object *object,
-			       const struct field *field);
+enum field_usage advisor__find_usage(struct advisor *advisor, const struct hot_object *object,
+				     const struct field *field);

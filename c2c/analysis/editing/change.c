@@ -16,7 +16,7 @@ static char *keep_showable(struct change *change, const char *text)
 	return kept;
 }
 
-bool change__refuse(struct change *change, struct spot where, const char *format, ...)
+bool change__refuse(struct change *change, struct source_loc where, const char *format, ...)
 {
 	if (change->refusal)
 		return false;
@@ -39,13 +39,14 @@ static bool may_patch(struct change *change, struct source *source)
 		[SOURCE_CHANGED] = "this file has changed since the recorded program was built",
 	};
 	return source->state == SOURCE_OWN ||
-	       change__refuse(change, (struct spot){ source, NULL }, "%s", reasons[source->state]);
+	       change__refuse(change, (struct source_loc){ source, NULL }, "%s",
+			      reasons[source->state]);
 }
 
 struct source *change__open(struct change *change, const struct source_frame *where)
 {
 	if (!change->info || !where || !where->file) {
-		change__refuse(change, (struct spot){ 0 },
+		change__refuse(change, (struct source_loc){ 0 },
 			       "the debug information does not say where the source is");
 		return NULL;
 	}
@@ -76,26 +77,26 @@ struct source_list change__files_with(struct change *change, const char *word)
 	return found;
 }
 
-struct spots change__find_word(struct change *change, const char *word)
+struct source_locs change__find_word(struct change *change, const char *word)
 {
-	AUTO_VEC(struct spot) found = { 0 };
+	AUTO_VEC(struct source_loc) found = { 0 };
 	struct source_list files = change__files_with(change, word);
 	vec__for_each(source, &files) {
 		tokens__for_each(token, &(*source)->tokens) {
 			if (token__is(token, word))
-				vec__push(&found, (struct spot){ *source, token });
+				vec__push(&found, (struct source_loc){ *source, token });
 		}
 	}
-	struct spots spots;
-	arena__keep(change->arena, &spots, &found);
-	return spots;
+	struct source_locs locs;
+	arena__keep(change->arena, &locs, &found);
+	return locs;
 }
 
-struct spots change__find_alike(struct change *change, const struct token *word)
+struct source_locs change__find_alike(struct change *change, const struct token *word)
 {
 	return word->kind == TOKEN_WORD
 		       ? change__find_word(change, change__quote(change, word, word))
-		       : (struct spots){ 0 };
+		       : (struct source_locs){ 0 };
 }
 
 const char *change__quote(struct change *change, const struct token *first,
@@ -123,18 +124,18 @@ void change__replace_text(struct change *change, struct source *source, const ch
 	};
 	if (may_patch(change, source) &&
 	    !replacements__merge(&change->replacements, &replacement, 1))
-		change__refuse(change, (struct spot){ source, NULL },
+		change__refuse(change, (struct source_loc){ source, NULL },
 			       "two of its edits would overlap");
 }
 
-const char *change__indentation(struct change *change, struct spot at)
+const char *change__indentation(struct change *change, struct source_loc at)
 {
 	const char *start = source__line_start(at.source, at.token->text);
 	return change__printf(change, "%.*s", (int)strspn(start, " \t"), start);
 }
 
 /* Past the line of the token before, unless a comment runs on from there, and past blank lines. */
-const char *spot__start_of_comments(struct spot at)
+const char *source_loc__start_of_comments(struct source_loc at)
 {
 	const char *own = source__line_start(at.source, at.token->text);
 	if (at.token[-1].kind == TOKEN_END)
@@ -149,7 +150,7 @@ const char *spot__start_of_comments(struct spot at)
 	return start;
 }
 
-void change__put_lines_before(struct change *change, struct spot at, const char *indentation,
+void change__put_lines_before(struct change *change, struct source_loc at, const char *indentation,
 			      const char *lines)
 {
 	bool apart = token__starts_line(at.token);
@@ -159,7 +160,7 @@ void change__put_lines_before(struct change *change, struct spot at, const char 
 		buffer__printf(&text, "%s%.*s%s", apart && length ? indentation : "", length, line,
 			       apart ? "\n" : " ");
 	}
-	const char *place = apart ? spot__start_of_comments(at) : at.token->text;
+	const char *place = apart ? source_loc__start_of_comments(at) : at.token->text;
 	change__replace_text(change, at.source, place, place, buffer__text(&text));
 }
 

@@ -21,13 +21,13 @@ struct change {
 };
 
 /* A token, and the file that it is in. */
-struct spot {
+struct source_loc {
 	struct source *source;
 	const struct token *token;
 };
 
-struct spots {
-	struct spot *items;
+struct source_locs {
+	struct source_loc *items;
 	size_t len;
 };
 
@@ -36,7 +36,7 @@ void change__exit(struct change *change);
 #define change__printf(change, ...) arena__printf((change)->arena, __VA_ARGS__)
 
 /* Always returns false. `where` may have neither file nor token. */
-bool change__refuse(struct change *change, struct spot where, const char *format, ...)
+bool change__refuse(struct change *change, struct source_loc where, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
 /* The file of a declaration, with its tokens. If it may not be patched, refuses and gives NULL. */
@@ -46,10 +46,10 @@ struct source *change__open(struct change *change, const struct source_frame *wh
 struct source_list change__files_with(struct change *change, const char *word);
 
 /* Every token of the user's files that is `word`. They last as long as the change's arena. */
-struct spots change__find_word(struct change *change, const char *word);
+struct source_locs change__find_word(struct change *change, const char *word);
 
 /* The same for the word that a token is. */
-struct spots change__find_alike(struct change *change, const struct token *word);
+struct source_locs change__find_alike(struct change *change, const struct token *word);
 
 /* The text from `first` to `last`, both included. */
 const char *change__quote(struct change *change, const struct token *first,
@@ -59,37 +59,37 @@ const char *change__quote(struct change *change, const struct token *first,
 void change__replace_text(struct change *change, struct source *source, const char *start,
 			  const char *end, const char *text);
 
-static inline void change__replace(struct change *change, struct spot first,
+static inline void change__replace(struct change *change, struct source_loc first,
 				   const struct token *last, const char *text)
 {
 	change__replace_text(change, first.source, first.token->text, token__end(last), text);
 }
 
-static inline void change__put_before(struct change *change, struct spot at, const char *text)
+static inline void change__put_before(struct change *change, struct source_loc at, const char *text)
 {
 	change__replace_text(change, at.source, at.token->text, at.token->text, text);
 }
 
-static inline void change__put_after(struct change *change, struct spot at, const char *text)
+static inline void change__put_after(struct change *change, struct source_loc at, const char *text)
 {
 	change__replace_text(change, at.source, token__end(at.token), token__end(at.token), text);
 }
 
 /* The spaces and tabs that start the token's line. */
-const char *change__indentation(struct change *change, struct spot at);
+const char *change__indentation(struct change *change, struct source_loc at);
 
 /*
  * Puts `lines` before the token, and before any comment above it, each with that indentation. If
  * the token does not start its line, they go into that line.
  */
-void change__put_lines_before(struct change *change, struct spot at, const char *indentation,
+void change__put_lines_before(struct change *change, struct source_loc at, const char *indentation,
 			      const char *lines);
 
 /* `code` with each leading tab as one step of the file's own indentation. */
 const char *change__indent_as(struct change *change, const struct source *source, const char *code);
 
 /* Of a token that starts its line: where the comments above it start, or else that line. */
-const char *spot__start_of_comments(struct spot at);
+const char *source_loc__start_of_comments(struct source_loc at);
 
 /*
  * How many elements apart two must be, so that a line lies between them wherever the array starts.
@@ -100,7 +100,7 @@ static inline uint64_t change__spread_factor(const struct change *change, uint64
 	       element_size;
 }
 
-static inline struct spot spot__at(struct spot spot, const struct token *token)
+static inline struct source_loc source_loc__at(struct source_loc loc, const struct token *token)
 {
-	return (struct spot){ spot.source, token };
+	return (struct source_loc){ loc.source, token };
 }

@@ -12,10 +12,10 @@ struct plain_array {
 };
 
 enum remedy {
-	REMEDY_PART_MEMBERS,
-	REMEDY_PART_STATICS, /* variables, or the static fields of a class */
-	REMEDY_PART_OBJECTS,
-	REMEDY_PART_LIBRARY_OBJECTS, /* whose type the user cannot change */
+	REMEDY_SEPARATE_MEMBERS,
+	REMEDY_SEPARATE_STATICS, /* variables, or the static fields of a class */
+	REMEDY_SEPARATE_OBJECTS,
+	REMEDY_SEPARATE_LIBRARY_OBJECTS, /* whose type the user cannot change */
 	REMEDY_SPREAD_ELEMENTS,
 	REMEDY_SPREAD_ROWS,
 	REMEDY_DEAL_IN_BLOCKS,
@@ -38,7 +38,7 @@ struct editor {
 	/* The ways to lay a type out anew, the best first. */
 	enum layout_method methods[NR_LAYOUT_METHODS];
 	size_t nr_methods;
-	void (*lay_out)(struct change *change, const struct layout *layout);
+	void (*lay_out)(struct change *change, const struct planned_layout *layout);
 	/* Gives each element lines of its own. Returns how far apart they then are, in bytes. */
 	uint64_t (*spread_elements)(struct change *change, const struct plain_array *array);
 	void (*align_variable)(struct change *change);

@@ -10,15 +10,15 @@ const struct editor fortran_editor = {
 	.nr_methods = 1,
 	.cannot_align = true,
 	.remedies = {
-		[REMEDY_PART_MEMBERS] =
+		[REMEDY_SEPARATE_MEMBERS] =
 			"The gap can be `character(len=" SPACING_MARK ") :: pad`, in every "
 			"declaration of a COMMON block. " PRIVATE_COPY,
-		[REMEDY_PART_STATICS] =
+		[REMEDY_SEPARATE_STATICS] =
 			"Put them in one derived type, with `character(len=" SPACING_MARK ") :: "
 			"pad` between them. " PRIVATE_COPY,
-		[REMEDY_PART_OBJECTS] =
+		[REMEDY_SEPARATE_OBJECTS] =
 			"End the type with `character(len=" SPACING_MARK ") :: pad`. " PRIVATE_COPY,
-		[REMEDY_PART_LIBRARY_OBJECTS] =
+		[REMEDY_SEPARATE_LIBRARY_OBJECTS] =
 			"Allocate each array " SPACING_MARK " bytes longer than it is used. "
 			PRIVATE_COPY,
 		[REMEDY_SPREAD_ELEMENTS] =

@@ -12,19 +12,19 @@ const struct editor java_editor = {
 	.nr_methods = 1,
 	.cannot_align = true,
 	.remedies = {
-		[REMEDY_PART_MEMBERS] =
+		[REMEDY_SEPARATE_MEMBERS] =
 			"Mark the written fields " CONTENDED ". " CONTENDED_FLAGS " The JVM "
 			"reorders a class's fields, so padding by hand takes a chain of classes: "
 			"one for the first field, a subclass with " SPACING_MARK " fields of type "
 			"byte, and a subclass of that for the next field.",
-		[REMEDY_PART_STATICS] =
+		[REMEDY_SEPARATE_STATICS] =
 			"@Contended does not apply to static fields, and the JVM reorders them. "
 			"Move each into an object of its own, whose class is " CONTENDED ". "
 			CONTENDED_FLAGS " For a counter, a LongAdder needs no flag.",
-		[REMEDY_PART_OBJECTS] =
+		[REMEDY_SEPARATE_OBJECTS] =
 			"Mark the class " CONTENDED ". " CONTENDED_FLAGS " Or create a subclass "
 			"that adds " SPACING_MARK " bytes of fields of type long.",
-		[REMEDY_PART_LIBRARY_OBJECTS] =
+		[REMEDY_SEPARATE_LIBRARY_OBJECTS] =
 			"An array can leave " SPACING_MARK " bytes unused at each end. A class "
 			"can have a subclass that adds " SPACING_MARK " bytes of fields of type "
 			"long. For a counter, use a LongAdder.",

@@ -1,18 +1,19 @@
 #include "c2c/analysis/editing/layout.h"
 
-struct planner {
+struct layout_planner {
 	const struct layout_problem *problem;
-	struct layout *layout;
+	struct planned_layout *layout;
 	size_t *positions; /* of each member in the new order */
 };
 
-/* Each member takes the first group that holds none of its rivals. Returns how many there are. */
+/* Each member takes the first group that holds none that it interferes with. Returns how many there
+ * are. */
 static size_t assign_groups(const struct layout_problem *problem, size_t *groups)
 {
 	size_t nr_groups = 1;
 	for (size_t i = 0; i < problem->type->members.len; i++) {
 		AUTO_FREE bool *taken = xcalloc(nr_groups + 1, sizeof(*taken));
-		vec__for_each(pair, &problem->rivalries) {
+		vec__for_each(pair, &problem->interferences) {
 			if (MAX(pair->writer, pair->victim) == i)
 				taken[groups[MIN(pair->writer, pair->victim)]] = true;
 		}
@@ -23,9 +24,9 @@ static size_t assign_groups(const struct layout_problem *problem, size_t *groups
 	return nr_groups;
 }
 
-static void order_members(struct planner *planner)
+static void order_members(struct layout_planner *planner)
 {
-	struct layout *layout = planner->layout;
+	struct planned_layout *layout = planner->layout;
 	size_t count = layout->type->members.len;
 	AUTO_FREE size_t *groups = xcalloc(count, sizeof(*groups));
 	size_t nr_groups =
@@ -43,7 +44,7 @@ static void order_members(struct planner *planner)
 }
 
 /* Gives every member its offset, and the type its size, as a compiler would. */
-static void place_members(struct layout *layout, uint64_t spacing)
+static void place_members(struct planned_layout *layout, uint64_t spacing)
 {
 	uint64_t end = 0;
 	uint64_t old_end = 0;
@@ -68,9 +69,9 @@ static void place_members(struct layout *layout, uint64_t spacing)
 }
 
 /* Replays the two members' accesses at every address that the type's alignment allows. */
-static bool can_meet(const struct planner *planner, const struct rivalry *pair)
+static bool can_meet(const struct layout_planner *planner, const struct interference *pair)
 {
-	const struct layout *layout = planner->layout;
+	const struct planned_layout *layout = planner->layout;
 	const struct member_span *spans = planner->problem->spans;
 	uint64_t writer = layout->members.items[planner->positions[pair->writer]].offset;
 	uint64_t victim = layout->members.items[planner->positions[pair->victim]].offset;
@@ -86,11 +87,11 @@ static bool can_meet(const struct planner *planner, const struct rivalry *pair)
 }
 
 /* A compiler may sort the other members as it likes, so each rivalry needs a wrapped one. */
-static size_t find_next_wrapped(const struct planner *planner)
+static size_t find_next_wrapped(const struct layout_planner *planner)
 {
 	const struct placed_member *members = planner->layout->members.items;
 	AUTO_FREE size_t *counts = xcalloc(planner->layout->members.len, sizeof(*counts));
-	vec__for_each(pair, &planner->problem->rivalries) {
+	vec__for_each(pair, &planner->problem->interferences) {
 		bool is_open = !members[pair->writer].apart && !members[pair->victim].apart;
 		counts[pair->writer] += is_open;
 		counts[pair->victim] += is_open;
@@ -100,7 +101,7 @@ static size_t find_next_wrapped(const struct planner *planner)
 	for (size_t i = 0; i < planner->layout->members.len; i++) {
 		/* Every use of a wrapped number would have to change. */
 		bool is_easy = members[i].member->type->kind == TYPE_STRUCT;
-		size_t rank = counts[i] + (is_easy ? planner->problem->rivalries.len : 0);
+		size_t rank = counts[i] + (is_easy ? planner->problem->interferences.len : 0);
 		if (counts[i] && rank > best) {
 			best = rank;
 			next = i;
@@ -110,12 +111,12 @@ static size_t find_next_wrapped(const struct planner *planner)
 }
 
 /* The position of the member to set apart next, or SIZE_MAX if no victim is left. */
-static size_t find_next_apart(const struct planner *planner)
+static size_t find_next_apart(const struct layout_planner *planner)
 {
 	if (planner->layout->method == LAYOUT_WRAPPED)
 		return find_next_wrapped(planner);
 	size_t next = SIZE_MAX;
-	vec__for_each(pair, &planner->problem->rivalries) {
+	vec__for_each(pair, &planner->problem->interferences) {
 		size_t later =
 			MAX(planner->positions[pair->writer], planner->positions[pair->victim]);
 		if (later < next && can_meet(planner, pair))
@@ -125,10 +126,10 @@ static size_t find_next_apart(const struct planner *planner)
 }
 
 static bool plan(const struct layout_problem *problem, enum layout_method method,
-		 struct arena *arena, struct layout *layout)
+		 struct arena *arena, struct planned_layout *layout)
 {
 	const struct type *type = problem->type;
-	*layout = (struct layout){
+	*layout = (struct planned_layout){
 		.type = type,
 		.method = method,
 		.members.items = arena__new(arena, struct placed_member, type->members.len),
@@ -136,7 +137,7 @@ static bool plan(const struct layout_problem *problem, enum layout_method method
 		.align = MAX(type->align, method == LAYOUT_PADDED ? 1 : problem->spacing),
 	};
 	AUTO_FREE size_t *positions = xcalloc(type->members.len, sizeof(*positions));
-	struct planner planner = { problem, layout, positions };
+	struct layout_planner planner = { problem, layout, positions };
 	order_members(&planner);
 	for (;;) {
 		place_members(layout, problem->spacing);
@@ -152,13 +153,13 @@ static bool plan(const struct layout_problem *problem, enum layout_method method
 }
 
 bool layout__plan(const struct layout_problem *problem, enum layout_method method,
-		  struct arena *arena, struct layout *layout)
+		  struct arena *arena, struct planned_layout *layout)
 {
 	if (!plan(problem, method, arena, layout))
 		return false;
 	if (method != LAYOUT_GROUPED)
 		return true;
 	/* Moving members is the larger edit, so it must save space. */
-	struct layout unsorted;
+	struct planned_layout unsorted;
 	return !plan(problem, LAYOUT_ALIGNED, arena, &unsorted) || layout->size < unsorted.size;
 }

@@ -1,6 +1,7 @@
 /*
- * Works out a new layout for a struct, in which no two rivals share a line wherever the struct is
- * put. Two members are rivals if one thread writes one while another thread uses the other.
+ * Works out a new layout for a struct, in which no two members that interfere share a line wherever
+ * the struct is put. Two members interfere if one thread writes one while another thread uses the
+ * other.
  */
 #pragma once
 
@@ -16,7 +17,7 @@ enum layout_method {
 };
 
 /* Two members, by index, and the size of the aligned blocks that they must not share. */
-struct rivalry {
+struct interference {
 	size_t writer;
 	size_t victim;
 	uint32_t block_size;
@@ -30,8 +31,8 @@ struct member_span {
 
 struct layout_problem {
 	const struct type *type;
-	const struct member_span *spans; /* for each member; NULL if there are no rivalries */
-	VEC(struct rivalry) rivalries;
+	const struct member_span *spans; /* for each member; NULL if there are no interferences */
+	VEC(struct interference) interferences;
 	uint32_t spacing;
 	bool among_others; /* instances of the type must not share lines with each other either */
 };
@@ -43,7 +44,7 @@ struct placed_member {
 	bool moved; /* to the end of the type */
 };
 
-struct layout {
+struct planned_layout {
 	const struct type *type;
 	enum layout_method method;
 	SPAN(struct placed_member) members; /* in their new order */
@@ -54,4 +55,4 @@ struct layout {
 
 /* Fails if the method does not apply, or if a replay of the accesses still finds a victim. */
 bool layout__plan(const struct layout_problem *problem, enum layout_method method,
-		  struct arena *arena, struct layout *layout);
+		  struct arena *arena, struct planned_layout *layout);

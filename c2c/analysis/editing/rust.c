@@ -17,20 +17,20 @@ static const char *bare_name(struct change *change, const char *name)
 }
 
 /* rustc does not record where a type is defined. Gives the name in its definition. */
-static struct spot find_definition(struct change *change, const struct type *type)
+static struct source_loc find_definition(struct change *change, const struct type *type)
 {
 	const char *name = bare_name(change, type->tag ?: type->name);
 	const char *near = hot_object__busiest_use(change->object)->code->own->file;
-	struct spot found = { 0 };
+	struct source_loc found = { 0 };
 	size_t count = 0;
-	struct spots spots = change__find_word(change, name);
-	vec__for_each(spot, &spots) {
-		if (!token__is_any(spot->token - 1, "struct enum union"))
+	struct source_locs locs = change__find_word(change, name);
+	vec__for_each(loc, &locs) {
+		if (!token__is_any(loc->token - 1, "struct enum union"))
 			continue;
 		bool is_near =
-			near && spot->source == sources__find(change->sources, change->info, near);
+			near && loc->source == sources__find(change->sources, change->info, near);
 		if (!count++ || is_near)
-			found = *spot;
+			found = *loc;
 		if (is_near)
 			return found;
 	}
@@ -40,7 +40,7 @@ static struct spot find_definition(struct change *change, const struct type *typ
 		       count ? "several types are called %s"
 			     : "%s is not defined in the program's own source",
 		       name);
-	return (struct spot){ 0 };
+	return (struct source_loc){ 0 };
 }
 
 /* The first token of an item, after its attributes. */
@@ -53,10 +53,10 @@ static const struct token *item_start(const struct token *keyword)
 
 static void align_type(struct change *change, const struct type *type)
 {
-	struct spot name = find_definition(change, type);
+	struct source_loc name = find_definition(change, type);
 	if (!name.token)
 		return;
-	struct spot start = spot__at(name, item_start(name.token - 1));
+	struct source_loc start = source_loc__at(name, item_start(name.token - 1));
 	for (const struct token *at = start.token - 1; token__is(at, "]") && at->partner;
 	     at = at->partner - 2) {
 		if (token__find_between(at->partner, at, "packed transparent"))
@@ -72,7 +72,7 @@ static void align_type(struct change *change, const struct type *type)
 }
 
 /* At the end of the file, where it disturbs neither inner attributes nor doc comments. */
-static void define_wrapper(struct change *change, struct spot user)
+static void define_wrapper(struct change *change, struct source_loc user)
 {
 	if (strstr(user.source->text, "struct " WRAPPER "<T>(pub T);"))
 		return;
@@ -109,7 +109,7 @@ static const struct token *end_of_part(const struct token *at, bool is_type)
 }
 
 /* The wrapper's name as it is seen from there, which may be inside inline modules. */
-static const char *wrapper_path(struct change *change, struct spot user)
+static const char *wrapper_path(struct change *change, struct source_loc user)
 {
 	const char *path = WRAPPER;
 	for (const struct token *open = user.token->enclosing; open; open = open->enclosing) {
@@ -119,23 +119,23 @@ static const char *wrapper_path(struct change *change, struct spot user)
 	return path;
 }
 
-static void wrap_type(struct change *change, struct spot first, const struct token *end)
+static void wrap_type(struct change *change, struct source_loc first, const struct token *end)
 {
 	change__put_before(change, first,
 			   change__printf(change, "%s<", wrapper_path(change, first)));
-	change__put_after(change, spot__at(first, end - 1), ">");
+	change__put_after(change, source_loc__at(first, end - 1), ">");
 	define_wrapper(change, first);
 }
 
-static void wrap_value(struct change *change, struct spot first, const struct token *end)
+static void wrap_value(struct change *change, struct source_loc first, const struct token *end)
 {
 	change__put_before(change, first,
 			   change__printf(change, "%s(", wrapper_path(change, first)));
-	change__put_after(change, spot__at(first, end - 1), ")");
+	change__put_after(change, source_loc__at(first, end - 1), ")");
 }
 
 /* Methods reach through the wrapper, but operators do not. */
-static bool check_wrappable(struct change *change, struct spot where, const struct type *type)
+static bool check_wrappable(struct change *change, struct source_loc where, const struct type *type)
 {
 	return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION ||
 	       change__refuse(change, where, "every use of a plain %s would have to change",
@@ -172,14 +172,15 @@ static bool opens_literal(const struct token *brace, const struct token *type_na
 	return false;
 }
 
-static void wrap_in_literals(struct change *change, struct spot type_name, const char *field_name)
+static void wrap_in_literals(struct change *change, struct source_loc type_name,
+			     const char *field_name)
 {
 	struct source_list files = change__files_with(change, field_name);
 	vec__for_each(source, &files) {
 		tokens__for_each(token, &(*source)->tokens) {
-			struct spot field = { *source, opens_literal(token, type_name.token)
-							       ? find_field(token, field_name)
-							       : NULL };
+			struct source_loc field = { *source, opens_literal(token, type_name.token)
+								     ? find_field(token, field_name)
+								     : NULL };
 			if (!field.token)
 				continue;
 			if (*source != type_name.source ||
@@ -188,7 +189,7 @@ static void wrap_in_literals(struct change *change, struct spot type_name, const
 					       "the field is built or taken apart where its "
 					       "wrapper is not known");
 			if (token__is(field.token + 1, ":"))
-				wrap_value(change, spot__at(field, field.token + 2),
+				wrap_value(change, source_loc__at(field, field.token + 2),
 					   end_of_part(field.token + 2, false));
 			else
 				change__put_after(change, field,
@@ -200,7 +201,8 @@ static void wrap_in_literals(struct change *change, struct spot type_name, const
 }
 
 /* The name of a field in its struct's definition. */
-static struct spot find_member(struct change *change, struct spot type_name, const char *name)
+static struct source_loc find_member(struct change *change, struct source_loc type_name,
+				     const char *name)
 {
 	const struct token *brace =
 		type_name.token ? token__find_next(type_name.token, "{ ;") : NULL;
@@ -208,7 +210,7 @@ static struct spot find_member(struct change *change, struct spot type_name, con
 	if (!field)
 		change__refuse(change, type_name, "the field %s is not plainly declared here",
 			       name);
-	return spot__at(type_name, field);
+	return source_loc__at(type_name, field);
 }
 
 static void wrap_member(struct change *change, const struct type *owner,
@@ -218,15 +220,16 @@ static void wrap_member(struct change *change, const struct type *owner,
 		align_type(change, member->type);
 		return;
 	}
-	struct spot type_name = find_definition(change, owner);
-	struct spot field = find_member(change, type_name, member->name ?: "?");
+	struct source_loc type_name = find_definition(change, owner);
+	struct source_loc field = find_member(change, type_name, member->name ?: "?");
 	if (!field.token || !check_wrappable(change, field, member->type))
 		return;
-	wrap_type(change, spot__at(field, field.token + 2), end_of_part(field.token + 2, true));
+	wrap_type(change, source_loc__at(field, field.token + 2),
+		  end_of_part(field.token + 2, true));
 	wrap_in_literals(change, type_name, member->name);
 }
 
-static void lay_out(struct change *change, const struct layout *layout)
+static void lay_out(struct change *change, const struct planned_layout *layout)
 {
 	if (layout->whole_apart)
 		align_type(change, layout->type);
@@ -237,21 +240,22 @@ static void lay_out(struct change *change, const struct layout *layout)
 }
 
 /* The `let`, `static` or field whose statement holds the line; its name. */
-static struct spot find_binding(struct change *change, const struct source_frame *where)
+static struct source_loc find_binding(struct change *change, const struct source_frame *where)
 {
-	struct spot spot = { change__open(change, where), NULL };
-	if (!spot.source)
-		return spot;
-	const struct token *at = tokens__seek_line(&spot.source->tokens, where->line);
+	struct source_loc loc = { change__open(change, where), NULL };
+	if (!loc.source)
+		return loc;
+	const struct token *at = tokens__seek_line(&loc.source->tokens, where->line);
 	while (at->kind != TOKEN_END && at->line == where->line && !token__is_any(at, "let static"))
 		at++;
 	while (at->kind != TOKEN_END && !token__is_any(at, "let static fn"))
 		at--;
 	if (token__is_any(at, "let static") && token__find_next(at, ";")->line >= where->line)
-		return spot__at(spot, at + 1 + token__is(at + 1, "mut"));
-	change__refuse(change, spot__at(spot, tokens__seek_line(&spot.source->tokens, where->line)),
+		return source_loc__at(loc, at + 1 + token__is(at + 1, "mut"));
+	change__refuse(change,
+		       source_loc__at(loc, tokens__seek_line(&loc.source->tokens, where->line)),
 		       "no variable is plainly declared here");
-	return spot;
+	return loc;
 }
 
 static void align_variable(struct change *change)
@@ -261,20 +265,20 @@ static void align_variable(struct change *change)
 		align_type(change, region->type);
 		return;
 	}
-	struct spot name = find_binding(change, &region->declared);
+	struct source_loc name = find_binding(change, &region->declared);
 	if (!name.token || !region->type || !check_wrappable(change, name, region->type))
 		return;
 	const struct token *equals = token__find_next(name.token, "= ;");
 	if (token__is(name.token + 1, ":"))
-		wrap_type(change, spot__at(name, name.token + 2), equals);
+		wrap_type(change, source_loc__at(name, name.token + 2), equals);
 	else
 		define_wrapper(change, name);
-	wrap_value(change, spot__at(name, equals + 1), token__find_next(equals, ";"));
+	wrap_value(change, source_loc__at(name, equals + 1), token__find_next(equals, ";"));
 }
 
 /* Wraps the element's type, and each call of its constructor, in [from, until). Counts them. */
-static size_t wrap_elements_in(struct change *change, struct spot from, const struct token *until,
-			       const char *element)
+static size_t wrap_elements_in(struct change *change, struct source_loc from,
+			       const struct token *until, const char *element)
 {
 	size_t count = 0;
 	for (const struct token *at = from.token; at < until; at++) {
@@ -285,10 +289,10 @@ static size_t wrap_elements_in(struct change *change, struct spot from, const st
 			first -= 2;
 		if (token__is(at + 1, "::") && token__is(at + 3, "(") && at[3].partner) {
 			at = at[3].partner;
-			wrap_value(change, spot__at(from, first), at + 1);
+			wrap_value(change, source_loc__at(from, first), at + 1);
 		} else {
 			at = token__is(at + 1, "<") ? token__angle_partner(at + 1) ?: at : at;
-			wrap_type(change, spot__at(from, first), at + 1);
+			wrap_type(change, source_loc__at(from, first), at + 1);
 		}
 		count++;
 	}
@@ -297,12 +301,12 @@ static size_t wrap_elements_in(struct change *change, struct spot from, const st
 }
 
 /* Wraps the element wherever [from, until) spells an array, a slice or a vector of it. */
-static void wrap_in_array_types(struct change *change, struct spot from, const struct token *until,
-				const char *element)
+static void wrap_in_array_types(struct change *change, struct source_loc from,
+				const struct token *until, const char *element)
 {
 	for (const struct token *at = from.token; at < until; at++) {
 		if (token__is(at, element) && (token__is(at - 1, "[") || token__is(at - 2, "Vec")))
-			wrap_elements_in(change, spot__at(from, at), at + 1, element);
+			wrap_elements_in(change, source_loc__at(from, at), at + 1, element);
 	}
 }
 
@@ -315,10 +319,10 @@ static bool is_in_definition(const struct token *field)
 }
 
 /* The functions that are lent the array or return it name its type too, as does its field. */
-static void wrap_in_declarations(struct change *change, struct spot name, const char *element)
+static void wrap_in_declarations(struct change *change, struct source_loc name, const char *element)
 {
 	tokens__for_each(token, &name.source->tokens) {
-		struct spot here = spot__at(name, token);
+		struct source_loc here = source_loc__at(name, token);
 		if (token__is(token, "fn"))
 			wrap_in_array_types(change, here, token__find_next(token, "{ ;"), element);
 		else if (token__equals(token, name.token) && token__is(token + 1, ":") &&
@@ -330,8 +334,8 @@ static void wrap_in_declarations(struct change *change, struct spot name, const 
 static void wrap_elements_of_member(struct change *change, const struct plain_array *array,
 				    const char *element)
 {
-	struct spot type_name = find_definition(change, array->owner);
-	struct spot field = find_member(change, type_name, array->member->name);
+	struct source_loc type_name = find_definition(change, array->owner);
+	struct source_loc field = find_member(change, type_name, array->member->name);
 	if (!field.token)
 		return;
 	wrap_elements_in(change, field, end_of_part(field.token + 2, true), element);
@@ -340,15 +344,16 @@ static void wrap_elements_of_member(struct change *change, const struct plain_ar
 						    ? find_field(token, array->member->name)
 						    : NULL;
 		const struct token *end = value ? end_of_part(value, false) : NULL;
-		if (value && !wrap_elements_in(change, spot__at(field, value), end, element) &&
+		if (value &&
+		    !wrap_elements_in(change, source_loc__at(field, value), end, element) &&
 		    !token__find_between(value, end, "default"))
-			change__refuse(change, spot__at(field, value),
+			change__refuse(change, source_loc__at(field, value),
 				       "the elements are not plainly made here");
 	}
 }
 
 /* The constant in `[ZERO; 8]` is where the elements are made. */
-static void wrap_repeated_constant(struct change *change, struct spot from,
+static void wrap_repeated_constant(struct change *change, struct source_loc from,
 				   const struct token *until, const char *element)
 {
 	for (const struct token *at = from.token; at < until; at++) {
@@ -356,7 +361,7 @@ static void wrap_repeated_constant(struct change *change, struct spot from,
 			continue;
 		tokens__for_each(token, &from.source->tokens) {
 			if (token__equals(token, at) && token__is(token - 1, "const"))
-				wrap_elements_in(change, spot__at(from, token),
+				wrap_elements_in(change, source_loc__at(from, token),
 						 token__find_next(token, ";"), element);
 		}
 	}
@@ -370,20 +375,20 @@ static bool is_field_of_literal(const struct token *token)
 }
 
 /* The field whose value makes the elements on that line, as in `Self { shards: .. }`; or none. */
-static struct spot find_field_made_at(struct change *change, const struct source_frame *where,
-				      const char *element)
+static struct source_loc find_field_made_at(struct change *change, const struct source_frame *where,
+					    const char *element)
 {
-	struct spot spot = { change__open(change, where), NULL };
-	if (!spot.source)
-		return spot;
-	tokens__for_each(token, &spot.source->tokens) {
+	struct source_loc loc = { change__open(change, where), NULL };
+	if (!loc.source)
+		return loc;
+	tokens__for_each(token, &loc.source->tokens) {
 		if (token->line > where->line || !is_field_of_literal(token))
 			continue;
 		const struct token *end = end_of_part(token + 2, false);
 		if (end[-1].line >= where->line && token__find_between(token, end, element))
-			spot.token = token;
+			loc.token = token;
 	}
-	return spot;
+	return loc;
 }
 
 static uint64_t spread_elements(struct change *change, const struct plain_array *array)
@@ -391,7 +396,7 @@ static uint64_t spread_elements(struct change *change, const struct plain_array 
 	const struct region *region = change->object->region;
 	const struct type *element = array->type->element;
 	const char *name = bare_name(change, element->name);
-	if (!check_wrappable(change, (struct spot){ 0 }, element))
+	if (!check_wrappable(change, (struct source_loc){ 0 }, element))
 		return 0;
 	if (array->member) {
 		wrap_elements_of_member(change, array, name);
@@ -400,8 +405,8 @@ static uint64_t spread_elements(struct change *change, const struct plain_array 
 	const struct source_frame *where = region->name || !region->allocation
 						   ? &region->declared
 						   : region->allocation->caller;
-	struct spot field = find_field_made_at(change, where, name);
-	struct spot binding = field.token ? field : find_binding(change, where);
+	struct source_loc field = find_field_made_at(change, where, name);
+	struct source_loc binding = field.token ? field : find_binding(change, where);
 	const struct token *end = field.token	  ? end_of_part(field.token + 2, false)
 				  : binding.token ? token__find_next(binding.token, ";")
 						  : NULL;

@@ -41,9 +41,10 @@ static const struct token *call_start(const struct token *name)
 	return name - (token__is(name - 2, "std") ? 2 : 1);
 }
 
-static void use_zeroing_helper(struct change *change, struct spot call)
+static void use_zeroing_helper(struct change *change, struct source_loc call)
 {
-	change__replace(change, spot__at(call, call_start(call.token)), call.token, ZEROING_HELPER);
+	change__replace(change, source_loc__at(call, call_start(call.token)), call.token,
+			ZEROING_HELPER);
 	struct source_list files = change__files_with(change, ZEROING_HELPER);
 	vec__for_each(source, &files) {
 		if (!strstr((*source)->text, ZEROING_COMMENT))
@@ -74,7 +75,7 @@ static void use_zeroing_helper(struct change *change, struct spot call)
 	change__put_definition(change, call, code);
 }
 
-static void raise_argument(struct change *change, struct spot call, size_t index)
+static void raise_argument(struct change *change, struct source_loc call, size_t index)
 {
 	const struct token *first = call__argument(call.token, index);
 	const struct token *end = token__find_next(first, ",");
@@ -82,12 +83,12 @@ static void raise_argument(struct change *change, struct spot call, size_t index
 		return;
 	if (first->kind != TOKEN_NUMBER && token__holds(first, "page"))
 		return;
-	change__replace(change, spot__at(call, first), end - 1,
+	change__replace(change, source_loc__at(call, first), end - 1,
 			change__printf(change, "%" PRIu32, change->spacing));
 }
 
 /* `is_multiple` says that the size is sure to be a multiple of the alignment, as C11 demands. */
-static void align_libc_call(struct change *change, struct spot call, bool is_multiple)
+static void align_libc_call(struct change *change, struct source_loc call, bool is_multiple)
 {
 	const struct token *name = call.token;
 	size_t size_at = token__is(name, "malloc") ? 0 : token__is(name, "posix_memalign") ? 2 : 1;
@@ -109,11 +110,11 @@ static void align_libc_call(struct change *change, struct spot call, bool is_mul
 		raise_argument(change, call, size_at - 1);
 	else
 		change__replace(
-			change, spot__at(call, call_start(name)), name + 1,
+			change, source_loc__at(call, call_start(name)), name + 1,
 			change__printf(change, "aligned_alloc(%" PRIu32 ", ", change->spacing));
 	if (!is_multiple)
 		change__replace(
-			change, spot__at(call, size), name[1].partner - 1,
+			change, source_loc__at(call, size), name[1].partner - 1,
 			change__printf(change, "(%s + %" PRIu32 ") / %" PRIu32 " * %" PRIu32,
 				       change__operand(change, size, name[1].partner),
 				       change->spacing - 1, change->spacing, change->spacing));
@@ -200,9 +201,9 @@ static bool is_measured_by_template(struct change *change, const struct token *m
 	if (!token__is(mention - 1, "<") || mention[-2].kind != TOKEN_WORD)
 		return false;
 
-	struct spots spots = change__find_alike(change, mention - 2);
-	vec__for_each(spot, &spots) {
-		const struct token *token = spot->token;
+	struct source_locs locs = change__find_alike(change, mention - 2);
+	vec__for_each(loc, &locs) {
+		const struct token *token = loc->token;
 		if (token__is_any(token - 1, "struct class") && token__is(token - 2, ">") &&
 		    measures_parameter(token))
 			return true;
@@ -254,7 +255,7 @@ void allocations__check_growth(const struct type_uses *uses)
 	vec__for_each(source, &uses->files) {
 		tokens__for_each(token, &(*source)->tokens) {
 			if (allocates_type(uses, token) && is_counted_by_hand(uses, token))
-				change__refuse(change, (struct spot){ *source, token },
+				change__refuse(change, (struct source_loc){ *source, token },
 					       "this size does not come from sizeof, and so would "
 					       "not grow with the type");
 		}
@@ -269,7 +270,7 @@ void allocations__check_growth(const struct type_uses *uses)
 			       "not grow with it");
 }
 
-static void align_call(const struct type_uses *uses, struct spot call)
+static void align_call(const struct type_uses *uses, struct source_loc call)
 {
 	const struct token *name = call.token;
 	if (token__is_any(name, PAGE_ALLOCATORS))
@@ -286,7 +287,7 @@ static void align_call(const struct type_uses *uses, struct spot call)
 }
 
 /* An array of raw storage whose length is worked out from the size of the type. */
-static bool align_storage(const struct type_uses *uses, struct spot size)
+static bool align_storage(const struct type_uses *uses, struct source_loc size)
 {
 	const struct token *bracket = size.token->enclosing;
 	while (bracket && token__is(bracket, "("))
@@ -307,12 +308,12 @@ static bool align_storage(const struct type_uses *uses, struct spot size)
 	if (body__keyword(bracket->enclosing))
 		return change__refuse(uses->change, size,
 				      "the type is kept in raw storage inside another");
-	change__align_declarator(uses->change, spot__at(size, bracket - 1));
+	change__align_declarator(uses->change, source_loc__at(size, bracket - 1));
 	return true;
 }
 
 /* A class's own operator new is given the alignment only if it asks for it. */
-static void check_class_allocator(struct change *change, struct spot body)
+static void check_class_allocator(struct change *change, struct source_loc body)
 {
 	const struct token *plain = NULL;
 	for (const struct token *at = body.token + 1; at < body.token->partner;
@@ -325,7 +326,7 @@ static void check_class_allocator(struct change *change, struct spot body)
 		plain = at;
 	}
 	if (plain)
-		change__refuse(change, spot__at(body, plain),
+		change__refuse(change, source_loc__at(body, plain),
 			       "this operator new ignores alignment");
 }
 
@@ -362,11 +363,11 @@ static void check_new(const struct type_uses *uses)
 	}
 }
 
-struct spot change__find_allocation(struct change *change)
+struct source_loc change__find_allocation(struct change *change)
 {
 	const struct allocation_site *allocation = change->object->region->allocation;
 	const struct source_frame *where = allocation ? allocation->caller : NULL;
-	struct spot call = { change__open(change, where), NULL };
+	struct source_loc call = { change__open(change, where), NULL };
 	size_t count = 0;
 	if (!where || !call.source)
 		return call;
@@ -379,7 +380,7 @@ struct spot change__find_allocation(struct change *change)
 			count++;
 		}
 	}
-	return count == 1 ? call : spot__at(call, NULL);
+	return count == 1 ? call : source_loc__at(call, NULL);
 }
 
 /* The text may have hidden an allocation, but the recorded one is sure to be there. */
@@ -396,7 +397,7 @@ static void align_recorded(const struct type_uses *uses, size_t nr_calls, size_t
 	if (block && hot_object__is_whole(change->object)) {
 		if (block->call == ALLOCATOR_MMAP || block->alignment >= change->spacing)
 			return;
-		struct spot call = change__find_allocation(change);
+		struct source_loc call = change__find_allocation(change);
 		if (call.token && token__is_any(call.token, LIBC_ALLOCATORS)) {
 			align_call(uses, call);
 			return;
@@ -445,13 +446,14 @@ void allocations__align(const struct type_uses *uses)
 	vec__for_each(source, &uses->files) {
 		tokens__for_each(token, &(*source)->tokens) {
 			if (allocates_type(uses, token)) {
-				align_call(uses, (struct spot){ *source, token });
+				align_call(uses, (struct source_loc){ *source, token });
 				nr_calls++;
 			} else if (type_uses__is_size(uses, token)) {
-				nr_storages += align_storage(uses, (struct spot){ *source, token });
+				nr_storages +=
+					align_storage(uses, (struct source_loc){ *source, token });
 				if (!is_accounted_for(uses, token))
 					change__refuse(uses->change,
-						       (struct spot){ *source, token },
+						       (struct source_loc){ *source, token },
 						       "this size may be for memory that would not "
 						       "be aligned");
 			}
@@ -464,7 +466,7 @@ void allocations__align(const struct type_uses *uses)
 
 void change__align_blocks(struct change *change)
 {
-	struct spot call = change__find_allocation(change);
+	struct source_loc call = change__find_allocation(change);
 	if (call.token && token__is_any(call.token, LIBC_ALLOCATORS))
 		align_libc_call(change, call, false);
 	else

@@ -10,7 +10,7 @@ void allocations__check_growth(const struct type_uses *uses);
 void allocations__align(const struct type_uses *uses);
 
 /* The call that made the object's block, as the user wrote it; no token if it is not plain. */
-struct spot change__find_allocation(struct change *change);
+struct source_loc change__find_allocation(struct change *change);
 
 /* Makes malloc or one of its kin hand out whole lines, whatever their type. */
 void change__align_blocks(struct change *change);

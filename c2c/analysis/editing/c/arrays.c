@@ -21,7 +21,7 @@ static bool is_at_file_level(const struct token *token)
 	return true;
 }
 
-struct occurrences change__find_occurrences(struct change *change, struct spot declarator)
+struct occurrences change__find_occurrences(struct change *change, struct source_loc declarator)
 {
 	const struct token *name = declarator.token;
 	bool is_member = body__keyword(name->enclosing) || token__is(name - 1, "::");
@@ -41,13 +41,14 @@ struct occurrences change__find_occurrences(struct change *change, struct spot d
 				token__is_any(token - 1, ". ->") || body__keyword(token->enclosing);
 			if (token != name && token__equals(token, name) && in_scope &&
 			    (is_member || !of_a_struct))
-				vec__push(&found, (struct spot){ *source, token });
+				vec__push(&found, (struct source_loc){ *source, token });
 		}
 	}
 	return found;
 }
 
-struct spot plain_array__find_declarator(struct change *change, const struct plain_array *array)
+struct source_loc plain_array__find_declarator(struct change *change,
+					       const struct plain_array *array)
 {
 	if (array->member) {
 		members__check_growth(change, array->owner);
@@ -122,35 +123,35 @@ void occurrences__check_addresses(struct change *change, const struct occurrence
 		if (!last || token__is_any(last + 1, ". -> ["))
 			continue;
 		if (token__is(first - 1, "&"))
-			pointer__check_stays(change, spot__at(*use, first - 1), last);
+			pointer__check_stays(change, source_loc__at(*use, first - 1), last);
 		else if (token__is(first - 1, "addressof"))
-			pointer__check_stays(change, spot__at(*use, expression__start(first - 1)),
-					     last);
+			pointer__check_stays(
+				change, source_loc__at(*use, expression__start(first - 1)), last);
 	}
 }
 
-static void refuse_use(struct change *change, struct spot use)
+static void refuse_use(struct change *change, struct source_loc use)
 {
 	change__refuse(change, use, "%s is used here as more than one element",
 		       change__quote(change, use.token, use.token));
 }
 
-static void clear_initialiser(struct change *change, struct spot name)
+static void clear_initialiser(struct change *change, struct source_loc name)
 {
 	const struct token *brace = token__find_next(name.token, "{ , ;");
 	if (!token__is(brace, "{") || !brace->partner)
 		return;
 	for (const struct token *at = brace; at < brace->partner; at++) {
 		if (!token__is_any(at, "{ } , 0 0.0 NULL false"))
-			change__refuse(change, spot__at(name, at),
+			change__refuse(change, source_loc__at(name, at),
 				       "these values go by their position");
 	}
 	if (brace + 2 < brace->partner)
-		change__replace(change, spot__at(name, brace), brace->partner, "{0}");
+		change__replace(change, source_loc__at(name, brace), brace->partner, "{0}");
 }
 
 /* An extern variable is declared twice, and so is a static member: in its class and after it. */
-static bool is_declaration(struct spot use)
+static bool is_declaration(struct source_loc use)
 {
 	const struct token *first = use.token;
 	while (token__is(first - 1, "::"))
@@ -161,7 +162,7 @@ static bool is_declaration(struct spot use)
 }
 
 /* With the new dimension, it is `locks[i]` that points where `locks + i` did. */
-static bool subscript_sum(struct change *change, struct spot use)
+static bool subscript_sum(struct change *change, struct source_loc use)
 {
 	const struct token *index = use.token + 2;
 	if (!token__is(use.token + 1, "+") || !token__is_any(use.token - 1, "( , =") ||
@@ -173,10 +174,10 @@ static bool subscript_sum(struct change *change, struct spot use)
 	return true;
 }
 
-static void add_dimension(struct change *change, struct spot name, uint64_t count)
+static void add_dimension(struct change *change, struct source_loc name, uint64_t count)
 {
 	const char *bound = change__printf(change, "[%" PRIu64 "]", count);
-	change__put_after(change, spot__at(name, name.token[1].partner), bound);
+	change__put_after(change, source_loc__at(name, name.token[1].partner), bound);
 	clear_initialiser(change, name);
 	struct occurrences uses = change__find_occurrences(change, name);
 	occurrences__check_addresses(change, &uses);
@@ -190,7 +191,7 @@ static void add_dimension(struct change *change, struct spot name, uint64_t coun
 		    (token__follows_type(use->token) && !is_declaration(*use)))
 			refuse_use(change, *use);
 		else
-			change__put_after(change, spot__at(*use, use->token[1].partner),
+			change__put_after(change, source_loc__at(*use, use->token[1].partner),
 					  is_declaration(*use) ? bound : "[0]");
 	}
 	vec__exit(&uses);
@@ -207,26 +208,26 @@ static const struct token *find_receiver(const struct token *call)
 }
 
 /* Where the pointer that is named at `use` is declared; no token unless that is in one place. */
-static struct spot find_pointer(struct change *change, struct spot use)
+static struct source_loc find_pointer(struct change *change, struct source_loc use)
 {
 	if (token__follows_type(use.token) || token__is_any(use.token - 1, "* >"))
 		return use;
-	struct spot found = { 0 };
+	struct source_loc found = { 0 };
 	size_t count = 0;
-	struct spots spots = change__find_alike(change, use.token);
-	vec__for_each(spot, &spots) {
-		const struct token *token = spot->token;
+	struct source_locs locs = change__find_alike(change, use.token);
+	vec__for_each(loc, &locs) {
+		const struct token *token = loc->token;
 		bool is_pointer =
 			token__is(token - 1, "*")
 				? token__follows_type(token - 1) || token__is(token - 2, ">")
 				: token__is(token - 1, ">") && token__is(token - 2, "]");
 		if (is_pointer && token__is_any(token + 1, "; = ,") &&
 		    !token__is(statement__start(token), "extern")) {
-			found = *spot;
+			found = *loc;
 			count++;
 		}
 	}
-	return count == 1 ? found : (struct spot){ 0 };
+	return count == 1 ? found : (struct source_loc){ 0 };
 }
 
 /* A test for NULL, or the release of the block. */
@@ -239,18 +240,18 @@ static bool ignores_elements(const struct token *use)
 	       (token__is(use + 1, "=") && token__is_any(use + 2, "NULL nullptr"));
 }
 
-static void multiply(struct change *change, struct spot first, const struct token *end,
+static void multiply(struct change *change, struct source_loc first, const struct token *end,
 		     uint64_t factor)
 {
 	bool is_loose =
 		change__operand(change, first.token, end)[0] == '(' || token__is(first.token, "(");
 	if (is_loose)
 		change__put_before(change, first, "(");
-	change__put_after(change, spot__at(first, end - 1),
+	change__put_after(change, source_loc__at(first, end - 1),
 			  change__printf(change, "%s * %" PRIu64, is_loose ? ")" : "", factor));
 }
 
-static void lengthen_block(struct change *change, struct spot call, uint64_t factor)
+static void lengthen_block(struct change *change, struct source_loc call, uint64_t factor)
 {
 	const struct token *open =
 		token__find_next(call.token, token__is(call.token, "new") ? "[" : "(");
@@ -262,17 +263,17 @@ static void lengthen_block(struct change *change, struct spot call, uint64_t fac
 		count = NULL;
 	if (count && token__opens(open) &&
 	    !(token__is(open->partner + 1, "{") && !token__is(open->partner + 2, "}")))
-		multiply(change, spot__at(call, count), token__find_next(count, ","), factor);
+		multiply(change, source_loc__at(call, count), token__find_next(count, ","), factor);
 	else
 		change__refuse(change, call, "it is not plain how many elements this allocates");
 }
 
 static void add_stride(struct change *change, uint64_t factor)
 {
-	struct spot call = change__find_allocation(change);
+	struct source_loc call = change__find_allocation(change);
 	const struct token *receiver = call.token ? find_receiver(call.token) : NULL;
-	struct spot name =
-		receiver ? find_pointer(change, spot__at(call, receiver)) : (struct spot){ 0 };
+	struct source_loc name = receiver ? find_pointer(change, source_loc__at(call, receiver))
+					  : (struct source_loc){ 0 };
 	if (!name.token) {
 		change__refuse(change, call, "it is not plain which pointer leads to the array");
 		return;
@@ -285,7 +286,7 @@ static void add_stride(struct change *change, uint64_t factor)
 		if (token == receiver || is_measured(token))
 			continue;
 		if (is_subscripted(token) && !token__follows_type(token))
-			multiply(change, spot__at(*use, token + 2), token[1].partner, factor);
+			multiply(change, source_loc__at(*use, token + 2), token[1].partner, factor);
 		else if (!ignores_elements(token))
 			refuse_use(change, *use);
 	}
@@ -300,7 +301,7 @@ uint64_t arrays__spread(struct change *change, const struct plain_array *array)
 		add_stride(change, factor);
 		return factor * size;
 	}
-	struct spot name = plain_array__find_declarator(change, array);
+	struct source_loc name = plain_array__find_declarator(change, array);
 	if (name.token && is_subscripted(name.token))
 		add_dimension(change, name, factor);
 	else

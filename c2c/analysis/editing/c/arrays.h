@@ -5,16 +5,17 @@
 
 /* Every place where one variable or member is named. */
 struct occurrences {
-	struct spot *items;
+	struct source_loc *items;
 	size_t len;
 	size_t capacity;
 };
 
 /* Of what is declared at `declarator`, without that. The caller frees the vector. */
-struct occurrences change__find_occurrences(struct change *change, struct spot declarator);
+struct occurrences change__find_occurrences(struct change *change, struct source_loc declarator);
 
 /* Where the array is declared, if it is a variable or a member. Refuses otherwise. */
-struct spot plain_array__find_declarator(struct change *change, const struct plain_array *array);
+struct source_loc plain_array__find_declarator(struct change *change,
+					       const struct plain_array *array);
 
 /* Leaves unused elements between the used ones. Returns the distance between those, in bytes. */
 uint64_t arrays__spread(struct change *change, const struct plain_array *array);

@@ -81,22 +81,22 @@ static const struct token *find_positional_after(struct change *change,
 	}
 }
 
-struct spot constraints__find_positional(const struct type_uses *uses)
+struct source_loc constraints__find_positional(const struct type_uses *uses)
 {
 	const struct token *found;
 	vec__for_each(mention, &uses->mentions) {
 		if ((found = find_positional_after(uses->change, mention__next(mention->token))))
-			return spot__at(*mention, found);
+			return source_loc__at(*mention, found);
 	}
 	vec__for_each(body, &uses->bodies) {
 		if (token__opens(body->token) &&
 		    (found = find_positional_after(uses->change, token__skip(body->token))))
-			return spot__at(*body, found);
+			return source_loc__at(*body, found);
 	}
-	return (struct spot){ 0 };
+	return (struct source_loc){ 0 };
 }
 
-static bool is_under_pragma_pack(struct spot body)
+static bool is_under_pragma_pack(struct source_loc body)
 {
 	bool is_set = false;
 	size_t nr_pushed = 0;
@@ -169,14 +169,14 @@ void constraints__check_growth(const struct type_uses *uses)
 	}
 	vec__for_each(source, &uses->files) {
 		tokens__for_each(token, &(*source)->tokens) {
-			struct spot spot = { *source, token };
+			struct source_loc loc = { *source, token };
 			if (!type_uses__is_size(uses, token))
 				continue;
 			if (fixes_size(token))
-				change__refuse(uses->change, spot,
+				change__refuse(uses->change, loc,
 					       "this assertion limits the size of the type");
 			if (measures_a_format(token))
-				change__refuse(uses->change, spot,
+				change__refuse(uses->change, loc,
 					       "the type is read or written as bytes here, so its "
 					       "layout is a format");
 		}

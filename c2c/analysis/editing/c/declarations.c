@@ -150,26 +150,27 @@ static bool is_declarator(const struct token *token)
 		(token[1].kind == TOKEN_WORD && token__is_any(token + 2, "; , = (")));
 }
 
-struct spot change__find_declarator(struct change *change, const struct source_frame *where,
-				    const char *name)
+struct source_loc change__find_declarator(struct change *change, const struct source_frame *where,
+					  const char *name)
 {
-	struct spot spot = { change__open(change, where), NULL };
-	if (!spot.source)
-		return spot;
-	tokens__for_each_on_line(token, &spot.source->tokens, where->line) {
+	struct source_loc loc = { change__open(change, where), NULL };
+	if (!loc.source)
+		return loc;
+	tokens__for_each_on_line(token, &loc.source->tokens, where->line) {
 		/* In a macro's arguments, it is not known what becomes of the name. */
 		bool in_call = token->enclosing && token__is(token->enclosing, "(") &&
 			       !token__is(token - 1, "*");
 		if (name && token__is(token, name) && is_declarator(token) && !in_call &&
 		    !(token[1].kind == TOKEN_WORD && token__equals(token, token + 1)))
-			return spot__at(spot, token);
+			return source_loc__at(loc, token);
 	}
-	change__refuse(change, spot__at(spot, tokens__seek_line(&spot.source->tokens, where->line)),
+	change__refuse(change,
+		       source_loc__at(loc, tokens__seek_line(&loc.source->tokens, where->line)),
 		       "%s is not plainly declared here; a macro may declare it", name ?: "it");
-	return spot;
+	return loc;
 }
 
-struct spot change__find_variable(struct change *change)
+struct source_loc change__find_variable(struct change *change)
 {
 	const struct region *region = change->object->region;
 	const char *scope_end = region->name ? strrchr(region->name, ':') : NULL;
@@ -190,14 +191,14 @@ static bool is_defined_at(const struct token *name)
 	return token__is(next, "{");
 }
 
-struct spot change__find_callee(struct change *change, const struct token *name)
+struct source_loc change__find_callee(struct change *change, const struct token *name)
 {
-	struct spots spots = change__find_alike(change, name);
-	vec__for_each(spot, &spots) {
-		if (is_defined_at(spot->token))
-			return *spot;
+	struct source_locs locs = change__find_alike(change, name);
+	vec__for_each(loc, &locs) {
+		if (is_defined_at(loc->token))
+			return *loc;
 	}
-	return (struct spot){ 0 };
+	return (struct source_loc){ 0 };
 }
 
 static const char *attribute(struct change *change)
@@ -215,36 +216,37 @@ const char *change__specifier(struct change *change, const struct source *source
 }
 
 /* The strictest of several wins, so one whose value is unknown gets another after it. */
-static void raise_alignment(struct change *change, struct spot keyword)
+static void raise_alignment(struct change *change, struct source_loc keyword)
 {
 	const struct token *value = keyword.token + 2;
 	const struct token *close = keyword.token[1].partner;
 	const char *spacing = change__printf(change, "%" PRIu32, change->spacing);
 	if (value->kind == TOKEN_NUMBER && value + 1 == close) {
 		if (strtoull(value->text, NULL, 0) < change->spacing)
-			change__replace(change, spot__at(keyword, value), value, spacing);
+			change__replace(change, source_loc__at(keyword, value), value, spacing);
 	} else if (!token__equals(keyword.token, close + 1)) {
 		change__put_after(
-			change, spot__at(keyword, close),
+			change, source_loc__at(keyword, close),
 			change__printf(change, " %s(%s)",
 				       change__quote(change, keyword.token, keyword.token),
 				       spacing));
 	}
 }
 
-bool change__raise_alignments(struct change *change, struct spot from, const struct token *until)
+bool change__raise_alignments(struct change *change, struct source_loc from,
+			      const struct token *until)
 {
 	bool found = false;
 	for (const struct token *at = from.token; at < until; at = token__skip(at)) {
 		if (token__is_any(at, "alignas _Alignas") && token__opens(at + 1)) {
-			raise_alignment(change, spot__at(from, at));
+			raise_alignment(change, source_loc__at(from, at));
 			found = true;
 		}
 	}
 	return found;
 }
 
-void change__align_declarator(struct change *change, struct spot name)
+void change__align_declarator(struct change *change, struct source_loc name)
 {
 	if (!name.token)
 		return;
@@ -259,17 +261,17 @@ void change__align_declarator(struct change *change, struct spot name)
 	if (token__is(end, ",") || is_defined_elsewhere) {
 		/* After a declarator, an attribute holds for that one alone. */
 		const struct token *last = token__find_next(candidate, ", ; = {") - 1;
-		change__put_after(change, spot__at(name, last),
+		change__put_after(change, source_loc__at(name, last),
 				  change__printf(change, " %s", attribute(change)));
 		return;
 	}
-	if (change__raise_alignments(change, spot__at(name, start), end))
+	if (change__raise_alignments(change, source_loc__at(name, start), end))
 		return;
 	/* C compilers like the storage class first, and C++ demands the alignment first. */
 	while (!change__dialect(change).is_cxx &&
 	       token__is_any(start, "static __thread _Thread_local"))
 		start++;
-	change__put_before(change, spot__at(name, start),
+	change__put_before(change, source_loc__at(name, start),
 			   change__printf(change, "%s ", change__specifier(change, name.source)));
 }
 
@@ -297,7 +299,7 @@ static const struct token *find_last_include(const struct token *user, const cha
 	return NULL;
 }
 
-static void put_at_file_level(struct change *change, struct spot user, const char *code,
+static void put_at_file_level(struct change *change, struct source_loc user, const char *code,
 			      bool is_include)
 {
 	const struct token *include = find_last_include(user.token, NULL);
@@ -310,16 +312,16 @@ static void put_at_file_level(struct change *change, struct spot user, const cha
 	const struct token *outermost = user.token->directive ?: user.token;
 	while (outermost->enclosing)
 		outermost = outermost->enclosing;
-	change__put_lines_before(change, spot__at(user, statement__start(outermost)), "",
+	change__put_lines_before(change, source_loc__at(user, statement__start(outermost)), "",
 				 change__printf(change, "%s%s", code, is_include ? "" : "\n"));
 }
 
-void change__put_definition(struct change *change, struct spot user, const char *code)
+void change__put_definition(struct change *change, struct source_loc user, const char *code)
 {
 	put_at_file_level(change, user, change__indent_as(change, user.source, code), false);
 }
 
-void change__include(struct change *change, struct spot user, const char *name)
+void change__include(struct change *change, struct source_loc user, const char *name)
 {
 	if (!find_last_include(user.token, change__printf(change, "%s c%s", name, name)))
 		put_at_file_level(change, user, change__printf(change, "#include <%s.h>\n", name),

@@ -32,24 +32,25 @@ const struct token *body__tag(const struct token *brace);
 bool token__follows_type(const struct token *token);
 
 /* Where `name` is declared on that line. Refuses, with no token, unless it is plainly there. */
-struct spot change__find_declarator(struct change *change, const struct source_frame *where,
-				    const char *name);
+struct source_loc change__find_declarator(struct change *change, const struct source_frame *where,
+					  const char *name);
 
 /* The same for the variable that is the change's object. */
-struct spot change__find_variable(struct change *change);
+struct source_loc change__find_variable(struct change *change);
 
 /* Aligns the variable or member that is declared at `name`. */
-void change__align_declarator(struct change *change, struct spot name);
+void change__align_declarator(struct change *change, struct source_loc name);
 
 /* The name in the user's definition of the function or macro that `name` calls; or no token. */
-struct spot change__find_callee(struct change *change, const struct token *name);
+struct source_loc change__find_callee(struct change *change, const struct token *name);
 
 /* The specifier that `change__align_declarator` would put before a whole declaration. */
 const char *change__specifier(struct change *change, const struct source *source);
 
 /* Raises each alignas in [from, until) that may be too small. Returns whether there is any. */
-bool change__raise_alignments(struct change *change, struct spot from, const struct token *until);
+bool change__raise_alignments(struct change *change, struct source_loc from,
+			      const struct token *until);
 
 /* Puts definitions, and the headers they need, at file level somewhere before `user`. */
-void change__put_definition(struct change *change, struct spot user, const char *code);
-void change__include(struct change *change, struct spot user, const char *name);
+void change__put_definition(struct change *change, struct source_loc user, const char *code);
+void change__include(struct change *change, struct source_loc user, const char *name);

@@ -40,18 +40,18 @@ static void deal_in_blocks(struct change *change, const struct code_location *co
 		for (const struct token *at = pragma; at && at->directive == pragma; at++) {
 			if (token__is(at, "schedule") && token__opens(at + 1) &&
 			    !(token__is(at + 2, "static") && token__is(at + 3, ")"))) {
-				change__replace(change, (struct spot){ source, at + 2 },
+				change__replace(change, (struct source_loc){ source, at + 2 },
 						at[1].partner - 1, "static");
 				return;
 			}
 		}
 	}
 	struct source *source = change__open(change, code->own);
-	change__refuse(
-		change,
-		(struct spot){ source, source ? tokens__seek_line(&source->tokens, code->own->line)
+	change__refuse(change,
+		       (struct source_loc){
+			       source, source ? tokens__seek_line(&source->tokens, code->own->line)
 					      : NULL },
-		"only the schedule of an OpenMP loop can be changed mechanically");
+		       "only the schedule of an OpenMP loop can be changed mechanically");
 }
 
 const struct editor c_editor = {

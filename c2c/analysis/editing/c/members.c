@@ -9,8 +9,8 @@
 
 struct definition {
 	struct change *change;
-	const struct layout *layout;
-	struct spot body;
+	const struct planned_layout *layout;
+	struct source_loc body;
 	struct type_uses uses;
 	bool has_constructor; /* so braces never go by the order of its members */
 };
@@ -23,7 +23,7 @@ static const struct member *first_named(const struct member *member, size_t *dep
 	return member;
 }
 
-static struct spot find_name(struct change *change, const struct member *member)
+static struct source_loc find_name(struct change *change, const struct member *member)
 {
 	size_t depth;
 	member = first_named(member, &depth);
@@ -31,16 +31,16 @@ static struct spot find_name(struct change *change, const struct member *member)
 }
 
 /* A token of the member's declaration that stands directly in the body of its owner. */
-static struct spot find_in_body(struct change *change, const struct member *member)
+static struct source_loc find_in_body(struct change *change, const struct member *member)
 {
 	size_t depth;
 	first_named(member, &depth);
-	struct spot spot = find_name(change, member);
-	while (spot.token && spot.token->enclosing && token__is(spot.token->enclosing, "("))
-		spot.token = spot.token->enclosing;
-	for (; spot.token && depth; depth--)
-		spot.token = spot.token->enclosing;
-	return spot;
+	struct source_loc loc = find_name(change, member);
+	while (loc.token && loc.token->enclosing && token__is(loc.token->enclosing, "("))
+		loc.token = loc.token->enclosing;
+	for (; loc.token && depth; depth--)
+		loc.token = loc.token->enclosing;
+	return loc;
 }
 
 static bool is_declared(const struct member *member)
@@ -49,31 +49,31 @@ static bool is_declared(const struct member *member)
 }
 
 /* Of a class that declares no data of its own. */
-static struct spot find_body_by_tag(struct change *change, const struct type *type)
+static struct source_loc find_body_by_tag(struct change *change, const struct type *type)
 {
-	struct spot spot = { change__open(change, &type->declared), NULL };
-	if (!spot.source)
-		return spot;
-	tokens__for_each_on_line(token, &spot.source->tokens, type->declared.line) {
+	struct source_loc loc = { change__open(change, &type->declared), NULL };
+	if (!loc.source)
+		return loc;
+	tokens__for_each_on_line(token, &loc.source->tokens, type->declared.line) {
 		if (token__is_any(token, "struct class"))
-			spot.token = token__find_next(token, "{ ;");
+			loc.token = token__find_next(token, "{ ;");
 	}
-	return spot;
+	return loc;
 }
 
-static struct spot find_body(struct change *change, const struct type *type)
+static struct source_loc find_body(struct change *change, const struct type *type)
 {
 	const struct member *member = type->members.items;
 	while (member < vec__last(&type->members) && !is_declared(member))
 		member++;
-	struct spot spot =
+	struct source_loc loc =
 		is_declared(member) ? find_in_body(change, member) : find_body_by_tag(change, type);
 	const struct token *brace =
-		spot.token && is_declared(member) ? spot.token->enclosing : spot.token;
+		loc.token && is_declared(member) ? loc.token->enclosing : loc.token;
 	if (brace && body__keyword(brace) && brace->partner)
-		return spot__at(spot, brace);
-	change__refuse(change, spot, "the definition of %s was not found", type->name);
-	return spot__at(spot, NULL);
+		return source_loc__at(loc, brace);
+	change__refuse(change, loc, "the definition of %s was not found", type->name);
+	return source_loc__at(loc, NULL);
 }
 
 static bool has_constructor(const struct token *brace)
@@ -93,24 +93,24 @@ static bool has_constructor(const struct token *brace)
 static void align_type(struct definition *definition)
 {
 	struct change *change = definition->change;
-	struct spot body = definition->body;
+	struct source_loc body = definition->body;
 	const struct token *keyword = body__keyword(body.token);
 	if (!definition->uses.is_cxx)
 		/* In C a type takes the alignment of its members, and the first is at its start. */
 		change__align_declarator(
 			change, find_name(change, definition->layout->type->members.items));
-	else if (!change__raise_alignments(change, spot__at(body, keyword), body.token))
+	else if (!change__raise_alignments(change, source_loc__at(body, keyword), body.token))
 		change__put_after(
-			change, spot__at(body, keyword),
+			change, source_loc__at(body, keyword),
 			change__printf(change, " %s", change__specifier(change, body.source)));
 }
 
 static void align_member(struct change *change, const struct member *member)
 {
 	if (member->base_class)
-		members__lay_out(change, &(struct layout){ .type = member->type,
-							   .method = LAYOUT_ALIGNED,
-							   .whole_apart = true });
+		members__lay_out(change, &(struct planned_layout){ .type = member->type,
+								   .method = LAYOUT_ALIGNED,
+								   .whole_apart = true });
 	else if (member->bit_field)
 		change__refuse(change, find_name(change, member), "a bit-field cannot be aligned");
 	else
@@ -126,16 +126,16 @@ static bool stands_alone(const struct token *start, const struct token *end)
 }
 
 /* Whether C++ constructs the member from others, or lists it in an order that must be kept. */
-static bool depends_on_order(const struct definition *definition, struct spot name)
+static bool depends_on_order(const struct definition *definition, struct source_loc name)
 {
 	for (const struct token *at = name.token + 1; at < statement__end(name.token); at++) {
 		if (at->kind == TOKEN_WORD && !token__is_any(at, "true false nullptr NULL"))
 			return true;
 	}
 
-	struct spots spots = change__find_alike(definition->change, name.token);
-	vec__for_each(spot, &spots) {
-		const struct token *token = spot->token;
+	struct source_locs locs = change__find_alike(definition->change, name.token);
+	vec__for_each(loc, &locs) {
+		const struct token *token = loc->token;
 		bool initialises =
 			token__is_any(token - 1, ": ,") && token__is_any(token + 1, "( {");
 		bool in_body = token->enclosing == definition->body.token;
@@ -149,7 +149,7 @@ static void move_member(struct definition *definition, const struct placed_membe
 			const struct token *last)
 {
 	struct change *change = definition->change;
-	struct spot name = find_in_body(change, placed->member);
+	struct source_loc name = find_in_body(change, placed->member);
 	if (!name.token)
 		return;
 	const struct token *start = statement__start(name.token);
@@ -162,7 +162,7 @@ static void move_member(struct definition *definition, const struct placed_membe
 		change__refuse(change, name, "this member cannot be moved");
 		return;
 	}
-	const char *from = spot__start_of_comments(spot__at(name, start));
+	const char *from = source_loc__start_of_comments(source_loc__at(name, start));
 	const char *until = source__next_line(end->text);
 	const char *place = source__next_line(last->text);
 	const char *specifier = placed->apart ? change__specifier(change, name.source) : "";
@@ -177,8 +177,8 @@ static void group_members(struct definition *definition)
 {
 	struct change *change = definition->change;
 	const struct type *type = definition->layout->type;
-	struct spot last = find_in_body(change, vec__last(&type->members));
-	struct spot positional = constraints__find_positional(&definition->uses);
+	struct source_loc last = find_in_body(change, vec__last(&type->members));
+	struct source_loc positional = constraints__find_positional(&definition->uses);
 	/* An aggregate of C++ can be initialised by braces that never name it. */
 	if (!last.token || type->open ||
 	    (definition->uses.is_cxx ? !definition->has_constructor : positional.token != NULL) ||
@@ -227,7 +227,8 @@ static const char *common_type(struct change *change, const struct token *start)
 static void pad_member(struct definition *definition, const struct member *member)
 {
 	struct change *change = definition->change;
-	struct spot name = is_declared(member) ? find_in_body(change, member) : (struct spot){ 0 };
+	struct source_loc name =
+		is_declared(member) ? find_in_body(change, member) : (struct source_loc){ 0 };
 	if (!name.token) {
 		change__refuse(change, definition->body, "no gap can be put before a base class");
 		return;
@@ -236,7 +237,7 @@ static void pad_member(struct definition *definition, const struct member *membe
 	const char *lines =
 		gap(definition,
 		    change__printf(change, "before_%s", first_named(member, &depth)->name), false);
-	struct spot start = spot__at(name, statement__start(name.token));
+	struct source_loc start = source_loc__at(name, statement__start(name.token));
 	const char *indentation = change__indentation(change, start);
 	const struct token *comma = NULL;
 	for (const struct token *at = declarator__end(start.token); at < name.token;
@@ -267,14 +268,15 @@ static void pad_end(struct definition *definition)
 			       "no gap can be put at the end of this type");
 		return;
 	}
-	struct spot name = find_in_body(change, last);
+	struct source_loc name = find_in_body(change, last);
 	if (!name.token)
 		return;
 	/* The last member may be the last only where some condition holds. */
 	const struct token *next = statement__end(name.token) + 1;
 	change__put_lines_before(
-		change, spot__at(name, next->directive ? definition->body.token->partner : next),
-		change__indentation(change, spot__at(name, statement__start(name.token))),
+		change,
+		source_loc__at(name, next->directive ? definition->body.token->partner : next),
+		change__indentation(change, source_loc__at(name, statement__start(name.token))),
 		gap(definition, "at_end", true));
 }
 
@@ -284,7 +286,7 @@ static void raise_hidden_alignment(struct change *change)
 	const struct region *region = change->object->region;
 	if (!region->stated_align || region->stated_align >= change->spacing)
 		return;
-	struct spot name = change__find_variable(change);
+	struct source_loc name = change__find_variable(change);
 	if (name.token && !token__find_between(statement__start(name.token),
 					       statement__end(name.token), "aligned __aligned__"))
 		change__align_declarator(change, name);
@@ -292,7 +294,7 @@ static void raise_hidden_alignment(struct change *change)
 
 static void align(struct definition *definition)
 {
-	const struct layout *layout = definition->layout;
+	const struct planned_layout *layout = definition->layout;
 	if (layout->method == LAYOUT_GROUPED)
 		group_members(definition);
 	if (layout->whole_apart)
@@ -331,7 +333,7 @@ static bool open_definition(struct definition *definition, const struct type *ty
 	return true;
 }
 
-void members__lay_out(struct change *change, const struct layout *layout)
+void members__lay_out(struct change *change, const struct planned_layout *layout)
 {
 	struct definition definition = { .change = change, .layout = layout };
 	if (!open_definition(&definition, layout->type))

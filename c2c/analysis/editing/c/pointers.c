@@ -13,17 +13,17 @@ static const char *const single_takers[] = { "atomic",	 "__sync", "pthread_", "s
 					     "omp_",	 "mtx_",   "cnd_",     "lock",
 					     "prefetch", "printf", "scanf",    "assert" };
 
-struct follower {
+struct pointer_trace {
 	struct change *change;
 	const struct token *followed[MAX_FOLLOWED];
 	size_t nr_followed;
 };
 
-static void follow(struct follower *follower, struct spot first, const struct token *last);
+static void follow(struct pointer_trace *trace, struct source_loc first, const struct token *last);
 
-static void refuse(struct follower *follower, struct spot where)
+static void refuse(struct pointer_trace *trace, struct source_loc where)
 {
-	change__refuse(follower->change, where,
+	change__refuse(trace->change, where,
 		       "this pointer to one element may be used to reach the others");
 }
 
@@ -38,59 +38,59 @@ const struct token *expression__start(const struct token *name)
 	return name;
 }
 
-static bool is_new(struct follower *follower, struct spot name)
+static bool is_new(struct pointer_trace *trace, struct source_loc name)
 {
-	for (size_t i = 0; i < follower->nr_followed; i++) {
-		if (follower->followed[i] == name.token)
+	for (size_t i = 0; i < trace->nr_followed; i++) {
+		if (trace->followed[i] == name.token)
 			return false;
 	}
-	if (follower->nr_followed == MAX_FOLLOWED) {
-		refuse(follower, name);
+	if (trace->nr_followed == MAX_FOLLOWED) {
+		refuse(trace, name);
 		return false;
 	}
-	follower->followed[follower->nr_followed++] = name.token;
+	trace->followed[trace->nr_followed++] = name.token;
 	return true;
 }
 
 /* Follows each use of the name in [from, until). It may be an array of such pointers. */
-static void follow_uses(struct follower *follower, const struct token *name, struct spot from,
-			const struct token *until)
+static void follow_uses(struct pointer_trace *trace, const struct token *name,
+			struct source_loc from, const struct token *until)
 {
 	bool is_array = token__is(name + 1, "[");
 	for (const struct token *at = from.token; at->kind != TOKEN_END && at != until; at++) {
 		const struct token *last = is_array && token__opens(at + 1) ? at[1].partner : at;
 		if (token__equals(at, name) && !token__is(last + 1, "="))
-			follow(follower, spot__at(from, expression__start(at)), last);
+			follow(trace, source_loc__at(from, expression__start(at)), last);
 	}
 }
 
-static void follow_variable(struct follower *follower, struct spot name)
+static void follow_variable(struct pointer_trace *trace, struct source_loc name)
 {
-	struct change *change = follower->change;
+	struct change *change = trace->change;
 	while (token__is(name.token, "]") && name.token->partner)
 		name.token = name.token->partner - 1;
-	if (!is_new(follower, name))
+	if (!is_new(trace, name))
 		return;
 	bool is_declared_here = token__is(name.token - 1, "*") || token__follows_type(name.token);
 	const struct token *block = name.token->enclosing;
 	if (is_declared_here && block && token__is(block, "{") && !body__keyword(block)) {
-		follow_uses(follower, name.token, name, block->partner);
+		follow_uses(trace, name.token, name, block->partner);
 		return;
 	}
 	struct source_list files =
 		change__files_with(change, change__quote(change, name.token, name.token));
 	vec__for_each(source, &files)
-		follow_uses(follower, name.token, (struct spot){ *source, (*source)->tokens.first },
-			    NULL);
+		follow_uses(trace, name.token,
+			    (struct source_loc){ *source, (*source)->tokens.first }, NULL);
 }
 
-static void follow_parameter(struct follower *follower, struct spot callee, size_t index)
+static void follow_parameter(struct pointer_trace *trace, struct source_loc callee, size_t index)
 {
 	const struct token *close = callee.token[1].partner;
 	const struct token *start = close ? call__argument(callee.token, index) : NULL;
 	const struct token *name = start ? token__find_next(start, ", = [") - 1 : NULL;
 	if (!name || name->kind != TOKEN_WORD || token__is(name + 1, "[")) {
-		refuse(follower, callee);
+		refuse(trace, callee);
 		return;
 	}
 	const struct token *end = close;
@@ -100,8 +100,8 @@ static void follow_parameter(struct follower *follower, struct spot callee, size
 	} else {
 		end = token__find_next(close + 1, "{")->partner;
 	}
-	if (is_new(follower, spot__at(callee, name)))
-		follow_uses(follower, name, spot__at(callee, close), end);
+	if (is_new(trace, source_loc__at(callee, name)))
+		follow_uses(trace, name, source_loc__at(callee, close), end);
 }
 
 static bool takes_one_element(const struct token *callee)
@@ -117,25 +117,25 @@ static bool takes_one_element(const struct token *callee)
 }
 
 /* A function that is named before it, as a thread's is, gets the arguments that follow. */
-static void follow_argument(struct follower *follower, struct spot first)
+static void follow_argument(struct pointer_trace *trace, struct source_loc first)
 {
 	const struct token *call = first.token->enclosing - 1;
-	struct spot callee = change__find_callee(follower->change, call);
+	struct source_loc callee = change__find_callee(trace->change, call);
 	bool is_users = callee.token;
 	size_t index = 0;
 	for (const struct token *at = call + 2; at < first.token;
 	     at = token__find_next(at, ",") + 1) {
 		const struct token *name = token__find_next(at, ",") - 1;
-		struct spot named =
-			is_users ? (struct spot){ 0 } : change__find_callee(follower->change, name);
+		struct source_loc named = is_users ? (struct source_loc){ 0 }
+						   : change__find_callee(trace->change, name);
 		bool is_function = named.token && !named.token->directive;
 		callee = is_function ? named : callee;
 		index = is_function ? 0 : index + 1;
 	}
 	if (callee.token)
-		follow_parameter(follower, callee, index);
+		follow_parameter(trace, callee, index);
 	else if (!takes_one_element(call))
-		refuse(follower, first);
+		refuse(trace, first);
 }
 
 static bool is_cast(const struct token *close)
@@ -181,7 +181,7 @@ static bool is_stepped(const struct token *before, const struct token *after)
 	return token__is_any(after, "+ - ++ -- += -=") || token__is_any(before, "+ ++ --");
 }
 
-static void follow(struct follower *follower, struct spot first, const struct token *last)
+static void follow(struct pointer_trace *trace, struct source_loc first, const struct token *last)
 {
 	while (widen(&first.token, &last))
 		continue;
@@ -191,14 +191,14 @@ static void follow(struct follower *follower, struct spot first, const struct to
 			   token__is(open, "(") && open[-1].kind == TOKEN_WORD &&
 			   !token__is_any(open - 1, "if while sizeof return");
 	if (is_stepped(before, last + 1))
-		refuse(follower, first);
+		refuse(trace, first);
 	else if (token__is(before, "=") && token__is_any(last + 1, "; , ) }"))
-		follow_variable(follower, spot__at(first, before - 1));
+		follow_variable(trace, source_loc__at(first, before - 1));
 	else if (is_argument)
-		follow_argument(follower, first);
+		follow_argument(trace, first);
 }
 
-void pointer__check_stays(struct change *change, struct spot first, const struct token *last)
+void pointer__check_stays(struct change *change, struct source_loc first, const struct token *last)
 {
-	follow(&(struct follower){ .change = change }, first, last);
+	follow(&(struct pointer_trace){ .change = change }, first, last);
 }

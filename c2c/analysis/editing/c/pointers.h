@@ -4,7 +4,7 @@
 #include "c2c/analysis/editing/change.h"
 
 /* Refuses if the expression from `first` to `last` may be indexed or stepped, here or later. */
-void pointer__check_stays(struct change *change, struct spot first, const struct token *last);
+void pointer__check_stays(struct change *change, struct source_loc first, const struct token *last);
 
 /* The first token of an expression such as `pool->slots`, given its last name. */
 const struct token *expression__start(const struct token *name);

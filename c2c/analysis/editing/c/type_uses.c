@@ -20,7 +20,7 @@ static void add_name(struct type_uses *uses, struct type_name name)
 	if (uses->names.len < MAX_NAMES)
 		vec__push(&uses->names, name);
 	else
-		change__refuse(uses->change, (struct spot){ 0 },
+		change__refuse(uses->change, (struct source_loc){ 0 },
 			       "too many other types hold this one");
 }
 
@@ -51,10 +51,10 @@ static size_t count_subscripts(const struct token *name)
 	return count;
 }
 
-static void add_body(struct type_uses *uses, struct spot body);
+static void add_body(struct type_uses *uses, struct source_loc body);
 
 /* What a declaration declares, given the token after its type. Returns whether any is a value. */
-static bool add_declarators(struct type_uses *uses, struct spot first, bool of_pointer_type)
+static bool add_declarators(struct type_uses *uses, struct source_loc first, bool of_pointer_type)
 {
 	bool is_typedef =
 		token__find_between(statement__start(first.token), first.token, "typedef");
@@ -71,7 +71,7 @@ static bool add_declarators(struct type_uses *uses, struct spot first, bool of_p
 			add_name(uses, (struct type_name){ name, .is_pointer = nr_stars });
 		else if (!is_typedef)
 			vec__push(&uses->variables,
-				  (struct typed_name){ spot__at(first, at),
+				  (struct typed_name){ source_loc__at(first, at),
 						       nr_stars ? nr_stars + count_subscripts(at)
 								: 0 });
 		declares_value |= !nr_stars && !is_typedef;
@@ -82,15 +82,15 @@ static bool add_declarators(struct type_uses *uses, struct spot first, bool of_p
 	return declares_value;
 }
 
-static void add_holder_of(struct type_uses *uses, struct spot member)
+static void add_holder_of(struct type_uses *uses, struct source_loc member)
 {
 	const struct token *start = statement__start(member.token);
 	if (body__keyword(member.token->enclosing) &&
 	    !token__find_between(start, member.token, "static friend"))
-		add_body(uses, spot__at(member, member.token->enclosing));
+		add_body(uses, source_loc__at(member, member.token->enclosing));
 }
 
-static void add_body(struct type_uses *uses, struct spot body)
+static void add_body(struct type_uses *uses, struct source_loc body)
 {
 	vec__for_each(known, &uses->bodies) {
 		if (known->token == body.token)
@@ -105,7 +105,8 @@ static void add_body(struct type_uses *uses, struct spot body)
 	if (!body.token->partner)
 		return;
 	const struct token *after = body.token->partner + 1;
-	if (add_declarators(uses, spot__at(body, after), false) || (!tag && token__is(after, ";")))
+	if (add_declarators(uses, source_loc__at(body, after), false) ||
+	    (!tag && token__is(after, ";")))
 		add_holder_of(uses, body);
 }
 
@@ -122,7 +123,7 @@ static const struct token *widen_mention(const struct token *name)
 	return name;
 }
 
-static void follow_mention(struct type_uses *uses, struct spot mention, bool is_pointer)
+static void follow_mention(struct type_uses *uses, struct source_loc mention, bool is_pointer)
 {
 	const struct token *name = widen_mention(mention.token);
 	const struct token *next = mention__next(name);
@@ -134,9 +135,9 @@ static void follow_mention(struct type_uses *uses, struct spot mention, bool is_
 					     .is_pointer = is_pointer });
 	else if (body__keyword(brace) && body__keyword(brace) < name &&
 		 token__is_any(next, "{ , : final"))
-		add_body(uses, spot__at(mention, brace));
-	else if (add_declarators(uses, spot__at(mention, next), is_pointer))
-		add_holder_of(uses, spot__at(mention, name));
+		add_body(uses, source_loc__at(mention, brace));
+	else if (add_declarators(uses, source_loc__at(mention, next), is_pointer))
+		add_holder_of(uses, source_loc__at(mention, name));
 }
 
 static bool spells(const struct type_name *name, const struct token *token)
@@ -154,8 +155,9 @@ static void follow_name(struct type_uses *uses, struct type_name name)
 			if (!spells(&name, token))
 				continue;
 			if (!name.is_pointer)
-				vec__push(&uses->mentions, (struct spot){ *source, token });
-			follow_mention(uses, (struct spot){ *source, token }, name.is_pointer);
+				vec__push(&uses->mentions, (struct source_loc){ *source, token });
+			follow_mention(uses, (struct source_loc){ *source, token },
+				       name.is_pointer);
 		}
 	}
 }
@@ -182,7 +184,7 @@ static bool is_local(const struct token *declarator)
 	return declarator->enclosing && !body__keyword(declarator->enclosing);
 }
 
-void type_uses__init(struct type_uses *uses, struct change *change, struct spot body,
+void type_uses__init(struct type_uses *uses, struct change *change, struct source_loc body,
 		     const struct type *type)
 {
 	*uses = (struct type_uses){ .change = change, .is_cxx = change__dialect(change).is_cxx };
@@ -192,7 +194,7 @@ void type_uses__init(struct type_uses *uses, struct change *change, struct spot 
 		follow_name(uses, uses->names.items[i]);
 	/* A file can allocate or measure through a variable in a header without naming the type. */
 	vec__for_each(variable, &uses->variables) {
-		const struct token *name = variable->spot.token;
+		const struct token *name = variable->loc.token;
 		if (is_local(name))
 			continue;
 		struct source_list files =
@@ -240,7 +242,7 @@ static const struct typed_name *find_variable(const struct type_uses *uses, cons
 	bool is_member = token__is_any(use - 1, ". ->");
 	const struct token *declaration = is_member ? NULL : token__find_declaration(use);
 	vec__for_each(variable, &uses->variables) {
-		const struct token *name = variable->spot.token;
+		const struct token *name = variable->loc.token;
 		if (declaration ? name == declaration : token__equals(name, use) && !is_local(name))
 			return variable;
 	}
@@ -289,10 +291,11 @@ void type_uses__raise_alignments(const struct type_uses *uses)
 		const struct token *next = mention__next(name);
 		if (next->kind == TOKEN_WORD && !token__is(next, "final"))
 			change__raise_alignments(uses->change,
-						 spot__at(*mention, statement__start(name)),
+						 source_loc__at(*mention, statement__start(name)),
 						 token__find_next(next, "; = {"));
 	}
 	vec__for_each(body, &uses->bodies)
-		change__raise_alignments(
-			uses->change, spot__at(*body, statement__start(body->token)), body->token);
+		change__raise_alignments(uses->change,
+					 source_loc__at(*body, statement__start(body->token)),
+					 body->token);
 }

@@ -15,7 +15,7 @@ struct type_name {
 
 /* A variable, member or parameter of the type, or one that leads to it. */
 struct typed_name {
-	struct spot spot;
+	struct source_loc loc;
 	size_t depth; /* how many stars or subscripts lead to the type; 0 for values and their
 			 arrays */
 };
@@ -23,15 +23,15 @@ struct typed_name {
 struct type_uses {
 	struct change *change;
 	bool is_cxx;
-	VEC(struct type_name) names; /* of the type, and of those that hold it */
-	VEC(struct spot) bodies;     /* the braces that open their definitions */
-	VEC(struct spot) mentions;   /* of those names, but for the pointer types */
+	VEC(struct type_name) names;	 /* of the type, and of those that hold it */
+	VEC(struct source_loc) bodies;	 /* the braces that open their definitions */
+	VEC(struct source_loc) mentions; /* of those names, but for the pointer types */
 	VEC(struct typed_name) variables;
 	struct source_list files; /* that have any of these */
 };
 
 /* `body` opens the struct's definition. The types around it in the object hold it too. */
-void type_uses__init(struct type_uses *uses, struct change *change, struct spot body,
+void type_uses__init(struct type_uses *uses, struct change *change, struct source_loc body,
 		     const struct type *type);
 void type_uses__exit(struct type_uses *uses);
 

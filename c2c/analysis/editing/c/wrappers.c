@@ -11,7 +11,7 @@
 
 /* The tokens that spell the type of the elements. */
 struct element_type {
-	struct spot first;
+	struct source_loc first;
 	const struct token *last;
 };
 
@@ -30,7 +30,7 @@ static void wrap(struct change *change, struct element_type spelt, const struct 
 {
 	const char *name = wrapper_name(element);
 	change__put_before(change, spelt.first, change__printf(change, "%s<", name));
-	change__put_after(change, spot__at(spelt.first, spelt.last), ">");
+	change__put_after(change, source_loc__at(spelt.first, spelt.last), ">");
 	if (!change__dialect(change).has_alignas)
 		change__refuse(change, spelt.first, "the padded type needs C++11");
 	if (strstr(spelt.first.source->text, change__printf(change, "struct %s ", name)) &&
@@ -61,13 +61,13 @@ static bool wrap_alias(struct change *change, const struct type *element)
 		strrchr(element->name, ':') ? strrchr(element->name, ':') + 1 : element->name;
 	if (!can_derive_from(element) || element == element->plain || strchr(element->name, '<'))
 		return false;
-	struct spots spots = change__find_word(change, name);
-	vec__for_each(spot, &spots) {
-		const struct token *token = spot->token;
+	struct source_locs locs = change__find_word(change, name);
+	vec__for_each(loc, &locs) {
+		const struct token *token = loc->token;
 		const struct token *start = statement__start(token);
-		struct element_type spelt = { { spot->source, start + 1 }, token - 1 };
+		struct element_type spelt = { { loc->source, start + 1 }, token - 1 };
 		if (token__is(start, "using") && token == start + 1 && token__is(token + 1, "="))
-			spelt = (struct element_type){ { spot->source, token + 2 },
+			spelt = (struct element_type){ { loc->source, token + 2 },
 						       statement__end(token) - 1 };
 		else if (!token__is(start, "typedef") || !token__is(token + 1, ";"))
 			continue;
@@ -81,20 +81,20 @@ static bool wrap_alias(struct change *change, const struct type *element)
 static bool wrap_container_alias(struct change *change, const struct token *word,
 				 const struct type *element)
 {
-	struct spots spots = change__find_alike(change, word);
-	vec__for_each(spot, &spots) {
-		const struct token *token = spot->token;
+	struct source_locs locs = change__find_alike(change, word);
+	vec__for_each(loc, &locs) {
+		const struct token *token = loc->token;
 		const struct token *start = statement__start(token);
 		bool is_defined = token__is(start, "using") ? token == start + 1
 							    : token__is(start, "typedef") &&
 								      token__is(token + 1, ";");
 		const struct token *open = is_defined ? token__find_next(start, "< ;") : NULL;
 		if (!open || !token__is_any(open - 1, CONTAINERS) || !token__angle_partner(open) ||
-		    strstr(spot->source->text, ".data()"))
+		    strstr(loc->source->text, ".data()"))
 			continue;
 		const struct token *end =
 			MIN(declarator__end(open + 1), token__angle_partner(open));
-		wrap(change, (struct element_type){ { spot->source, open + 1 }, end - 1 }, element);
+		wrap(change, (struct element_type){ { loc->source, open + 1 }, end - 1 }, element);
 		return true;
 	}
 	return false;
@@ -128,40 +128,40 @@ static const struct token *container_of(const struct token *name)
 static void find_containers_named(struct change *change, const struct token *word,
 				  struct occurrences *found)
 {
-	struct spots spots = change__find_alike(change, word);
-	vec__for_each(spot, &spots) {
-		const struct token *token = spot->token;
+	struct source_locs locs = change__find_alike(change, word);
+	vec__for_each(loc, &locs) {
+		const struct token *token = loc->token;
 		if (container_of(token) && !(found->len && found->items->token == token))
-			vec__push(found, *spot);
+			vec__push(found, *loc);
 	}
 }
 
 /* A block is made where its vector is declared, or where a line names the vector to size it. */
-static struct spot find_vector(struct change *change)
+static struct source_loc find_vector(struct change *change)
 {
 	const struct allocation_site *allocation = change->object->region->allocation;
 	const struct source_frame *where = allocation ? allocation->caller : NULL;
-	struct spot spot = { change__open(change, where), NULL };
+	struct source_loc loc = { change__open(change, where), NULL };
 	struct occurrences found = { 0 };
-	if (!where || !spot.source)
-		return spot;
-	tokens__for_each_on_line(token, &spot.source->tokens, where->line) {
+	if (!where || !loc.source)
+		return loc;
+	tokens__for_each_on_line(token, &loc.source->tokens, where->line) {
 		if (container_of(token)) {
 			vec__exit(&found);
-			return spot__at(spot, token);
+			return source_loc__at(loc, token);
 		}
 		if (token->kind == TOKEN_WORD && (token__is_any(token + 1, "( { =") ||
 						  token__is_any(token + 2, "resize assign")))
 			find_containers_named(change, token, &found);
 	}
 	if (found.len == 1)
-		spot = found.items[0];
+		loc = found.items[0];
 	vec__exit(&found);
-	return spot;
+	return loc;
 }
 
 /* With `auto`, the variable of a range-based loop is the wrapper. Any other type converts. */
-static void unwrap_loop_variable(struct change *change, struct spot range)
+static void unwrap_loop_variable(struct change *change, struct source_loc range)
 {
 	const struct token *open = range.token->enclosing;
 	const struct token *variable = token__find_next(open + 1, ":") - 1;
@@ -171,7 +171,7 @@ static void unwrap_loop_variable(struct change *change, struct spot range)
 	const struct token *end = token__is(body, "{") ? body->partner : statement__end(body);
 	for (const struct token *at = body; end && at < end; at++) {
 		if (token__equals(at, variable) && !token__is_any(at - 1, ". ->"))
-			change__put_after(change, spot__at(range, at), ".value");
+			change__put_after(change, source_loc__at(range, at), ".value");
 	}
 }
 
@@ -202,7 +202,7 @@ static bool leaves_elements_alone(const struct token *use, bool derived)
 	       token__is_any(use - 2, "sizeof size");
 }
 
-static void adapt_uses(struct change *change, struct spot name, bool derived)
+static void adapt_uses(struct change *change, struct source_loc name, bool derived)
 {
 	struct occurrences uses = change__find_occurrences(change, name);
 	occurrences__check_addresses(change, &uses);
@@ -211,7 +211,7 @@ static void adapt_uses(struct change *change, struct spot name, bool derived)
 		const struct token *last = element__end(token);
 		if (last && !token__follows_type(token)) {
 			if (!derived)
-				change__put_after(change, spot__at(*use, last), ".value");
+				change__put_after(change, source_loc__at(*use, last), ".value");
 		} else if (is_range(token)) {
 			if (!derived)
 				unwrap_loop_variable(change, *use);
@@ -224,18 +224,18 @@ static void adapt_uses(struct change *change, struct spot name, bool derived)
 	vec__exit(&uses);
 }
 
-static struct element_type find_element_type(struct spot name, bool derived)
+static struct element_type find_element_type(struct source_loc name, bool derived)
 {
 	const struct token *open = container_of(name.token);
 	if (open) {
 		const struct token *end = MIN(declarator__end(open + 1), name.token - 1);
-		return (struct element_type){ spot__at(name, open + 1), end - 1 };
+		return (struct element_type){ source_loc__at(name, open + 1), end - 1 };
 	}
 	const struct token *first = statement__start(name.token);
 	bool is_sole = token__is(declarator__end(first), ";") && token__is(name.token + 1, "[");
 	while (token__is_any(first, "static inline mutable thread_local alignas"))
 		first = token__is(first, "alignas") ? token__skip(first + 1) : first + 1;
-	return (struct element_type){ spot__at(name, derived && is_sole ? first : NULL),
+	return (struct element_type){ source_loc__at(name, derived && is_sole ? first : NULL),
 				      name.token - 1 };
 }
 
@@ -250,7 +250,7 @@ uint64_t wrappers__spread(struct change *change, const struct plain_array *array
 		where = array->member ? &array->member->declared : &region->declared;
 	if (wrap_alias(change, element) || wrap_alias_on_line(change, where, element))
 		return distance;
-	struct spot name =
+	struct source_loc name =
 		is_declared ? plain_array__find_declarator(change, array) : find_vector(change);
 	bool derived = can_derive_from(element);
 	struct element_type spelt =

@@ -12,10 +12,10 @@ const struct editor go_editor = {
 	.align_variable = go_variables__pad,
 	.cannot_align = true,
 	.remedies = {
-		[REMEDY_PART_MEMBERS] = "A gap is the field " GAP ".",
-		[REMEDY_PART_STATICS] = "Keep each in a struct, between two fields " GAP ".",
-		[REMEDY_PART_OBJECTS] = "Add the field " GAP " to the struct.",
-		[REMEDY_PART_LIBRARY_OBJECTS] =
+		[REMEDY_SEPARATE_MEMBERS] = "A gap is the field " GAP ".",
+		[REMEDY_SEPARATE_STATICS] = "Keep each in a struct, between two fields " GAP ".",
+		[REMEDY_SEPARATE_OBJECTS] = "Add the field " GAP " to the struct.",
+		[REMEDY_SEPARATE_LIBRARY_OBJECTS] =
 			"Allocate each in a struct that ends with the field " GAP ", or make a "
 			"slice that much longer.",
 		[REMEDY_SHARD_DATA] = "A sync.Pool keeps such copies for each CPU.",

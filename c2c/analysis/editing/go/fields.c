@@ -64,7 +64,7 @@ static const char *lines_before(const struct go_fields *fields, const struct tok
 		     source__line_start(fields->open.source, token->text));
 }
 
-void go_fields__init(struct go_fields *fields, struct change *change, struct spot open)
+void go_fields__init(struct go_fields *fields, struct change *change, struct source_loc open)
 {
 	const struct token *close = open.token->partner;
 	*fields = (struct go_fields){ .change = change, .open = open };

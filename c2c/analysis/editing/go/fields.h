@@ -20,14 +20,14 @@ struct go_field {
 
 struct go_fields {
 	struct change *change;
-	struct spot open;
+	struct source_loc open;
 	VEC(struct go_field) all;
 	const char *head; /* what follows the opening bracket on its line */
 	const char *tail; /* whole lines after the last field */
 };
 
 /* The bracket must have a partner. */
-void go_fields__init(struct go_fields *fields, struct change *change, struct spot open);
+void go_fields__init(struct go_fields *fields, struct change *change, struct source_loc open);
 void go_fields__exit(struct go_fields *fields);
 
 #define AUTO_GO_FIELDS CLEANUP(go_fields__exit) struct go_fields

@@ -11,7 +11,8 @@ struct composite {
 	unsigned int depth; /* of the braces around each T in a literal */
 };
 
-static void name_values(struct change *change, struct spot brace, const struct go_fields *fields)
+static void name_values(struct change *change, struct source_loc brace,
+			const struct go_fields *fields)
 {
 	const struct token *value = brace.token + 1;
 	if (value == brace.token->partner || token__is(value + 1, ":"))
@@ -26,7 +27,7 @@ static void name_values(struct change *change, struct spot brace, const struct g
 		for (const struct token *name = field->first;
 		     name < field->type && value < brace.token->partner; name += 2) {
 			change__put_before(
-				change, spot__at(brace, value),
+				change, source_loc__at(brace, value),
 				change__printf(change, "%s: ", change__quote(change, name, name)));
 			value = token__find_next(value, ",") + 1;
 		}
@@ -34,7 +35,7 @@ static void name_values(struct change *change, struct spot brace, const struct g
 }
 
 /* In `[]T{{1, 2}}` the inner literals leave their type out. */
-static void name_values_below(struct change *change, struct spot brace, unsigned int depth,
+static void name_values_below(struct change *change, struct source_loc brace, unsigned int depth,
 			      const struct go_fields *fields)
 {
 	if (!token__is(brace.token, "{") || !token__opens(brace.token))
@@ -44,7 +45,7 @@ static void name_values_below(struct change *change, struct spot brace, unsigned
 	for (const struct token *at = brace.token + 1; depth && at < brace.token->partner;
 	     at = token__skip(at)) {
 		if (token__is_any(at - 1, "{ , :"))
-			name_values_below(change, spot__at(brace, at), depth - 1, fields);
+			name_values_below(change, source_loc__at(brace, at), depth - 1, fields);
 	}
 }
 
@@ -77,7 +78,7 @@ static const struct token *defined_name(const struct token *first)
 static void visit_mentions(struct change *change, const char *name, unsigned int depth,
 			   unsigned int nr_definitions, const struct go_fields *fields)
 {
-	struct spots mentions = change__find_word(change, name);
+	struct source_locs mentions = change__find_word(change, name);
 	vec__for_each(mention, &mentions) {
 		struct composite around = composite_around(mention->token);
 		const struct token *defined = defined_name(around.first);
@@ -91,19 +92,19 @@ static void visit_mentions(struct change *change, const char *name, unsigned int
 				       depth + around.depth, nr_definitions + 1, fields);
 		else if (!is_result)
 			name_values_below(change,
-					  spot__at(*mention, token__is(after, "[")
-								     ? token__skip(after)
-								     : after),
+					  source_loc__at(*mention, token__is(after, "[")
+									   ? token__skip(after)
+									   : after),
 					  depth + around.depth, fields);
 	}
 }
 
-void go_literals__name_values(struct change *change, const char *name, struct spot definition,
+void go_literals__name_values(struct change *change, const char *name, struct source_loc definition,
 			      const struct go_fields *fields)
 {
 	const struct token *after = definition.token->partner + 1;
 	if (!token__starts_line(after))
-		name_values_below(change, spot__at(definition, after),
+		name_values_below(change, source_loc__at(definition, after),
 				  composite_around(definition.token - 1).depth, fields);
 	visit_mentions(change, name, 0, 0, fields);
 }

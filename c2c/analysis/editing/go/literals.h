@@ -5,5 +5,5 @@
 
 /* `definition` is the brace of the struct called `name`. Without `fields`, such a literal is
  * refused. */
-void go_literals__name_values(struct change *change, const char *name, struct spot definition,
+void go_literals__name_values(struct change *change, const char *name, struct source_loc definition,
 			      const struct go_fields *fields);

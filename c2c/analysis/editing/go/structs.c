@@ -20,7 +20,7 @@ static const char *bare_name(struct change *change, const struct type *type)
 	return strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
 }
 
-static bool has_members(struct change *change, struct spot brace, const struct type *type)
+static bool has_members(struct change *change, struct source_loc brace, const struct type *type)
 {
 	AUTO_GO_FIELDS fields;
 	go_fields__init(&fields, change, brace);
@@ -32,7 +32,7 @@ static bool has_members(struct change *change, struct spot brace, const struct t
 	return true;
 }
 
-static bool declares(struct change *change, struct spot brace, const struct type *type)
+static bool declares(struct change *change, struct source_loc brace, const struct type *type)
 {
 	const char *name = bare_name(change, type);
 	const struct token *before = brace.token - 2;
@@ -42,13 +42,13 @@ static bool declares(struct change *change, struct spot brace, const struct type
 }
 
 /* Go does not record where a type is defined, so this goes by its name and its fields. */
-struct spot go_structs__find(struct change *change, const struct type *type)
+struct source_loc go_structs__find(struct change *change, const struct type *type)
 {
-	struct spot found = { 0 };
+	struct source_loc found = { 0 };
 	size_t count = 0;
-	struct spots keywords = change__find_word(change, "struct");
+	struct source_locs keywords = change__find_word(change, "struct");
 	vec__for_each(keyword, &keywords) {
-		struct spot brace = spot__at(*keyword, keyword->token + 1);
+		struct source_loc brace = source_loc__at(*keyword, keyword->token + 1);
 		if (token__is(brace.token, "{") && token__opens(brace.token) &&
 		    declares(change, brace, type) && !count++)
 			found = brace;
@@ -59,7 +59,7 @@ struct spot go_structs__find(struct change *change, const struct type *type)
 		       count ? "several structs look like %s"
 			     : "%s is not defined in the program's own source",
 		       type->name);
-	return (struct spot){ 0 };
+	return (struct source_loc){ 0 };
 }
 
 /* encoding/binary writes a blank field as zeroes, so that a gap would change a format. */
@@ -69,7 +69,8 @@ static void check_formats(struct change *change, const struct source *source)
 		bool encodes = token__is(token, "binary") &&
 			       token__is_any(token + 2, "Read Write Size Encode Decode Append");
 		if (encodes && token__is(token + 1, "."))
-			change__refuse(change, (struct spot){ (struct source *)source, token },
+			change__refuse(change,
+				       (struct source_loc){ (struct source *)source, token },
 				       "its layout may be a format");
 	}
 }
@@ -77,7 +78,7 @@ static void check_formats(struct change *change, const struct source *source)
 /* As in `T(x)` or `(*T)(x)`. */
 static bool is_converted_to(struct change *change, const char *name)
 {
-	struct spots mentions = change__find_word(change, name);
+	struct source_locs mentions = change__find_word(change, name);
 	vec__for_each(mention, &mentions) {
 		const struct token *at = mention->token;
 		bool is_pointer =
@@ -89,12 +90,12 @@ static bool is_converted_to(struct change *change, const char *name)
 }
 
 /* Two structs convert into each other only while they have the same fields. */
-static void check_conversions(struct change *change, const struct type *type, struct spot own)
+static void check_conversions(struct change *change, const struct type *type, struct source_loc own)
 {
-	struct spots keywords = change__find_word(change, "struct");
+	struct source_locs keywords = change__find_word(change, "struct");
 	vec__for_each(keyword, &keywords) {
 		const struct token *name = keyword->token - 1;
-		struct spot brace = spot__at(*keyword, keyword->token + 1);
+		struct source_loc brace = source_loc__at(*keyword, keyword->token + 1);
 		if (brace.token == own.token || !token__opens(brace.token) ||
 		    name->kind != TOKEN_WORD || !has_members(change, brace, type))
 			continue;
@@ -107,7 +108,7 @@ static void check_conversions(struct change *change, const struct type *type, st
 static void adapt_uses(struct change *change, const struct type *type,
 		       const struct go_fields *fields)
 {
-	struct spots mentions = change__find_word(change, bare_name(change, type));
+	struct source_locs mentions = change__find_word(change, bare_name(change, type));
 	vec__for_each(mention, &mentions) {
 		if (mention == mentions.items || mention[-1].source != mention->source)
 			check_formats(change, mention->source);
@@ -116,14 +117,15 @@ static void adapt_uses(struct change *change, const struct type *type,
 	go_literals__name_values(change, bare_name(change, type), fields->open, fields);
 }
 
-void go_structs__refuse_positions(struct change *change, const struct type *type, struct spot brace)
+void go_structs__refuse_positions(struct change *change, const struct type *type,
+				  struct source_loc brace)
 {
 	go_literals__name_values(change, bare_name(change, type), brace, NULL);
 }
 
-void go_structs__lay_out(struct change *change, const struct layout *layout)
+void go_structs__lay_out(struct change *change, const struct planned_layout *layout)
 {
-	struct spot brace = go_structs__find(change, layout->type);
+	struct source_loc brace = go_structs__find(change, layout->type);
 	if (!brace.token)
 		return;
 	AUTO_GO_FIELDS fields;

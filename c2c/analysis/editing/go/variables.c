@@ -7,8 +7,8 @@
 #include "c2c/analysis/editing/go/structs.h"
 
 /* Where a name is declared, and how its uses are told from those of its namesakes. */
-struct binding {
-	struct spot name;
+struct go_binding {
+	struct source_loc name;
 	bool is_member;
 };
 
@@ -65,28 +65,28 @@ static bool encloses(const struct token *block, uint32_t line)
 }
 
 /* The innermost declaration around the code that uses it, or else the package's. */
-static struct binding find_variable(struct change *change, const char *name)
+static struct go_binding find_variable(struct change *change, const char *name)
 {
 	const struct source_frame *use = hot_object__busiest_use(change->object)->code->own;
 	bool is_global = strchr(name, '.');
 	struct source *home = is_global ? NULL : change__open(change, use);
-	struct spot found = { 0 };
+	struct source_loc found = { 0 };
 	size_t count = 0;
-	struct spots spots = change__find_word(change, without_package(name));
-	vec__for_each(spot, &spots) {
-		const struct token *scope = scope_of(spot->token);
-		if (!is_var(spot->token) && !is_short_declaration(spot->token))
+	struct source_locs locs = change__find_word(change, without_package(name));
+	vec__for_each(loc, &locs) {
+		const struct token *scope = scope_of(loc->token);
+		if (!is_var(loc->token) && !is_short_declaration(loc->token))
 			continue;
 		if (is_global ? !scope
-			      : scope && spot->source == home && spot->token->line <= use->line &&
+			      : scope && loc->source == home && loc->token->line <= use->line &&
 					encloses(scope, use->line)) {
-			found = *spot;
+			found = *loc;
 			count += is_global;
 		}
 	}
 	if (!found.token || count > 1)
 		change__refuse(change, found, "it is not plain where %s is declared", name);
-	return (struct binding){ .name = count > 1 ? (struct spot){ 0 } : found };
+	return (struct go_binding){ .name = count > 1 ? (struct source_loc){ 0 } : found };
 }
 
 /* Encoders see only exported fields. */
@@ -99,20 +99,21 @@ static bool may_be_encoded(struct change *change, const struct go_field *field, 
 	return encodes && isupper((unsigned char)*name);
 }
 
-static struct binding find_member(struct change *change, const struct type *owner,
-				  const struct member *member)
+static struct go_binding find_member(struct change *change, const struct type *owner,
+				     const struct member *member)
 {
-	struct spot brace = go_structs__find(change, owner);
+	struct source_loc brace = go_structs__find(change, owner);
 	if (!brace.token || !member->name)
-		return (struct binding){ 0 };
+		return (struct go_binding){ 0 };
 	AUTO_GO_FIELDS fields;
 	go_fields__init(&fields, change, brace);
 	size_t row;
-	struct spot name = spot__at(brace, go_fields__find(&fields, member->name, &row));
+	struct source_loc name =
+		source_loc__at(brace, go_fields__find(&fields, member->name, &row));
 	go_structs__refuse_positions(change, owner, brace);
 	if (name.token && may_be_encoded(change, &fields.all.items[row], member->name))
 		change__refuse(change, name, "the shape of this field may be part of a format");
-	return (struct binding){ name, true };
+	return (struct go_binding){ name, true };
 }
 
 static bool is_key(const struct token *token)
@@ -142,18 +143,18 @@ static bool is_in_signature(const struct token *token)
 }
 
 /* Refuses where a namesake could be taken for it. */
-static bool is_use(struct change *change, const struct binding *binding, struct spot spot)
+static bool is_use(struct change *change, const struct go_binding *binding, struct source_loc loc)
 {
-	const struct token *token = spot.token;
+	const struct token *token = loc.token;
 	const struct token *scope = binding->is_member ? NULL : scope_of(binding->name.token);
 	bool is_selected = token__is(token - 1, ".");
 	if (token == binding->name.token ||
-	    (scope && (spot.source != binding->name.source || token < binding->name.token ||
+	    (scope && (loc.source != binding->name.source || token < binding->name.token ||
 		       token > scope->partner)))
 		return false;
-	if (!is_same_package(spot.source, binding->name.source))
+	if (!is_same_package(loc.source, binding->name.source))
 		return isupper((unsigned char)*token->text) && is_selected &&
-		       change__refuse(change, spot, "another package may use this too");
+		       change__refuse(change, loc, "another package may use this too");
 	/* The name of a method. */
 	if (!token->enclosing && token__is(token + 1, "(") && is_in_signature(token))
 		return false;
@@ -163,7 +164,7 @@ static bool is_use(struct change *change, const struct binding *binding, struct 
 					     (is_var(token) || is_short_declaration(token) ||
 					      is_in_signature(token));
 	if (is_namesake)
-		return change__refuse(change, spot, "something else has this name too");
+		return change__refuse(change, loc, "something else has this name too");
 	return binding->is_member ? is_selected || is_key(token)
 				  : !is_selected && !is_key(token) && !is_in_struct(token);
 }
@@ -181,17 +182,17 @@ static const struct token *end_of_type(const struct token *type)
 }
 
 /* In a struct or a group, the columns may have to move too. */
-static void replace_type(struct change *change, struct spot name, const char *text)
+static void replace_type(struct change *change, struct source_loc name, const char *text)
 {
 	const struct token *type = end_of_list(name.token);
 	const struct token *open = name.token->enclosing;
 	if (!is_in_struct(name.token) &&
 	    (!is_in_var_group(name.token) || token__find_between(open, open->partner, "="))) {
-		change__replace(change, spot__at(name, type), end_of_type(type) - 1, text);
+		change__replace(change, source_loc__at(name, type), end_of_type(type) - 1, text);
 		return;
 	}
 	AUTO_GO_FIELDS fields;
-	go_fields__init(&fields, change, spot__at(name, open));
+	go_fields__init(&fields, change, source_loc__at(name, open));
 	vec__for_each(field, &fields.all) {
 		if (field->type == type) {
 			field->type_text = text;
@@ -202,7 +203,8 @@ static void replace_type(struct change *change, struct spot name, const char *te
 }
 
 /* Returns the name of a struct that holds one value of the type between two gaps. */
-static const char *define_wrapper(struct change *change, struct spot type, const struct token *end)
+static const char *define_wrapper(struct change *change, struct source_loc type,
+				  const struct token *end)
 {
 	const char *name = "padded";
 	for (const struct token *word = type.token; word < end; word++) {
@@ -231,7 +233,7 @@ static const char *define_wrapper(struct change *change, struct spot type, const
 
 void go_variables__pad(struct change *change)
 {
-	struct binding binding = find_variable(change, change->object->region->name);
+	struct go_binding binding = find_variable(change, change->object->region->name);
 	if (!binding.name.token)
 		return;
 	const struct token *type = end_of_list(binding.name.token);
@@ -241,20 +243,20 @@ void go_variables__pad(struct change *change)
 		return;
 	}
 	replace_type(change, binding.name,
-		     define_wrapper(change, spot__at(binding.name, type), end));
+		     define_wrapper(change, source_loc__at(binding.name, type), end));
 	/* Those that are declared with it get the new type too. */
 	for (binding.name.token = first_of_list(binding.name.token); binding.name.token < type;
 	     binding.name.token += 2) {
-		struct spots spots = change__find_alike(change, binding.name.token);
-		vec__for_each(spot, &spots) {
-			if (is_use(change, &binding, *spot))
-				change__put_after(change, *spot, ".value");
+		struct source_locs locs = change__find_alike(change, binding.name.token);
+		vec__for_each(loc, &locs) {
+			if (is_use(change, &binding, *loc))
+				change__put_after(change, *loc, ".value");
 		}
 	}
 }
 
 /* In `for _, sum := range sums`, each `sum` is now a row. */
-static void subscript_loop_variable(struct change *change, struct spot range)
+static void subscript_loop_variable(struct change *change, struct source_loc range)
 {
 	const struct token *value = range.token - 3;
 	const struct token *body = token__find_next(range.token, "{");
@@ -268,23 +270,23 @@ static void subscript_loop_variable(struct change *change, struct spot range)
 		if (!token__equals(at, value) || token__is(at - 1, "."))
 			continue;
 		if (is_key(at) || is_var(at) || is_short_declaration(at) || is_in_signature(at))
-			change__refuse(change, spot__at(range, at),
+			change__refuse(change, source_loc__at(range, at),
 				       "this may mean something other than the loop's element");
-		change__put_after(change, spot__at(range, at), "[0]");
+		change__put_after(change, source_loc__at(range, at), "[0]");
 	}
 }
 
 /* `value` follows the `=` or `:` after the name. */
-static void lengthen_elements(struct change *change, struct spot value, const char *bound)
+static void lengthen_elements(struct change *change, struct source_loc value, const char *bound)
 {
 	const struct token *open = value.token + 2;
 	if (token__is(value.token, "make") && token__is(open, "[") && token__is(open + 1, "]"))
-		change__put_after(change, spot__at(value, open + 1), bound);
+		change__put_after(change, source_loc__at(value, open + 1), bound);
 	else if (!token__is(value.token, "nil"))
 		change__refuse(change, value, "the elements are not plainly made here");
 }
 
-static void adapt_use(struct change *change, struct spot use, const char *bound)
+static void adapt_use(struct change *change, struct source_loc use, const char *bound)
 {
 	const struct token *token = use.token;
 	const struct token *first = token;
@@ -293,17 +295,17 @@ static void adapt_use(struct change *change, struct spot use, const char *bound)
 	bool is_measured = token__is_any(first - 2, "len cap") && token__is(token + 1, ")");
 	if (token__is(token + 1, "[") && token__opens(token + 1) &&
 	    token__find_next(token + 2, ":") == token[1].partner)
-		change__put_after(change, spot__at(use, token[1].partner), "[0]");
+		change__put_after(change, source_loc__at(use, token[1].partner), "[0]");
 	else if (token__is(first - 1, "range") && token__is(token + 1, "{"))
-		subscript_loop_variable(change, spot__at(use, first - 1));
+		subscript_loop_variable(change, source_loc__at(use, first - 1));
 	else if (token__is(token + 1, "=") || is_key(token))
-		lengthen_elements(change, spot__at(use, token + 2), bound);
+		lengthen_elements(change, source_loc__at(use, token + 2), bound);
 	else if (!is_measured)
 		change__refuse(change, use, "%s is used here as more than one element",
 			       change__quote(change, token, token));
 }
 
-static void add_dimension(struct change *change, struct spot name, const char *bound)
+static void add_dimension(struct change *change, struct source_loc name, const char *bound)
 {
 	const struct token *type = end_of_list(name.token);
 	const struct token *end = is_short_declaration(name.token) ? type + 1 : end_of_type(type);
@@ -317,10 +319,10 @@ static void add_dimension(struct change *change, struct spot name, const char *b
 	else if (!token__is_any(type, ": ="))
 		change__refuse(change, name, "the bounds of the array are not written here");
 	if (token__is(end, "="))
-		lengthen_elements(change, spot__at(name, end + 1), bound);
+		lengthen_elements(change, source_loc__at(name, end + 1), bound);
 }
 
-static struct binding find_array(struct change *change, const struct plain_array *array)
+static struct go_binding find_array(struct change *change, const struct plain_array *array)
 {
 	const struct region *region = change->object->region;
 	const struct array_holder *holder = &region->array_holder;
@@ -330,9 +332,9 @@ static struct binding find_array(struct change *change, const struct plain_array
 		return find_member(change, holder->owner, holder->member);
 	if (region->name || holder->variable)
 		return find_variable(change, region->name ?: holder->variable);
-	change__refuse(change, (struct spot){ 0 },
+	change__refuse(change, (struct source_loc){ 0 },
 		       "it is not plain which variable holds the array");
-	return (struct binding){ 0 };
+	return (struct go_binding){ 0 };
 }
 
 uint64_t go_variables__spread(struct change *change, const struct plain_array *array)
@@ -340,14 +342,14 @@ uint64_t go_variables__spread(struct change *change, const struct plain_array *a
 	uint64_t size = array->type->element->size;
 	uint64_t factor = change__spread_factor(change, size);
 	const char *bound = change__printf(change, "[%" PRIu64 "]", factor);
-	struct binding binding = find_array(change, array);
+	struct go_binding binding = find_array(change, array);
 	if (!binding.name.token)
 		return 0;
 	add_dimension(change, binding.name, bound);
-	struct spots spots = change__find_alike(change, binding.name.token);
-	vec__for_each(spot, &spots) {
-		if (is_use(change, &binding, *spot))
-			adapt_use(change, *spot, bound);
+	struct source_locs locs = change__find_alike(change, binding.name.token);
+	vec__for_each(loc, &locs) {
+		if (is_use(change, &binding, *loc))
+			adapt_use(change, *loc, bound);
 	}
 	return factor * size;
 }

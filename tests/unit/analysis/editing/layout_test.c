@@ -8,7 +8,7 @@ enum {
 };
 
 /* Plans a struct of four longs, which two threads write in turn. */
-static struct layout plan(enum layout_method method, struct arena *arena)
+static struct planned_layout plan(enum layout_method method, struct arena *arena)
 {
 	static const struct type word = { .kind = TYPE_SCALAR, .size = 8, .align = 8 };
 	static struct member members[NR_MEMBERS];
@@ -22,18 +22,19 @@ static struct layout plan(enum layout_method method, struct arena *arena)
 		members[i] =
 			(struct member){ .type = &word, .offset = 8 * i, .size = 8, .align = 8 };
 		spans[i] = (struct member_span){ 0, 8 };
-		vec__push(&problem.rivalries, (struct rivalry){ i, (i + 1) % NR_MEMBERS, SPACING });
+		vec__push(&problem.interferences,
+			  (struct interference){ i, (i + 1) % NR_MEMBERS, SPACING });
 	}
-	struct layout layout;
+	struct planned_layout layout;
 	require(layout__plan(&problem, method, arena, &layout));
-	vec__exit(&problem.rivalries);
+	vec__exit(&problem.interferences);
 	return layout;
 }
 
 TEST(grouping_by_writer_takes_half_the_room_of_aligning)
 {
 	struct arena arena = { 0 };
-	struct layout grouped = plan(LAYOUT_GROUPED, &arena);
+	struct planned_layout grouped = plan(LAYOUT_GROUPED, &arena);
 	static const uint64_t offsets[][2] = { { 0, 0 }, { 16, 8 }, { 8, 128 }, { 24, 136 } };
 	for (size_t i = 0; i < NR_MEMBERS; i++) {
 		assert_int_equal(grouped.members.items[i].member->offset, offsets[i][0]);
@@ -47,7 +48,7 @@ TEST(grouping_by_writer_takes_half_the_room_of_aligning)
 TEST(gaps_hold_wherever_the_old_alignment_puts_the_struct)
 {
 	struct arena arena = { 0 };
-	struct layout padded = plan(LAYOUT_PADDED, &arena);
+	struct planned_layout padded = plan(LAYOUT_PADDED, &arena);
 	assert_int_equal(padded.align, 8);
 	for (size_t i = 1; i < NR_MEMBERS; i++)
 		assert_true(padded.members.items[i].offset - padded.members.items[i - 1].offset >=
@@ -55,10 +56,10 @@ TEST(gaps_hold_wherever_the_old_alignment_puts_the_struct)
 	arena__exit(&arena);
 }
 
-TEST(only_one_side_of_each_rivalry_is_wrapped)
+TEST(only_one_side_of_each_interference_is_wrapped)
 {
 	struct arena arena = { 0 };
-	struct layout wrapped = plan(LAYOUT_WRAPPED, &arena);
+	struct planned_layout wrapped = plan(LAYOUT_WRAPPED, &arena);
 	for (size_t i = 0; i < NR_MEMBERS; i++)
 		assert_int_equal(wrapped.members.items[i].apart, i % 2 == 0);
 	arena__exit(&arena);
@@ -66,4 +67,4 @@ TEST(only_one_side_of_each_rivalry_is_wrapped)
 
 RUN_TESTS(cmocka_unit_test(grouping_by_writer_takes_half_the_room_of_aligning),
 	  cmocka_unit_test(gaps_hold_wherever_the_old_alignment_puts_the_struct),
-	  cmocka_unit_test(only_one_side_of_each_rivalry_is_wrapped))
+	  cmocka_unit_test(only_one_side_of_each_interference_is_wrapped))

@@ -6,6 +6,6 @@
 
 #include "c2c/analysis/advice/clashes.h"
 
-/* The caller frees the rivalries. */
-struct layout_problem rivals__find(struct advisor *advisor, const struct clashes *clashes,
-				   const struct type *owner);
+/* The caller frees the interferences. */
+struct layout_problem interference__find(struct advisor *advisor, const struct clashes *clashes,
+					 const struct type *owner);

@@ -1,4 +1,4 @@
-#include "c2c/analysis/advice/rivals.h"
+#include "c2c/analysis/advice/interference.h"
 
 enum {
 	MAX_INSTANCES = 8,
@@ -6,32 +6,33 @@ enum {
 };
 
 /* How one member of one instance is used. */
-struct role {
+struct member_use {
 	struct idset writers;
 	struct idset users;
 	bool on_contended_line;
 	bool clashes;
 };
 
-/* One struct in memory, known by one of its cells. */
+/* One struct in memory, known by one of its fields. */
 struct instance {
-	const struct cell *cell;
+	const struct used_field *used;
 	uint64_t start; /* in its region */
 };
 
-struct search {
+struct interference_search {
 	struct advisor *advisor;
 	const struct type *owner;
 	struct layout_problem problem;
 	struct member_span *spans;
-	struct hashmap known; /* rivalries, by their two members */
+	struct hashmap known; /* interferences, by their two members */
 };
 
-static void add_rivalry(struct search *search, size_t writer, size_t victim, uint32_t block_size)
+static void add_interference(struct interference_search *search, size_t writer, size_t victim,
+			     uint32_t block_size)
 {
 	if (writer != victim && !hashmap__findnew(&search->known, writer, victim)->number++)
-		vec__push(&search->problem.rivalries,
-			  (struct rivalry){ writer, victim, block_size });
+		vec__push(&search->problem.interferences,
+			  (struct interference){ writer, victim, block_size });
 }
 
 static size_t index_of(const struct step *step)
@@ -39,10 +40,10 @@ static size_t index_of(const struct step *step)
 	return step->member - step->owner->members.items;
 }
 
-static struct instance instance_around(const struct cell *cell, const struct step *step)
+static struct instance instance_around(const struct used_field *used, const struct step *step)
 {
-	uint64_t path_start = cell->offset - cell->part->path.offset;
-	return (struct instance){ cell, path_start + step->offset - step->member->offset };
+	uint64_t path_start = used->offset - used->part->path.offset;
+	return (struct instance){ used, path_start + step->offset - step->member->offset };
 }
 
 static void widen(struct member_span *span, uint64_t start, uint64_t end)
@@ -61,8 +62,8 @@ static bool is_contended(const struct advisor *advisor, const struct line *line)
 }
 
 /* `origin` is where the struct starts, counted from the start of the line. */
-static void replay_line(struct search *search, const struct line *line, int64_t origin,
-			struct role *roles)
+static void replay_line(struct interference_search *search, const struct line *line, int64_t origin,
+			struct member_use *uses)
 {
 	int64_t line_size = search->advisor->namer->line_size;
 	bool contended = is_contended(search->advisor, line);
@@ -72,25 +73,25 @@ static void replay_line(struct search *search, const struct line *line, int64_t 
 		int64_t end = start + (int64_t)member->size;
 		if (end <= 0 || start >= line_size)
 			continue;
-		roles[index].on_contended_line |= contended;
+		uses[index].on_contended_line |= contended;
 		vec__for_each(access, &line->accesses) {
 			int64_t offset = (int64_t)(access->vaddr & (line_size - 1));
 			if (offset >= end || offset + access->size <= start)
 				continue;
-			idset__add(&roles[index].users,
-				   party_of(access->thread, access->goroutine));
+			idset__add(&uses[index].users, task_of(access->thread, access->goroutine));
 			if (access->flags & ACCESS_WRITE)
-				idset__add(&roles[index].writers,
-					   party_of(access->thread, access->goroutine));
+				idset__add(&uses[index].writers,
+					   task_of(access->thread, access->goroutine));
 			widen(&search->spans[index], MAX(offset, start) - start,
 			      MIN(offset + access->size, end) - start);
 		}
 	}
 }
 
-static void replay_instance(struct search *search, struct instance instance, struct role *roles)
+static void replay_instance(struct interference_search *search, struct instance instance,
+			    struct member_use *uses)
 {
-	const struct data_ref *ref = instance.cell->part->ref;
+	const struct data_ref *ref = instance.used->part->ref;
 	const struct line *seen = ref->line->line;
 	int64_t line_size = search->advisor->namer->line_size;
 	int64_t origin = (int64_t)(instance.start - ref->offset + ref->use->offset);
@@ -100,12 +101,12 @@ static void replay_instance(struct search *search, struct instance instance, str
 		struct memory_key key = { seen->key.backing, seen->key.offset + at };
 		const struct line *line = advisor__find_line(search->advisor, key);
 		if (line)
-			replay_line(search, line, origin - at, roles);
+			replay_line(search, line, origin - at, uses);
 	}
 }
 
 /* Members that the same threads use travel together, as under a lock. */
-static bool slows(const struct role *written, const struct role *used)
+static bool slows(const struct member_use *written, const struct member_use *used)
 {
 	/* A quiet line is cheap to read, so no sample of a member there proves little. */
 	if (!used->users.len)
@@ -119,19 +120,19 @@ static bool slows(const struct role *written, const struct role *used)
  * Only a thread's first access to a line is slow enough to be sampled. So if the threads read each
  * other's members, as in a queue, each of them may well read the constants too.
  */
-static bool hides_readers(const struct role *roles, size_t count)
+static bool hides_readers(const struct member_use *uses, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (roles[i].writers.len == 1 && roles[i].users.len > 1)
+		if (uses[i].writers.len == 1 && uses[i].users.len > 1)
 			return true;
 	}
 	return false;
 }
 
-static bool shared_a_line(const struct search *search, struct instance instance, size_t low,
-			  size_t high)
+static bool shared_a_line(const struct interference_search *search, struct instance instance,
+			  size_t low, size_t high)
 {
-	const struct data_ref *ref = instance.cell->part->ref;
+	const struct data_ref *ref = instance.used->part->ref;
 	const struct member *members = search->owner->members.items;
 	uint64_t address = ref->use->vaddr - ref->offset + instance.start;
 	uint64_t line_size = search->advisor->namer->line_size;
@@ -139,50 +140,51 @@ static bool shared_a_line(const struct search *search, struct instance instance,
 	       (address + members[high].offset) / line_size;
 }
 
-static void add_possible_rivals(struct search *search, struct instance instance,
-				const bool *clashing)
+static void add_possible_interference(struct interference_search *search, struct instance instance,
+				      const bool *clashing)
 {
 	size_t count = search->owner->members.len;
-	AUTO_FREE struct role *roles = xcalloc(count, sizeof(*roles));
-	replay_instance(search, instance, roles);
-	bool all_may_read = hides_readers(roles, count);
+	AUTO_FREE struct member_use *uses = xcalloc(count, sizeof(*uses));
+	replay_instance(search, instance, uses);
+	bool all_may_read = hides_readers(uses, count);
 	for (size_t writer = 0; writer < count; writer++) {
-		roles[writer].clashes = clashing[writer];
-		for (size_t victim = 0; roles[writer].writers.len && victim < count; victim++) {
-			bool is_constant = roles[victim].users.len && !roles[victim].writers.len;
+		uses[writer].clashes = clashing[writer];
+		for (size_t victim = 0; uses[writer].writers.len && victim < count; victim++) {
+			bool is_constant = uses[victim].users.len && !uses[victim].writers.len;
 			/* Those that were neighbours already have shown whether they clash. */
 			bool is_new = !shared_a_line(search, instance, MIN(writer, victim),
 						     MAX(writer, victim));
 			if (search->owner->members.items[victim].size &&
 			    ((all_may_read && is_constant) ||
-			     (is_new && slows(&roles[writer], &roles[victim]))))
-				add_rivalry(search, writer, victim,
-					    search->advisor->namer->line_size);
+			     (is_new && slows(&uses[writer], &uses[victim]))))
+				add_interference(search, writer, victim,
+						 search->advisor->namer->line_size);
 		}
 	}
 	for (size_t i = 0; i < count; i++) {
-		idset__exit(&roles[i].writers);
-		idset__exit(&roles[i].users);
+		idset__exit(&uses[i].writers);
+		idset__exit(&uses[i].users);
 	}
 }
 
-static void add_clash(struct search *search, const struct clash *clash, bool *clashing)
+static void add_clash(struct interference_search *search, const struct clash *clash, bool *clashing)
 {
 	size_t low = index_of(clash->low_step);
 	size_t high = index_of(clash->high_step);
 	if (threads__disturb(&clash->low->writers, &clash->high->users)) {
-		add_rivalry(search, low, high, search->advisor->spacing);
+		add_interference(search, low, high, search->advisor->spacing);
 		clashing[low] = true;
 	}
 	if (threads__disturb(&clash->high->writers, &clash->low->users)) {
-		add_rivalry(search, high, low, search->advisor->spacing);
+		add_interference(search, high, low, search->advisor->spacing);
 		clashing[high] = true;
 	}
 }
 
-static bool holds_type(const struct cell *cell, const struct step *from, const struct type *type)
+static bool holds_type(const struct used_field *used, const struct step *from,
+		       const struct type *type)
 {
-	vec__for_each(step, &cell->part->path.steps) {
+	vec__for_each(step, &used->part->path.steps) {
 		if ((!from || step >= from) && step->owner->plain == type->plain)
 			return true;
 	}
@@ -198,10 +200,10 @@ static bool is_among_others(const struct clashes *clashes, const struct type *ow
 	return false;
 }
 
-struct layout_problem rivals__find(struct advisor *advisor, const struct clashes *clashes,
-				   const struct type *owner)
+struct layout_problem interference__find(struct advisor *advisor, const struct clashes *clashes,
+					 const struct type *owner)
 {
-	struct search search = {
+	struct interference_search search = {
 		.advisor = advisor,
 		.owner = owner,
 		.problem = { .type = owner,
@@ -214,7 +216,7 @@ struct layout_problem rivals__find(struct advisor *advisor, const struct clashes
 	AUTO_VEC(struct instance) instances = { 0 };
 	struct hashmap seen = { 0 };
 	vec__for_each(clash, &clashes->all) {
-		if (!clash__parts_in(clash, owner))
+		if (!clash__is_between_members_of(clash, owner))
 			continue;
 		add_clash(&search, clash, clashing);
 		struct instance instance = instance_around(clash->low, clash->low_step);
@@ -225,7 +227,7 @@ struct layout_problem rivals__find(struct advisor *advisor, const struct clashes
 			vec__push(&instances, instance);
 	}
 	vec__for_each(instance, &instances)
-		add_possible_rivals(&search, *instance, clashing);
+		add_possible_interference(&search, *instance, clashing);
 	/* Only of a member that is longer than a line does it matter which part is used. */
 	for (size_t i = 0; i < owner->members.len; i++) {
 		uint64_t size = owner->members.items[i].size;
