@@ -15,13 +15,13 @@ const char *change_kind__key(enum change_kind kind)
 
 static int compare_changes(const void *a, const void *b)
 {
-	const struct change *x = a;
-	const struct change *y = b;
+	const struct finding_change *x = a;
+	const struct finding_change *y = b;
 	if (x->kind != y->kind)
 		return COMPARE(x->kind, y->kind);
-	if (change__latest(x)->share != change__latest(y)->share)
-		return COMPARE(change__latest(y)->share, change__latest(x)->share);
-	return strcmp(change__latest(x)->identity, change__latest(y)->identity);
+	if (finding_change__latest(x)->share != finding_change__latest(y)->share)
+		return COMPARE(finding_change__latest(y)->share, finding_change__latest(x)->share);
+	return strcmp(finding_change__latest(x)->identity, finding_change__latest(y)->identity);
 }
 
 static void compare_texts(struct diff *diff, const char *what, const char *before,

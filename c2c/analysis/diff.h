@@ -14,7 +14,7 @@ enum change_kind {
 };
 
 /* At least one of the two is a finding. The other may be a suspect, or NULL. */
-struct change {
+struct finding_change {
 	enum change_kind kind;
 	const struct finding *before;
 	const struct finding *after;
@@ -27,8 +27,8 @@ struct change {
 struct diff {
 	const struct report *before;
 	const struct report *after;
-	VEC(struct change) changes; /* in the order of their kinds */
-	VEC(char *) warnings;	    /* why the runs may not be comparable */
+	VEC(struct finding_change) changes; /* in the order of their kinds */
+	VEC(char *) warnings;		    /* why the runs may not be comparable */
 };
 
 /* Borrows the reports. */
@@ -37,7 +37,7 @@ void diff__exit(struct diff *diff);
 
 const char *change_kind__key(enum change_kind kind);
 
-static inline const struct finding *change__latest(const struct change *change)
+static inline const struct finding *finding_change__latest(const struct finding_change *change)
 {
 	return change->after ? change->after : change->before;
 }

@@ -1,6 +1,6 @@
 #include "c2c/cmd/gate_options.h"
 
-#include "c2c/analysis/compare/likeness.h"
+#include "c2c/analysis/compare/similarity.h"
 #include "common/base/log.h"
 #include "common/ui/format.h"
 #include "common/ui/usage.h"

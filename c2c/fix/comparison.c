@@ -21,7 +21,7 @@ enum {
 	MOST_PAIRS = 40,
 	MOST_PAIRS_FOR_DIRECTION = 12,
 	/* A variant that takes this many times as long as the original, and more, has hung. */
-	PATIENCE = 20,
+	TIMEOUT_FACTOR = 20,
 };
 
 /* What one variant did in each pair. */
@@ -31,7 +31,7 @@ struct runs {
 	double cpu[MOST_PAIRS];
 };
 
-struct trial {
+struct paired_runs {
 	const struct comparison *comparison;
 	struct arena *arena;
 	struct measurement *measurement;
@@ -51,12 +51,12 @@ bool budget__allows(const struct budget *budget, size_t nr_comparisons)
 	return budget->left_ns >= (int64_t)(nr_comparisons * 2 * FEWEST_PAIRS * budget->run_ns);
 }
 
-uint64_t budget__patience_ns(const struct budget *budget)
+uint64_t budget__timeout_ns(const struct budget *budget)
 {
-	return budget->run_ns ? PATIENCE * (budget->run_ns + NS_PER_SECOND / 2) : 0;
+	return budget->run_ns ? TIMEOUT_FACTOR * (budget->run_ns + NS_PER_SECOND / 2) : 0;
 }
 
-enum outcome interval__outcome(struct interval speedup)
+enum fix_outcome interval__outcome(struct interval speedup)
 {
 	if (!speedup.is_known)
 		return OUTCOME_UNMEASURED;
@@ -93,40 +93,42 @@ static double find_figure(const regex_t *metric, const char *text)
 	return isfinite(figure) ? figure : 0;
 }
 
-static void compare_output(struct trial *trial, const struct variant *variant,
+static void compare_output(struct paired_runs *pairs, const struct variant *variant,
 			   struct buffer *output)
 {
-	bool is_changed = variant == &trial->comparison->after;
+	bool is_changed = variant == &pairs->comparison->after;
 	const char *text = buffer__text(output);
 	bool is_text = variant->folder && strlen(text) == output->len;
 	AUTO_FREE char *moved =
-		is_text ? move__redirect(&(struct move){ .from = variant->folder, .to = "" }, text)
+		is_text ? path_map__redirect(
+				  &(struct path_map){ .from = variant->folder, .to = "" }, text)
 			: NULL;
-	outputs__add(&trial->outputs, moved ?: text, moved ? strlen(moved) : output->len,
+	outputs__add(&pairs->outputs, moved ?: text, moved ? strlen(moved) : output->len,
 		     is_changed);
 }
 
 /* Why the run gives no figure, as a clause; or NULL. */
-static const char *find_failure(struct trial *trial, const struct job_result *ran, double figure)
+static const char *find_failure(struct paired_runs *pairs, const struct job_result *ran,
+				double figure)
 {
-	int expected = trial->comparison->status;
+	int expected = pairs->comparison->status;
 	if (ran->timed_out)
 		return "did not end, and was killed";
 	if (ran->status != expected)
-		return arena__printf(trial->arena,
+		return arena__printf(pairs->arena,
 				     "ended with status %d, where the recorded run ended with %d",
 				     ran->status, expected);
 	return figure > 0 ? NULL : "printed no number above zero that --metric matches";
 }
 
-static struct error *run_once(struct trial *trial, bool is_changed)
+static struct error *run_once(struct paired_runs *pairs, bool is_changed)
 {
-	const struct comparison *comparison = trial->comparison;
+	const struct comparison *comparison = pairs->comparison;
 	const struct variant *variant = is_changed ? &comparison->after : &comparison->before;
-	struct runs *runs = is_changed ? &trial->after : &trial->before;
-	size_t pair = trial->measurement->nr_pairs;
+	struct runs *runs = is_changed ? &pairs->after : &pairs->before;
+	size_t pair = pairs->measurement->nr_pairs;
 	struct job job = *variant->job;
-	job.limit_ns = budget__patience_ns(comparison->budget);
+	job.limit_ns = budget__timeout_ns(comparison->budget);
 	CLEANUP(job_result__exit) struct job_result ran = { 0 };
 	struct error *err = job__run(&job, &ran);
 	if (err)
@@ -138,17 +140,17 @@ static struct error *run_once(struct trial *trial, bool is_changed)
 	if (metric)
 		runs->figures[pair] = find_figure(metric, buffer__text(&ran.output))
 					      ?: find_figure(metric, buffer__text(&ran.errors));
-	compare_output(trial, variant, &ran.output);
-	const char *failure = find_failure(trial, &ran, runs->figures[pair]);
+	compare_output(pairs, variant, &ran.output);
+	const char *failure = find_failure(pairs, &ran, runs->figures[pair]);
 	if (!failure)
 		return NULL;
-	job_result__print_last_words(&ran);
+	job_result__print_failure(&ran);
 	if (!is_changed && ran.status == comparison->status)
 		return error__new("the command %s", failure);
-	*trial->measurement = (struct measurement){
+	*pairs->measurement = (struct measurement){
 		.behaves_differently = is_changed,
 		.problem = arena__printf(
-			trial->arena, "Nothing was measured, because the %s %s.%s",
+			pairs->arena, "Nothing was measured, because the %s %s.%s",
 			is_changed ? "changed program" : "command", failure,
 			is_changed ? "" : " It must work when it is run again and again."),
 	};
@@ -191,38 +193,38 @@ static bool is_enough(const struct comparison *comparison, const struct measurem
 	return measurement->nr_pairs == MOST_PAIRS || comparison->budget->left_ns <= 0;
 }
 
-static struct error *run_pair(struct trial *trial)
+static struct error *run_pair(struct paired_runs *pairs)
 {
-	struct measurement *measurement = trial->measurement;
+	struct measurement *measurement = pairs->measurement;
 	size_t pair = measurement->nr_pairs;
-	struct error *err = run_once(trial, pair % 2 == 1);
+	struct error *err = run_once(pairs, pair % 2 == 1);
 	if (!err && !measurement->problem)
-		err = run_once(trial, pair % 2 == 0);
+		err = run_once(pairs, pair % 2 == 0);
 	if (err || measurement->problem)
 		return err;
 	measurement->nr_pairs++;
-	summarise(trial->comparison, &trial->before, &trial->after, measurement);
-	log__note("  pair %zu: %.4g, then %.4g%s", pair + 1, trial->before.figures[pair],
-		  trial->after.figures[pair], trial->outputs.metric ? "" : " seconds");
+	summarise(pairs->comparison, &pairs->before, &pairs->after, measurement);
+	log__note("  pair %zu: %.4g, then %.4g%s", pair + 1, pairs->before.figures[pair],
+		  pairs->after.figures[pair], pairs->outputs.metric ? "" : " seconds");
 	return NULL;
 }
 
 struct error *comparison__run(const struct comparison *comparison, struct arena *arena,
 			      struct measurement *measurement)
 {
-	struct trial trial = { .comparison = comparison,
-			       .arena = arena,
-			       .measurement = measurement,
-			       .outputs.metric = comparison->options->metric };
+	struct paired_runs pairs = { .comparison = comparison,
+				     .arena = arena,
+				     .measurement = measurement,
+				     .outputs.metric = comparison->options->metric };
 	struct error *err = NULL;
 	*measurement = (struct measurement){ 0 };
 	while (!err && !measurement->problem && !is_enough(comparison, measurement))
-		err = run_pair(&trial);
+		err = run_pair(&pairs);
 	if (!err && !measurement->problem) {
-		measurement->output_compared = outputs__are_comparable(&trial.outputs);
-		measurement->problem = outputs__find_difference(&trial.outputs, arena);
+		measurement->output_compared = outputs__are_comparable(&pairs.outputs);
+		measurement->problem = outputs__find_difference(&pairs.outputs, arena);
 		measurement->behaves_differently = measurement->problem;
 	}
-	outputs__exit(&trial.outputs);
+	outputs__exit(&pairs.outputs);
 	return err;
 }

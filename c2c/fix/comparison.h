@@ -21,7 +21,7 @@ struct budget budget__start(const struct fix_options *options, uint64_t run_ns);
 bool budget__allows(const struct budget *budget, size_t nr_comparisons);
 
 /* How long a run may take before it counts as hung; 0 before the budget has started. */
-uint64_t budget__patience_ns(const struct budget *budget);
+uint64_t budget__timeout_ns(const struct budget *budget);
 
 struct variant {
 	const struct job *job;
@@ -45,4 +45,4 @@ struct comparison {
 MUST_CHECK struct error *comparison__run(const struct comparison *comparison, struct arena *arena,
 					 struct measurement *measurement);
 
-enum outcome interval__outcome(struct interval speedup);
+enum fix_outcome interval__outcome(struct interval speedup);

@@ -42,17 +42,17 @@ static bool starts_path(const char *text, const char *at, const char *folder)
 	return at == text || !(is_in_name(at[-1]) || strchr(")}", at[-1]));
 }
 
-static char *redirect(const struct move *move, const char *text)
+static char *redirect(const struct path_map *map, const char *text)
 {
 	AUTO_BUFFER moved = { 0 };
 	const char *copied = text;
 	for (const char *at = text; (at = strchr(at, '/'));) {
-		const char *folder = starts_path(text, at, move->from) ? move->from : move->alias;
+		const char *folder = starts_path(text, at, map->from) ? map->from : map->alias;
 		if (!folder || !starts_path(text, at, folder)) {
 			at++;
 			continue;
 		}
-		buffer__printf(&moved, "%.*s%s", (int)(at - copied), copied, move->to);
+		buffer__printf(&moved, "%.*s%s", (int)(at - copied), copied, map->to);
 		copied = at += strlen(folder);
 	}
 	return xasprintf("%s%s", buffer__text(&moved), copied);
@@ -66,16 +66,16 @@ static char *escape_spaces(const char *path, const char *escape)
 	return xstrdup(buffer__text(&text));
 }
 
-char *move__redirect(const struct move *move, const char *text)
+char *path_map__redirect(const struct path_map *map, const char *text)
 {
 	/* As Ninja writes a space, and as make and the shell do. */
 	static const char *const escapes[] = { "$", "\\" };
-	char *moved = redirect(move, text);
-	for (size_t i = 0; strchr(move->from, ' ') && i < ARRAY_SIZE(escapes); i++) {
-		AUTO_FREE char *from = escape_spaces(move->from, escapes[i]);
-		AUTO_FREE char *to = escape_spaces(move->to, escapes[i]);
+	char *moved = redirect(map, text);
+	for (size_t i = 0; strchr(map->from, ' ') && i < ARRAY_SIZE(escapes); i++) {
+		AUTO_FREE char *from = escape_spaces(map->from, escapes[i]);
+		AUTO_FREE char *to = escape_spaces(map->to, escapes[i]);
 		AUTO_FREE char *before = moved;
-		moved = redirect(&(struct move){ from, NULL, to }, before);
+		moved = redirect(&(struct path_map){ from, NULL, to }, before);
 	}
 	return moved;
 }
@@ -139,7 +139,8 @@ static bool may_hold_paths(int fd, const FTSENT *entry)
 	       !path__is_unit(entry->fts_name) && !path__is_header(entry->fts_name);
 }
 
-static struct error *copy_contents(const struct move *move, const FTSENT *entry, int from, int to)
+static struct error *copy_contents(const struct path_map *map, const FTSENT *entry, int from,
+				   int to)
 {
 	if (!may_hold_paths(from, entry)) {
 		ssize_t sent;
@@ -151,11 +152,11 @@ static struct error *copy_contents(const struct move *move, const FTSENT *entry,
 	struct error *err = file__read_all(from, &text);
 	if (err || strlen(buffer__text(&text)) != text.len)
 		return err ?: file__write_all(to, text.bytes, text.len);
-	AUTO_FREE char *moved = move__redirect(move, buffer__text(&text));
+	AUTO_FREE char *moved = path_map__redirect(map, buffer__text(&text));
 	return file__write_all(to, moved, strlen(moved));
 }
 
-static struct error *copy_file(const struct move *move, const FTSENT *entry, const char *path)
+static struct error *copy_file(const struct path_map *map, const FTSENT *entry, const char *path)
 {
 	AUTO_CLOSE int from = file__open_regular(entry->fts_path);
 	if (from < 0) {
@@ -166,7 +167,7 @@ static struct error *copy_file(const struct move *move, const FTSENT *entry, con
 	AUTO_CLOSE int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (to < 0)
 		return error__system(errno, "cannot make its copy");
-	struct error *err = copy_contents(move, entry, from, to);
+	struct error *err = copy_contents(map, entry, from, to);
 	/* A time in the future would hide the edit from the build. */
 	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT }, entry->fts_statp->st_mtim };
 	if (times[1].tv_sec <= time(NULL))
@@ -175,38 +176,38 @@ static struct error *copy_file(const struct move *move, const FTSENT *entry, con
 }
 
 /* A relative link that leaves the project must still lead where it did. */
-static struct error *copy_link(const struct move *move, const FTSENT *entry, const char *path)
+static struct error *copy_link(const struct path_map *map, const FTSENT *entry, const char *path)
 {
 	char target[PATH_MAX] = "";
 	if (readlink(entry->fts_path, target, sizeof(target) - 1) < 0)
 		return error__system(errno, "cannot read the link");
 	AUTO_FREE char *real = realpath(entry->fts_path, NULL);
-	bool stays = real && path__below(real, move->from);
+	bool stays = real && path__below(real, map->from);
 	AUTO_FREE char *moved =
-		move__redirect(move, real && (!stays || *target == '/') ? real : target);
+		path_map__redirect(map, real && (!stays || *target == '/') ? real : target);
 	return symlink(moved, path) ? error__system(errno, "cannot make its copy") : NULL;
 }
 
-static struct error *copy_entry(const struct move *move, const FTSENT *entry)
+static struct error *copy_entry(const struct path_map *map, const FTSENT *entry)
 {
-	AUTO_FREE char *path = xasprintf("%s%s", move->to, entry->fts_path + strlen(move->from));
+	AUTO_FREE char *path = xasprintf("%s%s", map->to, entry->fts_path + strlen(map->from));
 	if (entry->fts_info == FTS_F)
-		return copy_file(move, entry, path);
+		return copy_file(map, entry, path);
 	if (entry->fts_info == FTS_SL || entry->fts_info == FTS_SLNONE)
-		return copy_link(move, entry, path);
+		return copy_link(map, entry, path);
 	if (entry->fts_info == FTS_D &&
 	    (is_shared(entry) ? symlink(entry->fts_path, path) : mkdir(path, ACCESSPERMS)))
 		return error__system(errno, "cannot make its copy");
 	return NULL;
 }
 
-struct error *copy__make(const struct move *move, const char *scratch)
+struct error *copy__make(const struct path_map *map, const char *scratch)
 {
-	struct error *err = path__make_parents(move->to);
-	CLEANUP(end_walk) FTS *walk = start_walk(move->from);
+	struct error *err = path__make_parents(map->to);
+	CLEANUP(end_walk) FTS *walk = start_walk(map->from);
 	for (FTSENT *entry; !err && (entry = next_entry(walk, scratch));)
 		err = interruption__check()
-			      ?: error__wrap(copy_entry(move, entry), "%s", entry->fts_path);
+			      ?: error__wrap(copy_entry(map, entry), "%s", entry->fts_path);
 	return err;
 }
 

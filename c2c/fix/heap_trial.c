@@ -15,7 +15,7 @@ EMBED(aligner_library, BUILD_DIR "/libc2c-aligner.so");
 static bool list_sites(const struct fix_result *result, struct buffer *sites)
 {
 	vec__for_each(proposal, &result->proposals) {
-		if (proposal->fate == FATE_KEPT && !proposal->advice->blocks.len)
+		if (proposal->disposition == DISPOSITION_KEPT && !proposal->advice->blocks.len)
 			return false;
 		vec__for_each(site, &proposal->advice->blocks)
 			buffer__printf(sites, " %" PRIx64 " %" PRIx64, site->return_address,

@@ -84,18 +84,18 @@ bool job__would_lose_input(void)
 }
 
 /* The leader of a job's process group. It ends the group when c2c lets go, even by SIGKILL. */
-struct keeper {
+struct group_leader {
 	pid_t pid;
-	int leash;
+	int pipe_fd;
 };
 
-static bool keeper__init(struct keeper *keeper)
+static bool group_leader__init(struct group_leader *leader)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) != 0)
 		return false;
-	*keeper = (struct keeper){ fork(), ends[1] };
-	if (keeper->pid == 0) {
+	*leader = (struct group_leader){ fork(), ends[1] };
+	if (leader->pid == 0) {
 		dup2(ends[0], STDIN_FILENO);
 		closefrom(STDOUT_FILENO);
 		if (setpgid(0, 0) == 0 && TEMP_FAILURE_RETRY(read(STDIN_FILENO, ends, 1)) == 0)
@@ -103,16 +103,16 @@ static bool keeper__init(struct keeper *keeper)
 		_exit(1);
 	}
 	close(ends[0]);
-	return keeper->pid > 0 && setpgid(keeper->pid, keeper->pid) == 0;
+	return leader->pid > 0 && setpgid(leader->pid, leader->pid) == 0;
 }
 
 /* A server that one run leaves behind would otherwise answer the next. */
-static void keeper__exit(struct keeper *keeper)
+static void group_leader__exit(struct group_leader *leader)
 {
-	if (keeper->leash >= 0)
-		close(keeper->leash);
-	if (keeper->pid > 0)
-		TEMP_FAILURE_RETRY(waitpid(keeper->pid, NULL, 0));
+	if (leader->pipe_fd >= 0)
+		close(leader->pipe_fd);
+	if (leader->pid > 0)
+		TEMP_FAILURE_RETRY(waitpid(leader->pid, NULL, 0));
 }
 
 /* A prompt would stop the job where nobody sees it. */
@@ -169,21 +169,21 @@ struct error *job__run(const struct job *job, struct job_result *result)
 	AUTO_FCLOSE FILE *output = tmpfile();
 	AUTO_FCLOSE FILE *errors = tmpfile();
 	int ends[2];
-	CLEANUP(keeper__exit) struct keeper keeper = { .leash = -1 };
-	if (!output || !errors || !keeper__init(&keeper) || pipe2(ends, O_CLOEXEC) != 0)
+	CLEANUP(group_leader__exit) struct group_leader leader = { .pipe_fd = -1 };
+	if (!output || !errors || !group_leader__init(&leader) || pipe2(ends, O_CLOEXEC) != 0)
 		return error__system(errno, "cannot prepare to run %s", job->words.items[0]);
 	AUTO_CLOSE int failure = ends[0];
 	uint64_t start_ns = clock__now_ns();
 	pid_t pid = fork();
 	int code = errno;
 	if (pid == 0) {
-		become_job(job, keeper.pid, fileno(output), fileno(errors));
+		become_job(job, leader.pid, fileno(output), fileno(errors));
 		code = errno;
 		_exit(write(ends[1], &code, sizeof(code)) < 0);
 	}
 	close(ends[1]);
 	if (pid > 0)
-		await(job, pid, keeper.pid, result);
+		await(job, pid, leader.pid, result);
 	result->wall_ns = clock__now_ns() - start_ns;
 	if (pid < 0 || read(failure, &code, sizeof(code)) > 0)
 		return error__system(code, "cannot run %s", job->words.items[0]);
@@ -191,7 +191,7 @@ struct error *job__run(const struct job *job, struct job_result *result)
 	return err ?: read_tail(fileno(errors), &result->errors);
 }
 
-void job_result__print_last_words(struct job_result *result)
+void job_result__print_failure(struct job_result *result)
 {
 	/* Ninja prints the compiler's messages to its standard output. */
 	AUTO_FREE char *all =

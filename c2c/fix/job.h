@@ -36,7 +36,7 @@ MUST_CHECK struct error *job__run(const struct job *job, struct job_result *resu
 bool job__would_lose_input(void);
 
 /* Passes the part of its output that tells why it failed on to standard error, safe to show. */
-void job_result__print_last_words(struct job_result *result);
+void job_result__print_failure(struct job_result *result);
 
 /* From now on SIGINT, SIGTERM and SIGHUP end the running job and are noted, so c2c can tidy up. */
 void interruption__catch(void);

@@ -4,7 +4,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 
-struct round {
+struct patch_round {
 	struct fix_result *result;
 	const struct paths *copies;
 	size_t number;
@@ -12,7 +12,7 @@ struct round {
 };
 
 /* From the project's root; NULL if it is outside. */
-static const char *relative_path(const struct round *round, const char *path)
+static const char *relative_path(const struct patch_round *round, const char *path)
 {
 	/* The copies may lie inside the project. */
 	for (size_t i = round->copies->len; i-- > 0;) {
@@ -33,7 +33,7 @@ static const char *read_text(struct fix_result *result, const char *folder, cons
 }
 
 /* NULL unless the user's file is the one that was built, which a generated one is not. */
-static const struct patched_file *findnew_file(struct round *round, const char *path)
+static const struct patched_file *findnew_file(struct patch_round *round, const char *path)
 {
 	struct fix_result *result = round->result;
 	vec__for_each(file, &result->files) {
@@ -50,7 +50,7 @@ static const struct patched_file *findnew_file(struct round *round, const char *
 }
 
 /* Returns why not, or NULL. */
-static const char *take_edits(struct round *round, struct proposal *proposal)
+static const char *take_edits(struct patch_round *round, struct proposal *proposal)
 {
 	struct arena *arena = &round->result->arena;
 	struct replacements *edits = &proposal->edits;
@@ -89,7 +89,7 @@ static bool is_known(const struct fix_result *result, const struct proposal *pro
 	return false;
 }
 
-static void propose(struct round *round, struct proposal proposal)
+static void propose(struct patch_round *round, struct proposal proposal)
 {
 	const struct advice *advice = proposal.advice;
 	if (is_known(round->result, &proposal))
@@ -97,16 +97,16 @@ static void propose(struct round *round, struct proposal proposal)
 	size_t nr_edits = round->edits.len;
 	if (advice->replacements.len) {
 		proposal.remark = take_edits(round, &proposal);
-		proposal.fate = proposal.remark ? FATE_IN_WORDS : FATE_KEPT;
+		proposal.disposition = proposal.remark ? DISPOSITION_IN_WORDS : DISPOSITION_KEPT;
 		proposal.binary = relative_path(round, advice->binary);
 	}
 	/* Several objects of one type call for the same change. */
-	bool is_repeat = proposal.fate == FATE_KEPT && round->edits.len == nr_edits;
-	if (!is_repeat && (proposal.fate == FATE_KEPT || !proposal.is_suspect))
+	bool is_repeat = proposal.disposition == DISPOSITION_KEPT && round->edits.len == nr_edits;
+	if (!is_repeat && (proposal.disposition == DISPOSITION_KEPT || !proposal.is_suspect))
 		vec__push(&round->result->proposals, proposal);
 }
 
-static void propose_all(struct round *round, const struct report *report,
+static void propose_all(struct patch_round *round, const struct report *report,
 			const struct finding *finding, bool is_suspect)
 {
 	vec__for_each(advice, &finding->advice)
@@ -118,10 +118,10 @@ static void propose_all(struct round *round, const struct report *report,
 }
 
 /* After the first round, a suspect is worth the time only as the remains of what was patched. */
-static bool is_worth_trying(const struct round *round, const struct finding *suspect)
+static bool is_worth_trying(const struct patch_round *round, const struct finding *suspect)
 {
 	vec__for_each(known, &round->result->proposals) {
-		if (known->fate == FATE_KEPT &&
+		if (known->disposition == DISPOSITION_KEPT &&
 		    text__equals(known->finding->identity, suspect->identity))
 			return true;
 	}
@@ -131,9 +131,9 @@ static bool is_worth_trying(const struct round *round, const struct finding *sus
 size_t proposals__add_round(struct fix_result *result, const struct paths *copies)
 {
 	const struct report *report = analysis__report(*vec__last(&result->analyses));
-	struct round round = { .result = result,
-			       .copies = copies,
-			       .number = result->analyses.len - 1 };
+	struct patch_round round = { .result = result,
+				     .copies = copies,
+				     .number = result->analyses.len - 1 };
 	size_t before = proposals__count_kept(result);
 	vec__for_each(finding, &report->findings)
 		propose_all(&round, report, finding, false);
@@ -150,7 +150,7 @@ static void apply_round(struct fix_result *result, size_t round)
 {
 	struct replacements edits = { 0 };
 	vec__for_each(proposal, &result->proposals) {
-		if (proposal->round == round && proposal->fate == FATE_KEPT)
+		if (proposal->round == round && proposal->disposition == DISPOSITION_KEPT)
 			replacements__merge(&edits, proposal->edits.items, proposal->edits.len);
 	}
 	vec__for_each(file, &result->files) {
@@ -176,7 +176,7 @@ size_t proposals__count_kept(const struct fix_result *result)
 {
 	size_t count = 0;
 	vec__for_each(proposal, &result->proposals)
-		count += proposal->fate == FATE_KEPT;
+		count += proposal->disposition == DISPOSITION_KEPT;
 	return count;
 }
 
@@ -194,7 +194,7 @@ static bool share_a_file(const struct proposal *a, const struct proposal *b)
 bool proposal__is_built_on(const struct fix_result *result, const struct proposal *proposal)
 {
 	vec__for_each(later, &result->proposals) {
-		if (later->round > proposal->round && later->fate == FATE_KEPT &&
+		if (later->round > proposal->round && later->disposition == DISPOSITION_KEPT &&
 		    share_a_file(proposal, later))
 			return true;
 	}
@@ -204,8 +204,8 @@ bool proposal__is_built_on(const struct fix_result *result, const struct proposa
 void proposals__drop_guesses(struct fix_result *result, const char *remark)
 {
 	vec__for_each(proposal, &result->proposals) {
-		if (proposal->fate == FATE_KEPT && proposal__is_guess(proposal)) {
-			proposal->fate = FATE_DROPPED;
+		if (proposal->disposition == DISPOSITION_KEPT && proposal__is_guess(proposal)) {
+			proposal->disposition = DISPOSITION_DROPPED;
 			proposal->remark = remark;
 		}
 	}

@@ -18,7 +18,7 @@ static void note_first_run(struct fix_result *result, struct job_result *ran)
 {
 	result->status = ran->status;
 	if (ran->status) {
-		job_result__print_last_words(ran);
+		job_result__print_failure(ran);
 		fix_result__say(result, warnings,
 				"The command ends with status %d before any change.", ran->status);
 	}
@@ -54,7 +54,7 @@ struct error *fix_result__record(struct fix_result *result, const struct job *co
 		return NULL;
 	if (ran.status == STATUS_CANNOT_RUN || ran.status == STATUS_NOT_FOUND ||
 	    access(path, F_OK) != 0) {
-		job_result__print_last_words(&ran);
+		job_result__print_failure(&ran);
 		return error__new("%s could not be recorded", command->words.items[0]);
 	}
 	if (!result->analyses.len)

@@ -12,7 +12,7 @@ void fix_result__exit(struct fix_result *result)
 	arena__exit(&result->arena);
 }
 
-const char *outcome__key(enum outcome outcome)
+const char *fix_outcome__key(enum fix_outcome outcome)
 {
 	static const char *const keys[] = {
 		[OUTCOME_NO_FIX] = "no-fix",	   [OUTCOME_UNMEASURED] = "unmeasured",

@@ -18,7 +18,7 @@ struct fix_options {
 	uint64_t budget_ns; /* for all runs of the command; 0 to go by how long one takes */
 };
 
-enum outcome {
+enum fix_outcome {
 	OUTCOME_NO_FIX,
 	OUTCOME_UNMEASURED,
 	OUTCOME_NO_CHANGE,
@@ -26,10 +26,10 @@ enum outcome {
 	OUTCOME_SLOWER,
 };
 
-enum fate {
-	FATE_IN_WORDS, /* there is no patch for it */
-	FATE_KEPT,
-	FATE_DROPPED,
+enum disposition {
+	DISPOSITION_IN_WORDS, /* there is no patch for it */
+	DISPOSITION_KEPT,
+	DISPOSITION_DROPPED,
 };
 
 /* One piece of advice, on its way into the patch. */
@@ -41,8 +41,8 @@ struct proposal {
 	size_t round;		   /* its edits apply to the source as the earlier rounds left it */
 	struct replacements edits; /* with paths from the project's root; the arena's */
 	const char *binary;	   /* that it must alter, from the project's root; or NULL */
-	enum fate fate;
-	const char *remark;   /* a sentence on its fate, or NULL */
+	enum disposition disposition;
+	const char *remark;   /* a sentence on that, or NULL */
 	struct interval gain; /* of the whole patch over the patch without it */
 };
 
@@ -74,7 +74,7 @@ struct fix_result {
 	VEC(struct patched_file) files;
 	const char *root;
 	int status; /* of the original command, when it was recorded */
-	enum outcome outcome;
+	enum fix_outcome outcome;
 	struct measurement measurement;
 	VEC(const char *) warnings;
 	VEC(const char *) notes;
@@ -83,7 +83,7 @@ struct fix_result {
 
 void fix_result__exit(struct fix_result *result);
 
-const char *outcome__key(enum outcome outcome);
+const char *fix_outcome__key(enum fix_outcome outcome);
 
 /* Adds a sentence to the warnings or the notes. */
 #define fix_result__say(result, list, ...) \

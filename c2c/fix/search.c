@@ -14,7 +14,7 @@ enum {
 #define LIKELY_GAIN 1.03
 #define UNMEASURED_GUESS "This is left out, since it could not be measured."
 
-struct search {
+struct patch_search {
 	struct fix_result *result;
 	const struct fix_options *options;
 	struct workspace *workspace;
@@ -23,31 +23,31 @@ struct search {
 	size_t spare; /* the other patched one */
 };
 
-static void drop(struct search *search, struct proposal *proposal, const char *remark)
+static void drop(struct patch_search *search, struct proposal *proposal, const char *remark)
 {
-	proposal->fate = FATE_DROPPED;
+	proposal->disposition = DISPOSITION_DROPPED;
 	proposal->remark = remark;
 	proposals__update_files(search->result);
 }
 
-static struct error *try_to_build(struct search *search, size_t version, bool *compiles)
+static struct error *try_to_build(struct patch_search *search, size_t version, bool *compiles)
 {
 	CLEANUP(job_result__exit) struct job_result built = { 0 };
 	struct error *err = workspace__build(search->workspace, version, search->result, &built);
 	*compiles = !err && !built.status;
 	if (!err && !*compiles)
-		job_result__print_last_words(&built);
+		job_result__print_failure(&built);
 	return err;
 }
 
-static bool is_new(const struct search *search, const struct proposal *proposal)
+static bool is_new(const struct patch_search *search, const struct proposal *proposal)
 {
 	return proposal->round == search->result->analyses.len - 1 &&
-	       proposal->fate != FATE_IN_WORDS;
+	       proposal->disposition != DISPOSITION_IN_WORDS;
 }
 
 /* Adds the round's proposals one by one, and keeps those with which the program still builds. */
-static struct error *build_one_by_one(struct search *search)
+static struct error *build_one_by_one(struct patch_search *search)
 {
 	struct fix_result *result = search->result;
 	vec__for_each(proposal, &result->proposals) {
@@ -59,7 +59,7 @@ static struct error *build_one_by_one(struct search *search)
 		if (!is_new(search, proposal))
 			continue;
 		const char *remark = TAKE(proposal->remark);
-		proposal->fate = FATE_KEPT;
+		proposal->disposition = DISPOSITION_KEPT;
 		proposals__update_files(result);
 		struct error *err = try_to_build(search, search->best, &compiles);
 		if (err)
@@ -72,7 +72,7 @@ static struct error *build_one_by_one(struct search *search)
 		       : try_to_build(search, search->best, &compiles);
 }
 
-static struct error *build_round(struct search *search, size_t nr_added)
+static struct error *build_round(struct patch_search *search, size_t nr_added)
 {
 	log__note("building the program with %zu %schange%s", nr_added,
 		  search->result->analyses.len > 1 ? "more " : "", text__plural(nr_added));
@@ -88,10 +88,10 @@ static struct error *build_round(struct search *search, size_t nr_added)
 }
 
 /* Why the patch cannot be measured in the copies, or NULL. */
-static const char *find_stray_binary(const struct search *search)
+static const char *find_stray_binary(const struct patch_search *search)
 {
 	vec__for_each(proposal, &search->result->proposals) {
-		if (proposal->fate == FATE_KEPT &&
+		if (proposal->disposition == DISPOSITION_KEPT &&
 		    !(proposal->binary &&
 		      path__below(proposal->advice->binary, search->workspace->scratch)))
 			return arena__printf(
@@ -103,10 +103,10 @@ static const char *find_stray_binary(const struct search *search)
 	return NULL;
 }
 
-static const char *find_unchanged_binary(const struct search *search)
+static const char *find_unchanged_binary(const struct patch_search *search)
 {
 	vec__for_each(proposal, &search->result->proposals) {
-		if (proposal->fate == FATE_KEPT &&
+		if (proposal->disposition == DISPOSITION_KEPT &&
 		    !workspace__differs(search->workspace, search->best, proposal->binary))
 			return arena__printf(&search->result->arena,
 					     "Nothing was measured, because the build did not pick "
@@ -117,10 +117,10 @@ static const char *find_unchanged_binary(const struct search *search)
 	return NULL;
 }
 
-static struct error *record(struct search *search, size_t version, size_t *nr_added)
+static struct error *record(struct patch_search *search, size_t version, size_t *nr_added)
 {
 	struct job command = search->workspace->versions[version].command;
-	command.limit_ns = budget__patience_ns(&search->budget);
+	command.limit_ns = budget__timeout_ns(&search->budget);
 	uint64_t run_ns = 0;
 	log__note("recording the %s program", version == ORIGINAL ? "original" : "patched");
 	size_t nr_rounds = search->result->analyses.len;
@@ -136,7 +136,7 @@ static struct error *record(struct search *search, size_t version, size_t *nr_ad
 	return err;
 }
 
-static struct error *go_round_again(struct search *search)
+static struct error *go_round_again(struct patch_search *search)
 {
 	struct error *err = NULL;
 	for (size_t nr_added = 1; !err && nr_added && search->result->analyses.len < MAX_ROUNDS;) {
@@ -149,12 +149,12 @@ static struct error *go_round_again(struct search *search)
 
 static bool pays(struct interval gain)
 {
-	enum outcome outcome = interval__outcome(gain);
+	enum fix_outcome outcome = interval__outcome(gain);
 	return outcome == OUTCOME_FASTER ||
 	       (outcome == OUTCOME_NO_CHANGE && gain.median > LIKELY_GAIN);
 }
 
-static struct error *try_without(struct search *search, struct proposal *proposal)
+static struct error *try_without(struct patch_search *search, struct proposal *proposal)
 {
 	struct fix_result *result = search->result;
 	log__note("timing the patch without its change to %s, then with it",
@@ -181,21 +181,22 @@ static struct error *try_without(struct search *search, struct proposal *proposa
 		search->best = best;
 		return err;
 	}
-	proposal->fate = FATE_KEPT;
+	proposal->disposition = DISPOSITION_KEPT;
 	proposal->remark = NULL;
 	proposals__update_files(result);
 	return err;
 }
 
 /* Tries either the guesses or the others, from the smallest finding up. */
-static struct error *drop_what_does_not_pay(struct search *search, bool guesses)
+static struct error *drop_what_does_not_pay(struct patch_search *search, bool guesses)
 {
 	struct fix_result *result = search->result;
 	struct error *err = NULL;
 	for (size_t i = result->proposals.len;
 	     !err && i-- > 0 && proposals__count_kept(result) > 1;) {
 		struct proposal *proposal = &result->proposals.items[i];
-		if (proposal->fate != FATE_KEPT || proposal__is_guess(proposal) != guesses ||
+		if (proposal->disposition != DISPOSITION_KEPT ||
+		    proposal__is_guess(proposal) != guesses ||
 		    proposal__is_built_on(result, proposal))
 			continue;
 		if (budget__allows(&search->budget, 2))
@@ -207,7 +208,7 @@ static struct error *drop_what_does_not_pay(struct search *search, bool guesses)
 	return err;
 }
 
-static struct error *measure(struct search *search)
+static struct error *measure(struct patch_search *search)
 {
 	struct fix_result *result = search->result;
 	log__note("timing the original program, then the patched one");
@@ -227,7 +228,7 @@ static void settle_guesses(struct fix_result *result)
 {
 	struct interval gain = result->measurement.speedup;
 	vec__for_each(proposal, &result->proposals) {
-		if (proposal->fate == FATE_KEPT && !proposal__is_guess(proposal))
+		if (proposal->disposition == DISPOSITION_KEPT && !proposal__is_guess(proposal))
 			return;
 	}
 	if (!gain.is_known)
@@ -244,8 +245,8 @@ static void settle_guesses(struct fix_result *result)
 struct error *search__run(struct fix_result *result, const struct fix_options *options,
 			  struct workspace *workspace)
 {
-	struct search search = { result, options, workspace, .best = ORIGINAL + 1,
-				 .spare = ORIGINAL + 2 };
+	struct patch_search search = { result, options, workspace, .best = ORIGINAL + 1,
+				       .spare = ORIGINAL + 2 };
 	log__note("building the program in a copy of %s", workspace->project->root);
 	size_t nr_added = 0;
 	struct error *err =

@@ -13,14 +13,14 @@
 /* Longer than a tick of the clock by which files get their times. */
 #define FILE_CLOCK_TICK_US 20000
 
-static struct job move_job(const struct move *move, const char *inside, char *const *words)
+static struct job move_job(const struct path_map *map, const char *inside, char *const *words)
 {
-	struct job job = { .folder = xasprintf("%s%s", move->to, inside) };
+	struct job job = { .folder = xasprintf("%s%s", map->to, inside) };
 	for (; *words; words++)
-		paths__take(&job.words, move__redirect(move, *words));
+		paths__take(&job.words, path_map__redirect(map, *words));
 	for (char **setting = environ; *setting; setting++) {
 		if (!text__starts_with(*setting, "TMPDIR="))
-			paths__take(&job.environment, move__redirect(move, *setting));
+			paths__take(&job.environment, path_map__redirect(map, *setting));
 	}
 	paths__take(&job.environment, xasprintf("PWD=%s", job.folder));
 	return job;
@@ -35,14 +35,14 @@ void workspace__init(struct workspace *workspace, const struct project *project,
 	for (size_t i = 0; i < NR_VERSIONS; i++) {
 		paths__take(&workspace->folders,
 			    xasprintf("%s/%zu/%s", scratch, i, basename(project->root)));
-		struct move move = { project->root, project->alias,
-				     *vec__last(&workspace->folders) };
+		struct path_map map = { project->root, project->alias,
+					*vec__last(&workspace->folders) };
 		workspace->versions[i] = (struct version){
-			.folder = move.to,
+			.folder = map.to,
 			.build = move_job(
-				&move, project->inside,
+				&map, project->inside,
 				(char *[]){ "/bin/sh", "-c", (char *)options->build, NULL }),
-			.command = move_job(&move, project->inside, options->command),
+			.command = move_job(&map, project->inside, options->command),
 		};
 	}
 }
@@ -61,9 +61,9 @@ struct error *workspace__build_original(struct workspace *workspace)
 	const struct project *project = workspace->project;
 	const struct version *original = &workspace->versions[ORIGINAL];
 	CLEANUP(job_result__exit) struct job_result built = { 0 };
-	struct move move = { project->root, project->alias, original->folder };
+	struct path_map map = { project->root, project->alias, original->folder };
 	struct error *err = copy__check_size(project->root, workspace->scratch, NR_VERSIONS);
-	if (err || (err = copy__make(&move, workspace->scratch)))
+	if (err || (err = copy__make(&map, workspace->scratch)))
 		return err;
 	/* An earlier build may have had other flags, and holds the real project's paths. */
 	usleep(FILE_CLOCK_TICK_US);
@@ -71,7 +71,7 @@ struct error *workspace__build_original(struct workspace *workspace)
 	err = job__run(&original->build, &built);
 	if (err || !built.status)
 		return err;
-	job_result__print_last_words(&built);
+	job_result__print_failure(&built);
 	return error__new("the build fails with status %d before any change. It ran in a copy of "
 			  "%s; if it needs files from above there, name a wider folder with --root",
 			  built.status, project->root);
@@ -94,8 +94,9 @@ struct error *workspace__build(struct workspace *workspace, size_t index,
 			       const struct fix_result *result, struct job_result *built)
 {
 	struct version *version = &workspace->versions[index];
-	struct move move = { .from = workspace->versions[ORIGINAL].folder, .to = version->folder };
-	struct error *err = version->exists ? NULL : copy__make(&move, "");
+	struct path_map map = { .from = workspace->versions[ORIGINAL].folder,
+				.to = version->folder };
+	struct error *err = version->exists ? NULL : copy__make(&map, "");
 	version->exists = true;
 	usleep(FILE_CLOCK_TICK_US);
 	bool header_changed = false;

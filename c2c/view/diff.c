@@ -20,7 +20,7 @@ enum side {
 
 static void format_kind(const struct cell *cell)
 {
-	const struct change *change = cell->row;
+	const struct finding_change *change = cell->row;
 	cell__printf(cell, "%s", change_kind__key(change->kind));
 }
 
@@ -32,7 +32,7 @@ static void put_verdict(const struct cell *cell, const struct finding *finding)
 
 static void format_verdict(const struct cell *cell)
 {
-	const struct change *change = cell->row;
+	const struct finding_change *change = cell->row;
 	const struct finding *before = change->before;
 	const struct finding *after = change->after;
 	if (before && after &&
@@ -41,7 +41,7 @@ static void format_verdict(const struct cell *cell)
 		put_verdict(cell, before);
 		cell__printf(cell, ", now ");
 	}
-	put_verdict(cell, change__latest(change));
+	put_verdict(cell, finding_change__latest(change));
 }
 
 /* A share alone hides that the whole has changed too. */
@@ -54,7 +54,7 @@ static struct formatted amount_of(const struct finding *finding)
 
 static void format_share(const struct cell *cell)
 {
-	const struct change *change = cell->row;
+	const struct finding_change *change = cell->row;
 	const struct finding *finding = cell->arg == SIDE_BEFORE ? change->before : change->after;
 	if (finding)
 		cell__printf(cell, "%s (%s)", format__percent(finding->share).text,
@@ -73,7 +73,7 @@ static void put_factor(const struct cell *cell, double factor, const char *suffi
 
 static void format_growth(const struct cell *cell)
 {
-	const struct growth *growth = &((const struct change *)cell->row)->growth;
+	const struct growth *growth = &((const struct finding_change *)cell->row)->growth;
 	if (growth->factor == 0)
 		return;
 	put_factor(cell, growth->factor, "x (");
@@ -83,7 +83,7 @@ static void format_growth(const struct cell *cell)
 
 static void format_object(const struct cell *cell)
 {
-	cell__printf(cell, "%s", change__latest(cell->row)->title);
+	cell__printf(cell, "%s", finding_change__latest(cell->row)->title);
 }
 
 static const struct column columns[] = {
@@ -145,9 +145,9 @@ static bool has_object(const struct finding *finding, const struct object *sough
 }
 
 /* Where the title in the table does not name them all. */
-static void print_objects(const struct change *change, FILE *out)
+static void print_objects(const struct finding_change *change, FILE *out)
 {
-	const struct finding *latest = change__latest(change);
+	const struct finding *latest = finding_change__latest(change);
 	AUTO_BUFFER text = { 0 };
 	size_t count = 0;
 	vec__for_each(object, &latest->objects)
@@ -163,9 +163,9 @@ static void print_objects(const struct change *change, FILE *out)
 	wrap__print(out, 2, wrap__page_width(out), "", buffer__text(&text));
 }
 
-static bool repeats_reason(const struct diff *diff, const struct change *change)
+static bool repeats_reason(const struct diff *diff, const struct finding_change *change)
 {
-	for (const struct change *other = diff->changes.items; other < change; other++)
+	for (const struct finding_change *other = diff->changes.items; other < change; other++)
 		if (other->reason && text__equals(other->reason, change->reason))
 			return true;
 	return false;
@@ -177,10 +177,11 @@ static void print_reasons(const struct diff *diff, FILE *out)
 		if (!change->reason || repeats_reason(diff, change))
 			continue;
 		size_t others = 0;
-		for (const struct change *other = change; other < vec__last(&diff->changes);)
+		for (const struct finding_change *other = change;
+		     other < vec__last(&diff->changes);)
 			others += (++other)->reason && text__equals(other->reason, change->reason);
 		AUTO_BUFFER text = { 0 };
-		buffer__printf(&text, "%s", change__latest(change)->title);
+		buffer__printf(&text, "%s", finding_change__latest(change)->title);
 		if (others)
 			buffer__printf(&text, " (and %zu more)", others);
 		buffer__printf(&text, ": %s", change->reason);
@@ -251,9 +252,9 @@ static json_t *growth_to_json(const struct growth *growth)
 			 growth->high);
 }
 
-static json_t *change_to_json(const struct change *change)
+static json_t *change_to_json(const struct finding_change *change)
 {
-	const struct finding *latest = change__latest(change);
+	const struct finding *latest = finding_change__latest(change);
 	return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:s?}", "change",
 			 change_kind__key(change->kind), "verdict", verdict__key(latest->verdict),
 			 "title", json__name(latest->title), "before",

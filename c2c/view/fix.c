@@ -188,9 +188,9 @@ static json_t *interval_json(struct interval interval)
 
 static json_t *proposal_json(const struct proposal *proposal)
 {
-	static const char *const fates[] = {
-		[FATE_IN_WORDS] = "advice-only", [FATE_KEPT] = "patched", [FATE_DROPPED] = "dropped"
-	};
+	static const char *const dispositions[] = { [DISPOSITION_IN_WORDS] = "advice-only",
+						    [DISPOSITION_KEPT] = "patched",
+						    [DISPOSITION_DROPPED] = "dropped" };
 	const struct advice *advice = proposal->advice;
 	const char *refusal = advice->edits.len ? advice->edits.items->note : NULL;
 	return json_pack("{s:o, s:o, s:s, s:b, s:I, s:s, s:o, s:s, s:o, s:o}", "title",
@@ -198,8 +198,8 @@ static json_t *proposal_json(const struct proposal *proposal)
 			 json__name(proposal->finding->identity), "verdict",
 			 verdict__key(proposal->finding->verdict), "suspect", proposal->is_suspect,
 			 "round", (json_int_t)proposal->round + 1, "kind", advice->kind, "text",
-			 json__name(advice->text), "fate", fates[proposal->fate], "reason",
-			 json__name(proposal->remark ?: refusal), "gain",
+			 json__name(advice->text), "fate", dispositions[proposal->disposition],
+			 "reason", json__name(proposal->remark ?: refusal), "gain",
 			 interval_json(proposal->gain));
 }
 
@@ -226,7 +226,7 @@ void fix_view__print_json(const struct fix_result *result, FILE *out)
 	bool is_measured = measured->speedup.is_known;
 	struct json_stream stream = { .out = out };
 	json_stream__open_object(&stream, NULL);
-	json_stream__put(&stream, "outcome", json_string(outcome__key(result->outcome)));
+	json_stream__put(&stream, "outcome", json_string(fix_outcome__key(result->outcome)));
 	json_stream__put(&stream, "patch", patch ?: json_null());
 	json_stream__put(&stream, "root", json__name(result->root));
 	json_stream__put(&stream, "applied", json_boolean(result->applied));

@@ -7,106 +7,108 @@
 
 #include <math.h>
 
-#include "c2c/analysis/compare/likeness.h"
+#include "c2c/analysis/compare/similarity.h"
 
 /* The part of a cost that may be judged true sharing in one run and false in the next. */
-#define WAVERING_PART 0.25
+#define UNSTABLE_PART 0.25
 
 #define NO_COMMON_UNIT "The recordings have no measure in common. Make both with the same engine."
 
-enum side {
+enum report_side {
 	BEFORE,
 	AFTER,
 	NR_SIDES,
 };
 
-struct entry {
+struct listed_finding {
 	const struct finding *finding;
-	enum side side;
+	enum report_side side;
 	size_t cluster;
 	bool shown; /* in a change, beside a finding that continues it */
 };
 
-struct comparison {
+struct matching {
 	const struct report *reports[NR_SIDES];
 	struct common_identities common;
-	VEC(struct entry) entries;
-	enum likeness *likenesses; /* of each entry to each */
-	struct run runs[NR_UNITS][NR_SIDES];
+	VEC(struct listed_finding) entries;
+	enum similarity *similarities; /* of each entry to each */
+	struct run_totals runs[NR_UNITS][NR_SIDES];
 };
 
 /* One side of a cluster. */
-struct sums {
-	const struct run *run;
-	struct amount total;
-	struct amount false_part;
-	struct amount true_part;
+struct cluster_sums {
+	const struct run_totals *run;
+	struct cost total;
+	struct cost false_part;
+	struct cost true_part;
 };
 
 /* Two entries on the same data, and the sums of their cluster. */
 struct pair {
-	const struct comparison *comparison;
+	const struct matching *matching;
 	const struct finding *earlier;
 	const struct finding *later;
-	struct sums before;
-	struct sums after;
+	struct cluster_sums before;
+	struct cluster_sums after;
 };
 
-static enum likeness *likeness_of(const struct comparison *comparison, const struct entry *a,
-				  const struct entry *b)
+static enum similarity *similarity_of(const struct matching *matching,
+				      const struct listed_finding *a,
+				      const struct listed_finding *b)
 {
-	const struct entry *first = comparison->entries.items;
-	return &comparison->likenesses[(a - first) * comparison->entries.len + (b - first)];
+	const struct listed_finding *first = matching->entries.items;
+	return &matching->similarities[(a - first) * matching->entries.len + (b - first)];
 }
 
-static void join_clusters(struct comparison *comparison, size_t kept, size_t dropped)
+static void join_clusters(struct matching *matching, size_t kept, size_t dropped)
 {
-	vec__for_each(entry, &comparison->entries)
+	vec__for_each(entry, &matching->entries)
 		if (entry->cluster == dropped)
 			entry->cluster = kept;
 }
 
-static void form_clusters(struct comparison *comparison)
+static void form_clusters(struct matching *matching)
 {
-	size_t count = comparison->entries.len;
-	comparison->likenesses = xcalloc(count * count, sizeof(*comparison->likenesses));
-	vec__for_each(a, &comparison->entries) {
-		vec__for_each(b, &comparison->entries) {
+	size_t count = matching->entries.len;
+	matching->similarities = xcalloc(count * count, sizeof(*matching->similarities));
+	vec__for_each(a, &matching->entries) {
+		vec__for_each(b, &matching->entries) {
 			if (a->side != BEFORE || b->side != AFTER)
 				continue;
-			enum likeness likeness =
-				finding__likeness(a->finding, b->finding, &comparison->common);
-			*likeness_of(comparison, a, b) = *likeness_of(comparison, b, a) = likeness;
-			if (likeness != LIKENESS_NONE)
-				join_clusters(comparison, a->cluster, b->cluster);
+			enum similarity similarity =
+				finding__similarity(a->finding, b->finding, &matching->common);
+			*similarity_of(matching, a, b) = *similarity_of(matching, b, a) =
+				similarity;
+			if (similarity != SIMILARITY_NONE)
+				join_clusters(matching, a->cluster, b->cluster);
 		}
 	}
 }
 
-static void comparison__init(struct comparison *comparison, const struct diff *diff)
+static void matching__init(struct matching *matching, const struct diff *diff)
 {
-	*comparison = (struct comparison){
+	*matching = (struct matching){
 		.reports = { diff->before, diff->after },
 		.common = common_identities__find(diff->before, diff->after),
 	};
-	for (enum side side = BEFORE; side < NR_SIDES; side++) {
-		const struct report *report = comparison->reports[side];
+	for (enum report_side side = BEFORE; side < NR_SIDES; side++) {
+		const struct report *report = matching->reports[side];
 		for (size_t i = 0; i < report__nr_listed(report); i++)
-			vec__push(&comparison->entries,
-				  (struct entry){ .finding = report__listed(report, i),
-						  .side = side,
-						  .cluster = comparison->entries.len });
+			vec__push(&matching->entries,
+				  (struct listed_finding){ .finding = report__listed(report, i),
+							   .side = side,
+							   .cluster = matching->entries.len });
 		for (enum unit unit = UNIT_NONE + 1; unit < NR_UNITS; unit++)
-			comparison->runs[unit][side] = run__measure(report, unit);
+			matching->runs[unit][side] = run_totals__measure(report, unit);
 	}
-	form_clusters(comparison);
+	form_clusters(matching);
 }
 
-static void comparison__exit(struct comparison *comparison)
+static void matching__exit(struct matching *matching)
 {
-	common_identities__exit(&comparison->common);
-	vec__exit(&comparison->entries);
-	free(comparison->likenesses);
+	common_identities__exit(&matching->common);
+	vec__exit(&matching->entries);
+	free(matching->similarities);
 }
 
 static bool is_timed(const struct finding *finding)
@@ -114,21 +116,21 @@ static bool is_timed(const struct finding *finding)
 	return finding->metric == METRIC_CPU_TIME;
 }
 
-static enum unit unit_of_finding(const struct comparison *comparison, const struct finding *finding)
+static enum unit unit_of_finding(const struct matching *matching, const struct finding *finding)
 {
-	return unit__choose(comparison->reports[BEFORE], comparison->reports[AFTER],
-			    is_timed(finding), !is_timed(finding));
+	return unit__choose(matching->reports[BEFORE], matching->reports[AFTER], is_timed(finding),
+			    !is_timed(finding));
 }
 
-static enum unit unit_of_cluster(const struct comparison *comparison, size_t cluster)
+static enum unit unit_of_cluster(const struct matching *matching, size_t cluster)
 {
 	bool cpu_time = false;
 	bool transfers = false;
-	vec__for_each(entry, &comparison->entries) {
+	vec__for_each(entry, &matching->entries) {
 		cpu_time |= entry->cluster == cluster && is_timed(entry->finding);
 		transfers |= entry->cluster == cluster && !is_timed(entry->finding);
 	}
-	return unit__choose(comparison->reports[BEFORE], comparison->reports[AFTER], cpu_time,
+	return unit__choose(matching->reports[BEFORE], matching->reports[AFTER], cpu_time,
 			    transfers);
 }
 
@@ -138,25 +140,25 @@ static double false_part_of(const struct finding *finding)
 						 : finding->verdict == VERDICT_FALSE_SHARING;
 }
 
-static struct sums add_up(const struct comparison *comparison, size_t cluster, enum side side,
-			  enum unit unit)
+static struct cluster_sums add_up(const struct matching *matching, size_t cluster,
+				  enum report_side side, enum unit unit)
 {
-	struct sums sums = { .run = &comparison->runs[unit][side] };
-	vec__for_each(entry, &comparison->entries) {
+	struct cluster_sums sums = { .run = &matching->runs[unit][side] };
+	vec__for_each(entry, &matching->entries) {
 		if (entry->cluster != cluster || entry->side != side)
 			continue;
-		struct amount amount = run__amount_of(sums.run, entry->finding);
+		struct cost cost = run_totals__cost_of(sums.run, entry->finding);
 		double false_part = false_part_of(entry->finding);
-		amount__add(&sums.total, amount);
-		amount__add(&sums.false_part, amount__scale(amount, false_part));
+		cost__add(&sums.total, cost);
+		cost__add(&sums.false_part, cost__scale(cost, false_part));
 		if (entry->finding->verdict != VERDICT_UNCLEAR)
-			amount__add(&sums.true_part, amount__scale(amount, 1 - false_part));
+			cost__add(&sums.true_part, cost__scale(cost, 1 - false_part));
 	}
 	return sums;
 }
 
 /* What a part went from, not counting what the other parts lost or gained in its place. */
-static struct amount without_shift(struct amount from, struct amount to, double total_growth)
+static struct cost without_shift(struct cost from, struct cost to, double total_growth)
 {
 	double unexplained = to.value - total_growth;
 	from.value =
@@ -166,8 +168,8 @@ static struct amount without_shift(struct amount from, struct amount to, double 
 
 static struct growth growth_of(const struct pair *pair)
 {
-	const struct sums *before = &pair->before;
-	const struct sums *after = &pair->after;
+	const struct cluster_sums *before = &pair->before;
+	const struct cluster_sums *after = &pair->after;
 	double total_growth = after->total.value - before->total.value;
 	struct growth of_total =
 		growth__between(before->run, before->total, after->run, after->total);
@@ -177,30 +179,30 @@ static struct growth growth_of(const struct pair *pair)
 		return of_total;
 
 	bool is_true = verdict == VERDICT_TRUE_SHARING;
-	struct amount to = is_true ? after->true_part : after->false_part;
-	struct amount from =
+	struct cost to = is_true ? after->true_part : after->false_part;
+	struct cost from =
 		without_shift(is_true ? before->true_part : before->false_part, to, total_growth);
 	if (verdict != VERDICT_MIXED)
 		return growth__between(before->run, from, after->run, to);
-	from.value = fmax(from.value, WAVERING_PART * before->total.value);
+	from.value = fmax(from.value, UNSTABLE_PART * before->total.value);
 	struct growth of_false = growth__between(before->run, from, after->run, to);
 	return of_false.low > fmax(of_total.low, 1) ? of_false : of_total;
 }
 
 /* Whether that fraction of a finding is clearly more than the other run could have missed. */
-static bool stands_out(const struct run *lacking, const struct run *seen,
+static bool stands_out(const struct run_totals *lacking, const struct run_totals *seen,
 		       const struct finding *finding, double fraction)
 {
-	struct amount amount = amount__scale(run__amount_of(seen, finding), fraction);
-	return excess__over(lacking, run__limit(lacking, seen, finding, 1), seen, amount) ==
+	struct cost cost = cost__scale(run_totals__cost_of(seen, finding), fraction);
+	return excess__over(lacking, run_totals__limit(lacking, seen, finding, 1), seen, cost) ==
 	       EXCESS_CLEAR;
 }
 
 static bool has_spread(const struct pair *pair)
 {
-	const struct comparison *comparison = pair->comparison;
-	double fraction = finding__largest_new_object(pair->later, comparison->reports[BEFORE],
-						      &comparison->common);
+	const struct matching *matching = pair->matching;
+	double fraction = finding__largest_new_object(pair->later, matching->reports[BEFORE],
+						      &matching->common);
 	return finding__is_located(pair->earlier) &&
 	       stands_out(pair->before.run, pair->after.run, pair->later, fraction);
 }
@@ -208,30 +210,30 @@ static bool has_spread(const struct pair *pair)
 /* Near the border of "mixed" the verdict is noise, unless the false part is in other fields. */
 static bool gained_false_sharing(const struct pair *pair)
 {
-	const struct comparison *comparison = pair->comparison;
-	if (pair->before.false_part.value >= WAVERING_PART * pair->before.true_part.value ||
-	    false_part_of(pair->later) < WAVERING_PART)
+	const struct matching *matching = pair->matching;
+	if (pair->before.false_part.value >= UNSTABLE_PART * pair->before.true_part.value ||
+	    false_part_of(pair->later) < UNSTABLE_PART)
 		return false;
 	bool flipped = pair->later->verdict == VERDICT_FALSE_SHARING &&
 		       pair->earlier->verdict == VERDICT_TRUE_SHARING &&
 		       !finding__is_suspect(pair->earlier);
 	double fraction =
 		flipped ? 1
-			: finding__new_false_fields(pair->later, comparison->reports[BEFORE],
-						    &comparison->common);
+			: finding__new_false_fields(pair->later, matching->reports[BEFORE],
+						    &matching->common);
 	return stands_out(pair->before.run, pair->after.run, pair->later, fraction);
 }
 
 static bool lost_false_sharing(const struct pair *pair)
 {
 	double fraction = false_part_of(pair->earlier);
-	return pair->earlier->verdict == VERDICT_MIXED && fraction > WAVERING_PART &&
+	return pair->earlier->verdict == VERDICT_MIXED && fraction > UNSTABLE_PART &&
 	       pair->later->verdict == VERDICT_TRUE_SHARING && pair->after.false_part.value == 0 &&
 	       stands_out(pair->after.run, pair->before.run, pair->earlier, fraction);
 }
 
 /* The same cost may have moved to other data, or changed its kind. */
-static void weigh_contents(const struct pair *pair, struct change *change)
+static void weigh_contents(const struct pair *pair, struct finding_change *change)
 {
 	bool unchanged = change->kind == CHANGE_UNCHANGED;
 	if (has_spread(pair)) {
@@ -246,19 +248,20 @@ static void weigh_contents(const struct pair *pair, struct change *change)
 	}
 }
 
-static struct change compare_pair(const struct comparison *comparison, const struct entry *earlier,
-				  const struct entry *later)
+static struct finding_change compare_pair(const struct matching *matching,
+					  const struct listed_finding *earlier,
+					  const struct listed_finding *later)
 {
-	struct change change = { .kind = CHANGE_UNKNOWN,
-				 .before = earlier->finding,
-				 .after = later->finding };
-	enum unit unit = unit_of_cluster(comparison, later->cluster);
-	struct pair pair = { .comparison = comparison,
+	struct finding_change change = { .kind = CHANGE_UNKNOWN,
+					 .before = earlier->finding,
+					 .after = later->finding };
+	enum unit unit = unit_of_cluster(matching, later->cluster);
+	struct pair pair = { .matching = matching,
 			     .earlier = earlier->finding,
 			     .later = later->finding };
 	if (unit != UNIT_NONE) {
-		pair.before = add_up(comparison, later->cluster, BEFORE, unit);
-		pair.after = add_up(comparison, later->cluster, AFTER, unit);
+		pair.before = add_up(matching, later->cluster, BEFORE, unit);
+		pair.after = add_up(matching, later->cluster, AFTER, unit);
 		change.growth = growth_of(&pair);
 	}
 	if (change.growth.factor == 0) {
@@ -278,23 +281,23 @@ static struct change compare_pair(const struct comparison *comparison, const str
 	return change;
 }
 
-static struct change compare_with_nothing(const struct comparison *comparison,
-					  const struct entry *entry)
+static struct finding_change compare_with_nothing(const struct matching *matching,
+						  const struct listed_finding *entry)
 {
 	bool later = entry->side == AFTER;
-	struct change change = { .kind = CHANGE_UNKNOWN };
+	struct finding_change change = { .kind = CHANGE_UNKNOWN };
 	*(later ? &change.after : &change.before) = entry->finding;
-	enum unit unit = unit_of_finding(comparison, entry->finding);
+	enum unit unit = unit_of_finding(matching, entry->finding);
 	if (unit == UNIT_NONE) {
 		change.reason = NO_COMMON_UNIT;
 		change.may_hide = later;
 		return change;
 	}
-	const struct run *seen = &comparison->runs[unit][entry->side];
-	const struct run *lacking = &comparison->runs[unit][later ? BEFORE : AFTER];
-	double limit = run__limit(lacking, seen, entry->finding, 1);
+	const struct run_totals *seen = &matching->runs[unit][entry->side];
+	const struct run_totals *lacking = &matching->runs[unit][later ? BEFORE : AFTER];
+	double limit = run_totals__limit(lacking, seen, entry->finding, 1);
 	enum excess excess =
-		excess__over(lacking, limit, seen, run__amount_of(seen, entry->finding));
+		excess__over(lacking, limit, seen, run_totals__cost_of(seen, entry->finding));
 	change.limit = unit == UNIT_TRANSFERS ? 0 : fmin(limit / lacking->total, 1);
 	change.may_hide = later && excess == EXCESS_IF_SHORTER;
 	if (excess == EXCESS_CLEAR)
@@ -313,91 +316,94 @@ static bool are_opposite(const struct finding *a, const struct finding *b)
 	       (a->verdict == VERDICT_TRUE_SHARING && b->verdict == VERDICT_FALSE_SHARING);
 }
 
-static int compare_partners(const struct comparison *comparison, const struct entry *entry,
-			    const struct entry *a, const struct entry *b)
+static int compare_partners(const struct matching *matching, const struct listed_finding *entry,
+			    const struct listed_finding *a, const struct listed_finding *b)
 {
 	const struct finding *own = entry->finding;
 	if (are_opposite(own, a->finding) != are_opposite(own, b->finding))
 		return are_opposite(own, a->finding) ? -1 : 1;
 	if ((own->verdict == a->finding->verdict) != (own->verdict == b->finding->verdict))
 		return own->verdict == a->finding->verdict ? 1 : -1;
-	return COMPARE(*likeness_of(comparison, entry, a), *likeness_of(comparison, entry, b));
+	return COMPARE(*similarity_of(matching, entry, a), *similarity_of(matching, entry, b));
 }
 
 /* The entry of the other report that is most like it, or NULL. Of equals, the costliest. */
-static struct entry *find_partner(const struct comparison *comparison, const struct entry *entry)
+static struct listed_finding *find_partner(const struct matching *matching,
+					   const struct listed_finding *entry)
 {
-	struct entry *best = NULL;
-	vec__for_each(other, &comparison->entries)
-		if (*likeness_of(comparison, entry, other) != LIKENESS_NONE &&
-		    (!best || compare_partners(comparison, entry, other, best) > 0))
+	struct listed_finding *best = NULL;
+	vec__for_each(other, &matching->entries)
+		if (*similarity_of(matching, entry, other) != SIMILARITY_NONE &&
+		    (!best || compare_partners(matching, entry, other, best) > 0))
 			best = other;
 	return best;
 }
 
 /* False sharing is gone even if true sharing remains in its place. */
-static bool continues(const struct entry *earlier, const struct entry *later)
+static bool continues(const struct listed_finding *earlier, const struct listed_finding *later)
 {
 	return earlier->finding->verdict != VERDICT_FALSE_SHARING ||
 	       later->finding->verdict != VERDICT_TRUE_SHARING;
 }
 
-static struct change trace_back(const struct comparison *comparison, const struct entry *later)
+static struct finding_change trace_back(const struct matching *matching,
+					const struct listed_finding *later)
 {
-	struct entry *earlier = find_partner(comparison, later);
+	struct listed_finding *earlier = find_partner(matching, later);
 	if (!earlier)
-		return compare_with_nothing(comparison, later);
+		return compare_with_nothing(matching, later);
 	earlier->shown |= continues(earlier, later);
-	return compare_pair(comparison, earlier, later);
+	return compare_pair(matching, earlier, later);
 }
 
-static struct change trace_forward(const struct comparison *comparison, const struct entry *earlier)
+static struct finding_change trace_forward(const struct matching *matching,
+					   const struct listed_finding *earlier)
 {
-	const struct entry *later = find_partner(comparison, earlier);
-	return later && continues(earlier, later) ? compare_pair(comparison, earlier, later)
-						  : compare_with_nothing(comparison, earlier);
+	const struct listed_finding *later = find_partner(matching, earlier);
+	return later && continues(earlier, later) ? compare_pair(matching, earlier, later)
+						  : compare_with_nothing(matching, earlier);
 }
 
-static bool is_slight_newcomer(const struct comparison *comparison, const struct change *change,
+static bool is_slight_newcomer(const struct matching *matching, const struct finding_change *change,
 			       enum unit unit)
 {
 	return !change->before && change->kind != CHANGE_NEW &&
-	       unit_of_finding(comparison, change->after) == unit;
+	       unit_of_finding(matching, change->after) == unit;
 }
 
-static double total_of(const struct comparison *comparison, enum side side, enum unit unit)
+static double total_of(const struct matching *matching, enum report_side side, enum unit unit)
 {
 	double total = 0;
-	vec__for_each(entry, &comparison->entries)
+	vec__for_each(entry, &matching->entries)
 		if (entry->side == side)
-			total +=
-				run__amount_of(&comparison->runs[unit][side], entry->finding).value;
+			total += run_totals__cost_of(&matching->runs[unit][side], entry->finding)
+					 .value;
 	return total;
 }
 
 /* Many findings that are each within noise can be far beyond it together. */
-static void add_up_newcomers(const struct comparison *comparison, struct diff *diff, enum unit unit)
+static void add_up_newcomers(const struct matching *matching, struct diff *diff, enum unit unit)
 {
-	const struct run *runs = comparison->runs[unit];
-	struct amount sum = { 0 };
+	const struct run_totals *runs = matching->runs[unit];
+	struct cost sum = { 0 };
 	double limit = 0;
 	size_t count = 0;
 	vec__for_each(change, &diff->changes) {
-		if (!is_slight_newcomer(comparison, change, unit))
+		if (!is_slight_newcomer(matching, change, unit))
 			continue;
-		amount__add(&sum, run__amount_of(&runs[AFTER], change->after));
-		limit = fmax(limit,
-			     run__limit(&runs[BEFORE], &runs[AFTER], change->after, ++count));
+		cost__add(&sum, run_totals__cost_of(&runs[AFTER], change->after));
+		limit = fmax(limit, run_totals__limit(&runs[BEFORE], &runs[AFTER], change->after,
+						      ++count));
 	}
 	/* They may have taken the place of others, or have been an unnamed part of those. */
-	double others = total_of(comparison, AFTER, unit) - sum.value;
-	limit += fmax(total_of(comparison, BEFORE, unit) - others, 0);
-	vec__for_each(earlier, &comparison->reports[BEFORE]->findings)
-		limit += earlier->scattered ? run__amount_of(&runs[BEFORE], earlier).value : 0;
+	double others = total_of(matching, AFTER, unit) - sum.value;
+	limit += fmax(total_of(matching, BEFORE, unit) - others, 0);
+	vec__for_each(earlier, &matching->reports[BEFORE]->findings)
+		limit += earlier->scattered ? run_totals__cost_of(&runs[BEFORE], earlier).value : 0;
 	if (count < 2 || excess__over(&runs[BEFORE], limit, &runs[AFTER], sum) != EXCESS_CLEAR)
 		return;
 	vec__for_each(change, &diff->changes) {
-		if (!is_slight_newcomer(comparison, change, unit))
+		if (!is_slight_newcomer(matching, change, unit))
 			continue;
 		change->kind = CHANGE_NEW;
 		change->may_hide = false;
@@ -406,14 +412,14 @@ static void add_up_newcomers(const struct comparison *comparison, struct diff *d
 }
 
 /* What a thin recording shows is there, but there may be much more. */
-static void allow_for_thin(const struct diff *diff, struct change *change)
+static void allow_for_thin(const struct diff *diff, struct finding_change *change)
 {
 	bool rose = change->kind == CHANGE_NEW || change->kind == CHANGE_WORSE;
 	bool fell = change->kind == CHANGE_GONE || change->kind == CHANGE_BETTER;
 	bool by_later = diff->after->thin && !rose;
 	if (!by_later && (!diff->before->thin || fell))
 		return;
-	*change = (struct change){
+	*change = (struct finding_change){
 		.kind = CHANGE_UNKNOWN,
 		.before = change->before,
 		.after = change->after,
@@ -424,17 +430,17 @@ static void allow_for_thin(const struct diff *diff, struct change *change)
 
 void diff__find_changes(struct diff *diff)
 {
-	struct comparison comparison;
-	comparison__init(&comparison, diff);
-	vec__for_each(entry, &comparison.entries)
+	struct matching matching;
+	matching__init(&matching, diff);
+	vec__for_each(entry, &matching.entries)
 		if (entry->side == AFTER && !finding__is_suspect(entry->finding))
-			vec__push(&diff->changes, trace_back(&comparison, entry));
-	vec__for_each(entry, &comparison.entries)
+			vec__push(&diff->changes, trace_back(&matching, entry));
+	vec__for_each(entry, &matching.entries)
 		if (entry->side == BEFORE && !finding__is_suspect(entry->finding) && !entry->shown)
-			vec__push(&diff->changes, trace_forward(&comparison, entry));
+			vec__push(&diff->changes, trace_forward(&matching, entry));
 	for (enum unit unit = UNIT_NONE + 1; unit < NR_UNITS; unit++)
-		add_up_newcomers(&comparison, diff, unit);
+		add_up_newcomers(&matching, diff, unit);
 	vec__for_each(change, &diff->changes)
 		allow_for_thin(diff, change);
-	comparison__exit(&comparison);
+	matching__exit(&matching);
 }

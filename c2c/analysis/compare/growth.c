@@ -1,6 +1,6 @@
 /*
  * Nothing in a recording says how much work the program did. So there are two measures of growth:
- * that of the amount, which is right if both runs did the same work, and that of its ratio to the
+ * that of the cost, which is right if both runs did the same work, and that of its ratio to the
  * rest of the run, which is right if one run is only longer. The more cautious one counts.
  *
  * Take 0.6 s of contention beside 0.6 s of other work. Against it, 2.4 s beside 0.6 s has grown 4
@@ -75,9 +75,9 @@ static double count_transfers(const struct report *report)
 	return transfers;
 }
 
-struct run run__measure(const struct report *report, enum unit unit)
+struct run_totals run_totals__measure(const struct report *report, enum unit unit)
 {
-	struct run run = { .report = report, .unit = unit };
+	struct run_totals run = { .report = report, .unit = unit };
 	if (unit == UNIT_TRANSFERS) {
 		/* Each sample stands for its part of the run, whatever the rate. */
 		run.total = MAX(report->duration_ns, 1);
@@ -126,7 +126,7 @@ double finding__relative_error(const struct finding *finding)
 	return sqrt(fmax(1 / fmax(finding->events, 1), relative_variance_over_time(finding)));
 }
 
-struct amount run__amount_of(const struct run *run, const struct finding *finding)
+struct cost run_totals__cost_of(const struct run_totals *run, const struct finding *finding)
 {
 	double value = 0;
 	if (run->unit == UNIT_TIME_ON_LINES)
@@ -136,10 +136,10 @@ struct amount run__amount_of(const struct run *run, const struct finding *findin
 		value = finding->cpu_ns;
 	else if (finding->metric != METRIC_CPU_TIME)
 		value = finding->samples * run->per_sample;
-	return (struct amount){ value, pow(value * finding__relative_error(finding), 2) };
+	return (struct cost){ value, pow(value * finding__relative_error(finding), 2) };
 }
 
-static double limit_of_ticks(const struct run *run, const struct run *seen,
+static double limit_of_ticks(const struct run_totals *run, const struct run_totals *seen,
 			     const struct finding *finding)
 {
 	/* The least finding is a share of its own threads' time, and not of everyone's. */
@@ -152,8 +152,8 @@ static double limit_of_ticks(const struct run *run, const struct run *seen,
 	return fmax(stated * run->total, ticks_per_event * run->per_sample);
 }
 
-double run__limit(const struct run *run, const struct run *seen, const struct finding *finding,
-		  size_t count)
+double run_totals__limit(const struct run_totals *run, const struct run_totals *seen,
+			 const struct finding *finding, size_t count)
 {
 	const struct report *report = run->report;
 	/* Ticks add up what is too small to list, and hardware does not. */
@@ -164,19 +164,19 @@ double run__limit(const struct run *run, const struct run *seen, const struct fi
 								  fmax(STEADY_TRANSFER_SHARE,
 								       count * MIN_TRANSFER_SHARE));
 	if (report->suspects.len == MAX_SUSPECTS)
-		limit = fmax(limit, run__amount_of(run, vec__last(&report->suspects)).value);
+		limit = fmax(limit, run_totals__cost_of(run, vec__last(&report->suspects)).value);
 	return limit;
 }
 
-void amount__add(struct amount *sum, struct amount part)
+void cost__add(struct cost *sum, struct cost part)
 {
 	sum->value += part.value;
 	sum->variance += part.variance;
 }
 
-struct amount amount__scale(struct amount amount, double factor)
+struct cost cost__scale(struct cost cost, double factor)
 {
-	return (struct amount){ amount.value * factor, amount.variance * factor };
+	return (struct cost){ cost.value * factor, cost.variance * factor };
 }
 
 /* A ratio's logarithm, and how far noise could move that. */
@@ -186,11 +186,11 @@ struct log_ratio {
 };
 
 struct measures {
-	struct log_ratio of_amount;
+	struct log_ratio of_cost;
 	struct log_ratio to_rest;
 };
 
-static double usable_rest(const struct run *run)
+static double usable_rest(const struct run_totals *run)
 {
 	return fmax(run->rest, MIN_REST * run->total);
 }
@@ -201,15 +201,15 @@ static struct log_ratio log_ratio(double ratio, double variance, double run_to_r
 				   hypot(log(run_to_run), STANDARD_ERRORS * sqrt(variance)) };
 }
 
-static struct measures measure(const struct run *before, struct amount from,
-			       const struct run *after, struct amount to, double run_to_run)
+static struct measures measure(const struct run_totals *before, struct cost from,
+			       const struct run_totals *after, struct cost to, double run_to_run)
 {
 	double ratio = to.value / from.value;
 	double variance = from.variance / pow(from.value, 2) + to.variance / pow(to.value, 2);
 	double of_rests =
 		before->per_sample / usable_rest(before) + after->per_sample / usable_rest(after);
 	return (struct measures){
-		.of_amount = log_ratio(ratio, variance, run_to_run),
+		.of_cost = log_ratio(ratio, variance, run_to_run),
 		.to_rest = log_ratio(ratio * usable_rest(before) / usable_rest(after),
 				     variance + of_rests, run_to_run),
 	};
@@ -220,31 +220,31 @@ static double strength(struct log_ratio ratio)
 	return ratio.value / ratio.margin;
 }
 
-struct growth growth__between(const struct run *before, struct amount from, const struct run *after,
-			      struct amount to)
+struct growth growth__between(const struct run_totals *before, struct cost from,
+			      const struct run_totals *after, struct cost to)
 {
 	if (from.value <= 0 || to.value <= 0)
 		return (struct growth){ 0 };
 	struct measures both = measure(before, from, after, to, RUN_TO_RUN_FACTOR);
-	struct log_ratio cautious = fabs(strength(both.of_amount)) < fabs(strength(both.to_rest))
-					    ? both.of_amount
+	struct log_ratio cautious = fabs(strength(both.of_cost)) < fabs(strength(both.to_rest))
+					    ? both.of_cost
 					    : both.to_rest;
-	if (both.of_amount.value * both.to_rest.value < 0)
+	if (both.of_cost.value * both.to_rest.value < 0)
 		cautious.value = 0;
 	return (struct growth){ exp(cautious.value), exp(cautious.value - cautious.margin),
 				exp(cautious.value + cautious.margin) };
 }
 
-enum excess excess__over(const struct run *lacking, double limit, const struct run *seen,
-			 struct amount amount)
+enum excess excess__over(const struct run_totals *lacking, double limit,
+			 const struct run_totals *seen, struct cost cost)
 {
-	if (amount.value <= 0 || limit <= 0)
+	if (cost.value <= 0 || limit <= 0)
 		return EXCESS_NONE;
 	struct measures both =
-		measure(lacking, (struct amount){ limit, 0 }, seen, amount, RUN_TO_LIMIT_FACTOR);
-	if (strength(both.to_rest) > 1 && strength(both.of_amount) > 1)
+		measure(lacking, (struct cost){ limit, 0 }, seen, cost, RUN_TO_LIMIT_FACTOR);
+	if (strength(both.to_rest) > 1 && strength(both.of_cost) > 1)
 		return EXCESS_CLEAR;
 	if (strength(both.to_rest) > 1 && lacking->rest > RUN_TO_RUN_FACTOR * seen->rest)
 		return EXCESS_IF_SHORTER;
-	return both.to_rest.value > 0 && both.of_amount.value > 0 ? EXCESS_SLIGHT : EXCESS_NONE;
+	return both.to_rest.value > 0 && both.of_cost.value > 0 ? EXCESS_SLIGHT : EXCESS_NONE;
 }

@@ -11,13 +11,13 @@ enum unit {
 	NR_UNITS,
 };
 
-struct amount {
+struct cost {
 	double value;
 	double variance;
 };
 
 /* A recording as a whole. */
-struct run {
+struct run_totals {
 	const struct report *report;
 	enum unit unit;
 	double per_sample;
@@ -36,32 +36,32 @@ struct growth {
 enum unit unit__choose(const struct report *a, const struct report *b, bool cpu_time,
 		       bool transfers);
 
-struct run run__measure(const struct report *report, enum unit unit);
-struct amount run__amount_of(const struct run *run, const struct finding *finding);
+struct run_totals run_totals__measure(const struct report *report, enum unit unit);
+struct cost run_totals__cost_of(const struct run_totals *run, const struct finding *finding);
 
 /*
  * The most that `count` findings like this one, of the run `seen`, could have cost in `run` without
  * being listed.
  */
-double run__limit(const struct run *run, const struct run *seen, const struct finding *finding,
-		  size_t count);
+double run_totals__limit(const struct run_totals *run, const struct run_totals *seen,
+			 const struct finding *finding, size_t count);
 
 /* The standard error of a finding's size within its recording, as a fraction of it. */
 double finding__relative_error(const struct finding *finding);
 
-void amount__add(struct amount *sum, struct amount part);
-struct amount amount__scale(struct amount amount, double factor);
+void cost__add(struct cost *sum, struct cost part);
+struct cost cost__scale(struct cost cost, double factor);
 
-struct growth growth__between(const struct run *before, struct amount from, const struct run *after,
-			      struct amount to);
+struct growth growth__between(const struct run_totals *before, struct cost from,
+			      const struct run_totals *after, struct cost to);
 
 enum excess {
-	EXCESS_NONE,	   /* the limit is above the amount */
+	EXCESS_NONE,	   /* the limit is above the cost */
 	EXCESS_SLIGHT,	   /* within noise of it */
-	EXCESS_IF_SHORTER, /* clear only if the run that has the amount did less work */
+	EXCESS_IF_SHORTER, /* clear only if the run that has the cost did less work */
 	EXCESS_CLEAR,
 };
 
-/* How an amount in the run `seen` stands to the limit of the run that lacks it. */
-enum excess excess__over(const struct run *lacking, double limit, const struct run *seen,
-			 struct amount amount);
+/* How a cost in the run `seen` stands to the limit of the run that lacks it. */
+enum excess excess__over(const struct run_totals *lacking, double limit,
+			 const struct run_totals *seen, struct cost cost);

@@ -5,7 +5,8 @@
 
 static void assert_redirected(const char *text, const char *expected)
 {
-	AUTO_FREE char *moved = move__redirect(&(struct move){ "/app", "/link", "/copy" }, text);
+	AUTO_FREE char *moved =
+		path_map__redirect(&(struct path_map){ "/app", "/link", "/copy" }, text);
 	assert_string_equal(moved, expected);
 }
 
@@ -24,8 +25,9 @@ TEST(other_paths_stay)
 
 TEST(a_path_with_a_space_is_redirected_as_each_build_system_writes_it)
 {
-	struct move move = { "/my app", NULL, "/copy/my app" };
-	AUTO_FREE char *moved = move__redirect(&move, "'/my app/a.c' /my$ app/a.c /my\\ app/a.c");
+	struct path_map map = { "/my app", NULL, "/copy/my app" };
+	AUTO_FREE char *moved =
+		path_map__redirect(&map, "'/my app/a.c' /my$ app/a.c /my\\ app/a.c");
 	assert_string_equal(moved, "'/copy/my app/a.c' /copy/my$ app/a.c /copy/my\\ app/a.c");
 }
 

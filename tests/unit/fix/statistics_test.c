@@ -24,7 +24,7 @@ TEST(the_interval_has_the_ranks_of_the_sign_test)
 	assert_false(of_first_numbers(5).is_known);
 }
 
-static enum outcome outcome_of(double low, double median, double high)
+static enum fix_outcome outcome_of(double low, double median, double high)
 {
 	return interval__outcome((struct interval){ true, median, low, high });
 }

@@ -4,11 +4,11 @@
 #include "c2c/analysis/report.h"
 #include "common/base/hashmap.h"
 
-enum likeness {
-	LIKENESS_NONE,
-	LIKENESS_CODE,
-	LIKENESS_OBJECT,
-	LIKENESS_IDENTITY,
+enum similarity {
+	SIMILARITY_NONE,
+	SIMILARITY_CODE,
+	SIMILARITY_OBJECT,
+	SIMILARITY_IDENTITY,
 };
 
 /* A report's findings and then its suspects, as one list. */
@@ -34,8 +34,8 @@ void common_identities__exit(struct common_identities *common);
 /* Whether its data is known by more than the code that uses it. */
 bool finding__is_located(const struct finding *finding);
 
-enum likeness finding__likeness(const struct finding *a, const struct finding *b,
-				const struct common_identities *common);
+enum similarity finding__similarity(const struct finding *a, const struct finding *b,
+				    const struct common_identities *common);
 
 /* The fractions of a finding that are in no finding or suspect of `other`. */
 double finding__largest_new_object(const struct finding *finding, const struct report *other,

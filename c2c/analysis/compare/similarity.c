@@ -1,5 +1,5 @@
 /* Addresses change from run to run, so data is matched by its identity, its fields and its code. */
-#include "c2c/analysis/compare/likeness.h"
+#include "c2c/analysis/compare/similarity.h"
 
 #include "common/base/text.h"
 #include "common/resolve/dwarf/fields.h"
@@ -124,18 +124,19 @@ bool finding__is_located(const struct finding *finding)
 	return finding->identities.len && finding->identities.items->located;
 }
 
-enum likeness finding__likeness(const struct finding *a, const struct finding *b,
-				const struct common_identities *common)
+enum similarity finding__similarity(const struct finding *a, const struct finding *b,
+				    const struct common_identities *common)
 {
 	if (overlap(a, b, common) >= STEADY_WEIGHT || overlap(b, a, common) >= STEADY_WEIGHT)
-		return text__equals(a->identity, b->identity) ? LIKENESS_IDENTITY : LIKENESS_OBJECT;
+		return text__equals(a->identity, b->identity) ? SIMILARITY_IDENTITY
+							      : SIMILARITY_OBJECT;
 	/* Which objects make up such a sum is a matter of luck. */
 	if (a->scattered && b->scattered && a->verdict == b->verdict)
-		return LIKENESS_CODE;
+		return SIMILARITY_CODE;
 	/* Data in two different places is different data, whatever code uses it. */
 	if (finding__is_located(a) && finding__is_located(b))
-		return LIKENESS_NONE;
-	return share_code(a, b) || share_code(b, a) ? LIKENESS_CODE : LIKENESS_NONE;
+		return SIMILARITY_NONE;
+	return share_code(a, b) || share_code(b, a) ? SIMILARITY_CODE : SIMILARITY_NONE;
 }
 
 /* Whether the report may have that field of the object, or with NULL any part of it. */
