@@ -9,7 +9,7 @@ enum {
 };
 
 /* In order of distance. */
-struct visits {
+struct visit_queue {
 	struct visit {
 		uint64_t ip;
 		unsigned int distance;
@@ -17,7 +17,7 @@ struct visits {
 	size_t len;
 };
 
-static void add_visit(struct visits *visits, uint64_t ip, unsigned int distance)
+static void add_visit(struct visit_queue *visits, uint64_t ip, unsigned int distance)
 {
 	for (size_t i = 0; i < visits->len; i++)
 		if (visits->items[i].ip == ip)
@@ -29,7 +29,7 @@ static void add_visit(struct visits *visits, uint64_t ip, unsigned int distance)
 bool ahead__find_goal(struct decoder *decoder, const struct code *code, uint64_t ip,
 		      const struct goal *goal, uint64_t *found)
 {
-	struct visits visits = { .items = { { ip, 0 } }, .len = 1 };
+	struct visit_queue visits = { .items = { { ip, 0 } }, .len = 1 };
 	decoder__trim_caches(decoder);
 	for (size_t i = 0; i < visits.len && visits.items[i].distance < goal->max_distance; i++) {
 		const struct insn *insn = decoder__insn(decoder, code, visits.items[i].ip);

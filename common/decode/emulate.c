@@ -138,7 +138,7 @@ static bool flags_satisfy(uint64_t flags, enum condition condition)
 	}
 }
 
-enum outcome emulate__condition(const struct cpu_state *cpu, const struct insn *insn)
+enum branch_outcome emulate__condition(const struct cpu_state *cpu, const struct insn *insn)
 {
 	enum condition positive = insn->condition & ~1;
 	bool negated = insn->condition & 1;

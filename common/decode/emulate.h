@@ -19,7 +19,7 @@ struct loaded {
 	uint8_t bytes[LOADED_MAX_SIZE];
 };
 
-enum outcome {
+enum branch_outcome {
 	OUTCOME_NOT_TAKEN,
 	OUTCOME_TAKEN,
 	OUTCOME_UNKNOWN,
@@ -36,7 +36,7 @@ bool emulate__term(const struct cpu_state *cpu, const struct loaded *loaded,
 bool emulate__address(const struct cpu_state *cpu, const struct memory_operand *operand,
 		      uint64_t *vaddr);
 
-enum outcome emulate__condition(const struct cpu_state *cpu, const struct insn *insn);
+enum branch_outcome emulate__condition(const struct cpu_state *cpu, const struct insn *insn);
 
 /* Turns the state before `insn` into the state after it. */
 void emulate__run(struct cpu_state *cpu, const struct insn *insn, const struct loaded *loaded);

@@ -31,7 +31,7 @@ struct flow_graph {
 };
 
 /* A function, or a window of code. */
-struct region {
+struct code_region {
 	struct code code;
 	const struct flow_graph *graph;
 };

@@ -17,7 +17,7 @@ enum {
 };
 
 /* The operand that may be shared with another thread, or -1. A copy's source comes last. */
-static int shareable_operand(const struct step *step)
+static int shareable_operand(const struct path_step *step)
 {
 	for (int i = 0; i < step->insn->nr_operands; i++) {
 		if (!step->own_frame[i] || step->insn->operands[i].flags & ACCESS_LOCKED)
@@ -26,7 +26,7 @@ static int shareable_operand(const struct step *step)
 	return -1;
 }
 
-static int charged_operand(const struct step *step)
+static int charged_operand(const struct path_step *step)
 {
 	return MAX(shareable_operand(step), 0);
 }
@@ -41,7 +41,7 @@ static bool accesses(const struct path *path, int at, unsigned flags)
 {
 	if (!has_step(path, at))
 		return false;
-	const struct step *step = &path->steps[at];
+	const struct path_step *step = &path->steps[at];
 	int operand = shareable_operand(step);
 	return operand >= 0 && (step->insn->operands[operand].flags & flags) == flags;
 }
@@ -74,7 +74,7 @@ static int choose_near(const struct path *path)
 		{ -4, 0 },
 	};
 
-	const struct step *current = &path->steps[PATH_TICK];
+	const struct path_step *current = &path->steps[PATH_TICK];
 	if (current->insn->repeats && current->has_vaddr[0])
 		return PATH_TICK;
 	int store = store_before_fence(path);
@@ -132,7 +132,7 @@ static struct inferred_access *find_same(struct inference *result,
 }
 
 /* A load often overwrites its own index, as in a hash chain, and leaves the base alone. */
-static uint64_t table_of(const struct step *step, int operand)
+static uint64_t table_of(const struct path_step *step, int operand)
 {
 	struct memory_operand start = step->insn->operands[operand];
 	uint64_t vaddr;
@@ -142,7 +142,7 @@ static uint64_t table_of(const struct step *step, int operand)
 	return emulate__address(&step->before, &start, &vaddr) ? vaddr : 0;
 }
 
-static void report_operand(const struct step *step, int operand, bool charged,
+static void report_operand(const struct path_step *step, int operand, bool charged,
 			   struct inference *result)
 {
 	if (!step->has_vaddr[operand]) {
@@ -173,7 +173,7 @@ static void report_operand(const struct step *step, int operand, bool charged,
 static void report(const struct path *path, int charged_at, struct inference *result)
 {
 	for (int at = path->first; at < path->end; at++) {
-		const struct step *step = &path->steps[at];
+		const struct path_step *step = &path->steps[at];
 		if (at != charged_at && abs(at - PATH_TICK) > EVIDENCE_REACH)
 			continue;
 		int charged = at == charged_at ? charged_operand(step) : -1;
@@ -185,14 +185,14 @@ static void report(const struct path *path, int charged_at, struct inference *re
 static bool start_path(struct path *path, struct decoder *decoder, const struct code *code,
 		       const struct regs *regs, const struct memory_reader *memory)
 {
-	struct step *step = &path->steps[PATH_TICK];
+	struct path_step *step = &path->steps[PATH_TICK];
 
 	decoder__trim_caches(decoder);
 	const struct insn *insn = decoder__insn(decoder, code, regs->ip);
 	if (!insn)
 		return false;
 	step->insn = insn;
-	step->region = (struct region){ *code, flow_graph__findnew(decoder, code, regs->ip) };
+	step->region = (struct code_region){ *code, flow_graph__findnew(decoder, code, regs->ip) };
 	step->entered_by_return = false;
 
 	struct cpu_state *cpu = &path->at_tick;
@@ -213,7 +213,7 @@ static bool start_path(struct path *path, struct decoder *decoder, const struct 
 
 static bool lacks_address(const struct path *path, int at)
 {
-	const struct step *step = &path->steps[at];
+	const struct path_step *step = &path->steps[at];
 
 	for (int i = 0; i < step->insn->nr_operands; i++) {
 		if (!step->has_vaddr[i])
@@ -303,7 +303,7 @@ void infer__company(struct decoder *decoder, const struct code *code, const stru
 	path__run_ahead(&path, PATH_MAX_AHEAD);
 
 	for (int at = MAX(path.first, PATH_TICK - EVIDENCE_REACH); at < path.end; at++) {
-		const struct step *step = &path.steps[at];
+		const struct path_step *step = &path.steps[at];
 		for (size_t i = 0; i < step->insn->nr_operands; i++) {
 			if (!step->has_vaddr[i])
 				continue;

@@ -90,7 +90,7 @@ struct memory_operand {
 	bool implicit; /* the stack traffic of a push, pop, call or return */
 };
 
-enum flow {
+enum control_flow {
 	FLOW_NEXT,
 	FLOW_JUMP, /* if `condition` holds */
 	FLOW_CALL,

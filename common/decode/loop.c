@@ -25,7 +25,7 @@ static bool add_insn(struct body *body, uint64_t ip)
 }
 
 /* Returns false too if the instruction is entered from outside the code that is known. */
-static bool add_predecessors(struct decoder *decoder, const struct region *region, uint64_t ip,
+static bool add_predecessors(struct decoder *decoder, const struct code_region *region, uint64_t ip,
 			     struct body *body)
 {
 	const struct flow_graph *graph = region->graph;
@@ -42,8 +42,8 @@ static bool add_predecessors(struct decoder *decoder, const struct region *regio
 	return nr_jumps && flow_graph__previous(graph, ip, &previous_ip);
 }
 
-static uint64_t changed_in_loop(struct decoder *decoder, const struct region *region, uint64_t head,
-				uint64_t latch)
+static uint64_t changed_in_loop(struct decoder *decoder, const struct code_region *region,
+				uint64_t head, uint64_t latch)
 {
 	struct body body = { .ips = { latch }, .len = 1 };
 	uint64_t changed = 0;
@@ -62,8 +62,8 @@ static uint64_t changed_in_loop(struct decoder *decoder, const struct region *re
 	return reached_head ? changed : NOT_A_LOOP;
 }
 
-bool loop__find(struct decoder *decoder, const struct region *region, uint64_t head, uint64_t latch,
-		uint64_t *changed)
+bool loop__find(struct decoder *decoder, const struct code_region *region, uint64_t head,
+		uint64_t latch, uint64_t *changed)
 {
 	uint64_t graph = (uintptr_t)region->graph;
 	uint64_t edge = head << 32 | (uint32_t)latch;

@@ -9,7 +9,7 @@ enum {
 	MAX_STORE_DISTANCE = 24,
 };
 
-struct search {
+struct origin_search {
 	struct decoder *decoder;
 	const struct code *code;
 	const struct flow_graph *graph;
@@ -20,13 +20,13 @@ struct search {
 	bool incomplete;
 };
 
-static void search__exit(struct search *search)
+static void search__exit(struct origin_search *search)
 {
 	hashmap__exit(&search->seen);
 	vec__exit(&search->pending);
 }
 
-static void enqueue(struct search *search, uint64_t ip)
+static void enqueue(struct origin_search *search, uint64_t ip)
 {
 	union hash_value *seen = hashmap__findnew(&search->seen, ip, 0);
 	if (!seen->number)
@@ -34,7 +34,7 @@ static void enqueue(struct search *search, uint64_t ip)
 	seen->number = 1;
 }
 
-static void enqueue_predecessors(struct search *search, uint64_t ip)
+static void enqueue_predecessors(struct origin_search *search, uint64_t ip)
 {
 	const struct flow_graph *graph = search->graph;
 	const struct jump *jumps;
@@ -56,7 +56,7 @@ static void enqueue_predecessors(struct search *search, uint64_t ip)
 }
 
 /* A register that is used after a call, and is not its result, must have survived it. */
-static bool sets_register(const struct search *search, const struct insn *insn)
+static bool sets_register(const struct origin_search *search, const struct insn *insn)
 {
 	const struct backend *backend = search->decoder->backend;
 	if (insn->flow == FLOW_CALL)
@@ -66,7 +66,7 @@ static bool sets_register(const struct search *search, const struct insn *insn)
 }
 
 /* Goes on to the next instruction that sets the register, without passing it. */
-static const struct insn *next_setter(struct search *search)
+static const struct insn *next_setter(struct origin_search *search)
 {
 	while (search->pending.len && !search->incomplete) {
 		uint64_t ip = search->pending.items[--search->pending.len];
@@ -99,13 +99,13 @@ static bool advances(const struct insn *insn, uint8_t reg)
 }
 
 /* Whether `insn` advances the register from a value that it produced itself, a round earlier. */
-static bool is_loop_step(const struct search *outer, const struct insn *insn)
+static bool is_loop_step(const struct origin_search *outer, const struct insn *insn)
 {
 	if (!advances(insn, outer->reg))
 		return false;
 
 	CLEANUP(search__exit)
-	struct search search = {
+	struct origin_search search = {
 		.decoder = outer->decoder,
 		.code = outer->code,
 		.graph = outer->graph,
@@ -172,7 +172,7 @@ static struct origin origin_at(enum origin_kind kind, uint64_t ip)
 	};
 }
 
-static struct origin describe(const struct search *search, const struct insn *insn)
+static struct origin describe(const struct origin_search *search, const struct insn *insn)
 {
 	struct origin origin = origin_at(ORIGIN_UNKNOWN, insn->ip);
 	const struct expression *value = new_value(insn, search->reg);
@@ -192,7 +192,8 @@ static struct origin describe(const struct search *search, const struct insn *in
 }
 
 /* Two instructions agree only through a base that means the same at both. */
-static bool agree(const struct search *search, const struct origin *a, const struct origin *b)
+static bool agree(const struct origin_search *search, const struct origin *a,
+		  const struct origin *b)
 {
 	enum arch arch = search->decoder->backend->arch;
 	bool base_is_steady =
@@ -211,7 +212,7 @@ struct origin origin__find(struct decoder *decoder, const struct code *code, uin
 
 	decoder__trim_caches(decoder);
 	CLEANUP(search__exit)
-	struct search search = {
+	struct origin_search search = {
 		.decoder = decoder,
 		.code = code,
 		.graph = flow_graph__findnew(decoder, code, ip),

@@ -13,9 +13,9 @@ enum {
 	PATH_TICK = PATH_MAX_BEHIND,
 };
 
-struct step {
+struct path_step {
 	const struct insn *insn;
-	struct region region;
+	struct code_region region;
 	struct cpu_state before; /* as far as undoing the later steps tells */
 	bool entered_by_return;	 /* its function returned before the tick */
 
@@ -40,7 +40,7 @@ struct path {
 	/* Steps from `first` up to `end` are in use. */
 	int first;
 	int end;
-	struct step steps[PATH_MAX_BEHIND + PATH_MAX_AHEAD];
+	struct path_step steps[PATH_MAX_BEHIND + PATH_MAX_AHEAD];
 };
 
 /*

@@ -25,7 +25,7 @@ struct replay {
 	uint32_t suspects; /* and those that led to a contradiction */
 };
 
-static bool is_own_frame(enum arch arch, const struct step *step, const struct cpu_state *cpu,
+static bool is_own_frame(enum arch arch, const struct path_step *step, const struct cpu_state *cpu,
 			 const struct memory_operand *operand)
 {
 	const struct flow_graph *graph = step->region.graph;
@@ -42,7 +42,8 @@ static bool is_own_frame(enum arch arch, const struct step *step, const struct c
 	       (graph->is_function ? MAX_FRAME_SIZE : MAX_GUESSED_FRAME_SIZE);
 }
 
-static void locate_operands(const struct path *path, struct step *step, const struct cpu_state *cpu)
+static void locate_operands(const struct path *path, struct path_step *step,
+			    const struct cpu_state *cpu)
 {
 	enum arch arch = path->decoder->backend->arch;
 	const struct insn *insn = step->insn;
@@ -58,7 +59,7 @@ static void locate_operands(const struct path *path, struct step *step, const st
 	}
 }
 
-static bool may_overwrite(struct replay *replay, const struct step *step, uint64_t vaddr,
+static bool may_overwrite(struct replay *replay, const struct path_step *step, uint64_t vaddr,
 			  size_t size)
 {
 	for (size_t i = 0; i < step->insn->nr_operands; i++) {
@@ -80,7 +81,8 @@ static bool may_overwrite(struct replay *replay, const struct step *step, uint64
 	return false;
 }
 
-static bool forward_store(const struct step *store, uint64_t vaddr, size_t size, uint8_t *bytes)
+static bool forward_store(const struct path_step *store, uint64_t vaddr, size_t size,
+			  uint8_t *bytes)
 {
 	size_t last = store->insn->nr_operands - 1;
 	size_t stored_size = store->insn->operands[last].size;
@@ -106,7 +108,7 @@ static bool read_for_step(struct replay *replay, int at, uint64_t vaddr, size_t 
 			  uint8_t *bytes)
 {
 	const struct path *path = replay->path;
-	const struct step *steps = path->steps;
+	const struct path_step *steps = path->steps;
 
 	/* Another thread may write to any other memory between a store and a load. */
 	bool is_private = steps[at].own_frame[0];
@@ -156,7 +158,7 @@ static void track_sources(struct replay *replay, const struct insn *insn, uint32
 
 static void run_step(struct replay *replay, int at, struct cpu_state *cpu)
 {
-	struct step *step = &replay->path->steps[at];
+	struct path_step *step = &replay->path->steps[at];
 	const struct insn *insn = step->insn;
 	struct loaded loaded = { 0 };
 
@@ -177,8 +179,8 @@ static bool can_lead_to(const struct cpu_state *cpu, const struct insn *insn, ui
 {
 	if (insn->flow != FLOW_JUMP || insn->target.value == insn__end(insn))
 		return true;
-	enum outcome needed = next_ip == insn__end(insn) ? OUTCOME_NOT_TAKEN : OUTCOME_TAKEN;
-	enum outcome outcome = emulate__condition(cpu, insn);
+	enum branch_outcome needed = next_ip == insn__end(insn) ? OUTCOME_NOT_TAKEN : OUTCOME_TAKEN;
+	enum branch_outcome outcome = emulate__condition(cpu, insn);
 	return outcome == OUTCOME_UNKNOWN || outcome == needed;
 }
 
@@ -192,7 +194,7 @@ static bool replay_once(struct replay *replay)
 	replay->suspects = 0;
 	for (int at = path->first; at < PATH_TICK; at++) {
 		const struct insn *insn = path->steps[at].insn;
-		const struct step *next = &path->steps[at + 1];
+		const struct path_step *next = &path->steps[at + 1];
 		uint64_t conflicts = 0;
 
 		if (!can_lead_to(&cpu, insn, next->insn->ip))
@@ -258,14 +260,14 @@ static bool successor(const struct cpu_state *cpu, const struct insn *insn, uint
 	*next_ip = insn__end(insn);
 	if (insn->flow != FLOW_JUMP)
 		return insn->flow == FLOW_NEXT && !insn->repeats;
-	enum outcome outcome = emulate__condition(cpu, insn);
+	enum branch_outcome outcome = emulate__condition(cpu, insn);
 	if (outcome == OUTCOME_TAKEN)
 		return emulate__term(cpu, NULL, &insn->target, next_ip);
 	return outcome == OUTCOME_NOT_TAKEN;
 }
 
 /* arm64 keeps its atomics in helper functions, and a lock is often one call away. */
-static bool enter_call(struct path *path, const struct insn *call, struct region *region,
+static bool enter_call(struct path *path, const struct insn *call, struct code_region *region,
 		       uint64_t *next_ip)
 {
 	const struct code_source *source = region->code.source;
@@ -283,7 +285,7 @@ void path__run_ahead(struct path *path, int count)
 {
 	struct replay replay = { .path = path, .memory = path->memory };
 	struct cpu_state cpu = path->at_tick;
-	struct region region = path->steps[PATH_TICK].region;
+	struct code_region region = path->steps[PATH_TICK].region;
 
 	for (int at = PATH_TICK;; at++) {
 		const struct insn *insn = path->steps[at].insn;

@@ -22,26 +22,26 @@ enum {
 	FOLLOWED_STEPS = 10,
 };
 
-struct candidate {
-	struct region region;
+struct predecessor {
+	struct code_region region;
 	uint64_t ip;
 	bool is_return;
 };
 
-struct candidates {
-	struct candidate items[MAX_CANDIDATES];
+struct predecessors {
+	struct predecessor items[MAX_CANDIDATES];
 	size_t len;
 	bool incomplete; /* there may be a way in that is not listed */
 	bool some_ruled_out;
 };
 
-static void add_candidate(struct candidates *list, const struct region *region, uint64_t ip,
+static void add_candidate(struct predecessors *list, const struct code_region *region, uint64_t ip,
 			  bool is_return)
 {
 	if (list->len == MAX_CANDIDATES)
 		list->incomplete = true;
 	else
-		list->items[list->len++] = (struct candidate){ *region, ip, is_return };
+		list->items[list->len++] = (struct predecessor){ *region, ip, is_return };
 }
 
 static const struct code_source *source_of(const struct path *path)
@@ -51,11 +51,11 @@ static const struct code_source *source_of(const struct path *path)
 
 /* `within` is an address inside the code, and `ip` an instruction boundary. */
 static bool find_region(const struct path *path, uint64_t within, uint64_t ip,
-			struct region *region)
+			struct code_region *region)
 {
 	const struct code_source *source = source_of(path);
 
-	*region = (struct region){ 0 };
+	*region = (struct code_region){ 0 };
 	if (!source || !source->find(source->ctx, within, &region->code))
 		return false;
 	region->graph = flow_graph__findnew(path->decoder, &region->code, ip);
@@ -82,9 +82,9 @@ static uint64_t target_registers(const struct insn *call)
 	return term__registers(&call->target);
 }
 
-static bool has_kept_frame(const struct path *path, const struct step *since, unsigned sp)
+static bool has_kept_frame(const struct path *path, const struct path_step *since, unsigned sp)
 {
-	for (const struct step *step = since; step <= &path->steps[PATH_TICK]; step++) {
+	for (const struct path_step *step = since; step <= &path->steps[PATH_TICK]; step++) {
 		if (!cpu_state__knows(&step->before, sp) ||
 		    step->before.values[sp] != path->at_tick.values[sp])
 			return false;
@@ -93,7 +93,7 @@ static bool has_kept_frame(const struct path *path, const struct step *since, un
 }
 
 /* A return leaves its address in the link register, or just below the stack pointer. */
-static bool rules_out_return(const struct path *path, const struct step *step)
+static bool rules_out_return(const struct path *path, const struct path_step *step)
 {
 	const struct backend *backend = path->decoder->backend;
 	const struct memory_reader *memory = path->memory;
@@ -111,12 +111,12 @@ static bool rules_out_return(const struct path *path, const struct step *step)
 }
 
 /* Returns false if the callee, or a way out of it, is not known. */
-static bool add_returns(const struct path *path, const struct step *step, const struct insn *call,
-			struct candidates *list)
+static bool add_returns(const struct path *path, const struct path_step *step,
+			const struct insn *call, struct predecessors *list)
 {
 	const struct cpu_state *cpu = &step->before;
 	uint64_t target, inputs = target_registers(call);
-	struct region callee;
+	struct code_region callee;
 	if (!call_target(path, call, cpu, &target) || !find_region(path, target, target, &callee))
 		return false;
 	const struct flow_graph *graph = callee.graph;
@@ -146,10 +146,11 @@ static bool return_address(const struct path *path, const struct cpu_state *cpu,
 }
 
 /* Returns false unless the caller called this very function, and not one that jumped to it. */
-static bool add_caller(const struct path *path, const struct step *entry, struct candidates *list)
+static bool add_caller(const struct path *path, const struct path_step *entry,
+		       struct predecessors *list)
 {
 	uint64_t address, call_ip, target;
-	struct region caller;
+	struct code_region caller;
 
 	if (entry->entered_by_return || !return_address(path, &entry->before, &address) ||
 	    !find_region(path, address - 1, address, &caller) ||
@@ -167,9 +168,10 @@ static bool add_caller(const struct path *path, const struct step *entry, struct
 	return true;
 }
 
-static void add_previous(const struct path *path, const struct step *step, struct candidates *list)
+static void add_previous(const struct path *path, const struct path_step *step,
+			 struct predecessors *list)
 {
-	const struct region *region = &step->region;
+	const struct code_region *region = &step->region;
 	uint64_t ip = step->insn->ip, previous_ip;
 
 	if (region->graph->is_function && ip == region->graph->vaddr) {
@@ -196,9 +198,10 @@ static void add_previous(const struct path *path, const struct step *step, struc
 	}
 }
 
-static void add_jumps(const struct path *path, const struct step *step, struct candidates *list)
+static void add_jumps(const struct path *path, const struct path_step *step,
+		      struct predecessors *list)
 {
-	const struct region *region = &step->region;
+	const struct code_region *region = &step->region;
 	const struct jump *jumps;
 	size_t nr_jumps = flow_graph__jumps_to(region->graph, step->insn->ip, &jumps);
 
@@ -214,7 +217,7 @@ static void add_jumps(const struct path *path, const struct step *step, struct c
 }
 
 /* A jump through a register leaves its target there. */
-static bool is_table_target(const struct step *step)
+static bool is_table_target(const struct path_step *step)
 {
 	uint64_t holders = step->region.graph->jump_registers & step->before.known;
 
@@ -225,15 +228,15 @@ static bool is_table_target(const struct step *step)
 	return false;
 }
 
-static bool may_be_table_target(const struct step *step)
+static bool may_be_table_target(const struct path_step *step)
 {
 	const struct flow_graph *graph = step->region.graph;
 	return graph->jumps_through_table || graph->jump_registers & ~step->before.known;
 }
 
-static void find_candidates(const struct path *path, struct candidates *list)
+static void find_candidates(const struct path *path, struct predecessors *list)
 {
-	const struct step *step = &path->steps[path->first];
+	const struct path_step *step = &path->steps[path->first];
 
 	list->len = 0;
 	list->incomplete = list->some_ruled_out = false;
@@ -242,14 +245,14 @@ static void find_candidates(const struct path *path, struct candidates *list)
 	list->incomplete |= is_table_target(step);
 }
 
-static bool prepend(struct path *path, const struct candidate *candidate)
+static bool prepend(struct path *path, const struct predecessor *candidate)
 {
 	const struct insn *insn =
 		decoder__insn(path->decoder, &candidate->region.code, candidate->ip);
 	if (!insn)
 		return false;
-	const struct step *next = &path->steps[path->first];
-	struct step *step = &path->steps[--path->first];
+	const struct path_step *next = &path->steps[path->first];
+	struct path_step *step = &path->steps[--path->first];
 	step->insn = insn;
 	step->region = candidate->region;
 	step->entered_by_return = next->entered_by_return || candidate->is_return;
@@ -258,7 +261,7 @@ static bool prepend(struct path *path, const struct candidate *candidate)
 }
 
 /* Goes back while there is one way. Returns true if it stopped at a join, which `list` holds. */
-static bool extend(struct path *path, int limit, struct candidates *list)
+static bool extend(struct path *path, int limit, struct predecessors *list)
 {
 	while (path->first > MAX(limit, 0)) {
 		find_candidates(path, list);
@@ -271,9 +274,9 @@ static bool extend(struct path *path, int limit, struct candidates *list)
 }
 
 /* Returns false if it comes to an instruction that nothing can have led to. */
-static bool follow(struct path *path, int join, const struct candidate *candidate)
+static bool follow(struct path *path, int join, const struct predecessor *candidate)
 {
-	struct candidates further = { 0 };
+	struct predecessors further = { 0 };
 
 	path->first = join;
 	if (prepend(path, candidate))
@@ -283,7 +286,7 @@ static bool follow(struct path *path, int join, const struct candidate *candidat
 }
 
 /* Without memory, which may have been read too late to rule a path out. */
-static void drop_contradicted(struct path *path, struct candidates *list)
+static void drop_contradicted(struct path *path, struct predecessors *list)
 {
 	int join = path->first;
 	size_t nr_kept = 0;
@@ -304,14 +307,14 @@ static void resolve_addresses(struct path *path, const struct memory_reader *mem
 }
 
 /* The one candidate that goes round a loop, where the others enter it. */
-static const struct candidate *find_latch(const struct path *path, const struct candidates *list,
-					  uint64_t *changed)
+static const struct predecessor *find_latch(const struct path *path,
+					    const struct predecessors *list, uint64_t *changed)
 {
-	const struct step *head = &path->steps[path->first];
-	const struct candidate *found = NULL;
+	const struct path_step *head = &path->steps[path->first];
+	const struct predecessor *found = NULL;
 
 	for (size_t i = 0; i < list->len; i++) {
-		const struct candidate *candidate = &list->items[i];
+		const struct predecessor *candidate = &list->items[i];
 		uint64_t in_loop;
 		if (candidate->is_return || candidate->region.graph != head->region.graph ||
 		    !loop__find(path->decoder, &head->region, head->insn->ip, candidate->ip,
@@ -343,8 +346,8 @@ static uint64_t varying_after(const struct insn *insn, uint64_t varying)
 static void keep_steady_addresses(struct path *path, int join, uint64_t changed)
 {
 	for (int at = join - 1; at >= path->first; at--) {
-		const struct step *step = &path->steps[at];
-		const struct step *next = step + 1;
+		const struct path_step *step = &path->steps[at];
+		const struct path_step *next = step + 1;
 		if (step->region.graph != next->region.graph ||
 		    (at < join - 1 && next->insn->ip == path->steps[join].insn->ip)) {
 			path->first = at + 1;
@@ -352,7 +355,8 @@ static void keep_steady_addresses(struct path *path, int join, uint64_t changed)
 		}
 	}
 	uint64_t varying = changed;
-	for (struct step *step = &path->steps[path->first]; step < &path->steps[join]; step++) {
+	for (struct path_step *step = &path->steps[path->first]; step < &path->steps[join];
+	     step++) {
 		for (size_t i = 0; i < step->insn->nr_operands; i++) {
 			if (step->own_frame[i] ||
 			    expression__registers(&step->insn->operands[i].address) & varying)
@@ -366,7 +370,7 @@ static void keep_steady_addresses(struct path *path, int join, uint64_t changed)
 static int last_access(const struct path *path, int join)
 {
 	for (int at = join - 1; at >= path->first; at--) {
-		const struct step *step = &path->steps[at];
+		const struct path_step *step = &path->steps[at];
 		if (step->insn->nr_operands && !step->own_frame[0])
 			return step->has_vaddr[0] ? at : -1;
 	}
@@ -374,7 +378,7 @@ static int last_access(const struct path *path, int join)
 }
 
 /* arm64's outlined atomics have one return after the LSE instruction and one after the loop. */
-static bool follow_agreeing_returns(struct path *path, const struct candidates *list)
+static bool follow_agreeing_returns(struct path *path, const struct predecessors *list)
 {
 	int join = path->first, at = -1;
 	uint64_t vaddr = 0;
@@ -389,7 +393,7 @@ static bool follow_agreeing_returns(struct path *path, const struct candidates *
 		at = last_access(path, join);
 		if (at < 0)
 			return false;
-		const struct step *step = &path->steps[at];
+		const struct path_step *step = &path->steps[at];
 		unsigned step_flags = step->insn->operands[0].flags & ~ACCESS_READ;
 		if (!is_first && (step->vaddrs[0] != vaddr || step_flags != flags))
 			return false;
@@ -400,10 +404,11 @@ static bool follow_agreeing_returns(struct path *path, const struct candidates *
 	return at >= 0;
 }
 
-static const struct candidate *find_locked(const struct path *path, const struct candidates *list)
+static const struct predecessor *find_locked(const struct path *path,
+					     const struct predecessors *list)
 {
 	for (size_t i = 0; i < list->len; i++) {
-		const struct candidate *candidate = &list->items[i];
+		const struct predecessor *candidate = &list->items[i];
 		const struct insn *insn =
 			decoder__insn(path->decoder, &candidate->region.code, candidate->ip);
 		if (insn && insn->nr_operands && insn->operands[0].flags & ACCESS_LOCKED)
@@ -416,14 +421,15 @@ static const struct candidate *find_locked(const struct path *path, const struct
  * Go enters a loop by a jump to its test, which so follows both that jump and the loop's last
  * instruction. Leaves the path at the tick if it fails.
  */
-static bool follow_repeated_lock(struct path *path, const struct candidate *locked)
+static bool follow_repeated_lock(struct path *path, const struct predecessor *locked)
 {
-	const struct step *last = &path->steps[PATH_TICK - 1];
+	const struct path_step *last = &path->steps[PATH_TICK - 1];
 
 	path->first = PATH_TICK;
 	if (prepend(path, locked) && path__replay(path, NULL) && last->has_vaddr[0]) {
 		path__run_ahead(path, PATH_MAX_AHEAD);
-		for (const struct step *step = last + 1; step < &path->steps[path->end]; step++) {
+		for (const struct path_step *step = last + 1; step < &path->steps[path->end];
+		     step++) {
 			if (step->insn->ip == last->insn->ip && step->has_vaddr[0] &&
 			    step->vaddrs[0] == last->vaddrs[0])
 				return true;
@@ -433,12 +439,12 @@ static bool follow_repeated_lock(struct path *path, const struct candidate *lock
 	return false;
 }
 
-static bool follow_latch(struct path *path, const struct candidates *list,
+static bool follow_latch(struct path *path, const struct predecessors *list,
 			 const struct memory_reader *memory)
 {
 	int join = path->first;
 	uint64_t changed = 0;
-	const struct candidate *latch = find_latch(path, list, &changed);
+	const struct predecessor *latch = find_latch(path, list, &changed);
 
 	if (!latch)
 		return false;
@@ -457,7 +463,7 @@ static void walk(struct path *path, int count)
 {
 	/* A single step loads nothing that an address could depend on. */
 	const struct memory_reader *memory = count > 1 ? path->memory : NULL;
-	struct candidates list;
+	struct predecessors list;
 
 	while (extend(path, PATH_TICK - count, &list) &&
 	       PATH_TICK - path->first <= MAX_JOIN_DISTANCE) {
@@ -466,7 +472,7 @@ static void walk(struct path *path, int count)
 		if (list.len == 1 && !list.incomplete && prepend(path, &list.items[0]))
 			continue;
 
-		const struct candidate *locked =
+		const struct predecessor *locked =
 			join == PATH_TICK ? find_locked(path, &list) : NULL;
 		if (follow_latch(path, &list, memory)) {
 			if (locked && !has_last_address(path))

@@ -316,7 +316,7 @@ bool map__to_elf(const struct map *map, uint64_t vaddr, uint64_t *address)
 		return false;
 	struct mapping *mapping = mapping__of(map);
 	if (mapping->bias_state == BIAS_UNTRIED) {
-		bool known = dso__find_bias(map->dso, &mapping->placement, &mapping->elf_bias);
+		bool known = dso__find_bias(map->dso, &mapping->range, &mapping->elf_bias);
 		mapping->bias_state = known ? BIAS_KNOWN : BIAS_UNKNOWN;
 	}
 	*address = vaddr + mapping->elf_bias;

@@ -21,7 +21,7 @@ struct mapping {
 	uint32_t references;
 	uint64_t identity; /* of what is mapped: equal again when a range is announced again */
 	uint64_t time_ns;
-	struct placement placement;
+	struct load_range range;
 	SPAN(struct span) replaced; /* what lay here before, by address */
 };
 

@@ -140,7 +140,7 @@ static uint64_t image_start(const struct maps *maps, const struct map *map)
 	const struct span *before = spans__floor(maps->spans, map->start);
 	if (!before || before->mapping->map.dso != map->dso)
 		return map->start;
-	return before->mapping->placement.image_start;
+	return before->mapping->range.image_start;
 }
 
 /* A loader first maps a file over its whole image. This is the part that no segment covered. */
@@ -176,20 +176,20 @@ static void attach_dso(const struct maps *maps, struct map_store *store,
 		       const struct mmap_record *mmap, struct mapping *mapping)
 {
 	struct map *map = &mapping->map;
-	mapping->placement = (struct placement){ .start = map->start,
-						 .size = map->end - map->start,
-						 .file_offset = map->file_offset,
-						 .prot = map->prot };
+	mapping->range = (struct load_range){ .start = map->start,
+					      .size = map->end - map->start,
+					      .file_offset = map->file_offset,
+					      .prot = map->prot };
 	if (map->kind == MAP_KIND_FILE || map->kind == MAP_KIND_KERNEL) {
 		map->dso = dsos__findnew(store->dsos, mmap);
-		mapping->placement.image_start = image_start(maps, map);
+		mapping->range.image_start = image_start(maps, map);
 		return;
 	}
 	bool may_be_bss = !map->shared && map->kind != MAP_KIND_STACK;
 	const struct mapping *binary = may_be_bss ? binary_before(maps, mapping) : NULL;
 	if (binary && !(map->prot & ~binary->map.prot & PROT_EXEC)) {
 		map->dso = binary->map.dso;
-		mapping->placement = binary->placement;
+		mapping->range = binary->range;
 		mapping->after_binary = true;
 	} else if (map->prot & PROT_EXEC) {
 		map->dso = dsos__findnew_jit(store->dsos, mmap->pid);

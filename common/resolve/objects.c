@@ -48,14 +48,14 @@ struct extent_table {
 	uint64_t classes;	/* a bit for each class in use */
 };
 
-struct snapshot {
+struct unwound_stack {
 	uint64_t time_ns;
 	SPAN(struct stack_frame) frames;
 };
 
-struct snapshots {
+struct unwound_stacks {
 	const struct thread *thread;
-	VEC(struct snapshot) all;
+	VEC(struct unwound_stack) all;
 };
 
 struct object_index {
@@ -91,7 +91,7 @@ void object_index__free(struct object_index *index)
 	free_table(&index->stacks);
 	free_table(&index->thread_locals);
 	hashmap__for_each(entry, &index->snapshots) {
-		struct snapshots *snapshots = entry->value.pointer;
+		struct unwound_stacks *snapshots = entry->value.pointer;
 		vec__exit(&snapshots->all);
 	}
 	hashmap__exit(&index->snapshots);
@@ -302,10 +302,10 @@ void object_index__add_stack_frames(struct object_index *index, const struct sam
 		return;
 	union hash_value *value = hashmap__findnew(&index->snapshots, loc->thread->id, 0);
 	if (!value->pointer)
-		value->pointer = arena__new(&index->arena, struct snapshots, 1);
-	struct snapshots *snapshots = value->pointer;
+		value->pointer = arena__new(&index->arena, struct unwound_stacks, 1);
+	struct unwound_stacks *snapshots = value->pointer;
 	snapshots->thread = loc->thread;
-	struct snapshot *snapshot = vec__append(&snapshots->all);
+	struct unwound_stack *snapshot = vec__append(&snapshots->all);
 	snapshot->time_ns = sample->time_ns;
 	snapshot->frames.len = payload.nr_frames;
 	snapshot->frames.items = arena__copy(&index->arena, payload.frames,
@@ -319,7 +319,7 @@ static void find_frame(struct object_index *index, uint64_t vaddr, uint64_t time
 	union hash_value *value = hashmap__find(&index->snapshots, object->owner->id, 0);
 	if (!value)
 		return;
-	const struct snapshots *snapshots = value->pointer;
+	const struct unwound_stacks *snapshots = value->pointer;
 	uint64_t nearest = NEVER;
 	vec__for_each(snapshot, &snapshots->all) {
 		uint64_t distance =
@@ -388,7 +388,8 @@ static bool set_unwound_stack(struct object_index *index, const struct process *
 			      uint64_t vaddr, uint64_t time_ns, struct data_object *object)
 {
 	hashmap__for_each(entry, &index->snapshots) {
-		const struct thread *thread = ((struct snapshots *)entry->value.pointer)->thread;
+		const struct thread *thread =
+			((struct unwound_stacks *)entry->value.pointer)->thread;
 		if (thread->process != process)
 			continue;
 		struct data_object candidate = *object;

@@ -17,20 +17,20 @@ enum {
 	MAX_LENGTH = 16 * 1024,
 };
 
-struct output {
+struct demangled {
 	struct buffer text;
 	jmp_buf too_long;
 };
 
 static void append(const char *text, size_t length, void *ctx)
 {
-	struct output *output = ctx;
+	struct demangled *output = ctx;
 	buffer__put(&output->text, text, length);
 	if (output->text.len > MAX_LENGTH)
 		longjmp(output->too_long, 1);
 }
 
-static bool demangle_into(const char *name, struct output *output)
+static bool demangle_into(const char *name, struct demangled *output)
 {
 	if (setjmp(output->too_long))
 		return false;
@@ -56,7 +56,7 @@ char *demangle(const char *name)
 		return demangle_fortran(name);
 	if (!text__starts_with(name, "_Z") && !text__starts_with(name, "_R"))
 		return NULL;
-	struct output output = { 0 };
+	struct demangled output = { 0 };
 	char *plain = demangle_into(name, &output) ? xstrdup(buffer__text(&output.text)) : NULL;
 	buffer__exit(&output.text);
 	return plain;

@@ -207,28 +207,28 @@ bool dso__find_code(struct dso *dso, uint64_t address, struct code *code)
 }
 
 /* The recording gives the address of one symbol, which undoes the kernel's random placement. */
-static bool find_kernel_bias(struct dso *dso, const struct placement *placement, uint64_t *bias)
+static bool find_kernel_bias(struct dso *dso, const struct load_range *range, uint64_t *bias)
 {
 	if (!dso->symbols_tried)
 		load_symbols(dso);
 	uint64_t start;
-	if (!placement->file_offset || !symtab__find_name(&dso->symbols, dso->anchor, &start))
+	if (!range->file_offset || !symtab__find_name(&dso->symbols, dso->anchor, &start))
 		return false;
-	*bias = start - placement->file_offset;
+	*bias = start - range->file_offset;
 	return true;
 }
 
 /* How well `segment` explains a map: 0 if it cannot. */
-static int score_segment(const GElf_Phdr *segment, const struct placement *placement, uint64_t page,
+static int score_segment(const GElf_Phdr *segment, const struct load_range *range, uint64_t page,
 			 uint64_t image_bias, uint64_t *bias)
 {
 	uint64_t first = ROUND_DOWN(segment->p_offset, page);
 	uint64_t end = segment->p_offset + segment->p_filesz;
-	if (placement->file_offset >= end || placement->file_offset + placement->size <= first)
+	if (range->file_offset >= end || range->file_offset + range->size <= first)
 		return 0;
-	*bias = segment->p_vaddr - segment->p_offset + placement->file_offset - placement->start;
-	bool executable = placement->prot & PROT_EXEC, writable = placement->prot & PROT_WRITE;
-	bool starts_inside = placement->file_offset >= first;
+	*bias = segment->p_vaddr - segment->p_offset + range->file_offset - range->start;
+	bool executable = range->prot & PROT_EXEC, writable = range->prot & PROT_WRITE;
+	bool starts_inside = range->file_offset >= first;
 	return 1 + 8 * (executable && segment->p_flags & PF_X) +
 	       4 * (starts_inside && *bias == image_bias &&
 		    (!writable || segment->p_flags & PF_W)) +
@@ -239,13 +239,13 @@ static int score_segment(const GElf_Phdr *segment, const struct placement *place
  * Neighbouring segments share a page of the file, and lld may put all of them in one, so the
  * offset alone does not say which segment a map shows.
  */
-static bool find_binary_bias(const struct elf_file *file, const struct placement *placement,
+static bool find_binary_bias(const struct elf_file *file, const struct load_range *range,
 			     uint64_t page, uint64_t image_bias, uint64_t *bias)
 {
 	int best = 0;
 	vec__for_each(segment, &file->segments) {
 		uint64_t candidate = 0;
-		int score = score_segment(segment, placement, page, image_bias, &candidate);
+		int score = score_segment(segment, range, page, image_bias, &candidate);
 		if (score > best) {
 			best = score;
 			*bias = candidate;
@@ -255,32 +255,32 @@ static bool find_binary_bias(const struct elf_file *file, const struct placement
 }
 
 /* A debug file keeps the segments' addresses but not their offsets. */
-static bool find_debug_bias(const struct elf_file *file, const struct placement *placement,
+static bool find_debug_bias(const struct elf_file *file, const struct load_range *range,
 			    uint64_t page, uint64_t image_bias, uint64_t *bias)
 {
 	vec__for_each(segment, &file->segments) {
 		uint64_t start = ROUND_DOWN(segment->p_vaddr, page);
 		uint64_t size = ROUND_UP(segment->p_vaddr + segment->p_memsz, page) - start;
-		if (placement->prot & PROT_EXEC) {
-			*bias = start - placement->start;
-			if (segment->p_flags & PF_X && size == placement->size)
+		if (range->prot & PROT_EXEC) {
+			*bias = start - range->start;
+			if (segment->p_flags & PF_X && size == range->size)
 				return true;
-		} else if (placement->prot & PROT_WRITE) {
+		} else if (range->prot & PROT_WRITE) {
 			*bias = image_bias;
-			if (segment->p_flags & PF_W && placement->start + image_bias - start < size)
+			if (segment->p_flags & PF_W && range->start + image_bias - start < size)
 				return true;
 		}
 	}
 	return false;
 }
 
-bool dso__find_bias(struct dso *dso, const struct placement *placement, uint64_t *bias)
+bool dso__find_bias(struct dso *dso, const struct load_range *range, uint64_t *bias)
 {
 	*bias = 0;
 	if (dso->kind == DSO_JIT || dso->kind == DSO_MODULE)
 		return true;
 	if (dso->kind == DSO_KERNEL)
-		return find_kernel_bias(dso, placement, bias);
+		return find_kernel_bias(dso, range, bias);
 	const struct elf_file *file = any_file(dso);
 	if (!file || !file->segments.len)
 		return false;
@@ -288,8 +288,7 @@ bool dso__find_bias(struct dso *dso, const struct placement *placement, uint64_t
 	const GElf_Phdr *last = vec__last(&file->segments);
 	dso->end_address = last->p_vaddr + last->p_memsz;
 	uint64_t page = env__page_size(dso->owner->env);
-	uint64_t image_bias =
-		ROUND_DOWN(file->segments.items->p_vaddr, page) - placement->image_start;
-	return file == &dso->binary ? find_binary_bias(file, placement, page, image_bias, bias)
-				    : find_debug_bias(file, placement, page, image_bias, bias);
+	uint64_t image_bias = ROUND_DOWN(file->segments.items->p_vaddr, page) - range->image_start;
+	return file == &dso->binary ? find_binary_bias(file, range, page, image_bias, bias)
+				    : find_debug_bias(file, range, page, image_bias, bias);
 }

@@ -116,10 +116,10 @@ struct dso *dsos__findnew(struct dsos *dsos, const struct mmap_record *mmap)
 	if (!dso->build_id.size)
 		dso->build_id = mmap->build_id;
 	dso->pid = mmap->pid;
-	dso->latest = (struct placement){ .start = mmap->start,
-					  .size = mmap->size,
-					  .file_offset = mmap->file_offset,
-					  .prot = mmap->prot };
+	dso->latest = (struct load_range){ .start = mmap->start,
+					   .size = mmap->size,
+					   .file_offset = mmap->file_offset,
+					   .prot = mmap->prot };
 	/* A linker maps its output before it has written it. */
 	if (mmap->prot & PROT_EXEC && !dso->code.size)
 		clock_gettime(CLOCK_REALTIME, &dso->first_seen);

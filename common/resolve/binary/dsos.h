@@ -18,7 +18,7 @@ enum dso_kind {
 };
 
 /* Where one map of a binary lies. */
-struct placement {
+struct load_range {
 	uint64_t start;
 	uint64_t size;
 	uint64_t file_offset;
@@ -54,9 +54,9 @@ struct dso {
 	uint64_t first_generation;  /* as its first map gave it */
 	struct timespec first_seen; /* as code if ever, in a live machine, by the wall clock */
 	int32_t pid;		    /* of the latest process to map it */
-	struct placement latest;
-	struct placement code; /* its widest executable map */
-	const char *anchor;    /* the kernel symbol that lay at `latest.file_offset` */
+	struct load_range latest;
+	struct load_range code; /* its widest executable map */
+	const char *anchor;	/* the kernel symbol that lay at `latest.file_offset` */
 
 	/* Each of the rest is loaded on first use. */
 	bool binary_tried;
@@ -107,7 +107,7 @@ const struct build_id *dso__recorded_build_id(struct dso *dso);
 /* What c2c records of a binary that has no build ID, or NULL. */
 const struct build_id *dso__recorded_digest(struct dso *dso);
 
-/* What to add to an address in `placement` to get the binary's own. */
-bool dso__find_bias(struct dso *dso, const struct placement *placement, uint64_t *bias);
+/* What to add to an address in `range` to get the binary's own. */
+bool dso__find_bias(struct dso *dso, const struct load_range *range, uint64_t *bias);
 
 void debuginfo__free(struct debuginfo *info);

@@ -11,7 +11,7 @@ enum {
 };
 
 /* Known by its program or library. Interpreters that are often embedded come last. */
-static const struct runtime {
+static const struct jit_runtime {
 	const char *binaries[MAX_PATTERNS];
 	const char *hint;
 } runtimes[] = {
@@ -34,7 +34,7 @@ static const struct runtime {
 	  HINT("run Python with -X perf, or have the library that compiles it write a perf map") },
 };
 
-static bool is_part_of(const struct runtime *runtime, const struct dso *dso)
+static bool is_part_of(const struct jit_runtime *runtime, const struct dso *dso)
 {
 	for (size_t i = 0; dso && i < MAX_PATTERNS && runtime->binaries[i]; i++)
 		if (dso__has_code(dso) && fnmatch(runtime->binaries[i], dso__name(dso), 0) == 0)

@@ -190,7 +190,7 @@ static bool try_binary(struct dso *dso, const char *path)
 /* These reach a file that has been deleted or replaced. map_files takes privilege. */
 static void add_live_paths(struct paths *paths, const struct dso *dso)
 {
-	const struct placement *maps[] = { &dso->code, &dso->latest };
+	const struct load_range *maps[] = { &dso->code, &dso->latest };
 	AUTO_PATHS links = { 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
 		paths__take(&links, xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, dso->pid,

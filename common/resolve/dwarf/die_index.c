@@ -11,14 +11,14 @@ enum {
 	SEARCH_BUDGET = 10 * 1000 * 1000,
 };
 
-enum entry_kind {
-	ENTRY_UNIT,
-	ENTRY_SCOPE,
-	ENTRY_DEFINITION,
-	ENTRY_ADDRESS,
-	ENTRY_PIECE,
-	ENTRY_TLS_OFFSET,
-	ENTRY_EXTERN,
+enum key_kind {
+	KEY_UNIT,
+	KEY_SCOPE,
+	KEY_DEFINITION,
+	KEY_ADDRESS,
+	KEY_PIECE,
+	KEY_TLS_OFFSET,
+	KEY_EXTERN,
 };
 
 struct name_scope {
@@ -56,7 +56,7 @@ static uint64_t hash_name(const struct name_scope *scope, const char *name)
 	return hash__pair(scope ? scope->hash : 0, hash__bytes(name, strlen(name)));
 }
 
-static void remember(struct die_index *index, enum entry_kind kind, uint64_t key, Dwarf_Die *die)
+static void remember(struct die_index *index, enum key_kind kind, uint64_t key, Dwarf_Die *die)
 {
 	union hash_value *value = hashmap__findnew(&index->entries, kind, key);
 	if (!value->pointer)
@@ -73,8 +73,8 @@ static void add_pieces(struct die_index *index, Dwarf_Die *die, Dwarf_Attribute 
 		if (ops[i].atom == DW_OP_piece) {
 			offset += ops[i].number;
 		} else if (die__op_address(location, &ops[i], &address)) {
-			remember(index, ENTRY_ADDRESS, address, die);
-			hashmap__findnew(&index->entries, ENTRY_PIECE, address)->number = offset;
+			remember(index, KEY_ADDRESS, address, die);
+			hashmap__findnew(&index->entries, KEY_PIECE, address)->number = offset;
 		}
 	}
 }
@@ -87,7 +87,7 @@ static void add_variable(struct die_index *index, Dwarf_Die *die, const struct n
 		if (!name && !scope)
 			name = dwarf_diename(die);
 		if (name && dwarf_hasattr(die, DW_AT_external))
-			remember(index, ENTRY_EXTERN, hash_name(NULL, name), die);
+			remember(index, KEY_EXTERN, hash_name(NULL, name), die);
 		return;
 	}
 	/* libdw keeps every expression that it parses, so pass over the locals' unread. */
@@ -100,12 +100,12 @@ static void add_variable(struct die_index *index, Dwarf_Die *die, const struct n
 	if (dwarf_getlocation(&location, &ops, &nr_ops))
 		return;
 	if (nr_ops == 1 && die__op_address(&location, ops, &address))
-		remember(index, ENTRY_ADDRESS, address, die);
+		remember(index, KEY_ADDRESS, address, die);
 	else if (nr_ops && ops[nr_ops - 1].atom == DW_OP_piece)
 		add_pieces(index, die, &location, ops, nr_ops);
 	else if (nr_ops == 2 && (ops[1].atom == DW_OP_form_tls_address ||
 				 ops[1].atom == DW_OP_GNU_push_tls_address))
-		remember(index, ENTRY_TLS_OFFSET, ops[0].number, die);
+		remember(index, KEY_TLS_OFFSET, ops[0].number, die);
 }
 
 /* The block's symbol starts where its first variable does. */
@@ -114,7 +114,7 @@ static void add_common_block(struct die_index *index, Dwarf_Die *block)
 	Dwarf_Die first;
 	uint64_t address;
 	if (die__first(block, &first) && die__address(&first, &address))
-		remember(index, ENTRY_ADDRESS, address, block);
+		remember(index, KEY_ADDRESS, address, block);
 }
 
 static bool is_aggregate(int tag)
@@ -139,17 +139,16 @@ static void read_scope(struct die_index *index, Dwarf_Die *die, const struct nam
 static void add_type(struct die_index *index, Dwarf_Die *die, const struct name_scope *scope)
 {
 	if (scope)
-		hashmap__findnew(&index->entries, ENTRY_SCOPE, (uintptr_t)die->addr)->pointer =
+		hashmap__findnew(&index->entries, KEY_SCOPE, (uintptr_t)die->addr)->pointer =
 			(void *)scope;
 	const char *name = dwarf_diename(die);
 	if (name && is_aggregate(dwarf_tag(die)) && !dwarf_hasattr(die, DW_AT_declaration))
-		remember(index, ENTRY_DEFINITION, hash_name(scope, name), die);
+		remember(index, KEY_DEFINITION, hash_name(scope, name), die);
 }
 
 static void read_unit(struct die_index *index, Dwarf_Die *unit, int depth)
 {
-	union hash_value *done =
-		hashmap__findnew(&index->entries, ENTRY_UNIT, (uintptr_t)unit->addr);
+	union hash_value *done = hashmap__findnew(&index->entries, KEY_UNIT, (uintptr_t)unit->addr);
 	if (done->number)
 		return;
 	done->number = true;
@@ -190,7 +189,7 @@ static bool read_another_unit(struct die_index *index)
 	return true;
 }
 
-static bool recall(struct die_index *index, enum entry_kind kind, uint64_t key, Dwarf_Die *die)
+static bool recall(struct die_index *index, enum key_kind kind, uint64_t key, Dwarf_Die *die)
 {
 	union hash_value *value = hashmap__find(&index->entries, kind, key);
 	if (value)
@@ -208,7 +207,7 @@ static const struct name_scope *find_scope(struct die_index *index, Dwarf_Die *t
 	if (dwarf_diecu(&declared, &unit, NULL, NULL))
 		read_unit(index, &unit, 0);
 	union hash_value *value =
-		hashmap__find(&index->entries, ENTRY_SCOPE, (uintptr_t)declared.addr);
+		hashmap__find(&index->entries, KEY_SCOPE, (uintptr_t)declared.addr);
 	return value ? value->pointer : NULL;
 }
 
@@ -233,7 +232,7 @@ bool die_index__find_definition(struct die_index *index, Dwarf_Die *declaration,
 		return false;
 	uint64_t key = hash_name(find_scope(index, declaration), name);
 	do {
-		if (recall(index, ENTRY_DEFINITION, key, definition))
+		if (recall(index, KEY_DEFINITION, key, definition))
 			return true;
 	} while (read_another_unit(index));
 	return false;
@@ -250,17 +249,17 @@ bool die_index__find_variable(struct die_index *index, const struct symbol *symb
 			      bool thread_local, Dwarf_Die *variable)
 {
 	do {
-		if (recall(index, thread_local ? ENTRY_TLS_OFFSET : ENTRY_ADDRESS, symbol->start,
+		if (recall(index, thread_local ? KEY_TLS_OFFSET : KEY_ADDRESS, symbol->start,
 			   variable))
 			return true;
 	} while (read_another_unit(index));
-	return recall(index, ENTRY_EXTERN, hash_name(NULL, symbol->raw_name), variable);
+	return recall(index, KEY_EXTERN, hash_name(NULL, symbol->raw_name), variable);
 }
 
 bool die_index__find_piece(const struct die_index *index, const struct symbol *symbol,
 			   uint64_t *offset)
 {
-	union hash_value *value = hashmap__find(&index->entries, ENTRY_PIECE, symbol->start);
+	union hash_value *value = hashmap__find(&index->entries, KEY_PIECE, symbol->start);
 	*offset = value ? value->number : 0;
 	return value;
 }

@@ -12,7 +12,7 @@ enum {
 	WALK_BUDGET = 4096
 };
 
-struct walk {
+struct field_walk {
 	struct step steps[PATH_MAX_STEPS];
 	size_t depth;
 	const struct type *root;
@@ -164,7 +164,7 @@ static bool is_shown(const struct type *owner, const struct member *member)
 	return !rules->is_wrapping || !rules->is_wrapping(owner, member);
 }
 
-static void report_field(struct walk *walk, uint64_t offset, uint64_t size)
+static void report_field(struct field_walk *walk, uint64_t offset, uint64_t size)
 {
 	struct field_path path = { .steps = { walk->steps, walk->depth },
 				   .type = walk->root,
@@ -177,10 +177,10 @@ static void report_field(struct walk *walk, uint64_t offset, uint64_t size)
 	walk->visit(walk->ctx, &path);
 }
 
-static void walk_type(struct walk *walk, const struct type *type, uint64_t offset);
+static void walk_type(struct field_walk *walk, const struct type *type, uint64_t offset);
 
-static void walk_member(struct walk *walk, const struct type *owner, const struct member *member,
-			uint64_t owner_offset)
+static void walk_member(struct field_walk *walk, const struct type *owner,
+			const struct member *member, uint64_t owner_offset)
 {
 	uint64_t offset = owner_offset + member->offset;
 	if (offset >= walk->end || (offset + member->size <= walk->start && !member->type->open))
@@ -197,7 +197,7 @@ static void walk_member(struct walk *walk, const struct type *owner, const struc
 	walk->depth--;
 }
 
-static void walk_array(struct walk *walk, const struct type *array, uint64_t offset)
+static void walk_array(struct field_walk *walk, const struct type *array, uint64_t offset)
 {
 	const struct type *element = array->element;
 	uint64_t first = walk->start > offset ? (walk->start - offset) / element->size : 0;
@@ -222,8 +222,8 @@ static void walk_array(struct walk *walk, const struct type *array, uint64_t off
 }
 
 /* The alternative that the access fits exactly, or NULL if that does not single one out. */
-static const struct member *fitting_alternative(const struct walk *walk, const struct type *type,
-						uint64_t offset)
+static const struct member *fitting_alternative(const struct field_walk *walk,
+						const struct type *type, uint64_t offset)
 {
 	if (walk->start < offset)
 		return NULL;
@@ -259,7 +259,7 @@ static const struct member *padded_alternative(const struct type *type)
 }
 
 /* The only alternative that holds the type through which the code reaches it, or NULL. */
-static const struct member *seen_alternative(const struct walk *walk, const struct type *type,
+static const struct member *seen_alternative(const struct field_walk *walk, const struct type *type,
 					     uint64_t offset)
 {
 	const struct member *only = NULL;
@@ -275,8 +275,8 @@ static const struct member *seen_alternative(const struct walk *walk, const stru
 	return only;
 }
 
-static const struct member *choose_alternative(const struct walk *walk, const struct type *type,
-					       uint64_t offset)
+static const struct member *choose_alternative(const struct field_walk *walk,
+					       const struct type *type, uint64_t offset)
 {
 	if (type->members.len == 1)
 		return type->members.items;
@@ -290,7 +290,7 @@ static const struct member *choose_alternative(const struct walk *walk, const st
 	return member && walk->start < offset + member->size ? member : NULL;
 }
 
-static void walk_union(struct walk *walk, const struct type *type, uint64_t offset)
+static void walk_union(struct field_walk *walk, const struct type *type, uint64_t offset)
 {
 	const struct member *member = choose_alternative(walk, type, offset);
 	const struct member *entered_by = walk->depth ? walk->steps[walk->depth - 1].member : NULL;
@@ -310,7 +310,7 @@ static bool is_sealed(const struct type *type)
 	return type->library && type__rules(type)->is_sealed && type__rules(type)->is_sealed(type);
 }
 
-static void walk_type(struct walk *walk, const struct type *type, uint64_t offset)
+static void walk_type(struct field_walk *walk, const struct type *type, uint64_t offset)
 {
 	if (!walk->budget)
 		return;
@@ -334,14 +334,14 @@ void type__visit_fields(const struct type *type, struct byte_range bytes,
 {
 	if (!bytes.size || (bytes.offset >= type->size && !type->open))
 		return;
-	struct walk walk = { .root = type,
-			     .start = bytes.offset,
-			     .end = bytes.offset + bytes.size,
-			     .seen_as = bytes.seen_as,
-			     .seen_at = bytes.seen_at,
-			     .budget = WALK_BUDGET,
-			     .visit = visit,
-			     .ctx = ctx };
+	struct field_walk walk = { .root = type,
+				   .start = bytes.offset,
+				   .end = bytes.offset + bytes.size,
+				   .seen_as = bytes.seen_as,
+				   .seen_at = bytes.seen_at,
+				   .budget = WALK_BUDGET,
+				   .visit = visit,
+				   .ctx = ctx };
 	walk_type(&walk, type, 0);
 }
 
