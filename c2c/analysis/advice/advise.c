@@ -9,7 +9,7 @@ struct advisor *advisor__new(struct namer *namer)
 {
 	struct advisor *advisor = xmalloc(sizeof(*advisor));
 	*advisor = (struct advisor){ .namer = namer,
-				     .sources = sources__new(namer->machine),
+				     .sources = sources__new(namer->symbolizer->machine),
 				     .spacing = advice__spacing(namer->line_size) };
 	return advisor;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "c2c/analysis/editing/editor.h"
+#include "c2c/analysis/naming/namer.h"
 
 struct advisor {
 	struct namer *namer;

@@ -30,13 +30,14 @@ static uint64_t header_size(const struct hot_object *object)
 	if (region->found.kind != OBJECT_HEAP || !region->allocation || !object->placement ||
 	    hot_object__is_whole(object))
 		return 0;
-	const struct placement *last = region->placements.items[0];
-	vec__for_each(placement, &region->placements)
+	const struct typed_region *typed = object->typed_region;
+	const struct placement *last = typed->placements.items[0];
+	vec__for_each(placement, &typed->placements)
 		last = (*placement)->offset > last->offset ? *placement : last;
 	bool is_alone =
-		region->placements.len == 1 ||
-		(region->placements.len == 2 && !type__equals(region->placements.items[0]->type,
-							      region->placements.items[1]->type));
+		typed->placements.len == 1 ||
+		(typed->placements.len == 2 &&
+		 !type__equals(typed->placements.items[0]->type, typed->placements.items[1]->type));
 	return is_alone && last->offset + last->size + last->type->align > region->found.size
 		       ? last->offset
 		       : 0;

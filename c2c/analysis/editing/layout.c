@@ -86,7 +86,7 @@ static bool can_meet(const struct layout_planner *planner, const struct interfer
 	return false;
 }
 
-/* A compiler may sort the other members as it likes, so each rivalry needs a wrapped one. */
+/* A compiler may sort the other members as it likes, so each interference needs a wrapped one. */
 static size_t find_next_wrapped(const struct layout_planner *planner)
 {
 	const struct placed_member *members = planner->layout->members.items;

@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "common/decode/calls.h"
 #include "common/resolve/dwarf/machine_code.h"
+#include "common/resolve/naming/spelling.h"
 
 /* Allocators count as one callee, since compilers and fixes put one in the place of another. */
 #define ANY_ALLOCATOR "malloc"
@@ -34,25 +35,6 @@ struct call_search {
 	VEC(struct call) found;
 };
 
-bool function__is_allocator(const char *name)
-{
-	static const char *const prefixes[] = { "operator new", "__rust_", "__rdl_", "__rustc::",
-						"je_",		"tc_",	   "mi_",    "tcmalloc::" };
-	static const char *const names[] = {
-		"malloc",   "calloc",	      "realloc",       "mmap",
-		"memalign", "posix_memalign", "aligned_alloc", "mmap64"
-	};
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (text__equals(name, names[i]))
-			return true;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (text__starts_with(name, prefixes[i]))
-			return true;
-	}
-	return false;
-}
-
 /* Of the frame at `depth`, counted from the innermost. */
 static uint64_t column_at(struct debuginfo *info, uint64_t address, size_t depth)
 {
@@ -76,7 +58,8 @@ static const char *name_target(const struct call_search *search, const struct co
 		if (symbol && symbol->start == target)
 			return symbol->raw_name;
 	}
-	return types__name(search->namer->types, code__find_import(decoder, search->dso, code, ip));
+	return types__name(search->namer->symbolizer->types,
+			   code__find_import(decoder, search->dso, code, ip));
 }
 
 static const char *kind_of(struct arena *arena, const char *callee)

@@ -1,7 +1,8 @@
 /* Tells one call in a function from the function's other calls of the same kind. */
 #pragma once
 
-#include "c2c/analysis/naming/attribution.h"
+#include "c2c/analysis/naming/namer.h"
+#include "common/resolve/naming/region.h"
 
 struct call_site {
 	const char *callee; /* NULL for an allocator, or if it is unknown */
@@ -12,6 +13,3 @@ struct call_site {
 };
 
 struct call_site call_site__find(struct namer *namer, const struct call_level *level);
-
-/* Allocators that may be linked into the program, and so not be known as system code. */
-bool function__is_allocator(const char *name);

@@ -1,37 +1,19 @@
 /* Turns what the code says of each address into claims about the region. */
-#include "c2c/analysis/naming/placer.h"
+#include "c2c/analysis/naming/candidates.h"
+
+#include "c2c/analysis/naming/allocation_types.h"
 #include "common/base/text.h"
 
 enum {
 	MAX_CANDIDATES = 1024
 };
 
-struct pointee_list namer__find_pointees(struct namer *namer, const struct site *site,
-					 size_t *budget)
-{
-	union hash_value *known = hashmap__findnew(&namer->pointees, (uintptr_t)site, 0);
-	if (!known->pointer && *budget) {
-		--*budget;
-		struct call_chain chain = site__chain(site);
-		struct pointee recorded = { .offset = site->displacement,
-					    .indexed = site->indexed,
-					    .exact = true };
-		struct pointees found = { 0 };
-		pointers__of_access(namer->pointers, &chain, &recorded, site->base_register,
-				    &found);
-		struct pointee_list *list = arena__new(&namer->scratch, struct pointee_list, 1);
-		arena__keep(&namer->scratch, list, &found.all);
-		vec__exit(&found.all);
-		known->pointer = list;
-	}
-	return known->pointer ? *(struct pointee_list *)known->pointer : (struct pointee_list){ 0 };
-}
-
 static void add_candidate(struct placer *placer, struct type_candidate candidate)
 {
 	/* Rust's Box::default() allocates one of these, and then fills it. */
 	if (candidate.type->library && text__starts_with(candidate.type->tag ?: "", "MaybeUninit<"))
-		candidate.type = types__first_argument(placer->namer->types, candidate.type);
+		candidate.type =
+			types__first_argument(placer->namer->symbolizer->types, candidate.type);
 	uint64_t size = placer->size;
 	if ((!candidate.type->size && !candidate.type->open) || type__is_byte(candidate.type) ||
 	    (size && (candidate.offset > size || candidate.type->size > size - candidate.offset)))
@@ -60,9 +42,9 @@ static bool fits_ref(const struct type *type, uint64_t offset, const struct data
 /* The first is the best, since the allocation is asked before the accesses. */
 static void note_holder(struct placer *placer, const struct pointee *pointee)
 {
-	struct region *region = placer->region;
-	if (region->found.kind == OBJECT_HEAP && !array_holder__exists(&region->array_holder))
-		region->array_holder = pointee->holder;
+	struct typed_region *typed = placer->typed;
+	if (typed->region.found.kind == OBJECT_HEAP && !array_holder__exists(&typed->array_holder))
+		typed->array_holder = pointee->holder;
 }
 
 static void propose_from_ref(struct placer *placer, const struct data_ref *ref,
@@ -91,7 +73,7 @@ static void propose_from_ref(struct placer *placer, const struct data_ref *ref,
 		within = type->open ? ref->offset : ref->offset % size;
 		candidate.flags = (candidate.flags & ~CANDIDATE_INDEXED) | CANDIDATE_SUPPOSED;
 	} else if (pointee->indexed && placer->size && placer->size % size == 0 &&
-		   placer->region->found.kind == OBJECT_HEAP && !type->open) {
+		   placer->typed->region.found.kind == OBJECT_HEAP && !type->open) {
 		/* The index may carry part of the field's offset. */
 		within = ref->offset % size;
 	}
@@ -119,7 +101,7 @@ static int compare_candidates(const void *left, const void *right)
 
 static void propose_from_refs(struct placer *placer, bool in_allocator, size_t *budget)
 {
-	vec__for_each(ref, &placer->region->refs) {
+	vec__for_each(ref, &placer->typed->refs) {
 		const struct code_location *code = (*ref)->use->code;
 		if (code->in_allocator != in_allocator)
 			continue;
@@ -133,9 +115,10 @@ static void propose_from_refs(struct placer *placer, bool in_allocator, size_t *
 	}
 }
 
-static bool is_used_by_program(const struct region *region, const struct type_candidate *candidate)
+static bool is_used_by_program(const struct typed_region *typed,
+			       const struct type_candidate *candidate)
 {
-	vec__for_each(ref, &region->refs) {
+	vec__for_each(ref, &typed->refs) {
 		const struct code_location *code = (*ref)->use->code;
 		if (!code->in_allocator && !code->own->system &&
 		    (*ref)->offset - candidate->offset < candidate->type->size)
@@ -150,7 +133,7 @@ static void propose_from_allocator(struct placer *placer, size_t *budget)
 	propose_from_refs(placer, true, budget);
 	size_t kept = 0;
 	vec__for_each(candidate, &placer->candidates) {
-		if (!is_used_by_program(placer->region, candidate))
+		if (!is_used_by_program(placer->typed, candidate))
 			placer->candidates.items[kept++] = *candidate;
 	}
 	placer->candidates.len = kept;
@@ -159,10 +142,12 @@ static void propose_from_allocator(struct placer *placer, size_t *budget)
 void placer__gather_candidates(struct placer *placer, size_t *budget)
 {
 	propose_from_allocator(placer, budget);
-	const struct region *region = placer->region;
+	const struct region *region = &placer->typed->region;
 	const struct map *map = region->found.place.map;
 	if (region->allocation && !(region->shared && map->file_offset)) {
-		vec__for_each(pointee, &region->allocation->pointees) {
+		const struct allocation_types *types =
+			namer__find_allocation_types(placer->namer, region);
+		vec__for_each(pointee, &types->pointees) {
 			struct type_candidate candidate = {
 				pointee->type, -(uint64_t)pointee->offset,
 				CANDIDATE_ALLOCATION | (pointee->own ? CANDIDATE_OWN : 0)
@@ -179,7 +164,7 @@ void placer__gather_candidates(struct placer *placer, size_t *budget)
 
 bool placer__explains_refs(const struct placer *placer, const struct type *type, uint64_t start)
 {
-	vec__for_each(ref, &placer->region->refs) {
+	vec__for_each(ref, &placer->typed->refs) {
 		if ((*ref)->offset < start || !fits_ref(type, (*ref)->offset - start, *ref))
 			return false;
 	}

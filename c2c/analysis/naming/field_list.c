@@ -1,5 +1,4 @@
-/* Turns an object's parts into its list of fields, folding many elements into "[*]". */
-#include "c2c/analysis/naming/attribution.h"
+#include "c2c/analysis/naming/field_list.h"
 
 enum {
 	/* More elements than this of one array are folded. */

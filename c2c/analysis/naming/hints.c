@@ -2,7 +2,9 @@
  * Hints are types that are merely at hand, such as what a pointer in scope points to. One is
  * believed only if it alone fits the region's size, every access and every candidate.
  */
-#include "c2c/analysis/naming/placer.h"
+#include "c2c/analysis/naming/hints.h"
+
+#include "c2c/analysis/naming/allocation_types.h"
 
 enum {
 	MAX_HINT_SITES = 8
@@ -15,15 +17,16 @@ enum {
 static const struct type *fill_block(const struct placer *placer, const struct type *hint)
 {
 	uint64_t size = placer->size;
-	if (data_object__is_collected(&placer->region->found))
+	if (data_object__is_collected(&placer->typed->region.found))
 		return hint->kind == TYPE_STRUCT &&
 				       size - hint->size < MAX(size <= 32 ? 8 : 16, size / 8)
 			       ? hint
 			       : NULL;
 	if (size % hint->size)
 		return NULL;
-	return hint->size == size ? hint
-				  : types__array_of(placer->namer->types, hint, size / hint->size);
+	return hint->size == size
+		       ? hint
+		       : types__array_of(placer->namer->symbolizer->types, hint, size / hint->size);
 }
 
 /* The region's type if the hint is right, or NULL if it cannot be. */
@@ -47,23 +50,25 @@ static const struct type *try_hint(const struct placer *placer, const struct typ
 
 static void gather_hints(const struct placer *placer, struct pointees *hints)
 {
-	const struct region *region = placer->region;
+	const struct region *region = &placer->typed->region;
 	const struct site *previous = NULL;
 	size_t nr_sites = 0;
-	vec__for_each(ref, &region->refs) {
+	vec__for_each(ref, &placer->typed->refs) {
 		const struct site *site = (*ref)->use->code->site;
 		if (site == previous || nr_sites++ >= MAX_HINT_SITES)
 			continue;
 		previous = site;
 		struct call_chain chain = site__chain(site);
-		pointers__in_scope(placer->namer->pointers, &chain, hints);
+		pointers__in_scope(placer->namer->symbolizer->pointers, &chain, hints);
 		vec__for_each(caller, &site->callers) {
 			chain.ip = *caller - 1;
-			pointers__in_scope(placer->namer->pointers, &chain, hints);
+			pointers__in_scope(placer->namer->symbolizer->pointers, &chain, hints);
 		}
 	}
 	if (region->allocation) {
-		vec__for_each(hint, &region->allocation->hints)
+		const struct allocation_types *types =
+			namer__find_allocation_types(placer->namer, region);
+		vec__for_each(hint, &types->hints)
 			vec__push(&hints->all, *hint);
 	}
 }
@@ -80,7 +85,7 @@ static bool is_settled(const struct placer *placer)
 
 const struct type *placer__type_by_hint(const struct placer *placer)
 {
-	if (!placer->region->found.block || is_settled(placer))
+	if (!placer->typed->region.found.block || is_settled(placer))
 		return NULL;
 	struct pointees hints = { 0 };
 	gather_hints(placer, &hints);

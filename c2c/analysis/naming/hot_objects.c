@@ -1,6 +1,4 @@
-/* Groups the references into the finding's objects, and splits each along the fields of its type.
- */
-#include "c2c/analysis/naming/attribution.h"
+#include "c2c/analysis/naming/hot_objects.h"
 
 struct splitter {
 	struct namer *namer;
@@ -10,10 +8,10 @@ struct splitter {
 /* Bytes of no known type stay with the type at the start of their region, as its unnamed rest. */
 static const struct placement *home_of(const struct data_ref *ref)
 {
-	const struct region *region = ref->region;
-	if (ref->placement || !region->found.size || region->placements.len != 1)
+	const struct typed_region *typed = ref->typed_region;
+	if (ref->placement || !ref->region->found.size || typed->placements.len != 1)
 		return ref->placement;
-	const struct placement *only = region->placements.items[0];
+	const struct placement *only = typed->placements.items[0];
 	return only->offset || only->type->library ? NULL : only;
 }
 
@@ -25,6 +23,7 @@ static struct hot_object *findnew_object(struct namer *namer, struct attribution
 						   home ? (uintptr_t)home->type->plain->name : 0);
 	if (!value->pointer) {
 		struct hot_object object = { .region = ref->region,
+					     .typed_region = ref->typed_region,
 					     .placement = home,
 					     .spread = attribution->finding->spread };
 		if (home)
@@ -119,21 +118,4 @@ void attribution__find_objects(struct namer *namer, struct attribution *attribut
 		ref->use->object = ref->object->reported;
 		split(namer, ref);
 	}
-}
-
-const struct use *hot_object__busiest_use(const struct hot_object *object)
-{
-	const struct use *busiest = object->parts.items->ref->use;
-	vec__for_each(part, &object->parts) {
-		if (part->ref->use->samples > busiest->samples)
-			busiest = part->ref->use;
-	}
-	return busiest;
-}
-
-enum language hot_object__language(const struct hot_object *object)
-{
-	if (object->placement && object->placement->type->language != LANGUAGE_UNSTATED)
-		return object->placement->type->language;
-	return hot_object__busiest_use(object)->code->own->language;
 }

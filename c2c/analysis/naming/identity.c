@@ -4,6 +4,8 @@
  * Blocks from several calls, or lines of nameless data, can make up one object of a finding, which
  * then has an identity for each.
  */
+#include "c2c/analysis/naming/identity.h"
+
 #include <inttypes.h>
 
 #include "c2c/analysis/naming/qualifiers.h"
@@ -146,8 +148,8 @@ static void add_place_in_frame(struct identity_builder *builder)
 	const struct region *region = builder->ref->region;
 	const struct stack_frame *frame = region->found.frame;
 	uint64_t ip = frame->ip - !region->found.innermost_frame;
-	struct place code =
-		machine__find_place(builder->namer->machine, region->process, ip, region->time_ns);
+	struct place code = machine__find_place(builder->namer->symbolizer->machine,
+						region->process, ip, region->time_ns);
 	qualifier__add_code(&builder->qualifier, &code, ip);
 
 	int64_t lowest = INT64_MAX;

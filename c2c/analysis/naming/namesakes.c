@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/resolve/binary/data_symbols.h"
 #include "common/resolve/dwarf/function_names.h"
+#include "common/resolve/naming/spelling.h"
 
 enum {
 	MAX_INDEXED_DIES = 2000000,
@@ -110,22 +111,24 @@ static struct namesake *find_variables(struct namer *namer, struct dso *dso,
 static struct declaration declare_variable(struct namer *namer, struct dso *dso,
 					   const struct data_symbol *variable)
 {
-	const char *name = types__name(namer->types, variable->raw_name);
+	const char *name = types__name(namer->symbolizer->types, variable->raw_name);
 	struct declaration found = { .name = spell__symbol(&namer->scratch, name),
-				     .file = types__name(namer->types, basename(variable->unit)),
+				     .file = types__name(namer->symbolizer->types,
+							 basename(variable->unit)),
 				     .tie_break = variable->start };
 	const struct symbol *symbol = variable->thread_local
 					      ? dso__find_tls_symbol(dso, variable->start)
 					      : dso__find_symbol(dso, variable->start);
 	struct debuginfo *info = dso__debuginfo(dso);
-	struct die_index *index = info ? types__index(namer->types, info) : NULL;
+	struct die_index *index = info ? types__index(namer->symbolizer->types, info) : NULL;
 	Dwarf_Die die;
 	if (!index || !symbol ||
 	    !die_index__find_variable(index, symbol, variable->thread_local, &die))
 		return found;
 	struct source_frame declared = debuginfo__declaration(info, &die);
 	if (die__language(&die) == LANGUAGE_C)
-		found.name = types__name(namer->types, die__string(&die, DW_AT_name)) ?: found.name;
+		found.name = types__name(namer->symbolizer->types, die__string(&die, DW_AT_name))
+				     ?: found.name;
 	found.path = declared.file;
 	found.line = declared.line;
 	/* The pieces of a variable that the compiler has split are one. */

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "c2c/analysis/naming/attribution.h"
+#include "c2c/analysis/naming/namer.h"
+#include "common/resolve/naming/region.h"
 
 /* Where one of them stands among those of its binary. */
 struct namesake_rank {

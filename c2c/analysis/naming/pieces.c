@@ -1,5 +1,4 @@
-/* Lays out each contended line byte by byte, with the fields that nobody used among the rest. */
-#include "c2c/analysis/naming/attribution.h"
+#include "c2c/analysis/naming/pieces.h"
 
 struct byte {
 	const char *label;
@@ -99,8 +98,9 @@ static void paint_refs(struct canvas *canvas, struct data_refs refs)
 		canvas->origin = region_origin(ref);
 		if (!ref->placement && region->found.size)
 			paint(canvas, 0, region->found.size,
-			      region->name && !region->placements.len ? canvas->object->name
-								      : NULL);
+			      region->name && !ref->typed_region->placements.len
+				      ? canvas->object->name
+				      : NULL);
 	}
 	vec__for_each(ref, &refs) {
 		canvas->object = ref->use->object;

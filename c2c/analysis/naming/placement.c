@@ -1,12 +1,13 @@
 /*
- * Decides which types lie where in a region.
- *
  * A declared variable has its type. For the rest there are candidates. The largest type goes first,
  * so that a struct hides its own members and a derived class its base. It is stretched over the
  * region as an array if every other candidate agrees; otherwise the region is an arena, and each
  * candidate stands for itself. Raw storage inside a placed type may hold further placements.
  */
-#include "c2c/analysis/naming/placer.h"
+#include "c2c/analysis/naming/placement.h"
+
+#include "c2c/analysis/naming/candidates.h"
+#include "c2c/analysis/naming/hints.h"
 
 enum {
 	MAX_SITES = 256,
@@ -19,22 +20,22 @@ static bool covers(const struct placement *placement, uint64_t offset)
 	return offset - placement->offset < placement->size;
 }
 
-static const struct placement *innermost_at(const struct region *region, uint64_t offset)
+static const struct placement *innermost_at(const struct typed_region *typed, uint64_t offset)
 {
-	for (size_t i = region->placements.len; i-- > 0;) {
-		if (covers(region->placements.items[i], offset))
-			return region->placements.items[i];
+	for (size_t i = typed->placements.len; i-- > 0;) {
+		if (covers(typed->placements.items[i], offset))
+			return typed->placements.items[i];
 	}
 	return NULL;
 }
 
-static void place(struct namer *namer, struct region *region, const struct type *type,
+static void place(struct namer *namer, struct typed_region *typed, const struct type *type,
 		  uint64_t offset)
 {
 	struct placement placement = { type, offset, type->size };
 	if (type->open)
-		placement.size = (region->found.size ?: UINT64_MAX) - offset;
-	vec__push(&region->placements, arena__copy(&namer->scratch, &placement, sizeof(placement)));
+		placement.size = (typed->region.found.size ?: UINT64_MAX) - offset;
+	vec__push(&typed->placements, arena__copy(&namer->scratch, &placement, sizeof(placement)));
 }
 
 /* Whether `type` at `start` explains the candidates. Casts make those of simple types unreliable.
@@ -68,7 +69,7 @@ static bool may_be_packed(const struct region *region)
 /* Whether the evidence makes the region, from `start`, an array of the first candidate's type. */
 static bool looks_like_array(const struct placer *placer, uint64_t start)
 {
-	const struct region *region = placer->region;
+	const struct region *region = &placer->typed->region;
 	const struct type *type = placer->candidates.items[0].type;
 	unsigned flags = 0;
 	size_t nr_places = 0;
@@ -116,19 +117,19 @@ static void place_as_array(struct placer *placer)
 	const struct type *element = first->type;
 	/* `new T[n]` may put a count in front of the elements. */
 	uint64_t start = 0;
-	if (was_allocated_by(placer->region, ALLOCATOR_NEW_ARRAY))
+	if (was_allocated_by(&placer->typed->region, ALLOCATOR_NEW_ARRAY))
 		start = placer->size % element->size;
 	uint64_t room = placer->size - start;
 	if (element->open || room / element->size < 2 || first->offset < start ||
 	    !looks_like_array(placer, start))
 		return;
-	const struct type *array = types__array_of(placer->namer->types, element,
+	const struct type *array = types__array_of(placer->namer->symbolizer->types, element,
 						   room % element->size ? 0 : room / element->size);
 	if (!array->element || !explains_candidates(placer, array, start) ||
 	    (!(first->flags & CANDIDATE_ALLOCATION) &&
 	     !placer__explains_refs(placer, array, start)))
 		return;
-	place(placer->namer, placer->region, array, start);
+	place(placer->namer, placer->typed, array, start);
 }
 
 /* Storage may be declared in words, for their alignment. */
@@ -146,15 +147,15 @@ static bool may_store(const struct placement *around, const struct type_candidat
 	       !(candidate->flags & CANDIDATE_DOUBTS);
 }
 
-static bool is_free_for(const struct region *region, const struct type_candidate *candidate)
+static bool is_free_for(const struct typed_region *typed, const struct type_candidate *candidate)
 {
-	const struct placement *around = innermost_at(region, candidate->offset);
+	const struct placement *around = innermost_at(typed, candidate->offset);
 	if (around && !may_store(around, candidate))
 		return false;
 	if (around &&
 	    type__holds(around->type, candidate->offset - around->offset, candidate->type))
 		return false;
-	vec__for_each(placed, &region->placements) {
+	vec__for_each(placed, &typed->placements) {
 		uint64_t distance = (*placed)->offset - candidate->offset;
 		if (*placed != around && distance < candidate->type->size)
 			return false;
@@ -171,35 +172,35 @@ static bool stands_alone(const struct placer *placer, const struct type_candidat
 	if (candidate->flags & CANDIDATE_SUPPOSED)
 		return !candidate->offset;
 	return !type__is_simple(candidate->type) ||
-	       (may_be_packed(placer->region) && candidate->flags & CANDIDATE_OWN);
+	       (may_be_packed(&placer->typed->region) && candidate->flags & CANDIDATE_OWN);
 }
 
 /* Neighbours of one type become an array, numbered from the first that was seen. */
 static void place_singly(struct placer *placer)
 {
-	struct region *region = placer->region;
-	for (size_t i = 0; i < placer->candidates.len && region->placements.len < MAX_PLACEMENTS;
+	struct typed_region *typed = placer->typed;
+	for (size_t i = 0; i < placer->candidates.len && typed->placements.len < MAX_PLACEMENTS;
 	     i++) {
 		const struct type_candidate *first = &placer->candidates.items[i];
-		if (!stands_alone(placer, first) || !is_free_for(region, first))
+		if (!stands_alone(placer, first) || !is_free_for(typed, first))
 			continue;
 		const struct type *type = first->type;
 		size_t count = 1;
 		while (i + count < placer->candidates.len && !type->open &&
-		       !may_be_packed(region) &&
+		       !may_be_packed(&typed->region) &&
 		       first[count].offset == first->offset + count * type->size &&
-		       type__equals(first[count].type, type) && is_free_for(region, &first[count]))
+		       type__equals(first[count].type, type) && is_free_for(typed, &first[count]))
 			count++;
 		if (count > 1)
-			type = types__array_of(placer->namer->types, type, count);
-		place(placer->namer, region, type, first->offset);
+			type = types__array_of(placer->namer->symbolizer->types, type, count);
+		place(placer->namer, typed, type, first->offset);
 	}
 }
 
-static bool reaches_raw_bytes(const struct region *region)
+static bool reaches_raw_bytes(const struct typed_region *typed)
 {
-	vec__for_each(ref, &region->refs) {
-		if (type__has_array_at(region->type, (*ref)->offset, true))
+	vec__for_each(ref, &typed->refs) {
+		if (type__has_array_at(typed->region.type, (*ref)->offset, true))
 			return true;
 	}
 	return false;
@@ -210,7 +211,7 @@ static const struct shape_payload *find_shape(struct namer *namer, const struct 
 {
 	const struct data_object *found = &region->found;
 	const struct array_shape *seen = runtime_names__find_shapes(
-		machine__runtime_names(namer->machine), region->process, found->vaddr);
+		machine__runtime_names(namer->symbolizer->machine), region->process, found->vaddr);
 	for (; seen; seen = seen->earlier) {
 		struct data_object then = object_index__find(namer->objects, region->process,
 							     found->vaddr, seen->time_ns);
@@ -221,42 +222,43 @@ static const struct shape_payload *find_shape(struct namer *namer, const struct 
 }
 
 /* The bounds of a Fortran array are in its descriptor, which only the recorder can read. */
-static void apply_shape(struct namer *namer, struct region *region)
+static void apply_shape(struct namer *namer, struct typed_region *typed)
 {
-	const struct data_object *found = &region->found;
-	if (!found->block || region->placements.len != 1 || region->placements.items[0]->offset)
+	const struct data_object *found = &typed->region.found;
+	if (!found->block || typed->placements.len != 1 || typed->placements.items[0]->offset)
 		return;
-	const struct shape_payload *shape = find_shape(namer, region);
-	const struct type *type = region->placements.items[0]->type;
+	const struct shape_payload *shape = find_shape(namer, &typed->region);
+	const struct type *type = typed->placements.items[0]->type;
 	while (type->kind == TYPE_ARRAY)
 		type = type->element;
 	if (!shape || type->language != LANGUAGE_FORTRAN || type->size != shape->element_size)
 		return;
 	for (size_t i = 0; i < shape->rank; i++)
-		type = types__array_with(namer->types, type,
+		type = types__array_with(namer->symbolizer->types, type,
 					 (struct bounds){ .count = shape->dimensions[i].count,
 							  .first = shape->dimensions[i].first });
 	if (type->size == found->size)
-		*region->placements.items[0] = (struct placement){ type, 0, type->size };
+		*typed->placements.items[0] = (struct placement){ type, 0, type->size };
 }
 
-static void place_types(struct namer *namer, struct region *region, size_t *budget)
+static void place_types(struct namer *namer, struct typed_region *typed, size_t *budget)
 {
+	const struct region *region = &typed->region;
 	if (region->type) {
-		place(namer, region, region->type, 0);
+		place(namer, typed, region->type, 0);
 		if (region->found.layout ||
-		    (!reaches_raw_bytes(region) && !is_array_of_scalars(region->type)))
+		    (!reaches_raw_bytes(typed) && !is_array_of_scalars(region->type)))
 			return;
 	}
-	struct placer placer = { .namer = namer, .region = region, .size = region->found.size };
+	struct placer placer = { .namer = namer, .typed = typed, .size = region->found.size };
 	placer__gather_candidates(&placer, budget);
 	const struct type *hinted = !region->type && *budget ? placer__type_by_hint(&placer) : NULL;
 	if (hinted)
-		place(namer, region, hinted, 0);
+		place(namer, typed, hinted, 0);
 	else if (!region->type)
 		place_as_array(&placer);
 	place_singly(&placer);
-	apply_shape(namer, region);
+	apply_shape(namer, typed);
 	vec__exit(&placer.candidates);
 }
 
@@ -264,19 +266,19 @@ static void place_types(struct namer *namer, struct region *region, size_t *budg
 static void share_types(struct namer *namer, struct attribution *attribution)
 {
 	struct hashmap known = { 0 };
-	vec__for_each(item, &attribution->regions) {
-		const struct region *region = *item;
-		if (region->allocation && region->placements.len == 1)
+	vec__for_each(typed, &attribution->regions) {
+		const struct region *region = &(*typed)->region;
+		if (region->allocation && (*typed)->placements.len == 1)
 			hashmap__findnew(&known, region->object_key, region->found.size)->pointer =
-				region->placements.items[0];
+				(*typed)->placements.items[0];
 	}
-	vec__for_each(item, &attribution->regions) {
-		struct region *region = *item;
+	vec__for_each(typed, &attribution->regions) {
+		const struct region *region = &(*typed)->region;
 		union hash_value *value =
 			hashmap__find(&known, region->object_key, region->found.size);
 		const struct placement *model = value ? value->pointer : NULL;
-		if (model && !region->placements.len && model->size == region->found.size)
-			place(namer, region, model->type, 0);
+		if (model && !(*typed)->placements.len && model->size == region->found.size)
+			place(namer, *typed, model->type, 0);
 	}
 	hashmap__exit(&known);
 }
@@ -306,11 +308,11 @@ static void find_view(struct namer *namer, struct data_ref *ref, size_t *budget)
 void attribution__place_types(struct namer *namer, struct attribution *attribution)
 {
 	size_t budget = MAX_SITES;
-	vec__for_each(region, &attribution->regions)
-		place_types(namer, *region, &budget);
+	vec__for_each(typed, &attribution->regions)
+		place_types(namer, *typed, &budget);
 	share_types(namer, attribution);
 	vec__for_each(ref, &attribution->refs) {
-		ref->placement = innermost_at(ref->region, ref->offset);
+		ref->placement = innermost_at(ref->typed_region, ref->offset);
 		if (ref->placement)
 			find_view(namer, ref, &budget);
 	}

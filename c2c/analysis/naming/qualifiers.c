@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "c2c/analysis/naming/attribution.h"
 #include "c2c/analysis/naming/call_sites.h"
 #include "c2c/analysis/naming/namesakes.h"
 #include "common/base/text.h"
@@ -112,7 +113,7 @@ static bool may_give(struct namer *namer, const struct region *region, uint64_t 
 				    .time_ns = region->found.block->allocated_ns,
 				    .ip = return_ip };
 	struct pointees found = { 0 };
-	pointers__of_result(namer->pointers, &chain, &found);
+	pointers__of_result(namer->symbolizer->pointers, &chain, &found);
 	bool may = !type || !found.all.len;
 	vec__for_each(pointee, &found.all)
 		may = may || text__equals(type__element_name(pointee->type), type);

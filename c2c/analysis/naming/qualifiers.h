@@ -1,7 +1,8 @@
 /* What follows the stem of an identity, to set it apart from other objects with that stem. */
 #pragma once
 
-#include "c2c/analysis/naming/attribution.h"
+#include "c2c/analysis/naming/namer.h"
+#include "common/resolve/naming/region.h"
 
 struct qualifier {
 	struct buffer text;

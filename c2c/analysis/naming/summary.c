@@ -1,5 +1,6 @@
-/* A finding's title, and the note on what would have named more of it. */
-#include "c2c/analysis/naming/attribution.h"
+#include "c2c/analysis/naming/summary.h"
+
+#include "c2c/analysis/naming/identity.h"
 #include "common/base/text.h"
 #include "common/resolve/binary/jit_hint.h"
 

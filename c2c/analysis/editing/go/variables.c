@@ -325,7 +325,7 @@ static void add_dimension(struct change *change, struct source_loc name, const c
 static struct go_binding find_array(struct change *change, const struct plain_array *array)
 {
 	const struct region *region = change->object->region;
-	const struct array_holder *holder = &region->array_holder;
+	const struct array_holder *holder = &change->object->typed_region->array_holder;
 	if (array->member)
 		return find_member(change, array->owner, array->member);
 	if (holder->member)

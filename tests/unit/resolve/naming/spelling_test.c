@@ -1,4 +1,4 @@
-#include "c2c/analysis/naming/spelling.h"
+#include "common/resolve/naming/spelling.h"
 
 #include "tests/support/unit.h"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "c2c/analysis/naming/attribution.h"
+#include "c2c/analysis/naming/namer.h"
 
 enum candidate_flag {
 	CANDIDATE_ALLOCATION = 1 << 0,
@@ -23,28 +24,12 @@ struct type_candidate {
 
 struct placer {
 	struct namer *namer;
-	struct region *region;
+	struct typed_region *typed;
 	uint64_t size;			       /* of the region, or 0 */
 	VEC(struct type_candidate) candidates; /* largest first */
 };
-
-/* What a site's address points into. `budget` counts the sites that may still be worked out. */
-struct pointee_list namer__find_pointees(struct namer *namer, const struct site *site,
-					 size_t *budget);
 
 void placer__gather_candidates(struct placer *placer, size_t *budget);
 
 /* Whether every access to the region could be meant for a `type` at `start`. */
 bool placer__explains_refs(const struct placer *placer, const struct type *type, uint64_t start);
-
-/* The type of the whole region, going by the pointers that are at hand; or NULL. */
-const struct type *placer__type_by_hint(const struct placer *placer);
-
-static inline struct call_chain site__chain(const struct site *site)
-{
-	return (struct call_chain){ .process = site->process,
-				    .time_ns = site->time_ns,
-				    .ip = site->ip,
-				    .callers = site->callers.items,
-				    .nr_callers = site->callers.len };
-}
