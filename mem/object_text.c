@@ -1,9 +1,7 @@
 #include "mem/object_text.h"
 
-#include <inttypes.h>
-
-#include "common/resolve/dwarf/debuginfo.h"
-#include "common/resolve/runtime_names.h"
+#include "common/resolve/naming/description.h"
+#include "common/resolve/naming/spelling.h"
 
 static struct data_object find_object(const struct profile *profile,
 				      const struct mem_access *access)
@@ -26,70 +24,25 @@ uint64_t object_text__value(const struct profile *profile, const struct mem_acce
 	return hash__pair(object.origin ? object.origin + owner : place, object.kind);
 }
 
-/* Returns false, and puts nothing, if the call lies in a library or was inlined from one. */
-static bool put_own_call(const struct place *place, uint64_t call, struct buffer *out)
-{
-	if (!place->dso || dso__is_system(place->dso))
-		return false;
-	uint64_t address;
-	struct source_frames frames = { 0 };
-	if (map__to_elf(place->map, call, &address))
-		frames = dso__find_source(place->dso, address);
-	const struct source_frame *own = NULL;
-	vec__for_each(frame, &frames)
-		if (!own && !frame->system)
-			own = frame;
-	if (frames.len && !own)
-		return false;
-
-	if (own && own->function)
-		buffer__printf(out, " from %s", own->function);
-	else
-		buffer__printf(out, " from %s+0x%" PRIx64, dso__name(place->dso),
-			       map__relative_address(place->map, call));
-	if (own && own->file)
-		buffer__printf(out, " (%s:%" PRIu32 ")", basename(own->file), own->line);
-	return true;
-}
-
-static void put_allocation(const struct profile *profile, const struct process *process,
-			   const struct block_payload *block, struct buffer *out)
-{
-	for (size_t i = 0; i < block->nr_frames; i++) {
-		uint64_t call = block->frames[i] - 1;
-		struct place place =
-			machine__find_place(profile->machine, process, call, block->allocated_ns);
-		if (put_own_call(&place, call, out))
-			return;
-	}
-}
-
 void object_text__put(const struct profile *profile, const struct mem_access *access,
 		      struct buffer *out)
 {
-	struct data_object object = find_object(profile, access);
-	const struct place *place = &object.place;
-	const struct symbol *symbol = place->symbol;
-	if (object.kind == OBJECT_TLS && place->dso)
-		symbol = dso__find_tls_symbol(place->dso, object.tls_offset);
+	struct symbolizer *symbolizer = object_index__symbolizer(profile->objects);
+	struct call_chain chain = { .process = access->thread->process,
+				    .time_ns = access->time_ns,
+				    .ip = access->ip };
+	struct data_object found = find_object(profile, access);
+	/* A row stands for a whole stack. */
+	found.frame = NULL;
+	struct region region = symbolizer__find_region(symbolizer, found, access->vaddr, &chain);
+	region__find_allocation(&region, symbolizer);
 
-	bool anonymous = place->map && place->map->kind == MAP_KIND_ANONYMOUS;
-	if (object.kind == OBJECT_MAPPING && anonymous && !object.block) {
-		buffer__printf(out, "anonymous memory");
-		return;
-	}
-	buffer__printf(out, "%s", object_kind__key(object.kind));
-	if (object.layout)
-		buffer__printf(out, " %s", object.layout->name);
-	else if (object.block)
-		put_allocation(profile, access->thread->process, object.block, out);
-	else if (symbol)
-		buffer__printf(out, " %s", symbol__name(symbol));
-	else if (object.kind == OBJECT_STACK && object.owner)
-		buffer__printf(out, " of %d:%s", object.owner->tid, object.owner->name);
-	else if (anonymous && object.kind == OBJECT_GLOBAL) /* the zero-filled end of a binary */
-		buffer__printf(out, " in %s", dso__name(place->dso));
-	else if (place->map && !anonymous && place->map->kind != MAP_KIND_HEAP &&
-		 place->map->kind != MAP_KIND_STACK)
-		buffer__printf(out, " in %s", place__object_name(place));
+	struct arena *arena = symbolizer->arena;
+	struct description description = {
+		.region = &region,
+		.name = region__name(&region, arena),
+		.type = region.type ? spell__contents(arena, region.type) : NULL,
+		.is_summary = true,
+	};
+	description__put(&description, arena, out);
 }

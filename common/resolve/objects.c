@@ -12,6 +12,7 @@
 #include "common/base/search.h"
 #include "common/base/text.h"
 #include "common/resolve/dwarf/debuginfo.h"
+#include "common/resolve/naming/symbolizer.h"
 #include "common/resolve/runtime_names.h"
 
 enum {
@@ -64,7 +65,8 @@ struct object_index {
 	struct extent_table blocks;
 	struct extent_table stacks;
 	struct extent_table thread_locals;
-	struct hashmap snapshots; /* by thread */
+	struct hashmap snapshots;      /* by thread */
+	struct symbolizer *symbolizer; /* made on first use */
 };
 
 struct object_index *object_index__new(struct machine *machine)
@@ -95,8 +97,16 @@ void object_index__free(struct object_index *index)
 		vec__exit(&snapshots->all);
 	}
 	hashmap__exit(&index->snapshots);
+	symbolizer__free(index->symbolizer);
 	arena__exit(&index->arena);
 	free(index);
+}
+
+struct symbolizer *object_index__symbolizer(struct object_index *index)
+{
+	if (!index->symbolizer)
+		index->symbolizer = symbolizer__new(index->machine, &index->arena);
+	return index->symbolizer;
 }
 
 static uint64_t class_key(uint32_t space, unsigned class)

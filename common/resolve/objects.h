@@ -71,5 +71,8 @@ void object_index__add_kernel_free(struct object_index *index, uint64_t vaddr, u
 struct data_object object_index__find(struct object_index *index, const struct process *process,
 				      uint64_t vaddr, uint64_t time_ns);
 
+/* For putting its objects into words. It lives as long as the index. */
+struct symbolizer *object_index__symbolizer(struct object_index *index);
+
 /* "global", "heap" and so on, as in JSON. */
 const char *object_kind__key(enum object_kind kind);

@@ -107,7 +107,7 @@ def test_a_timer_recording_shows_what_is_known():
     simulate("false")
     done = c2c("mem", "report", "-s", "mem,object")
     assert "'mem' needs hardware samples" in done.stderr
-    assert "Stores by object\n" in done.stdout and "global board" in done.stdout
+    assert "Stores by object\n" in done.stdout and "  board (" in done.stdout
     assert "sort by sym" in c2c("mem", "report", "-s", "mem", status=1).stderr
 
 

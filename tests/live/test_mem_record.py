@@ -16,6 +16,6 @@ def test_timer_recording_shows_objects_but_no_levels(tmp_path):
     rows = csv.DictReader(c2c("mem", "report", "-x,", "-t", "store", "-s", "sym,object")
                           .stdout.splitlines())
     shares = {(row["Symbol"], row["Data"].split(" (")[0]): float(row["CPU time"]) for row in rows}
-    assert shares["[.] main", "global counter"] > 10
-    assert shares["[.] main", "heap from main"] > 10
+    assert shares["[.] main", "counter"] > 10
+    assert shares["[.] main", "heap block, from main"] > 10
     assert "needs hardware" in c2c("mem", "report", "-s", "mem", status=1).stderr

@@ -44,12 +44,12 @@ def test_a_binary_without_a_build_id_is_known_by_its_contents(cached):
     require_timer()
     app = program("two_counters", "-Wl,--build-id=none")
     c2c("record", *TIMER, *["-N"] * (not cached), app)
-    assert "global counter" in c2c("mem", "report", "-s", "object").stdout
+    assert " counter (atomic_long, " in c2c("mem", "report", "-s", "object").stdout
     status = app.stat()
     app.write_bytes(app.read_bytes().replace(b"counter", b"retnuoc"))
     os.utime(app, ns=(status.st_atime_ns, status.st_mtime_ns))
     shown = c2c("mem", "report", "-s", "object").stdout
-    assert "retnuoc" not in shown and ("global counter" in shown) == cached
+    assert "retnuoc" not in shown and (" counter (atomic_long, " in shown) == cached
     assert ("perf.data (the only copy)" in c2c("cache").stdout) == cached
 
 

@@ -18,4 +18,4 @@ def test_names_survive(tmp_path, command):
     program = build(ROOT / "tests" / "programs" / "two_counters.c", tmp_path)
     c2c("record", "--engine", "timer", *command)
     assert not program.exists()
-    assert "global counter" in c2c("mem", "report", "-s", "object").stdout
+    assert " counter (atomic_long, " in c2c("mem", "report", "-s", "object").stdout
