@@ -41,6 +41,7 @@ struct array_stats {
 	size_t nr_rows;
 	size_t nr_lines;
 	size_t nr_threads;
+	size_t nr_writers;
 	size_t nr_changes; /* of thread, from one field to the next on its line */
 	/* Where in a line the thread could change, if it does so in the same place on each. */
 	int64_t earliest_change;
@@ -81,6 +82,7 @@ static struct array_stats gather_stats(const struct clashes *clashes, const stru
 	struct hashmap elements = { 0 };
 	struct hashmap rows = { 0 };
 	AUTO_IDSET threads = { 0 };
+	AUTO_IDSET writers = { 0 };
 	const struct used_field *previous = NULL;
 	vec__for_each(used, &clashes->fields) {
 		const struct step *step = step_into(used, array);
@@ -91,6 +93,8 @@ static struct array_stats gather_stats(const struct clashes *clashes, const stru
 				 step->offset - step->index * step->type->size);
 		vec__for_each(tid, &used->users)
 			idset__add(&threads, *tid);
+		vec__for_each(tid, &used->writers)
+			idset__add(&writers, *tid);
 		bool same_line = previous && previous->part->ref->line == used->part->ref->line;
 		stats.nr_lines += !same_line;
 		if (same_line && previous->users.items[0] != used->users.items[0])
@@ -106,49 +110,39 @@ static struct array_stats gather_stats(const struct clashes *clashes, const stru
 	stats.nr_elements = elements.len;
 	stats.nr_rows = rows.len;
 	stats.nr_threads = threads.len;
+	stats.nr_writers = writers.len;
 	hashmap__exit(&elements);
 	hashmap__exit(&rows);
 	return stats;
 }
 
-/* Whether one thread does all the writing, so that the others can only be readers behind it. */
-static bool has_one_writer(const struct clashes *clashes, const struct type *array)
-{
-	AUTO_IDSET writers = { 0 };
-	vec__for_each(used, &clashes->fields) {
-		if (step_into(used, array))
-			vec__for_each(tid, &used->writers)
-				idset__add(&writers, *tid);
-	}
-	return writers.len == 1;
-}
-
 static enum partitioning find_partitioning(const struct advisor *advisor,
-					   const struct clashes *clashes, const struct type *array)
+					   const struct array_stats *stats,
+					   const struct type *array)
 {
-	struct array_stats stats = gather_stats(clashes, array);
-	size_t nr_slots = MAX_SLOTS * stats.nr_threads;
+	size_t nr_slots = MAX_SLOTS * stats->nr_threads;
 	bool is_struct = type__is_users(array->element);
-	if (stats.nr_elements <= nr_slots && stats.nr_rows > nr_slots && !is_struct)
+	if (stats->nr_elements <= nr_slots && stats->nr_rows > nr_slots && !is_struct)
 		return PARTITIONING_LAST_INDEX;
 	/* Elements of a line or more can only meet at their ends, however they are dealt out. */
 	if (array->element->size >= advisor->namer->line_size ||
 	    (is_struct && array->bounds.count && array->bounds.count <= FEW_STRUCTS))
 		return PARTITIONING_SLOTS;
-	if (stats.nr_elements > nr_slots && stats.nr_lines > FEW_LINES &&
-	    (has_one_writer(clashes, array) ||
-	     (stats.nr_handed_on > stats.nr_fields / 2 && !(is_struct && stats.migrates))))
+	/* If one thread does all the writing, the others can only be readers behind it. */
+	if (stats->nr_elements > nr_slots && stats->nr_lines > FEW_LINES &&
+	    (stats->nr_writers == 1 ||
+	     (stats->nr_handed_on > stats->nr_fields / 2 && !(is_struct && stats->migrates))))
 		return PARTITIONING_QUEUE;
 	/* No loop can be dealt out anew where the threads come to the same elements in turn. */
-	if (stats.migrates && (is_struct || stats.nr_lines <= FEW_LINES))
+	if (stats->migrates && (is_struct || stats->nr_lines <= FEW_LINES))
 		return PARTITIONING_SLOTS;
-	bool interleaved = stats.nr_changes > stats.nr_lines;
-	if (stats.nr_lines <= FEW_LINES && (interleaved || stats.nr_elements <= nr_slots))
+	bool interleaved = stats->nr_changes > stats->nr_lines;
+	if (stats->nr_lines <= FEW_LINES && (interleaved || stats->nr_elements <= nr_slots))
 		return PARTITIONING_SLOTS;
-	if (skew_of(&stats))
+	if (skew_of(stats))
 		return PARTITIONING_BLOCKS;
 	return interleaved || (advisor->finding->spread &&
-			       stats.nr_fields < 2 * stats.nr_lines * MAX_SLOTS)
+			       stats->nr_fields < 2 * stats->nr_lines * MAX_SLOTS)
 		       ? PARTITIONING_INTERLEAVED
 		       : PARTITIONING_BLOCKS;
 }
@@ -271,11 +265,10 @@ static bool deal_in_blocks(struct advisor *advisor, const struct clash *clash, c
 	return true;
 }
 
-static void align_ranges(struct advisor *advisor, const struct clashes *clashes,
+static void align_ranges(struct advisor *advisor, const struct array_stats *stats,
 			 const struct clash *clash, const char *name)
 {
-	struct array_stats stats = gather_stats(clashes, clash->low_step->owner);
-	uint64_t skew = skew_of(&stats);
+	uint64_t skew = skew_of(stats);
 	if (hot_object__editor(used_field__object(clash->low))->cannot_align) {
 		advisor__add(advisor, "align-blocks",
 			     "The threads' parts of %s meet inside a line. Leave %" PRIu64
@@ -328,12 +321,12 @@ void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 	const char *name =
 		member ? member->name : array_name(advisor, used_field__object(clash->low));
 	const struct index_words *words = &index_words[type__rules(array)->is_column_major];
+	struct array_stats stats = gather_stats(clashes, array);
 	/* No loop deals out locks, which threads take as the data leads them. */
 	enum partitioning partitioning = usage_of(advisor, clash) == USAGE_LOCK
 						 ? PARTITIONING_SLOTS
-						 : find_partitioning(advisor, clashes, array);
-	bool may_be_loop = gather_stats(clashes, array).nr_elements >
-			   MAX_SLOTS * advisor->finding->threads.len;
+						 : find_partitioning(advisor, &stats, array);
+	bool may_be_loop = stats.nr_elements > MAX_SLOTS * advisor->finding->threads.len;
 	if (partitioning == PARTITIONING_LAST_INDEX)
 		advisor__add(advisor, "swap-dimensions",
 			     "The %s index of %s is the thread, so the threads share the line of "
@@ -351,7 +344,7 @@ void advise__elements(struct advisor *advisor, const struct clashes *clashes,
 		 !(may_be_loop && deal_in_blocks(advisor, clash, name, false)))
 		pad_elements(advisor, clash, name);
 	else if (partitioning == PARTITIONING_BLOCKS)
-		align_ranges(advisor, clashes, clash, name);
+		align_ranges(advisor, &stats, clash, name);
 	else if (partitioning == PARTITIONING_INTERLEAVED && is_row(clash))
 		advisor__add(advisor, "block-loop",
 			     "Threads work on neighbouring %ss of %s, which share the lines of "
