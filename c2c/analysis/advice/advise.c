@@ -69,6 +69,7 @@ static void end(struct advisor *advisor)
 	vec__exit(&advisor->dealt_with);
 	hashmap__exit(&advisor->aligned);
 	hashmap__exit(&advisor->usages);
+	hashmap__exit(&advisor->dialects);
 }
 
 void advisor__advise(struct advisor *advisor, struct finding *finding)

@@ -19,6 +19,7 @@ struct advisor {
 	VEC(const void *) dealt_with;	  /* the types and objects that have been advised on */
 	struct hashmap aligned;		  /* the types among those that are to fill whole lines */
 	struct hashmap usages;		  /* by field */
+	struct hashmap dialects;	  /* for its changes */
 };
 
 /* Starts a piece of advice. The result lasts until the next one is started. */

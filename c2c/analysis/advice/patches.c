@@ -29,6 +29,7 @@ static struct debuginfo *find_debuginfo(const struct hot_object *object)
 struct change advisor__start_change(struct advisor *advisor, const struct hot_object *object)
 {
 	return (struct change){ .sources = advisor->sources,
+				.dialects = &advisor->dialects,
 				.arena = &advisor->namer->scratch,
 				.object = object,
 				.info = find_debuginfo(object),

@@ -10,7 +10,8 @@
 
 struct change {
 	struct sources *sources;
-	struct arena *arena; /* for all its strings */
+	struct hashmap *dialects; /* of C and C++, by object; shared with other changes */
+	struct arena *arena;	  /* for all its strings */
 	const struct hot_object *object;
 	struct debuginfo *info; /* of the binary that the object's code is in, or NULL */
 	uint32_t spacing;	/* what keeps data apart */

@@ -33,7 +33,7 @@ static bool uses_any(struct change *change, const char *const *words)
 }
 
 /* Only gcc records the standard that it followed. For the others, the words in use tell. */
-struct dialect change__dialect(struct change *change)
+static struct dialect find_dialect(struct change *change)
 {
 	static const char *const of_c11[] = {
 		"_Alignas",	  "_Atomic",	   "stdatomic", "aligned_alloc",
@@ -66,6 +66,17 @@ struct dialect change__dialect(struct change *change)
 	dialect.has_aligned_new |= strstr(producer, "-faligned-new") != NULL;
 	dialect.has_aligned_alloc = dialect.has_alignas || dialect.is_cxx;
 	return dialect;
+}
+
+struct dialect change__dialect(struct change *change)
+{
+	union hash_value *known = hashmap__findnew(change->dialects, (uintptr_t)change->object,
+						   (uintptr_t)change->info);
+	if (!known->pointer) {
+		struct dialect dialect = find_dialect(change);
+		known->pointer = arena__copy(change->arena, &dialect, sizeof(dialect));
+	}
+	return *(struct dialect *)known->pointer;
 }
 
 static bool ends_statement(const struct token *token)
