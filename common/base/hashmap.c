@@ -86,3 +86,8 @@ uint64_t hash__bytes(const void *bytes, size_t size)
 		memcpy(&word, next, size);
 	return hash__pair(hash, word);
 }
+
+uint64_t hash__text(const char *text)
+{
+	return hash__bytes(text, strlen(text));
+}

@@ -43,6 +43,7 @@ struct hash_entry *hashmap__next(const struct hashmap *map, const struct hash_en
 	     entry = hashmap__next(map, entry))
 
 uint64_t hash__bytes(const void *bytes, size_t size);
+uint64_t hash__text(const char *text);
 
 static inline uint64_t hash__pair(uint64_t key0, uint64_t key1)
 {

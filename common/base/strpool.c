@@ -11,7 +11,7 @@ void strpool__exit(struct strpool *pool)
 
 const char *strpool__intern(struct strpool *pool, const char *text)
 {
-	uint64_t hash = hash__bytes(text, strlen(text));
+	uint64_t hash = hash__text(text);
 	for (uint64_t collisions = 0;; collisions++) {
 		union hash_value *slot = hashmap__findnew(&pool->index, hash, collisions);
 		if (!slot->pointer)

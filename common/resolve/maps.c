@@ -106,7 +106,7 @@ static uint64_t file_identity(const struct mmap_record *mmap)
 	if (mmap->build_id.size)
 		return hash__bytes(mmap->build_id.bytes, mmap->build_id.size);
 	if (!device && !mmap->inode)
-		return hash__bytes(mmap->path, strlen(mmap->path));
+		return hash__text(mmap->path);
 	/* A System V segment's inode number is its ID, which other shared memory may have too. */
 	return hash__pair(hash__pair(device, is_system_v(mmap->path)), mmap->inode);
 }

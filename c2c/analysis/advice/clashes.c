@@ -63,13 +63,9 @@ bool threads__include(const struct idset *all, const struct idset *some)
 	return true;
 }
 
-static bool intersect(const struct idset *a, const struct idset *b)
+static struct ids writers_of(const struct used_field *used)
 {
-	vec__for_each(id, a) {
-		if (idset__contains(b, *id))
-			return true;
-	}
-	return false;
+	return (struct ids){ used->writers.items, used->writers.len };
 }
 
 bool threads__disturb(const struct idset *writers, const struct idset *users)
@@ -107,7 +103,7 @@ static bool belong_together(struct advisor *advisor, const struct clash *clash)
 {
 	const struct used_field *a = clash->low;
 	const struct used_field *b = clash->high;
-	if (a->same_bytes && b->same_bytes && intersect(&a->writers, &b->writers))
+	if (a->same_bytes && b->same_bytes && ids__overlap(writers_of(a), writers_of(b)))
 		return true;
 	if (clash->kind == CLASH_ELEMENTS)
 		return false;

@@ -12,9 +12,8 @@ enum {
 /* The binary that defines the object's type, or else the one whose code uses it. */
 static struct debuginfo *find_debuginfo(const struct hot_object *object)
 {
-	const struct type *type = object->placement ? object->placement->type : NULL;
-	while (type && type->kind == TYPE_ARRAY)
-		type = type->element;
+	const struct type *type =
+		object->placement ? type__without_arrays(object->placement->type) : NULL;
 	if (type && type->info && !dso__is_system(debuginfo__dso(type->info)))
 		return type->info;
 	const struct allocation_site *allocation = object->region->allocation;

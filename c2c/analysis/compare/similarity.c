@@ -11,7 +11,7 @@ enum {
 
 static uint64_t key_of(const struct identity *identity)
 {
-	return hash__bytes(identity->text, strlen(identity->text));
+	return hash__text(identity->text);
 }
 
 static void mark(struct common_identities *common, const struct report *report, unsigned int side)

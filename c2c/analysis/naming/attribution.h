@@ -91,9 +91,7 @@ bool hot_object__is_whole(const struct hot_object *object);
 /* What a type goes by in an identity, whatever the number of elements. */
 static inline const char *type__element_name(const struct type *type)
 {
-	while (type->kind == TYPE_ARRAY)
-		type = type->element;
-	return type->plain->name;
+	return type__without_arrays(type)->plain->name;
 }
 
 /* The first `size` bytes of a reference that has a placement, counted from the start of that. */

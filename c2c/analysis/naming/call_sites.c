@@ -129,7 +129,7 @@ static const struct calls *find_calls(struct namer *namer, const struct call_lev
 {
 	const char *name = level->frame.function;
 	union hash_value *known =
-		hashmap__findnew(&namer->calls, (uintptr_t)symbol, hash__bytes(name, strlen(name)));
+		hashmap__findnew(&namer->calls, (uintptr_t)symbol, hash__text(name));
 	if (known->pointer)
 		return known->pointer;
 	struct calls *calls = known->pointer = arena__new(&namer->scratch, struct calls, 1);

@@ -53,10 +53,8 @@ void hot_object__describe(struct namer *namer, struct hot_object *object)
 	if (!reported->name && whole && placement && placement->type->kind == TYPE_ARRAY)
 		reported->name = name_by_holder(namer, &object->typed_region->array_holder);
 	if (placement) {
-		const struct type *type = placement->type;
-		reported->type = arena__strdup(namer->arena, type->name);
-		while (type->kind == TYPE_ARRAY)
-			type = type->element;
+		reported->type = arena__strdup(namer->arena, placement->type->name);
+		const struct type *type = type__without_arrays(placement->type);
 		if (!region->name && !type->library)
 			reported->declared = type->declared;
 	}

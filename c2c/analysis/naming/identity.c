@@ -91,7 +91,7 @@ static void name_by_allocation(struct identity_builder *builder)
 		return;
 	buffer__printf(&builder->qualifier.text, "@");
 	put_without_numbers(basename(path), MAX_INDEX_DIGITS, &builder->qualifier.text);
-	builder->unstable = hash__bytes(path, strlen(path));
+	builder->unstable = hash__text(path);
 }
 
 /* Each line may be another variable, unless the finding is spread as over one large array. */

@@ -76,7 +76,7 @@ static union hash_value *slot_of(struct namer *namer, const struct dso *dso, enu
 				 const char *name)
 {
 	return hashmap__findnew(&namer->namesakes, (uintptr_t)dso + kind,
-				name ? hash__bytes(name, strlen(name)) : 0);
+				name ? hash__text(name) : 0);
 }
 
 static void add(struct namer *namer, union hash_value *slot, struct namesake namesake)

@@ -228,9 +228,7 @@ static void apply_shape(struct namer *namer, struct typed_region *typed)
 	if (!found->block || typed->placements.len != 1 || typed->placements.items[0]->offset)
 		return;
 	const struct shape_payload *shape = find_shape(namer, &typed->region);
-	const struct type *type = typed->placements.items[0]->type;
-	while (type->kind == TYPE_ARRAY)
-		type = type->element;
+	const struct type *type = type__without_arrays(typed->placements.items[0]->type);
 	if (!shape || type->language != LANGUAGE_FORTRAN || type->size != shape->element_size)
 		return;
 	for (size_t i = 0; i < shape->rank; i++)

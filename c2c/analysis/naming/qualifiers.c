@@ -133,7 +133,7 @@ static void add_request(struct qualifier *qualifier, struct namer *namer,
 	struct call_site site = call_site__find(namer, level);
 	if (site.callee) {
 		buffer__printf(&qualifier->text, "/%s", site.callee);
-		qualifier->basis = hash__bytes(site.callee, strlen(site.callee));
+		qualifier->basis = hash__text(site.callee);
 	}
 	add_number(qualifier, site);
 	vec__for_each(other, &site.alternatives)

@@ -77,8 +77,7 @@ void cache_ledger__disown(const char *cache, const char *hex)
 
 struct error *cache_ledger__add_folder(const char *cache, const char *folder)
 {
-	AUTO_FREE char *path = xasprintf("%s/.c2c/folders/%016" PRIx64, cache,
-					 hash__bytes(folder, strlen(folder)));
+	AUTO_FREE char *path = xasprintf("%s/.c2c/folders/%016" PRIx64, cache, hash__text(folder));
 	/* As plain text, or whatever follows links would take the folder for part of the cache. */
 	AUTO_FREE char *text = xasprintf("folder:%s", folder);
 	return write_fact(path, text);

@@ -81,7 +81,7 @@ static void mention_missing(struct dso *dso)
 		return;
 	struct hashmap *mentioned = dsos->options->mentioned ?: &dsos->mentioned;
 	size_t earlier = mentioned->len;
-	hashmap__findnew(mentioned, hash__bytes(dso->path, strlen(dso->path)), 0);
+	hashmap__findnew(mentioned, hash__text(dso->path), 0);
 	if (mentioned->len == earlier)
 		return;
 	log__print(earlier < MAX_MENTIONS ? LOG_LEVEL_NOTE : LOG_LEVEL_DEBUG,

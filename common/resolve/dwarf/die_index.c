@@ -53,7 +53,7 @@ void die_index__free(struct die_index *index)
 
 static uint64_t hash_name(const struct name_scope *scope, const char *name)
 {
-	return hash__pair(scope ? scope->hash : 0, hash__bytes(name, strlen(name)));
+	return hash__pair(scope ? scope->hash : 0, hash__text(name));
 }
 
 static void remember(struct die_index *index, enum key_kind kind, uint64_t key, Dwarf_Die *die)

@@ -92,6 +92,14 @@ static inline const struct language_rules *type__rules(const struct type *type)
 	return language__rules(type->language);
 }
 
+/* The element of an array in all its dimensions; else the type itself. */
+static inline const struct type *type__without_arrays(const struct type *type)
+{
+	while (type->kind == TYPE_ARRAY)
+		type = type->element;
+	return type;
+}
+
 /* A char, or the like: what raw storage is made of. */
 static inline bool type__is_byte(const struct type *type)
 {

@@ -193,7 +193,7 @@ static void narrow_to_variable(struct symbolizer *symbolizer, struct region *reg
 		symbolizer__find_frames(symbolizer, region->process, ip, region->time_ns);
 	region->function = vec__last(&frames)->function;
 	region->found.vaddr = MIN(frame->sp, vaddr);
-	region->object_key = hash__bytes(region->function, strlen(region->function));
+	region->object_key = hash__text(region->function);
 
 	uint64_t address;
 	const struct function *function = pointers__find_function(
@@ -254,9 +254,7 @@ struct region symbolizer__find_region(struct symbolizer *symbolizer, struct data
 
 static uint64_t hash_frame(const struct source_frame *frame)
 {
-	return frame ? hash__pair(hash__bytes(frame->function, strlen(frame->function)),
-				  frame->line)
-		     : 0;
+	return frame ? hash__pair(hash__text(frame->function), frame->line) : 0;
 }
 
 /* Blocks from one line of source are one object, by whatever calls that line was reached. */

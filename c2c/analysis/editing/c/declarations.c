@@ -9,10 +9,9 @@
 
 static bool find_unit(struct change *change, Dwarf_Die *unit)
 {
-	const struct type *type =
-		change->object->placement ? change->object->placement->type : NULL;
-	while (type && type->kind == TYPE_ARRAY)
-		type = type->element;
+	const struct type *type = change->object->placement
+					  ? type__without_arrays(change->object->placement->type)
+					  : NULL;
 	Dwarf_Die die = type ? type->die : (Dwarf_Die){ 0 };
 	if (die.addr && dwarf_diecu(&die, unit, NULL, NULL) && die__string(unit, DW_AT_producer))
 		return true;
