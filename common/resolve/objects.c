@@ -419,12 +419,13 @@ static void set_thread_local(const struct extent *locals, uint64_t vaddr,
 	set_extent(object, OBJECT_TLS, locals);
 	object->place.dso = locals->thread->process->executable;
 	object->place.symbol = dso__find_tls_symbol(object->place.dso, vaddr - locals->vaddr);
+	uint64_t offset = 0;
 	if (object->place.symbol) {
-		object->tls_offset = object->place.symbol->start;
-		object->vaddr += object->tls_offset;
+		offset = object->place.symbol->start;
+		object->vaddr += offset;
 		object->size = object->place.symbol->size;
 	}
-	object->origin = hash__pair((uintptr_t)object->place.dso, ~object->tls_offset);
+	object->origin = hash__pair((uintptr_t)object->place.dso, ~offset);
 }
 
 static bool set_symbol(uint64_t vaddr, struct data_object *object)

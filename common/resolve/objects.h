@@ -26,7 +26,6 @@ struct data_object {
 	/* On a stack: the frame around the address, if the owner was unwound near that moment. */
 	const struct stack_frame *frame;
 	bool innermost_frame;
-	uint64_t tls_offset; /* of a thread-local, in the block of `place.dso` */
 };
 
 static inline bool data_object__is_heap_block(const struct data_object *object)

@@ -41,7 +41,6 @@ static bool read_headers(struct elf_file *file)
 	if (!file->elf || !gelf_getehdr(file->elf, &header) ||
 	    elf_getphdrnum(file->elf, &nr_segments) != 0)
 		return false;
-	file->machine = header.e_machine;
 	file->bytes = (const uint8_t *)elf_rawfile(file->elf, &file->size);
 	if (!file->bytes ||
 	    !holds(file, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))

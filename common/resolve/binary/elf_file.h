@@ -20,7 +20,6 @@ struct elf_file {
 	const uint8_t *bytes;
 	size_t size;
 	void *copy; /* owns `bytes` if they are not from a file */
-	uint16_t machine;
 	struct build_id build_id;
 	VEC(GElf_Phdr) segments; /* PT_LOAD, by address */
 };
