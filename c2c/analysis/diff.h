@@ -10,7 +10,6 @@ enum change_kind {
 	CHANGE_GONE,
 	CHANGE_BETTER,
 	CHANGE_UNCHANGED, /* within noise, which includes a slight finding in one report only */
-	NR_CHANGE_KINDS,
 };
 
 /* At least one of the two is a finding. The other may be a suspect, or NULL. */

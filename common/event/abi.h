@@ -12,11 +12,9 @@ enum record_type {
 	/* From here on the recording tool is the author, and no sample ID follows the body. */
 	TYPE_FIRST_OF_TOOL = 64,
 	TYPE_ATTR = 64,
-	TYPE_EVENT_TYPE = 65,
 	TYPE_TRACING_DATA = 66,
 	TYPE_BUILD_ID = 67,
 	TYPE_FINISHED_ROUND = 68,
-	TYPE_ID_INDEX = 69,
 	TYPE_AUXTRACE_INFO = 70,
 	TYPE_AUXTRACE = 71,
 	TYPE_EVENT_UPDATE = 78,
