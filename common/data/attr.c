@@ -53,8 +53,6 @@ bool attr__take(struct cursor *cur, struct perf_event_attr *attr)
 	struct cursor ahead = *cur;
 	cursor__take(&ahead, OFFSET(size));
 	uint32_t size = cursor__u32(&ahead);
-	if (!size)
-		size = PERF_ATTR_SIZE_VER0;
 	const void *bytes = cursor__take(cur, size);
 	if (!bytes || size < PERF_ATTR_SIZE_VER0)
 		return false;
