@@ -296,20 +296,3 @@ void tracepoint__for_each_field(const struct event *event, const struct sample *
 			visit(ctx, &value);
 	}
 }
-
-struct printer {
-	struct buffer *out;
-	const char *separator;
-};
-
-static void print_field(void *ctx, const struct field_value *value)
-{
-	struct printer *printer = ctx;
-	buffer__printf(printer->out, "%s%s=%s", printer->separator, value->name, value->text);
-	printer->separator = " ";
-}
-
-void tracepoint__print(const struct event *event, const struct sample *sample, struct buffer *out)
-{
-	tracepoint__for_each_field(event, sample, print_field, &(struct printer){ out, "" });
-}

@@ -51,9 +51,6 @@ void tracepoint__for_each_field(const struct event *event, const struct sample *
 				void (*visit)(void *ctx, const struct field_value *value),
 				void *ctx);
 
-/* Appends "name=value name=value", or nothing for an event without a format. */
-void tracepoint__print(const struct event *event, const struct sample *sample, struct buffer *out);
-
 struct tracepoint_field;
 
 /* NULL if the event has no such field. The result lives as long as the event list. */

@@ -14,6 +14,11 @@ static uint64_t hash_text(const char *text)
 	return hash__bytes(text, strlen(text));
 }
 
+static void put_field(void *ctx, const struct field_value *value)
+{
+	buffer__printf(ctx, "%s%s", value->name, value->text);
+}
+
 /* Reads everything that the sample points at, so that ASan checks it. */
 static uint64_t hash_sample(const struct event *event, const struct sample *sample)
 {
@@ -25,7 +30,7 @@ static uint64_t hash_sample(const struct event *event, const struct sample *samp
 	if (sample__has(sample, SAMPLE_REGS))
 		buffer__put(&all, sample->regs,
 			    __builtin_popcountll(event->attr.sample_regs_user) * sizeof(uint64_t));
-	tracepoint__print(event, sample, &all);
+	tracepoint__for_each_field(event, sample, put_field, &all);
 	buffer__put_u64(&all, sample->vaddr);
 	return hash__bytes(all.bytes, all.len) + hash_text(event->name);
 }

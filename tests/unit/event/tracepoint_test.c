@@ -33,10 +33,16 @@ static struct evlist *new_list(const char *fields)
 	return evlist;
 }
 
+static void print_field(void *ctx, const struct field_value *value)
+{
+	struct buffer *out = ctx;
+	buffer__printf(out, "%s%s=%s", out->len ? " " : "", value->name, value->text);
+}
+
 static void expect_text(const struct evlist *evlist, const struct sample *sample, const char *text)
 {
 	AUTO_BUFFER out = { 0 };
-	tracepoint__print(evlist->events.items[0], sample, &out);
+	tracepoint__for_each_field(evlist->events.items[0], sample, print_field, &out);
 	assert_string_equal(buffer__text(&out), text);
 }
 
@@ -112,7 +118,7 @@ TEST(any_damaged_byte_is_survived)
 		damaged.bytes[at % blob->len] = replacements[at / blob->len];
 		error__free(tracepoints__parse(twin, damaged.bytes, damaged.len));
 		AUTO_BUFFER out = { 0 };
-		tracepoint__print(twin->events.items[0], &whole, &out);
+		tracepoint__for_each_field(twin->events.items[0], &whole, print_field, &out);
 		nr_printed += out.len > 0;
 	}
 	assert_true(nr_printed > blob->len);
