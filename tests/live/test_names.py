@@ -1,4 +1,5 @@
 """Findings are told in the program's own names, and their advice works as it is printed."""
+import csv
 import os
 import random
 import re
@@ -107,6 +108,15 @@ def test_object_and_fields_are_named(compiled, variant, source, layout, descript
 @pytest.mark.parametrize("layout, description, paths", RUST_NAMES, ids=[n[0] for n in RUST_NAMES])
 def test_rust_is_named(compiled, layout, description, paths):
     assert_named(record_finding(compiled(RUST, "rustc"), layout), description, paths)
+
+
+@pytest.mark.parametrize("layout", ["local_static", "wrapped"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_mem_report_gives_the_same_name(compiled, compiler, layout):
+    finding = record_finding(compiled(C, compiler, ["-O2"]), layout)
+    description = finding["objects"][0]["description"]
+    rows = csv.DictReader(c2c("mem", "report", "-x,", "-s", "object").stdout.splitlines())
+    assert description.replace("heap struct queue", "heap block") in {row["Data"] for row in rows}
 
 
 def test_locks_in_the_c_library_are_members_of_an_array(compiled):
