@@ -42,7 +42,7 @@ struct proposal {
 	struct replacements edits; /* with paths from the project's root; the arena's */
 	const char *binary;	   /* that it must alter, from the project's root; or NULL */
 	enum disposition disposition;
-	const char *remark;   /* a sentence on that, or NULL */
+	const char *remark;   /* a sentence on its disposition, or NULL */
 	struct interval gain; /* of the whole patch over the patch without it */
 };
 

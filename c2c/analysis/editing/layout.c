@@ -6,8 +6,7 @@ struct layout_planner {
 	size_t *positions; /* of each member in the new order */
 };
 
-/* Each member takes the first group that holds none that it interferes with. Returns how many there
- * are. */
+/* Each member joins the first group that it does not interfere with. Returns how many there are. */
 static size_t assign_groups(const struct layout_problem *problem, size_t *groups)
 {
 	size_t nr_groups = 1;

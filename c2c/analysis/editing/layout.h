@@ -1,7 +1,6 @@
 /*
- * Works out a new layout for a struct, in which no two members that interfere share a line wherever
- * the struct is put. Two members interfere if one thread writes one while another thread uses the
- * other.
+ * Works out a new layout for a struct, which keeps interfering members on different lines wherever
+ * the struct is put. Two members interfere if one thread writes one while another uses the other.
  */
 #pragma once
 

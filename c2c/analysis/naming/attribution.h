@@ -5,7 +5,7 @@
  *
  * Say that two threads write `slots[0].hits` and `slots[1].hits`. The two references have one
  * region, the heap block, and one placement, `struct slot[8]` at offset 0. The hot object is that
- * array, and has the parts "[0].hits" and "[1].hits".
+ * array, and each reference has one part: "[0].hits" and "[1].hits".
  */
 #pragma once
 
@@ -73,7 +73,7 @@ struct attribution {
 	struct finding *finding;
 	VEC(struct typed_region *) regions;
 	SPAN(struct data_ref) refs;	  /* line by line */
-	VEC(struct hot_object *) objects; /* in the order of the objects */
+	VEC(struct hot_object *) objects; /* in the order of the finding's */
 };
 
 void attribution__exit(struct attribution *attribution);

@@ -1,4 +1,4 @@
-/* Turns what the code says of each address into claims about the region. */
+/* Turns what the code says of each address into candidates for the types in its region. */
 #include "c2c/analysis/naming/candidates.h"
 
 #include "c2c/analysis/naming/allocation_types.h"

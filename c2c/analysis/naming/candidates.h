@@ -29,6 +29,7 @@ struct placer {
 	VEC(struct type_candidate) candidates; /* largest first */
 };
 
+/* Asks the allocation and each access. `budget` is that of namer__find_pointees(). */
 void placer__gather_candidates(struct placer *placer, size_t *budget);
 
 /* Whether every access to the region could be meant for a `type` at `start`. */
