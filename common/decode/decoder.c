@@ -35,10 +35,19 @@ static void forget_insns(struct decoder *decoder)
 	decoder->insn_bytes = 0;
 }
 
+static void free_graph(struct flow_graph *graph)
+{
+	free(graph->lengths);
+	vec__exit(&graph->jumps);
+	vec__exit(&graph->indirect_jumps);
+	vec__exit(&graph->returns);
+	free(graph);
+}
+
 static void forget_graphs(struct decoder *decoder)
 {
 	hashmap__for_each(entry, &decoder->graphs)
-		flow_graph__free(entry->value.pointer);
+		free_graph(entry->value.pointer);
 	hashmap__exit(&decoder->graphs);
 	hashmap__exit(&decoder->loops);
 	decoder->graph_bytes = 0;
@@ -117,14 +126,6 @@ bool decoder__describe(struct decoder *decoder, const struct code *code, uint64_
 		return false;
 	memory_operand__describe(&insn->operands[0], ip, access);
 	return true;
-}
-
-bool decoder__previous(struct decoder *decoder, const struct code *code, uint64_t ip,
-		       uint64_t *previous_ip)
-{
-	decoder__trim_caches(decoder);
-	const struct flow_graph *graph = flow_graph__findnew(decoder, code, ip);
-	return graph && flow_graph__previous(graph, ip, previous_ip);
 }
 
 size_t decoder__disassemble(struct decoder *decoder, const struct code *code, uint64_t ip,

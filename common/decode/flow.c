@@ -163,15 +163,6 @@ const struct flow_graph *flow_graph__findnew(struct decoder *decoder, const stru
 	return window_graph(decoder, code, ip);
 }
 
-void flow_graph__free(struct flow_graph *graph)
-{
-	free(graph->lengths);
-	vec__exit(&graph->jumps);
-	vec__exit(&graph->indirect_jumps);
-	vec__exit(&graph->returns);
-	free(graph);
-}
-
 bool flow_graph__previous(const struct flow_graph *graph, uint64_t ip, uint64_t *previous_ip)
 {
 	uint64_t last_byte = ip - graph->vaddr - 1;
@@ -211,4 +202,12 @@ bool flow_graph__runs_into(const struct flow_graph *graph, struct decoder *decod
 			break;
 	}
 	return true;
+}
+
+bool decoder__previous(struct decoder *decoder, const struct code *code, uint64_t ip,
+		       uint64_t *previous_ip)
+{
+	decoder__trim_caches(decoder);
+	const struct flow_graph *graph = flow_graph__findnew(decoder, code, ip);
+	return graph && flow_graph__previous(graph, ip, previous_ip);
 }

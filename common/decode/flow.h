@@ -62,8 +62,6 @@ void memory_operand__describe(const struct memory_operand *operand, uint64_t ip,
 const struct flow_graph *flow_graph__findnew(struct decoder *decoder, const struct code *code,
 					     uint64_t ip);
 
-void flow_graph__free(struct flow_graph *graph);
-
 /* Finds the instruction that ends at `ip`. */
 bool flow_graph__previous(const struct flow_graph *graph, uint64_t ip, uint64_t *previous_ip);
 
