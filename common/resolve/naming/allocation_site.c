@@ -211,6 +211,22 @@ static void interpret(struct symbolizer *symbolizer, struct levels *levels,
 	allocation->levels.items = arena__copy(symbolizer->arena, all, (caller + 1) * sizeof(*all));
 }
 
+/* The frames before those that start the thread, which are all the system's. */
+static size_t count_inner_frames(struct symbolizer *symbolizer, const struct levels *levels)
+{
+	const struct block_payload *block = levels->block;
+	size_t count = block->nr_frames;
+	for (; count; count--) {
+		struct place place =
+			machine__find_place(symbolizer->machine, levels->process,
+					    block->frames[count - 1] - 1, block->allocated_ns);
+		bool is_entry = place.symbol && text__equals(place.symbol->raw_name, "_start");
+		if (!is_entry && !(place.dso && dso__is_system(place.dso)))
+			break;
+	}
+	return count;
+}
+
 const struct allocation_site *symbolizer__find_allocation(struct symbolizer *symbolizer,
 							  const struct process *process,
 							  const struct block_payload *block)
@@ -223,7 +239,11 @@ const struct allocation_site *symbolizer__find_allocation(struct symbolizer *sym
 		arena__new(symbolizer->arena, struct allocation_site, 1);
 	known->pointer = allocation;
 	struct levels levels = { .process = process, .block = block };
+	size_t nr_inner = count_inner_frames(symbolizer, &levels);
 	for (size_t i = 0; i < block->nr_frames; i++) {
+		/* The rest would be cut off, after reading the C library's debug information. */
+		if (i >= nr_inner && next_own(&levels, 0) < levels.all.len)
+			break;
 		struct call_chain chain = { .process = process,
 					    .time_ns = block->allocated_ns,
 					    .ip = block->frames[i] };
