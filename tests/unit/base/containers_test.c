@@ -89,7 +89,7 @@ TEST(id_lists_are_parsed_and_printed)
 
 TEST(search_finds_every_partition_point)
 {
-	for (size_t count = 0; count < 40; count++) {
+	for (size_t count = 0; count < MAX_BRANCHLESS_SEARCH + 40; count++) {
 		for (size_t point = 0; point <= count; point++)
 			assert_int_equal(PARTITION_POINT(i, count, i < point), point);
 		assert_int_equal(PARTITION_POINT(i, count, i + 1), count);
