@@ -38,8 +38,7 @@ static void place(struct namer *namer, struct typed_region *typed, const struct 
 	vec__push(&typed->placements, arena__copy(&namer->scratch, &placement, sizeof(placement)));
 }
 
-/* Whether `type` at `start` explains the candidates. Casts make those of simple types unreliable.
- */
+/* Whether `type` at `start` explains the candidates. Casts make the simple ones unreliable. */
 static bool explains_candidates(const struct placer *placer, const struct type *type,
 				uint64_t start)
 {
