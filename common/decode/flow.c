@@ -7,6 +7,7 @@
 #include "common/decode/flow.h"
 
 #include "common/base/alloc.h"
+#include "common/base/search.h"
 
 enum {
 	MAX_FUNCTION_SIZE = 1 << 20,
@@ -162,15 +163,6 @@ const struct flow_graph *flow_graph__findnew(struct decoder *decoder, const stru
 	return window_graph(decoder, code, ip);
 }
 
-void flow_graph__free(struct flow_graph *graph)
-{
-	free(graph->lengths);
-	vec__exit(&graph->jumps);
-	vec__exit(&graph->indirect_jumps);
-	vec__exit(&graph->returns);
-	free(graph);
-}
-
 bool flow_graph__previous(const struct flow_graph *graph, uint64_t ip, uint64_t *previous_ip)
 {
 	uint64_t last_byte = ip - graph->vaddr - 1;
@@ -183,15 +175,9 @@ bool flow_graph__previous(const struct flow_graph *graph, uint64_t ip, uint64_t 
 size_t flow_graph__jumps_to(const struct flow_graph *graph, uint64_t ip, const struct jump **first)
 {
 	uint64_t offset = ip - graph->vaddr;
-	size_t low = 0, high = graph->jumps.len;
+	size_t low = PARTITION_POINT(i, graph->jumps.len, graph->jumps.items[i].to < offset);
+	size_t high = low;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (graph->jumps.items[middle].to < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	while (high < graph->jumps.len && graph->jumps.items[high].to == offset)
 		high++;
 	*first = high > low ? &graph->jumps.items[low] : NULL;
@@ -216,4 +202,12 @@ bool flow_graph__runs_into(const struct flow_graph *graph, struct decoder *decod
 			break;
 	}
 	return true;
+}
+
+bool decoder__previous(struct decoder *decoder, const struct code *code, uint64_t ip,
+		       uint64_t *previous_ip)
+{
+	decoder__trim_caches(decoder);
+	const struct flow_graph *graph = flow_graph__findnew(decoder, code, ip);
+	return graph && flow_graph__previous(graph, ip, previous_ip);
 }

@@ -31,7 +31,7 @@ struct flow_graph {
 };
 
 /* A function, or a window of code. */
-struct region {
+struct code_region {
 	struct code code;
 	const struct flow_graph *graph;
 };
@@ -61,8 +61,6 @@ void memory_operand__describe(const struct memory_operand *operand, uint64_t ip,
 /* A graph in which an instruction starts or ends at `ip`, or NULL. */
 const struct flow_graph *flow_graph__findnew(struct decoder *decoder, const struct code *code,
 					     uint64_t ip);
-
-void flow_graph__free(struct flow_graph *graph);
 
 /* Finds the instruction that ends at `ip`. */
 bool flow_graph__previous(const struct flow_graph *graph, uint64_t ip, uint64_t *previous_ip);

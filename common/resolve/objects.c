@@ -9,8 +9,10 @@
 
 #include "common/base/arena.h"
 #include "common/base/hashmap.h"
+#include "common/base/search.h"
 #include "common/base/text.h"
 #include "common/resolve/dwarf/debuginfo.h"
+#include "common/resolve/naming/symbolizer.h"
 #include "common/resolve/runtime_names.h"
 
 enum {
@@ -47,14 +49,14 @@ struct extent_table {
 	uint64_t classes;	/* a bit for each class in use */
 };
 
-struct snapshot {
+struct unwound_stack {
 	uint64_t time_ns;
 	SPAN(struct stack_frame) frames;
 };
 
-struct snapshots {
+struct unwound_stacks {
 	const struct thread *thread;
-	VEC(struct snapshot) all;
+	VEC(struct unwound_stack) all;
 };
 
 struct object_index {
@@ -63,7 +65,8 @@ struct object_index {
 	struct extent_table blocks;
 	struct extent_table stacks;
 	struct extent_table thread_locals;
-	struct hashmap snapshots; /* by thread */
+	struct hashmap snapshots;      /* by thread */
+	struct symbolizer *symbolizer; /* made on first use */
 };
 
 struct object_index *object_index__new(struct machine *machine)
@@ -90,12 +93,20 @@ void object_index__free(struct object_index *index)
 	free_table(&index->stacks);
 	free_table(&index->thread_locals);
 	hashmap__for_each(entry, &index->snapshots) {
-		struct snapshots *snapshots = entry->value.pointer;
+		struct unwound_stacks *snapshots = entry->value.pointer;
 		vec__exit(&snapshots->all);
 	}
 	hashmap__exit(&index->snapshots);
+	symbolizer__free(index->symbolizer);
 	arena__exit(&index->arena);
 	free(index);
+}
+
+struct symbolizer *object_index__symbolizer(struct object_index *index)
+{
+	if (!index->symbolizer)
+		index->symbolizer = symbolizer__new(index->machine, &index->arena);
+	return index->symbolizer;
 }
 
 static uint64_t class_key(uint32_t space, unsigned class)
@@ -105,16 +116,8 @@ static uint64_t class_key(uint32_t space, unsigned class)
 
 static size_t count_born_by(const struct bucket *bucket, uint64_t time_ns)
 {
-	size_t low = 0;
-	size_t high = bucket->extents.len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (bucket->extents.items[middle]->born_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, bucket->extents.len,
+			       bucket->extents.items[i]->born_ns <= time_ns);
 }
 
 static void insert(struct bucket *bucket, struct extent *extent)
@@ -309,10 +312,10 @@ void object_index__add_stack_frames(struct object_index *index, const struct sam
 		return;
 	union hash_value *value = hashmap__findnew(&index->snapshots, loc->thread->id, 0);
 	if (!value->pointer)
-		value->pointer = arena__new(&index->arena, struct snapshots, 1);
-	struct snapshots *snapshots = value->pointer;
+		value->pointer = arena__new(&index->arena, struct unwound_stacks, 1);
+	struct unwound_stacks *snapshots = value->pointer;
 	snapshots->thread = loc->thread;
-	struct snapshot *snapshot = vec__append(&snapshots->all);
+	struct unwound_stack *snapshot = vec__append(&snapshots->all);
 	snapshot->time_ns = sample->time_ns;
 	snapshot->frames.len = payload.nr_frames;
 	snapshot->frames.items = arena__copy(&index->arena, payload.frames,
@@ -326,7 +329,7 @@ static void find_frame(struct object_index *index, uint64_t vaddr, uint64_t time
 	union hash_value *value = hashmap__find(&index->snapshots, object->owner->id, 0);
 	if (!value)
 		return;
-	const struct snapshots *snapshots = value->pointer;
+	const struct unwound_stacks *snapshots = value->pointer;
 	uint64_t nearest = NEVER;
 	vec__for_each(snapshot, &snapshots->all) {
 		uint64_t distance =
@@ -395,7 +398,8 @@ static bool set_unwound_stack(struct object_index *index, const struct process *
 			      uint64_t vaddr, uint64_t time_ns, struct data_object *object)
 {
 	hashmap__for_each(entry, &index->snapshots) {
-		const struct thread *thread = ((struct snapshots *)entry->value.pointer)->thread;
+		const struct thread *thread =
+			((struct unwound_stacks *)entry->value.pointer)->thread;
 		if (thread->process != process)
 			continue;
 		struct data_object candidate = *object;
@@ -415,12 +419,13 @@ static void set_thread_local(const struct extent *locals, uint64_t vaddr,
 	set_extent(object, OBJECT_TLS, locals);
 	object->place.dso = locals->thread->process->executable;
 	object->place.symbol = dso__find_tls_symbol(object->place.dso, vaddr - locals->vaddr);
+	uint64_t offset = 0;
 	if (object->place.symbol) {
-		object->tls_offset = object->place.symbol->start;
-		object->vaddr += object->tls_offset;
+		offset = object->place.symbol->start;
+		object->vaddr += offset;
 		object->size = object->place.symbol->size;
 	}
-	object->origin = hash__pair((uintptr_t)object->place.dso, ~object->tls_offset);
+	object->origin = hash__pair((uintptr_t)object->place.dso, ~offset);
 }
 
 static bool set_symbol(uint64_t vaddr, struct data_object *object)

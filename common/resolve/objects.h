@@ -26,7 +26,6 @@ struct data_object {
 	/* On a stack: the frame around the address, if the owner was unwound near that moment. */
 	const struct stack_frame *frame;
 	bool innermost_frame;
-	uint64_t tls_offset; /* of a thread-local, in the block of `place.dso` */
 };
 
 static inline bool data_object__is_heap_block(const struct data_object *object)
@@ -70,6 +69,9 @@ void object_index__add_kernel_free(struct object_index *index, uint64_t vaddr, u
 /* Reads no debug information. */
 struct data_object object_index__find(struct object_index *index, const struct process *process,
 				      uint64_t vaddr, uint64_t time_ns);
+
+/* For putting its objects into words. It lives as long as the index. */
+struct symbolizer *object_index__symbolizer(struct object_index *index);
 
 /* "global", "heap" and so on, as in JSON. */
 const char *object_kind__key(enum object_kind kind);

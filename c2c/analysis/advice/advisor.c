@@ -34,10 +34,10 @@ static void put_remedy(const char *text, uint64_t spacing, uint64_t stride, stru
 	}
 }
 
-void advisor__add_remedy(struct advisor *advisor, const struct subject *subject, enum remedy remedy,
-			 uint64_t element_size)
+void advisor__add_remedy(struct advisor *advisor, const struct hot_object *object,
+			 enum remedy remedy, uint64_t element_size)
 {
-	const char *how = subject__editor(subject)->remedies[remedy];
+	const char *how = hot_object__editor(object)->remedies[remedy];
 	if (!how)
 		return;
 	struct advice *advice = vec__last(&advisor->advice);
@@ -89,7 +89,7 @@ const char *advisor__field_name(struct advisor *advisor, const struct object *ob
 	return arena__printf(arena, "%s%s", variable ?: "", field->path);
 }
 
-const char *names__join(struct advisor *advisor, struct names *names)
+const char *name_list__join(struct advisor *advisor, struct name_list *names)
 {
 	const char *shown[MAX_JOINED + 1];
 	size_t nr_shown = 0;

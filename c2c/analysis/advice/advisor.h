@@ -2,6 +2,7 @@
 #pragma once
 
 #include "c2c/analysis/editing/editor.h"
+#include "c2c/analysis/naming/namer.h"
 
 struct advisor {
 	struct namer *namer;
@@ -11,13 +12,14 @@ struct advisor {
 	SPAN(const struct line) lines;
 	struct hashmap line_index; /* by key; filled on first use */
 
-	const struct survey *survey;
+	const struct attribution *attribution;
 	struct finding *finding;
 	VEC(struct advice) advice;
 	struct replacements replacements; /* of all the finding's advice so far */
-	VEC(const void *) dealt_with;	  /* the types and subjects that have been advised on */
+	VEC(const void *) dealt_with;	  /* the types and objects that have been advised on */
 	struct hashmap aligned;		  /* the types among those that are to fill whole lines */
 	struct hashmap usages;		  /* by field */
+	struct hashmap dialects;	  /* for its changes */
 };
 
 /* Starts a piece of advice. The result lasts until the next one is started. */
@@ -25,10 +27,10 @@ struct advice *advisor__add(struct advisor *advisor, const char *kind, const cha
 	PRINTF_LIKE(3, 4);
 
 /*
- * Adds to the latest advice how the subject's language does that. The size is that of any elements.
+ * Adds to the latest advice how the object's language does that. The size is that of any elements.
  */
-void advisor__add_remedy(struct advisor *advisor, const struct subject *subject, enum remedy remedy,
-			 uint64_t element_size);
+void advisor__add_remedy(struct advisor *advisor, const struct hot_object *object,
+			 enum remedy remedy, uint64_t element_size);
 
 #define advisor__printf(advisor, ...) arena__printf((advisor)->namer->arena, __VA_ARGS__)
 
@@ -39,12 +41,12 @@ void advisor__set_growth(struct advisor *advisor, uint64_t before, uint64_t afte
 const char *advisor__field_name(struct advisor *advisor, const struct object *object,
 				const struct field *field);
 
-struct names {
+struct name_list {
 	VEC(const char *) all;
 };
 
 /* "a", "a and b", or the first few and "others". Drops repeats, and frees the list. */
-const char *names__join(struct advisor *advisor, struct names *names);
+const char *name_list__join(struct advisor *advisor, struct name_list *names);
 
 /* What to call a type in a sentence; `otherwise` if it has no name. */
 const char *advisor__type_name(struct advisor *advisor, const struct type *type,

@@ -11,9 +11,9 @@ enum {
 };
 
 /* Many small objects spread a finding too, and no loop deals those out. */
-static bool may_be_array(const struct subject *subject)
+static bool may_be_array(const struct hot_object *object)
 {
-	vec__for_each(part, &subject->parts) {
+	vec__for_each(part, &object->parts) {
 		if (!part->typed)
 			return true;
 		vec__for_each(step, &part->path.steps) {
@@ -29,16 +29,16 @@ static void separate_bytes(struct advisor *advisor, const struct clash *clash)
 	const char *what = "the data that different threads use";
 	if (clash)
 		what = arena__printf(&advisor->namer->scratch, "%s and %s",
-				     cell__name(advisor, clash->low),
-				     cell__name(advisor, clash->high));
-	const struct subject *subject = advisor->survey->subjects.items[0];
-	if (advisor->finding->spread && may_be_array(subject))
+				     used_field__name(advisor, clash->low),
+				     used_field__name(advisor, clash->high));
+	const struct hot_object *object = advisor->attribution->objects.items[0];
+	if (advisor->finding->spread && may_be_array(object))
 		advisor__add(advisor, "block-loop",
 			     "Neighbouring data goes to different threads. Deal it out in blocks "
 			     "instead: one range for each thread, or at least %" PRIu32
 			     " bytes at a time, starting on a line.",
 			     advisor->spacing);
-	else if (subject__editor(subject)->cannot_align)
+	else if (hot_object__editor(object)->cannot_align)
 		advisor__add(advisor, "separate-fields",
 			     "Keep %s on different lines: leave %" PRIu32
 			     " unused bytes between them.",
@@ -79,16 +79,16 @@ void advise__false_sharing(struct advisor *advisor)
 	clashes__exit(&clashes);
 }
 
-static bool is_private(const struct cell *cell)
+static bool is_private(const struct used_field *used)
 {
-	return threads__include(&cell->writers, &cell->users);
+	return threads__include(&used->writers, &used->users);
 }
 
 /* What one thread writes for others to read together, as under a sequence count, stays together. */
 static bool may_gain_apart(const struct clash *clash)
 {
-	struct ids a = cell__field(clash->low)->writers;
-	struct ids b = cell__field(clash->high)->writers;
+	struct ids a = used_field__field(clash->low)->writers;
+	struct ids b = used_field__field(clash->high)->writers;
 	if (clash->kind != CLASH_MEMBERS || clash->low_step->owner->library || a.len != 1 ||
 	    b.len != 1)
 		return false;

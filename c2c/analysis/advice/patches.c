@@ -9,50 +9,50 @@ enum {
 	MAX_BLOCK_SITES = 64,
 };
 
-/* The binary that defines the subject's type, or else the one whose code uses it. */
-static struct debuginfo *find_debuginfo(const struct subject *subject)
+/* The binary that defines the object's type, or else the one whose code uses it. */
+static struct debuginfo *find_debuginfo(const struct hot_object *object)
 {
-	const struct type *type = subject->placement ? subject->placement->type : NULL;
-	while (type && type->kind == TYPE_ARRAY)
-		type = type->element;
+	const struct type *type =
+		object->placement ? type__without_arrays(object->placement->type) : NULL;
 	if (type && type->info && !dso__is_system(debuginfo__dso(type->info)))
 		return type->info;
-	const struct allocation *allocation = subject->region->allocation;
-	struct dso *dso = subject__busiest_use(subject)->code->site->place.dso;
+	const struct allocation_site *allocation = object->region->allocation;
+	struct dso *dso = hot_object__busiest_use(object)->code->site->place.dso;
 	if (allocation && allocation->path.len)
 		dso = vec__last(&allocation->path)->place.dso;
-	else if (subject->region->found.kind == OBJECT_GLOBAL)
-		dso = subject->region->found.place.dso;
+	else if (object->region->found.kind == OBJECT_GLOBAL)
+		dso = object->region->found.place.dso;
 	return dso ? dso__debuginfo(dso) : NULL;
 }
 
-struct change advisor__start_change(struct advisor *advisor, const struct subject *subject)
+struct change advisor__start_change(struct advisor *advisor, const struct hot_object *object)
 {
 	return (struct change){ .sources = advisor->sources,
+				.dialects = &advisor->dialects,
 				.arena = &advisor->namer->scratch,
-				.subject = subject,
-				.info = find_debuginfo(subject),
+				.object = object,
+				.info = find_debuginfo(object),
 				.spacing = advisor->spacing,
 				.line_size = advisor->namer->line_size };
 }
 
 bool change__refuse_language(struct change *change)
 {
-	return change__refuse(change, (struct spot){ 0 }, "%s",
-			      change->info || change->subject->placement
+	return change__refuse(change, (struct source_loc){ 0 }, "%s",
+			      change->info || change->object->placement
 				      ? "c2c cannot write this change in the program's language"
 				      : "the program has no debug information");
 }
 
-struct layout change__lay_out(struct change *change, const struct layout_problem *problem)
+struct planned_layout change__lay_out(struct change *change, const struct layout_problem *problem)
 {
-	const struct editor *editor = subject__editor(change->subject);
-	struct layout by_hand = { 0 };
+	const struct editor *editor = hot_object__editor(change->object);
+	struct planned_layout by_hand = { 0 };
 	if (change->refusal)
 		return by_hand;
 	struct change before = *change;
 	for (size_t i = 0; i < editor->nr_methods; i++) {
-		struct layout layout;
+		struct planned_layout layout;
 		if (!layout__plan(problem, editor->methods[i], change->arena, &layout))
 			continue;
 		by_hand = by_hand.type ? by_hand : layout;
@@ -69,12 +69,12 @@ struct layout change__lay_out(struct change *change, const struct layout_problem
 		if (made)
 			return layout;
 	}
-	change__refuse(change, (struct spot){ 0 }, "no layout of %s keeps the threads apart",
+	change__refuse(change, (struct source_loc){ 0 }, "no layout of %s keeps the threads apart",
 		       problem->type->name);
 	return by_hand;
 }
 
-struct layout change__pad_type(struct change *change, const struct type *type)
+struct planned_layout change__pad_type(struct change *change, const struct type *type)
 {
 	return change__lay_out(change, &(struct layout_problem){ .type = type,
 								 .spacing = change->spacing,
@@ -177,7 +177,7 @@ static void adopt(struct advisor *advisor, struct advice *advice, const struct c
 static void explain_refusal(struct advisor *advisor, struct advice *advice,
 			    const struct change *change, const char *to_align)
 {
-	const char *const *alignment = subject__editor(change->subject)->alignment;
+	const char *const *alignment = hot_object__editor(change->object)->alignment;
 	const char *file = change->refused_at.file;
 	struct edit *edit = arena__new(advisor->namer->arena, struct edit, 1);
 	edit->file = file ? advisor__printf(advisor, "%s", file) : NULL;
@@ -199,11 +199,12 @@ void advisor__finish_change(struct advisor *advisor, struct change *change, cons
 {
 	const struct replacements *made = &change->replacements;
 	if (!made->len)
-		change__refuse(change, (struct spot){ 0 },
+		change__refuse(change, (struct source_loc){ 0 },
 			       "the source already asks for this layout");
 	if (!change->refusal &&
 	    !replacements__merge(&advisor->replacements, made->items, made->len))
-		change__refuse(change, (struct spot){ 0 }, "it would overlap the change above");
+		change__refuse(change, (struct source_loc){ 0 },
+			       "it would overlap the change above");
 	if (change->refusal)
 		explain_refusal(advisor, vec__last(&advisor->advice), change, to_align);
 	else
@@ -211,15 +212,15 @@ void advisor__finish_change(struct advisor *advisor, struct change *change, cons
 	change__exit(change);
 }
 
-void advisor__list_blocks(struct advisor *advisor, const struct subject *subject)
+void advisor__list_blocks(struct advisor *advisor, const struct hot_object *object)
 {
 	struct advice *advice = vec__last(&advisor->advice);
 	AUTO_VEC(struct block_site) sites = { 0 };
 	vec__for_each(known, &advice->blocks)
 		vec__push(&sites, *known);
-	vec__for_each(part, &subject->parts) {
-		const struct region *region = part->touch->region;
-		const struct allocation *allocation = region->allocation;
+	vec__for_each(part, &object->parts) {
+		const struct region *region = part->ref->region;
+		const struct allocation_site *allocation = region->allocation;
 		if (region->found.kind != OBJECT_HEAP || !allocation ||
 		    allocation->nr_wrappers >= allocation->path.len)
 			continue;

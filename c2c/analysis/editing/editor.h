@@ -12,10 +12,10 @@ struct plain_array {
 };
 
 enum remedy {
-	REMEDY_PART_MEMBERS,
-	REMEDY_PART_STATICS, /* variables, or the static fields of a class */
-	REMEDY_PART_OBJECTS,
-	REMEDY_PART_LIBRARY_OBJECTS, /* whose type the user cannot change */
+	REMEDY_SEPARATE_MEMBERS,
+	REMEDY_SEPARATE_STATICS, /* variables, or the static fields of a class */
+	REMEDY_SEPARATE_OBJECTS,
+	REMEDY_SEPARATE_LIBRARY_OBJECTS, /* whose type the user cannot change */
 	REMEDY_SPREAD_ELEMENTS,
 	REMEDY_SPREAD_ROWS,
 	REMEDY_DEAL_IN_BLOCKS,
@@ -31,18 +31,18 @@ enum remedy {
 #define STRIDE_MARK "{elements}"
 
 /*
- * Each operation writes its edits into the change, for the change's subject, or refuses. One that
+ * Each operation writes its edits into the change, for the change's object, or refuses. One that
  * a language lacks is NULL, and its advice is given in words.
  */
 struct editor {
 	/* The ways to lay a type out anew, the best first. */
 	enum layout_method methods[NR_LAYOUT_METHODS];
 	size_t nr_methods;
-	void (*lay_out)(struct change *change, const struct layout *layout);
+	void (*lay_out)(struct change *change, const struct planned_layout *layout);
 	/* Gives each element lines of its own. Returns how far apart they then are, in bytes. */
 	uint64_t (*spread_elements)(struct change *change, const struct plain_array *array);
 	void (*align_variable)(struct change *change);
-	/* Makes the call that allocates the subject hand out whole lines. */
+	/* Makes the call that allocates the object hand out whole lines. */
 	void (*align_blocks)(struct change *change);
 	/* Makes the loop around `code` give each thread one range. */
 	void (*deal_in_blocks)(struct change *change, const struct code_location *code);
@@ -62,7 +62,7 @@ extern const struct editor java_editor;
 extern const struct editor fortran_editor;
 
 /* Never NULL. */
-const struct editor *subject__editor(const struct subject *subject);
+const struct editor *hot_object__editor(const struct hot_object *object);
 
 /* Whether the user defines the type, and so can lay it out. */
 static inline bool type__is_users(const struct type *type)

@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "common/decode/calls.h"
 #include "common/resolve/dwarf/machine_code.h"
+#include "common/resolve/naming/spelling.h"
 
 /* Allocators count as one callee, since compilers and fixes put one in the place of another. */
 #define ANY_ALLOCATOR "malloc"
@@ -27,31 +28,12 @@ struct calls {
 };
 
 /* The calls that one function of the source makes from one function of the binary. */
-struct search {
+struct call_search {
 	struct namer *namer;
 	struct dso *dso;
 	const char *function;
 	VEC(struct call) found;
 };
-
-bool function__is_allocator(const char *name)
-{
-	static const char *const prefixes[] = { "operator new", "__rust_", "__rdl_", "__rustc::",
-						"je_",		"tc_",	   "mi_",    "tcmalloc::" };
-	static const char *const names[] = {
-		"malloc",   "calloc",	      "realloc",       "mmap",
-		"memalign", "posix_memalign", "aligned_alloc", "mmap64"
-	};
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (text__equals(name, names[i]))
-			return true;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (text__starts_with(name, prefixes[i]))
-			return true;
-	}
-	return false;
-}
 
 /* Of the frame at `depth`, counted from the innermost. */
 static uint64_t column_at(struct debuginfo *info, uint64_t address, size_t depth)
@@ -66,7 +48,8 @@ static uint64_t column_at(struct debuginfo *info, uint64_t address, size_t depth
 	return column;
 }
 
-static const char *name_target(const struct search *search, const struct code *code, uint64_t ip)
+static const char *name_target(const struct call_search *search, const struct code *code,
+			       uint64_t ip)
 {
 	struct decoder *decoder = search->namer->decoder;
 	uint64_t target;
@@ -75,7 +58,8 @@ static const char *name_target(const struct search *search, const struct code *c
 		if (symbol && symbol->start == target)
 			return symbol->raw_name;
 	}
-	return types__name(search->namer->types, code__find_import(decoder, search->dso, code, ip));
+	return types__name(search->namer->symbolizer->types,
+			   code__find_import(decoder, search->dso, code, ip));
 }
 
 static const char *kind_of(struct arena *arena, const char *callee)
@@ -85,7 +69,7 @@ static const char *kind_of(struct arena *arena, const char *callee)
 	return text__starts_with(callee, ANY_MMAP) ? ANY_MMAP : ANY_ALLOCATOR;
 }
 
-static void add_call(struct search *search, const struct code *code, uint64_t ip, uint64_t end)
+static void add_call(struct call_search *search, const struct code *code, uint64_t ip, uint64_t end)
 {
 	struct arena *arena = &search->namer->scratch;
 	struct source_frames frames = dso__find_source(search->dso, ip);
@@ -108,7 +92,7 @@ static void add_call(struct search *search, const struct code *code, uint64_t ip
 	vec__push(&search->found, call);
 }
 
-static void search_code(struct search *search, uint64_t address)
+static void search_code(struct call_search *search, uint64_t address)
 {
 	struct code code;
 	if (!dso__find_code(search->dso, address, &code) || !code.starts_function)
@@ -120,7 +104,7 @@ static void search_code(struct search *search, uint64_t address)
 }
 
 /* A function's rarely run parts lie elsewhere, and only the debug information says where. */
-static void search_function(struct search *search, const struct function *function,
+static void search_function(struct call_search *search, const struct function *function,
 			    uint64_t address)
 {
 	if (!function) {
@@ -145,11 +129,11 @@ static const struct calls *find_calls(struct namer *namer, const struct call_lev
 {
 	const char *name = level->frame.function;
 	union hash_value *known =
-		hashmap__findnew(&namer->calls, (uintptr_t)symbol, hash__bytes(name, strlen(name)));
+		hashmap__findnew(&namer->calls, (uintptr_t)symbol, hash__text(name));
 	if (known->pointer)
 		return known->pointer;
 	struct calls *calls = known->pointer = arena__new(&namer->scratch, struct calls, 1);
-	struct search search = { .namer = namer, .dso = symbol->dso, .function = name };
+	struct call_search search = { .namer = namer, .dso = symbol->dso, .function = name };
 	search_function(&search, level->function, symbol->start);
 	vec__sort(&search.found, compare_calls);
 	arena__keep(&namer->scratch, &calls->all, &search.found);
@@ -157,7 +141,7 @@ static const struct calls *find_calls(struct namer *namer, const struct call_lev
 	return calls;
 }
 
-static bool is_rival(const struct call *other, const struct call *own)
+static bool is_alternative(const struct call *other, const struct call *own)
 {
 	if (other->position == own->position)
 		return false;
@@ -170,11 +154,11 @@ static struct call_site place_among(struct namer *namer, const struct calls *cal
 {
 	bool is_named = *own->callee && !function__is_allocator(own->callee);
 	struct call_site site = { .callee = is_named ? own->kind : NULL };
-	AUTO_VEC(uint64_t) rivals = { 0 };
+	AUTO_VEC(uint64_t) alternatives = { 0 };
 	const struct call *previous = NULL;
 	vec__for_each(call, &calls->all) {
-		if (is_rival(call, own))
-			vec__push(&rivals, call->end + bias);
+		if (is_alternative(call, own))
+			vec__push(&alternatives, call->end + bias);
 		if (!text__equals(call->kind, own->kind))
 			continue;
 		site.count += !previous || previous->position != call->position;
@@ -182,7 +166,7 @@ static struct call_site place_among(struct namer *namer, const struct calls *cal
 		if (call == own)
 			site.number = site.count;
 	}
-	arena__keep(&namer->scratch, &site.rivals, &rivals);
+	arena__keep(&namer->scratch, &site.alternatives, &alternatives);
 	return site;
 }
 

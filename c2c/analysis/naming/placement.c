@@ -1,12 +1,13 @@
 /*
- * Decides which types lie where in a region.
- *
- * A declared variable has its type. For the rest there are anchors. The largest type goes first, so
- * that a struct hides its own members and a derived class its base. It is stretched over the region
- * as an array if every other anchor agrees; otherwise the region is an arena, and each anchor
- * stands for itself. Raw storage inside a placed type may hold further placements.
+ * A declared variable has its type. For the rest there are candidates. The largest type goes first,
+ * so that a struct hides its own members and a derived class its base. It is stretched over the
+ * region as an array if every other candidate agrees; otherwise the region is an arena, and each
+ * candidate stands for itself. Raw storage inside a placed type may hold further placements.
  */
-#include "c2c/analysis/naming/placer.h"
+#include "c2c/analysis/naming/placement.h"
+
+#include "c2c/analysis/naming/candidates.h"
+#include "c2c/analysis/naming/hints.h"
 
 enum {
 	MAX_SITES = 256,
@@ -19,33 +20,34 @@ static bool covers(const struct placement *placement, uint64_t offset)
 	return offset - placement->offset < placement->size;
 }
 
-static const struct placement *innermost_at(const struct region *region, uint64_t offset)
+static const struct placement *innermost_at(const struct typed_region *typed, uint64_t offset)
 {
-	for (size_t i = region->placements.len; i-- > 0;) {
-		if (covers(region->placements.items[i], offset))
-			return region->placements.items[i];
+	for (size_t i = typed->placements.len; i-- > 0;) {
+		if (covers(typed->placements.items[i], offset))
+			return typed->placements.items[i];
 	}
 	return NULL;
 }
 
-static void place(struct namer *namer, struct region *region, const struct type *type,
+static void place(struct namer *namer, struct typed_region *typed, const struct type *type,
 		  uint64_t offset)
 {
 	struct placement placement = { type, offset, type->size };
 	if (type->open)
-		placement.size = (region->found.size ?: UINT64_MAX) - offset;
-	vec__push(&region->placements, arena__copy(&namer->scratch, &placement, sizeof(placement)));
+		placement.size = (typed->region.found.size ?: UINT64_MAX) - offset;
+	vec__push(&typed->placements, arena__copy(&namer->scratch, &placement, sizeof(placement)));
 }
 
-/* Whether `type` at `start` explains the anchors. Casts make those of simple types unreliable. */
-static bool explains_anchors(const struct placer *placer, const struct type *type, uint64_t start)
+/* Whether `type` at `start` explains the candidates. Casts make the simple ones unreliable. */
+static bool explains_candidates(const struct placer *placer, const struct type *type,
+				uint64_t start)
 {
-	vec__for_each(anchor, &placer->anchors) {
-		if (anchor->flags & ANCHOR_DOUBTS || type__is_simple(anchor->type) ||
-		    anchor->offset < start)
+	vec__for_each(candidate, &placer->candidates) {
+		if (candidate->flags & CANDIDATE_DOUBTS || type__is_simple(candidate->type) ||
+		    candidate->offset < start)
 			continue;
-		uint64_t within = anchor->offset - start;
-		if (!type__holds(type, within, anchor->type) &&
+		uint64_t within = candidate->offset - start;
+		if (!type__holds(type, within, candidate->type) &&
 		    (type->kind == TYPE_ARRAY || !type__has_array_at(type, within, true)))
 			return false;
 	}
@@ -63,67 +65,70 @@ static bool may_be_packed(const struct region *region)
 	return was_allocated_by(region, ALLOCATOR_GO) && region->found.size == GO_TINY_BLOCK;
 }
 
-/* Whether the evidence makes the region, from `start`, an array of the first anchor's type. */
+/* Whether the evidence makes the region, from `start`, an array of the first candidate's type. */
 static bool looks_like_array(const struct placer *placer, uint64_t start)
 {
-	const struct region *region = placer->region;
-	const struct type *type = placer->anchors.items[0].type;
+	const struct region *region = &placer->typed->region;
+	const struct type *type = placer->candidates.items[0].type;
 	unsigned flags = 0;
 	size_t nr_places = 0;
 	uint64_t last = start;
-	vec__for_each(anchor, &placer->anchors) {
-		if (!type__equals(anchor->type, type))
+	vec__for_each(candidate, &placer->candidates) {
+		if (!type__equals(candidate->type, type))
 			continue;
-		if ((anchor->offset - start) % type->size)
+		if ((candidate->offset - start) % type->size)
 			return false;
-		flags |= anchor->flags;
-		last = anchor->offset;
+		flags |= candidate->flags;
+		last = candidate->offset;
 		nr_places++;
 	}
 	/* Of a mapping's size this says little, since that is in whole pages. */
 	bool multiple = (placer->size - start) % type->size == 0;
 	bool heap = region->found.kind == OBJECT_HEAP;
 	if (may_be_packed(region))
-		return flags & ANCHOR_INDEXED;
+		return flags & CANDIDATE_INDEXED;
 	/* Any struct of counters could pass for an array of them. */
 	if (type__is_simple(type))
-		return flags & ANCHOR_INDEXED ||
-		       (flags & ANCHOR_OWN && flags & (ANCHOR_ALLOCATION | ANCHOR_NEEDS_ARRAY)) ||
-		       (flags & ANCHOR_ALLOCATION && was_allocated_by(region, ALLOCATOR_NEW_ARRAY));
+		return flags & CANDIDATE_INDEXED ||
+		       (flags & CANDIDATE_OWN &&
+			flags & (CANDIDATE_ALLOCATION | CANDIDATE_NEEDS_ARRAY)) ||
+		       (flags & CANDIDATE_ALLOCATION &&
+			was_allocated_by(region, ALLOCATOR_NEW_ARRAY));
 	/* A lock that only the C library has typed is most likely a member of something. */
-	if (type->library && !(flags & (ANCHOR_OWN | ANCHOR_ALLOCATION)))
+	if (type->library && !(flags & (CANDIDATE_OWN | CANDIDATE_ALLOCATION)))
 		return false;
-	if (nr_places > 1 || flags & ANCHOR_INDEXED || (heap && last > start && multiple))
+	if (nr_places > 1 || flags & CANDIDATE_INDEXED || (heap && last > start && multiple))
 		return true;
 	/* `new Derived` may be seen only as its smaller base. */
 	bool by_library = region->allocation && region->allocation->by_library;
-	if (was_allocated_by(region, ALLOCATOR_NEW) && !by_library && !(flags & ANCHOR_ALLOCATION))
+	if (was_allocated_by(region, ALLOCATOR_NEW) && !by_library &&
+	    !(flags & CANDIDATE_ALLOCATION))
 		return false;
-	return multiple && (heap || flags & ANCHOR_NEEDS_ARRAY ||
-			    !placer__explains_touches(placer, type, last));
+	return multiple && (heap || flags & CANDIDATE_NEEDS_ARRAY ||
+			    !placer__explains_refs(placer, type, last));
 }
 
 static void place_as_array(struct placer *placer)
 {
-	if (!placer->size || !placer->anchors.len)
+	if (!placer->size || !placer->candidates.len)
 		return;
-	const struct anchor *first = placer->anchors.items;
+	const struct type_candidate *first = placer->candidates.items;
 	const struct type *element = first->type;
 	/* `new T[n]` may put a count in front of the elements. */
 	uint64_t start = 0;
-	if (was_allocated_by(placer->region, ALLOCATOR_NEW_ARRAY))
+	if (was_allocated_by(&placer->typed->region, ALLOCATOR_NEW_ARRAY))
 		start = placer->size % element->size;
 	uint64_t room = placer->size - start;
 	if (element->open || room / element->size < 2 || first->offset < start ||
 	    !looks_like_array(placer, start))
 		return;
-	const struct type *array = types__array_of(placer->namer->types, element,
+	const struct type *array = types__array_of(placer->namer->symbolizer->types, element,
 						   room % element->size ? 0 : room / element->size);
-	if (!array->element || !explains_anchors(placer, array, start) ||
-	    (!(first->flags & ANCHOR_ALLOCATION) &&
-	     !placer__explains_touches(placer, array, start)))
+	if (!array->element || !explains_candidates(placer, array, start) ||
+	    (!(first->flags & CANDIDATE_ALLOCATION) &&
+	     !placer__explains_refs(placer, array, start)))
 		return;
-	place(placer->namer, placer->region, array, start);
+	place(placer->namer, placer->typed, array, start);
 }
 
 /* Storage may be declared in words, for their alignment. */
@@ -132,67 +137,69 @@ static bool is_array_of_scalars(const struct type *type)
 	return type->kind == TYPE_ARRAY && type->element->kind == TYPE_SCALAR;
 }
 
-static bool may_store(const struct placement *around, const struct anchor *anchor)
+static bool may_store(const struct placement *around, const struct type_candidate *candidate)
 {
-	if (type__has_array_at(around->type, anchor->offset - around->offset, true))
+	if (type__has_array_at(around->type, candidate->offset - around->offset, true))
 		return true;
-	return is_array_of_scalars(around->type) && anchor->type->kind == TYPE_STRUCT &&
-	       !anchor->type->library && anchor->flags & ANCHOR_OWN &&
-	       !(anchor->flags & ANCHOR_DOUBTS);
+	return is_array_of_scalars(around->type) && candidate->type->kind == TYPE_STRUCT &&
+	       !candidate->type->library && candidate->flags & CANDIDATE_OWN &&
+	       !(candidate->flags & CANDIDATE_DOUBTS);
 }
 
-static bool is_free_for(const struct region *region, const struct anchor *anchor)
+static bool is_free_for(const struct typed_region *typed, const struct type_candidate *candidate)
 {
-	const struct placement *around = innermost_at(region, anchor->offset);
-	if (around && !may_store(around, anchor))
+	const struct placement *around = innermost_at(typed, candidate->offset);
+	if (around && !may_store(around, candidate))
 		return false;
-	if (around && type__holds(around->type, anchor->offset - around->offset, anchor->type))
+	if (around &&
+	    type__holds(around->type, candidate->offset - around->offset, candidate->type))
 		return false;
-	vec__for_each(placed, &region->placements) {
-		uint64_t distance = (*placed)->offset - anchor->offset;
-		if (*placed != around && distance < anchor->type->size)
+	vec__for_each(placed, &typed->placements) {
+		uint64_t distance = (*placed)->offset - candidate->offset;
+		if (*placed != around && distance < candidate->type->size)
 			return false;
 	}
 	return true;
 }
 
-static bool stands_alone(const struct placer *placer, const struct anchor *anchor)
+static bool stands_alone(const struct placer *placer, const struct type_candidate *candidate)
 {
-	if (anchor->flags & ANCHOR_NEEDS_ARRAY)
+	if (candidate->flags & CANDIDATE_NEEDS_ARRAY)
 		return false;
-	if (anchor->type->size == placer->size)
+	if (candidate->type->size == placer->size)
 		return true;
-	if (anchor->flags & ANCHOR_SUPPOSED)
-		return !anchor->offset;
-	return !type__is_simple(anchor->type) ||
-	       (may_be_packed(placer->region) && anchor->flags & ANCHOR_OWN);
+	if (candidate->flags & CANDIDATE_SUPPOSED)
+		return !candidate->offset;
+	return !type__is_simple(candidate->type) ||
+	       (may_be_packed(&placer->typed->region) && candidate->flags & CANDIDATE_OWN);
 }
 
 /* Neighbours of one type become an array, numbered from the first that was seen. */
 static void place_singly(struct placer *placer)
 {
-	struct region *region = placer->region;
-	for (size_t i = 0; i < placer->anchors.len && region->placements.len < MAX_PLACEMENTS;
+	struct typed_region *typed = placer->typed;
+	for (size_t i = 0; i < placer->candidates.len && typed->placements.len < MAX_PLACEMENTS;
 	     i++) {
-		const struct anchor *first = &placer->anchors.items[i];
-		if (!stands_alone(placer, first) || !is_free_for(region, first))
+		const struct type_candidate *first = &placer->candidates.items[i];
+		if (!stands_alone(placer, first) || !is_free_for(typed, first))
 			continue;
 		const struct type *type = first->type;
 		size_t count = 1;
-		while (i + count < placer->anchors.len && !type->open && !may_be_packed(region) &&
+		while (i + count < placer->candidates.len && !type->open &&
+		       !may_be_packed(&typed->region) &&
 		       first[count].offset == first->offset + count * type->size &&
-		       type__equals(first[count].type, type) && is_free_for(region, &first[count]))
+		       type__equals(first[count].type, type) && is_free_for(typed, &first[count]))
 			count++;
 		if (count > 1)
-			type = types__array_of(placer->namer->types, type, count);
-		place(placer->namer, region, type, first->offset);
+			type = types__array_of(placer->namer->symbolizer->types, type, count);
+		place(placer->namer, typed, type, first->offset);
 	}
 }
 
-static bool touches_raw_bytes(const struct region *region)
+static bool reaches_raw_bytes(const struct typed_region *typed)
 {
-	vec__for_each(touch, &region->touches) {
-		if (type__has_array_at(region->type, (*touch)->offset, true))
+	vec__for_each(ref, &typed->refs) {
+		if (type__has_array_at(typed->region.type, (*ref)->offset, true))
 			return true;
 	}
 	return false;
@@ -203,7 +210,7 @@ static const struct shape_payload *find_shape(struct namer *namer, const struct 
 {
 	const struct data_object *found = &region->found;
 	const struct array_shape *seen = runtime_names__find_shapes(
-		machine__runtime_names(namer->machine), region->process, found->vaddr);
+		machine__runtime_names(namer->symbolizer->machine), region->process, found->vaddr);
 	for (; seen; seen = seen->earlier) {
 		struct data_object then = object_index__find(namer->objects, region->process,
 							     found->vaddr, seen->time_ns);
@@ -214,73 +221,73 @@ static const struct shape_payload *find_shape(struct namer *namer, const struct 
 }
 
 /* The bounds of a Fortran array are in its descriptor, which only the recorder can read. */
-static void apply_shape(struct namer *namer, struct region *region)
+static void apply_shape(struct namer *namer, struct typed_region *typed)
 {
-	const struct data_object *found = &region->found;
-	if (!found->block || region->placements.len != 1 || region->placements.items[0]->offset)
+	const struct data_object *found = &typed->region.found;
+	if (!found->block || typed->placements.len != 1 || typed->placements.items[0]->offset)
 		return;
-	const struct shape_payload *shape = find_shape(namer, region);
-	const struct type *type = region->placements.items[0]->type;
-	while (type->kind == TYPE_ARRAY)
-		type = type->element;
+	const struct shape_payload *shape = find_shape(namer, &typed->region);
+	const struct type *type = type__without_arrays(typed->placements.items[0]->type);
 	if (!shape || type->language != LANGUAGE_FORTRAN || type->size != shape->element_size)
 		return;
 	for (size_t i = 0; i < shape->rank; i++)
-		type = types__array_with(namer->types, type,
+		type = types__array_with(namer->symbolizer->types, type,
 					 (struct bounds){ .count = shape->dimensions[i].count,
 							  .first = shape->dimensions[i].first });
 	if (type->size == found->size)
-		*region->placements.items[0] = (struct placement){ type, 0, type->size };
+		*typed->placements.items[0] = (struct placement){ type, 0, type->size };
 }
 
-static void place_types(struct namer *namer, struct region *region, size_t *budget)
+static void place_types(struct namer *namer, struct typed_region *typed, size_t *budget)
 {
+	const struct region *region = &typed->region;
 	if (region->type) {
-		place(namer, region, region->type, 0);
+		place(namer, typed, region->type, 0);
 		if (region->found.layout ||
-		    (!touches_raw_bytes(region) && !is_array_of_scalars(region->type)))
+		    (!reaches_raw_bytes(typed) && !is_array_of_scalars(region->type)))
 			return;
 	}
-	struct placer placer = { .namer = namer, .region = region, .size = region->found.size };
-	placer__gather_anchors(&placer, budget);
+	struct placer placer = { .namer = namer, .typed = typed, .size = region->found.size };
+	placer__gather_candidates(&placer, budget);
 	const struct type *hinted = !region->type && *budget ? placer__type_by_hint(&placer) : NULL;
 	if (hinted)
-		place(namer, region, hinted, 0);
+		place(namer, typed, hinted, 0);
 	else if (!region->type)
 		place_as_array(&placer);
 	place_singly(&placer);
-	apply_shape(namer, region);
-	vec__exit(&placer.anchors);
+	apply_shape(namer, typed);
+	vec__exit(&placer.candidates);
 }
 
 /* A block that gave no clue has the type of others of its size from the same call stack. */
-static void share_types(struct namer *namer, struct survey *survey)
+static void share_types(struct namer *namer, struct attribution *attribution)
 {
 	struct hashmap known = { 0 };
-	vec__for_each(item, &survey->regions) {
-		const struct region *region = *item;
-		if (region->allocation && region->placements.len == 1)
-			hashmap__findnew(&known, region->family, region->found.size)->pointer =
-				region->placements.items[0];
+	vec__for_each(typed, &attribution->regions) {
+		const struct region *region = &(*typed)->region;
+		if (region->allocation && (*typed)->placements.len == 1)
+			hashmap__findnew(&known, region->object_key, region->found.size)->pointer =
+				(*typed)->placements.items[0];
 	}
-	vec__for_each(item, &survey->regions) {
-		struct region *region = *item;
-		union hash_value *value = hashmap__find(&known, region->family, region->found.size);
+	vec__for_each(typed, &attribution->regions) {
+		const struct region *region = &(*typed)->region;
+		union hash_value *value =
+			hashmap__find(&known, region->object_key, region->found.size);
 		const struct placement *model = value ? value->pointer : NULL;
-		if (model && !region->placements.len && model->size == region->found.size)
-			place(namer, region, model->type, 0);
+		if (model && !(*typed)->placements.len && model->size == region->found.size)
+			place(namer, *typed, model->type, 0);
 	}
 	hashmap__exit(&known);
 }
 
 /* Which member of a union is in use shows in the pointer that leads to it. */
-static void find_view(struct namer *namer, struct touch *touch, size_t *budget)
+static void find_view(struct namer *namer, struct data_ref *ref, size_t *budget)
 {
-	const struct type *outer = touch->placement->type;
-	uint64_t offset = touch->offset - touch->placement->offset;
+	const struct type *outer = ref->placement->type;
+	uint64_t offset = ref->offset - ref->placement->offset;
 	if (!type__has_union_at(outer, offset))
 		return;
-	struct pointee_list pointees = namer__find_pointees(namer, touch->use->code->site, budget);
+	struct pointee_list pointees = namer__find_pointees(namer, ref->use->code->site, budget);
 	vec__for_each(pointee, &pointees) {
 		const struct type *type = pointee->type;
 		uint64_t within = pointee->offset;
@@ -288,22 +295,22 @@ static void find_view(struct namer *namer, struct touch *touch, size_t *budget)
 		    within >= type->size || type__has_union_at(type, within) ||
 		    !type__holds(outer, offset - within, type))
 			continue;
-		if (!touch->seen_as || type->size > touch->seen_as->size) {
-			touch->seen_as = type;
-			touch->seen_at = offset - within;
+		if (!ref->seen_as || type->size > ref->seen_as->size) {
+			ref->seen_as = type;
+			ref->seen_at = offset - within;
 		}
 	}
 }
 
-void survey__place_types(struct namer *namer, struct survey *survey)
+void attribution__place_types(struct namer *namer, struct attribution *attribution)
 {
 	size_t budget = MAX_SITES;
-	vec__for_each(region, &survey->regions)
-		place_types(namer, *region, &budget);
-	share_types(namer, survey);
-	vec__for_each(touch, &survey->touches) {
-		touch->placement = innermost_at(touch->region, touch->offset);
-		if (touch->placement)
-			find_view(namer, touch, &budget);
+	vec__for_each(typed, &attribution->regions)
+		place_types(namer, *typed, &budget);
+	share_types(namer, attribution);
+	vec__for_each(ref, &attribution->refs) {
+		ref->placement = innermost_at(ref->typed_region, ref->offset);
+		if (ref->placement)
+			find_view(namer, ref, &budget);
 	}
 }
