@@ -7,6 +7,7 @@
 #include "c2c/analysis/findings/estimate.h"
 #include "c2c/analysis/findings/findings.h"
 #include "c2c/analysis/findings/waits.h"
+#include "c2c/analysis/lookup/program.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
@@ -45,10 +46,11 @@ static void describe_recording(struct conclusion *conclusion, struct collector *
 			       const struct session_counts *counts)
 {
 	struct report *report = &conclusion->report;
+	conclusion->lookup.machine = collector->machine;
 	*report = (struct report){
 		.evlist = collector->evlist,
 		.env = &collector->evlist->env,
-		.machine = collector->machine,
+		.lookup = &conclusion->lookup,
 		.engine = guess_engine(collector),
 		.sampler = collector->hardware ? NULL : collector__info(collector, INFO_SAMPLER),
 		.hardware = collector->hardware,
@@ -56,6 +58,7 @@ static void describe_recording(struct conclusion *conclusion, struct collector *
 	};
 	tally__summarise(&collector->tally, &conclusion->arena, report);
 	report->target = describe_target(collector, report);
+	report->program = program__describe(report, &conclusion->arena);
 	report->ending.how = collector__info(collector, INFO_ENDING);
 	report->ending.has_code =
 		collector__number(collector, INFO_ENDING_CODE, &report->ending.code);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "c2c/analysis/collect/collector.h"
+#include "c2c/analysis/lookup/lookup.h"
 #include "c2c/analysis/naming.h"
 
 /* All zeroes is an empty one. */
 struct conclusion {
 	struct report report;
+	struct lookup lookup;
 	struct arena arena;
 	struct line_set moved_lines; /* on which hardware saw a transfer */
 	struct line_set lines;	     /* all of them, if there are ticks */

@@ -306,14 +306,17 @@ struct source_count {
 	uint64_t samples;
 };
 
+struct lookup;
+
 struct report {
 	const struct evlist *evlist;
 	const struct env *env;
-	struct machine *machine; /* for looking up the names of code that a view shows */
-	const char *target;	 /* what was recorded */
-	const char *engine;	 /* timer, pebs, ibs, spe or power */
-	const char *sampler;	 /* of the timer engine: cpu-clock or signal */
-	bool hardware;		 /* transfers and latencies were measured */
+	const struct lookup *lookup; /* for the questions in lookup/ and tables/ */
+	const char *target;	     /* what was recorded */
+	const char *program; /* the same without the command line: "app and 2 other programs" */
+	const char *engine;  /* timer, pebs, ibs, spe or power */
+	const char *sampler; /* of the timer engine: cpu-clock or signal */
+	bool hardware;	     /* transfers and latencies were measured */
 	enum metric metric;
 	uint32_t line_size;
 	uint32_t tick_hz; /* of the timer engine, on average */

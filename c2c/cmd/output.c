@@ -6,7 +6,6 @@
 #include "c2c/view/export/json.h"
 #include "c2c/view/export/pprof.h"
 #include "c2c/view/html/html.h"
-#include "c2c/view/parts/program.h"
 #include "c2c/view/text/text.h"
 #include "c2c/view/tui/tui.h"
 #include "common/base/log.h"
@@ -131,6 +130,13 @@ static struct error *write_file(const struct report *report, const char *path,
 	return err;
 }
 
+static void print_perf_tables(const struct report *report, const struct perf_options *options)
+{
+	struct perf_query query = perf_options__query(options);
+	AUTO(perf_tables) *tables = perf_tables__new(report, &query);
+	perf_view__print(report, tables, options, stdout);
+}
+
 static void print_text(const struct report *report, const struct perf_options *tables)
 {
 	if (tables->stats_only)
@@ -139,7 +145,7 @@ static void print_text(const struct report *report, const struct perf_options *t
 		text_view__print(report, stdout);
 	if (report->hardware) {
 		putchar('\n');
-		perf_tables__print(report, tables, stdout);
+		print_perf_tables(report, tables);
 	} else if (tables->functions || tables->show_all || tables->stats_only) {
 		log__note("perf's tables need hardware samples, and this is a timer recording");
 	}
@@ -148,10 +154,9 @@ static void print_text(const struct report *report, const struct perf_options *t
 static struct error *show(const struct report *report, const struct output_options *options)
 {
 	/* These files are made to be passed on, and arguments may hold passwords. */
-	AUTO_FREE char *program = program__describe(report);
 	struct report shared = *report;
 	if (!options->with_arguments)
-		shared.target = program;
+		shared.target = report->program;
 	struct error *err = write_file(&shared, options->html_path, html_view__write);
 	if (!err)
 		err = write_file(&shared, options->pprof_path, pprof_view__write);

@@ -43,7 +43,9 @@ struct table *table__new(const struct column *columns, size_t nr_columns, const 
 	table->columns.len = nr_columns;
 	for (size_t i = 0; i < nr_columns; i++) {
 		table->columns.items[i].column = columns[i];
-		vec__push(&table->cells, columns[i].title);
+		const char *title = arena__strdup(&table->arena, columns[i].title);
+		table->columns.items[i].column.title = title;
+		vec__push(&table->cells, title);
 	}
 	return table;
 }

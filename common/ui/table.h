@@ -46,7 +46,7 @@ struct column {
 
 struct table;
 
-/* Copies the columns, but borrows their titles. */
+/* Copies the columns and their titles. */
 struct table *table__new(const struct column *columns, size_t nr_columns, const void *ctx);
 void table__free(struct table *table);
 DEFINE_AUTO(table)

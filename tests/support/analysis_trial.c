@@ -57,8 +57,11 @@ static void print_perf_tables(const struct report *report, uint8_t style)
 	options.node_info = style % 3;
 	options.functions = style & 4;
 	options.chains.style = (style >> 3) % CHAIN_NONE;
-	if (report->hardware)
-		perf_tables__print(report, &options, stdout);
+	if (!report->hardware)
+		return;
+	struct perf_query query = perf_options__query(&options);
+	AUTO(perf_tables) *tables = perf_tables__new(report, &query);
+	perf_view__print(report, tables, &options, stdout);
 }
 
 static void run_command(int (*command)(int argc, char **argv), char **argv)

@@ -297,10 +297,12 @@ struct example_report *example_report__new(const struct example_options *options
 	struct example_report *example = xcalloc(1, sizeof(*example));
 	struct builder builder = { &example->arena, options, options->source ?: "/src/server.c" };
 	struct report *report = &example->report;
+	example->lookup.machine = machine__new(&example->env, NULL);
 	*report = (struct report){
 		.env = &example->env,
-		.machine = machine__new(&example->env, NULL),
+		.lookup = &example->lookup,
 		.target = "./server",
+		.program = "unknown program",
 		.engine = "timer",
 		.sampler = "cpu-clock",
 		.line_size = LINE_SIZE,
@@ -327,7 +329,7 @@ void example_report__free(struct example_report *example)
 {
 	if (!example)
 		return;
-	machine__free(example->report.machine);
+	machine__free(example->lookup.machine);
 	arena__exit(&example->arena);
 	free(example);
 }

@@ -1,6 +1,7 @@
 /* Reports built in memory, so that the views are tested apart from the analysis. */
 #pragma once
 
+#include "c2c/analysis/lookup/lookup.h"
 #include "c2c/analysis/report.h"
 
 struct example_options {
@@ -16,6 +17,7 @@ struct example_options {
 struct example_report {
 	struct report report;
 	struct env env;
+	struct lookup lookup;
 	struct arena arena;
 };
 

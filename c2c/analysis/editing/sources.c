@@ -2,18 +2,12 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #include "c2c/source/suffixes.h"
-#include "common/base/file.h"
 #include "common/base/paths.h"
 #include "common/base/text.h"
 #include "common/resolve/binary/system_code.h"
 #include "common/resolve/dwarf/die.h"
-
-enum {
-	MAX_SOURCE_SIZE = 16 << 20
-};
 
 struct sources {
 	struct machine *machine;
@@ -76,20 +70,15 @@ static enum source_state read_source(struct sources *sources, struct dso *dso,
 		return SOURCE_SYSTEM;
 	if (is_foreign(source->path, dso__path(dso)))
 		return SOURCE_FOREIGN;
-	AUTO_CLOSE int fd = file__open_regular(source->path);
-	struct stat status;
-	/* Files in /proc claim to be empty, and reading one may block. */
-	if (fd < 0 || fstat(fd, &status) || !status.st_size || status.st_size > MAX_SOURCE_SIZE)
+	struct timespec modified;
+	AUTO_FREE char *text = source_file__read(source->path, &modified);
+	if (!text)
 		return SOURCE_UNREADABLE;
-	AUTO_BUFFER text = { 0 };
-	AUTO(error) *err = file__read_all(fd, &text);
-	if (err || strlen(buffer__text(&text)) != text.len)
-		return SOURCE_UNREADABLE;
-	source->text = arena__strdup(&sources->arena, buffer__text(&text));
+	source->text = arena__strdup(&sources->arena, text);
 	const char *newline = strchr(source->text, '\n');
 	if (newline && newline > source->text && newline[-1] == '\r')
 		source->line_end = "\r\n";
-	bool changed = dso__is_older_than(dso, status.st_mtim) ||
+	bool changed = dso__is_older_than(dso, modified) ||
 		       machine__is_source_newer(sources->machine, source->path);
 	return changed ? SOURCE_CHANGED : SOURCE_OWN;
 }
@@ -214,10 +203,4 @@ const char *source__line_start(const struct source *source, const char *at)
 {
 	const char *newline = memrchr(source->text, '\n', at - source->text);
 	return newline ? newline + 1 : source->tokens.all.items->text;
-}
-
-const char *source__next_line(const char *at)
-{
-	at = strchrnul(at, '\n');
-	return *at ? at + 1 : at;
 }

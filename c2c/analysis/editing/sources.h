@@ -1,6 +1,7 @@
 /* The source files of the recorded program, and whether each is the user's to patch. */
 #pragma once
 
+#include "c2c/source/file.h"
 #include "c2c/source/tokens.h"
 #include "common/base/arena.h"
 #include "common/base/buffer.h"
@@ -49,6 +50,5 @@ const struct tokens *source__tokens(struct source *source);
 /* Whether the text holds `word` with no letter or digit beside it. It needs no tokens. */
 bool source__mentions(const struct source *source, const char *word);
 
-/* Where the line around `at` starts, and where the next one does. */
+/* Where the line around `at` starts. */
 const char *source__line_start(const struct source *source, const char *at);
-const char *source__next_line(const char *at);

@@ -6,7 +6,7 @@ enum {
 
 static struct memory_key line_key_of(const struct builder *builder, const struct futex_wait *wait)
 {
-	struct place place = machine__find_place(builder->report->machine, wait->process,
+	struct place place = machine__find_place(builder->collector->machine, wait->process,
 						 wait->vaddr, wait->time_ns);
 	struct memory_key key = process__memory_key(wait->process, place.map, wait->vaddr);
 	key.offset = ROUND_DOWN(key.offset, builder->scale->line_size);

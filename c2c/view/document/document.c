@@ -6,7 +6,6 @@
 
 #include "c2c/view/parts/columns.h"
 #include "c2c/view/parts/phrase.h"
-#include "c2c/view/parts/program.h"
 #include "common/base/text.h"
 #include "common/ui/format.h"
 
@@ -256,10 +255,9 @@ static void write_next_step(struct document *doc)
 		      "A share is not the gain from a fix. `c2c fix` prints the patch. To measure "
 		      "what it gains, give it your own build command and command line:");
 	/* The line may be pasted into a shell. */
-	AUTO_FREE char *program = program__describe(report);
-	bool is_plain = fnmatch("+([[:alnum:]._-])", program, FNM_EXTMATCH) == 0;
+	bool is_plain = fnmatch("+([[:alnum:]._-])", report->program, FNM_EXTMATCH) == 0;
 	AUTO_FREE char *command =
-		xasprintf("c2c fix --build make -- ./%s", is_plain ? program : "app");
+		xasprintf("c2c fix --build make -- ./%s", is_plain ? report->program : "app");
 	doc->ops->code(doc, command);
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "c2c/view/parts/byte_map.h"
+#include "c2c/analysis/tables/byte_map.h"
 #include "c2c/view/parts/matrix.h"
 
 struct document;

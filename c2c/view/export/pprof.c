@@ -8,8 +8,8 @@
 #include <math.h>
 #include <zlib.h>
 
+#include "c2c/analysis/tables/site_list.h"
 #include "c2c/view/parts/phrase.h"
-#include "c2c/view/parts/sites.h"
 #include "common/base/clock.h"
 
 /* Field numbers, named after their message. */

@@ -6,11 +6,11 @@
 
 #include <errno.h>
 
+#include "c2c/analysis/lookup/excerpt.h"
+#include "c2c/analysis/tables/site_list.h"
 #include "c2c/view/html/html_document.h"
 #include "c2c/view/html/markup.h"
 #include "c2c/view/parts/phrase.h"
-#include "c2c/view/parts/sites.h"
-#include "c2c/view/parts/source_file.h"
 #include "common/base/embed.h"
 #include "common/base/text.h"
 #include "common/base/version.h"
@@ -130,29 +130,24 @@ static void write_overview(struct html_document *html, const char *title)
 static void write_excerpt(FILE *out, const struct report *report, const struct site_list *sites,
 			  const struct source_frame *frame)
 {
-	if (machine__is_source_newer(report->machine, frame->file)) {
+	CLEANUP(excerpt__exit)
+	struct excerpt excerpt = excerpt__read(report, frame, EXCERPT_CONTEXT);
+	if (excerpt.state == EXCERPT_CHANGED)
 		markup__between(out, "<p>", frame->file,
 				" has changed since the recording, so it is not quoted.</p>\n");
-		return;
-	}
-	AUTO(source_file) *file = source_file__new(frame->file);
-	if (!file || !source_file__line(file, frame->line))
+	if (excerpt.state != EXCERPT_QUOTED)
 		return;
 	AUTO_BUFFER caption = { 0 };
 	phrase__frame(&caption, frame);
 	markup__between(out, "<h3>Source of ", buffer__text(&caption), "</h3>\n");
 	fputs("<div class=\"scroll source\" tabindex=0><table>\n", out);
 
-	uint32_t first = frame->line > EXCERPT_CONTEXT ? frame->line - EXCERPT_CONTEXT : 1;
-	for (uint32_t number = first; number <= frame->line + EXCERPT_CONTEXT; number++) {
-		const char *text = source_file__line(file, number);
-		if (!text)
-			break;
-		double share = site_list__share_at(sites, frame->file, number);
+	vec__for_each(line, &excerpt.lines) {
+		double share = site_list__share_at(sites, frame->file, line->number);
 		markup__between(out, share < 0 ? "<tr><td>" : "<tr class=hot><td>",
 				share > 0 ? format__percent(share).text : "", "</td>");
-		fprintf(out, "<td>%u</td>", number);
-		markup__between(out, "<td>", text, "</td></tr>\n");
+		fprintf(out, "<td>%u</td>", line->number);
+		markup__between(out, "<td>", line->text, "</td></tr>\n");
 	}
 	fputs("</table></div>\n", out);
 }

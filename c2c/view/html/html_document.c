@@ -81,10 +81,10 @@ static void write_table(struct document *doc, struct table *table)
 static void write_matrix(struct document *doc, const struct matrix *matrix)
 {
 	FILE *out = out_of(doc);
-	AUTO(table) *table = matrix__table(matrix);
+	AUTO(table) *table = matrix__table(matrix, doc->report);
 	open_table(out, table, "matrix");
 	for (size_t row = 0; row < matrix->side; row++) {
-		markup__between(out, "<tr><th scope=row>", matrix->labels[row], "</th>");
+		markup__between(out, "<tr><th scope=row>", table__cell(table, row, 0), "</th>");
 		for (size_t column = 0; column < matrix->side; column++) {
 			double value = matrix->values[row][column];
 			fprintf(out, "<td class=number style=\"--heat:%.2f\">",

@@ -1,7 +1,7 @@
 /* The tables of a report, for every view. Each function returns one without rows. */
 #pragma once
 
-#include "c2c/analysis/report.h"
+#include "c2c/analysis/tables/site_list.h"
 #include "common/ui/table.h"
 
 /* Rows are `struct finding`s in the report's own array. */
@@ -9,14 +9,6 @@ struct table *columns__findings(const struct report *report);
 
 /* Rows are `struct contended_line`s. */
 struct table *columns__lines(const struct report *report);
-
-struct access_row {
-	const struct finding *finding;
-	const struct object *object;
-	const struct field *field;
-	const struct field_access *access; /* NULL if the field has none */
-	bool continues;			   /* the row above is about the same field */
-};
 
 /* Rows are `struct access_row`s of one object. */
 struct table *columns__accesses(const struct report *report);

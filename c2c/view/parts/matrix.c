@@ -1,125 +1,11 @@
 #include "c2c/view/parts/matrix.h"
 
 #include "c2c/view/parts/phrase.h"
-#include "common/base/hashmap.h"
 #include "common/ui/format.h"
-
-struct flow {
-	int32_t row;
-	int32_t column;
-	double value;
-};
-
-struct flows {
-	struct flow *items;
-	size_t len;
-	size_t capacity;
-};
-
-struct party {
-	int32_t id;
-	uint64_t total;
-};
-
-static int compare_parties(const void *a, const void *b)
-{
-	const struct party *left = a;
-	const struct party *right = b;
-	return COMPARE(right->total, left->total) ?: COMPARE(left->id, right->id);
-}
-
-static void choose_busiest(struct matrix *matrix, const struct flows *flows, size_t max_side)
-{
-	CLEANUP(hashmap__exit) struct hashmap totals = { 0 };
-	vec__for_each(flow, flows) {
-		uint64_t millionths = flow->value * 1e6;
-		hashmap__findnew(&totals, flow->row, 0)->number += millionths;
-		hashmap__findnew(&totals, flow->column, 0)->number += millionths;
-	}
-	AUTO_VEC(struct party) parties = { 0 };
-	hashmap__for_each(entry, &totals)
-		vec__push(&parties, (struct party){ entry->key[0], entry->value.number });
-	vec__sort(&parties, compare_parties);
-
-	AUTO_IDSET chosen = { 0 };
-	vec__for_each(party, &parties)
-		if (chosen.len < MIN(max_side, MATRIX_MAX_SIDE))
-			idset__add(&chosen, party->id);
-	vec__for_each(id, &chosen)
-		matrix->ids[matrix->side++] = *id;
-	matrix->nr_left_out = parties.len - chosen.len;
-}
-
-/* `side` for one that was left out. */
-static size_t position_of(const struct matrix *matrix, int32_t id)
-{
-	size_t at = 0;
-	while (at < matrix->side && matrix->ids[at] != id)
-		at++;
-	return at;
-}
-
-static char *new_label(const struct matrix *matrix, int32_t id)
-{
-	if (!matrix->of_threads)
-		return xasprintf("Node %d", id);
-	AUTO_BUFFER label = { 0 };
-	phrase__thread(&label, matrix->report, id);
-	return xstrdup(buffer__text(&label));
-}
-
-static struct matrix *new_matrix(const struct report *report, bool of_threads,
-				 const struct flows *flows, size_t max_side)
-{
-	struct matrix *matrix = xcalloc(1, sizeof(*matrix));
-	matrix->report = report;
-	matrix->of_threads = of_threads;
-	choose_busiest(matrix, flows, max_side);
-	for (size_t i = 0; i < matrix->side; i++)
-		matrix->labels[i] = new_label(matrix, matrix->ids[i]);
-	vec__for_each(flow, flows) {
-		size_t row = position_of(matrix, flow->row);
-		size_t column = position_of(matrix, flow->column);
-		if (row == matrix->side || column == matrix->side)
-			continue;
-		matrix->values[row][column] += flow->value;
-		matrix->largest = MAX(matrix->largest, matrix->values[row][column]);
-	}
-	return matrix;
-}
-
-struct matrix *matrix__of_nodes(const struct report *report, size_t max_side)
-{
-	CLEANUP(vec__cleanup) struct flows flows = { 0 };
-	vec__for_each(traffic, &report->node_traffic)
-		if (traffic->cpu_node != NODE_UNKNOWN && traffic->memory_node != NODE_UNKNOWN)
-			vec__push(&flows, (struct flow){ traffic->cpu_node, traffic->memory_node,
-							 traffic->samples });
-	return new_matrix(report, false, &flows, max_side);
-}
-
-struct matrix *matrix__of_threads(const struct report *report, size_t max_side)
-{
-	CLEANUP(vec__cleanup) struct flows flows = { 0 };
-	vec__for_each(traffic, &report->thread_traffic)
-		vec__push(&flows, (struct flow){ traffic->writer_tid, traffic->victim_tid,
-						 traffic->share });
-	return new_matrix(report, true, &flows, max_side);
-}
-
-void matrix__free(struct matrix *matrix)
-{
-	if (!matrix)
-		return;
-	for (size_t i = 0; i < matrix->side; i++)
-		free(matrix->labels[i]);
-	free(matrix);
-}
 
 static void format_label(const struct cell *cell)
 {
-	const struct matrix *matrix = cell->ctx;
-	cell__printf(cell, "%s", matrix->labels[cell->row_index]);
+	cell__printf(cell, "%s", (const char *)cell->row);
 }
 
 static void format_value(const struct cell *cell)
@@ -131,20 +17,31 @@ static void format_value(const struct cell *cell)
 	cell__printf(cell, "%s", value > 0 ? number.text : "-");
 }
 
-struct table *matrix__table(const struct matrix *matrix)
+static const char *label_of(struct arena *arena, const struct matrix *matrix,
+			    const struct report *report, int32_t id)
 {
+	if (!matrix->of_threads)
+		return arena__printf(arena, "Node %d", id);
+	AUTO_BUFFER label = { 0 };
+	phrase__thread(&label, report, id);
+	return arena__strdup(arena, buffer__text(&label));
+}
+
+struct table *matrix__table(const struct matrix *matrix, const struct report *report)
+{
+	CLEANUP(arena__exit) struct arena labels = { 0 };
 	struct column columns[MATRIX_MAX_SIDE + 1] = {
 		{ .title = matrix->of_threads ? "Writer" : "CPUs of", .format = format_label },
 	};
 	for (size_t i = 0; i < matrix->side; i++)
 		columns[i + 1] = (struct column){
-			.title = matrix->labels[i],
+			.title = label_of(&labels, matrix, report, matrix->ids[i]),
 			.format = format_value,
 			.arg = i,
 			.numeric = true,
 		};
 	struct table *table = table__new(columns, matrix->side + 1, matrix);
 	for (size_t i = 0; i < matrix->side; i++)
-		table__add_row(table, NULL);
+		table__add_row(table, columns[i + 1].title);
 	return table;
 }

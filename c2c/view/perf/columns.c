@@ -1,9 +1,8 @@
 #include "c2c/view/perf/columns.h"
 
 #include <assert.h>
-#include <inttypes.h>
 
-#include "c2c/view/perf/sections.h"
+#include "c2c/view/perf/cells.h"
 
 enum {
 	GAP = 2
@@ -16,12 +15,6 @@ void perf_columns__add(struct perf_columns *columns, const struct perf_column *m
 	columns->len += count;
 }
 
-static void put_repeated(struct buffer *out, char c, int count)
-{
-	if (count > 0)
-		memset(buffer__extend(out, count), c, count);
-}
-
 static void put_upper_title(const struct perf_column *column, struct buffer *out)
 {
 	int width = column->width;
@@ -32,9 +25,9 @@ static void put_upper_title(const struct perf_column *column, struct buffer *out
 		return;
 	}
 	int dashes = width - (int)strlen(column->above) - 2;
-	put_repeated(out, '-', dashes - dashes / 2);
+	perf__put_repeated(out, '-', dashes - dashes / 2);
 	buffer__printf(out, " %s ", column->above);
-	put_repeated(out, '-', dashes / 2);
+	perf__put_repeated(out, '-', dashes / 2);
 }
 
 static const char *gap_before(const struct perf_columns *columns, const struct perf_column *column)
@@ -57,7 +50,7 @@ void perf_columns__put_titles(const struct perf_columns *columns, struct buffer 
 	buffer__printf(out, "\n");
 	for (column = columns->items; column < end; column++) {
 		buffer__printf(out, "%s", gap_before(columns, column));
-		put_repeated(out, '.', column->width);
+		perf__put_repeated(out, '.', column->width);
 	}
 	buffer__printf(out, "\n#\n");
 }
@@ -65,7 +58,7 @@ void perf_columns__put_titles(const struct perf_columns *columns, struct buffer 
 void perf_columns__put_cells(const struct perf_columns *columns, struct perf_cell cell)
 {
 	for (size_t i = 0; i < columns->len; i++) {
-		put_repeated(cell.out, ' ', GAP);
+		perf__put_repeated(cell.out, ' ', GAP);
 		cell.arg = columns->items[i].arg;
 		cell.width = columns->items[i].width;
 		columns->items[i].put(&cell);
@@ -73,28 +66,19 @@ void perf_columns__put_cells(const struct perf_columns *columns, struct perf_cel
 	buffer__put(cell.out, "\n", 1);
 }
 
-/* Without printf, since most cells are counts and --show-all has millions of them. */
 void perf_cell__put_number(const struct perf_cell *cell, uint64_t number)
 {
-	char digits[20];
-	char *end = digits + sizeof(digits), *first = end;
-	do {
-		*--first = '0' + number % 10;
-	} while (number /= 10);
-	put_repeated(cell->out, ' ', cell->width - (int)(end - first));
-	buffer__put(cell->out, first, end - first);
+	perf__put_number(cell->out, cell->width, number);
 }
 
 void perf_cell__put_address(const struct perf_cell *cell, uint64_t address)
 {
-	char text[20];
-	snprintf(text, sizeof(text), "0x%" PRIx64, address);
-	buffer__printf(cell->out, "%*s", cell->width, text);
+	perf__put_address(cell->out, cell->width, address);
 }
 
 void perf_cell__put_percent(const struct perf_cell *cell, uint64_t part, uint64_t whole)
 {
-	buffer__printf(cell->out, "%*.2f%%", cell->width - 1, perf__percent(part, whole));
+	perf__put_percent(cell->out, cell->width, part, whole);
 }
 
 static const struct perf_memory *memory_of(const struct perf_cell *cell)
@@ -104,7 +88,9 @@ static const struct perf_memory *memory_of(const struct perf_cell *cell)
 
 void perf_cell__put_memory_nodes(const struct perf_cell *cell)
 {
-	buffer__printf(cell->out, "%*s", cell->width, memory_of(cell)->nodes);
+	size_t start = cell->out->len;
+	perf__put_nodes(cell->out, memory_of(cell)->nodes);
+	perf__align_right(cell->out, start, cell->width);
 }
 
 void perf_cell__put_paddr_changes(const struct perf_cell *cell)

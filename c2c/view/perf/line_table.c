@@ -13,7 +13,7 @@ static void put_address(const struct perf_cell *cell)
 
 static void put_share(const struct perf_cell *cell)
 {
-	perf_cell__put_percent(cell, cell->line->metric, cell->model->metric);
+	perf_cell__put_percent(cell, cell->line->metric, cell->model->tables->metric);
 }
 
 static void put_sum(const struct perf_cell *cell)

@@ -1,115 +1,78 @@
 #include "c2c/view/perf/model.h"
 
-#include "c2c/view/perf/rows.h"
+#include "c2c/view/perf/cells.h"
 
 enum {
-	/* A line is listed if it has at least one in this many of the transfers. */
-	LISTED_ONE_IN = 1000
+	NODE_WIDTH = 4,
+	TID_WIDTH = 8, /* the number and a colon, before the thread's name */
+	MIN_SYMBOL_WIDTH = 6,
+	MIN_SOURCE_WIDTH = 12,
+	UNRESOLVED_OBJECT_WIDTH = 16,
+	CUT_WIDTH = 30,
 };
 
-/* The order in which perf lists lines with equal counts. */
-enum memory_rank {
-	RANK_KERNEL,
-	RANK_KERNEL_UNMAPPED,
-	RANK_PRIVATE,
-	RANK_FILE_OR_SHARED,
-	RANK_UNMAPPED,
-};
-
-static enum memory_rank rank_of(const struct line *line)
+static void widen(int *width, size_t length)
 {
-	const struct map *map = line->data.map;
-	if (line->key.backing == KERNEL_BACKING)
-		return map ? RANK_KERNEL : RANK_KERNEL_UNMAPPED;
-	if (!map)
-		return RANK_UNMAPPED;
-	return map->kind == MAP_KIND_FILE || map->shared ? RANK_FILE_OR_SHARED : RANK_PRIVATE;
+	*width = MAX(*width, (int)length);
 }
 
-static int compare_memory(const struct perf_line *a, const struct perf_line *b)
+static void fit_nodes(int *width, const struct perf_memory *memory, struct buffer *scratch)
 {
-	int order = COMPARE(rank_of(a->line), rank_of(b->line));
-	if (!order && rank_of(a->line) == RANK_PRIVATE)
-		order = COMPARE(a->line->accesses.items->thread->process->pid,
-				b->line->accesses.items->thread->process->pid);
-	if (!order)
-		order = COMPARE(a->vaddr, b->vaddr);
-	return order ? order : COMPARE(a->line->key.backing, b->line->key.backing);
+	scratch->len = 0;
+	perf__put_nodes(scratch, memory->nodes);
+	widen(width, scratch->len);
 }
 
-static int compare_lines(const void *left, const void *right)
+static void fit_names(struct perf_model *model, const struct perf_row *row)
 {
-	const struct perf_line *a = left, *b = right;
-	int order = COMPARE(b->metric, a->metric);
-	if (!order)
-		order = COMPARE(b->counters.of[COUNT_STORE_TRANSFERS],
-				a->counters.of[COUNT_STORE_TRANSFERS]);
-	return order ? order : compare_memory(a, b);
+	struct perf_widths *widths = &model->widths;
+	const struct perf_code *code = perf_namer__code(model->namer, row->site);
+	widen(&widths->thread, TID_WIDTH + strlen(row->thread->name));
+	widen(&widths->symbol, strlen(code->symbol));
+	widen(&widths->object, strlen(code->object));
+	widen(&widths->source, strlen(code->source));
+	if (!code->has_symbol)
+		widen(&widths->object, UNRESOLVED_OBJECT_WIDTH);
 }
 
-static bool is_notable(uint64_t part, uint64_t whole)
+static void fit_columns(struct perf_model *model)
 {
-	return part && part * LISTED_ONE_IN >= whole;
-}
-
-static bool is_listed(const struct perf_model *model, const struct perf_line *line)
-{
-	if (model->options.stats_only || !line->counters.of[COUNT_RECORDS])
-		return false;
-	return model->options.show_all || is_notable(line->metric, model->metric) ||
-	       is_notable(line->counters.of[COUNT_STORE_TRANSFERS],
-			  model->all.of[COUNT_STORE_TRANSFERS]);
-}
-
-static void count_shared(struct perf_model *model, const struct perf_counters *counters)
-{
-	if (!perf_counters__sum(counters, COUNTERS_HITM | COUNTERS_PEER | COUNTER(STORE_TRANSFERS)))
-		return;
-	model->nr_shared_lines++;
-	for (size_t i = 0; i < NR_PERF_COUNTERS; i++)
-		model->shared.of[i] += counters->of[i];
-}
-
-static void build_lines(struct perf_model *model)
-{
-	struct row_builder builder = { .model = model };
-	VEC(struct perf_line) listed = { 0 };
-	vec__for_each(line, &model->report->lines) {
-		struct perf_line entry = { .line = line };
-		row_builder__count(&builder, line, &entry.counters);
-		entry.metric = perf_counters__sum(&entry.counters,
-						  perf_display__counters(model->options.display));
-		count_shared(model, &entry.counters);
-		if (!is_listed(model, &entry))
-			continue;
-		row_builder__build(&builder, &entry);
-		vec__push(&listed, entry);
+	struct perf_widths *widths = &model->widths;
+	*widths = (struct perf_widths){ .line_node = NODE_WIDTH,
+					.row_node = NODE_WIDTH,
+					.thread = TID_WIDTH,
+					.symbol = MIN_SYMBOL_WIDTH,
+					.source = MIN_SOURCE_WIDTH };
+	AUTO_BUFFER scratch = { 0 };
+	vec__for_each(line, &model->tables->lines) {
+		fit_nodes(&widths->line_node, &line->memory, &scratch);
+		vec__for_each(row, &line->rows) {
+			fit_nodes(&widths->row_node, &row->memory, &scratch);
+			fit_names(model, row);
+		}
 	}
-	row_builder__exit(&builder);
-
-	model->lines.items = listed.items;
-	model->lines.len = listed.len;
-	vec__sort(&listed, compare_lines);
-	for (size_t i = 0; i < listed.len; i++)
-		listed.items[i].index = i;
+	if (!model->options.full_symbols) {
+		widths->symbol = MIN(widths->symbol, CUT_WIDTH);
+		widths->source = MIN(widths->source, CUT_WIDTH);
+	}
 }
 
-struct perf_model *perf_model__new(const struct report *report, const struct perf_options *options)
+struct perf_model *perf_model__new(const struct report *report, const struct perf_tables *tables,
+				   const struct perf_options *options)
 {
+	const struct perf_naming naming = {
+		.with_source = !options->no_source && !options->functions &&
+			       perf_options__has_key(options, PERF_KEY_CODE),
+		.callee_first = options->chains.callee_first,
+		.by_address = options->chains.by_address,
+	};
 	struct perf_model *model = xcalloc(1, sizeof(*model));
 	model->report = report;
+	model->tables = tables;
+	model->namer = perf_namer__new(report, &naming);
 	model->options = *options;
-	if (options->display == PERF_DISPLAY_DEFAULT)
-		model->options.display =
-			report->env->arch == ARCH_ARM64 ? PERF_DISPLAY_PEER : PERF_DISPLAY_TOTAL;
-	vec__for_each(source, &report->sources)
-		perf_counters__add(&model->all,
-				   perf_counters__select(source->data_src, source->has_address,
-							 source->mapped),
-				   source->samples);
-	model->metric =
-		perf_counters__sum(&model->all, perf_display__counters(model->options.display));
-	build_lines(model);
+	model->options.display = tables->query.display;
+	fit_columns(model);
 	return model;
 }
 
@@ -117,8 +80,6 @@ void perf_model__free(struct perf_model *model)
 {
 	if (!model)
 		return;
-	free(model->lines.items);
-	hashmap__exit(&model->code_names);
-	arena__exit(&model->arena);
+	perf_namer__free(model->namer);
 	free(model);
 }

@@ -1,6 +1,5 @@
 /* The Shared Cache Line Distribution Pareto: a banner for each line, and then its rows. */
-#include <inttypes.h>
-
+#include "c2c/view/perf/cells.h"
 #include "c2c/view/perf/columns.h"
 #include "c2c/view/perf/sections.h"
 
@@ -9,15 +8,10 @@ enum {
 	TID_DIGITS = 7,
 };
 
-static const struct access *first_access(const struct perf_cell *cell)
-{
-	return cell->row->accesses.items[0];
-}
-
 static void put_number(const struct perf_cell *cell)
 {
 	if (cell->row)
-		buffer__printf(cell->out, "%*s", cell->width, "");
+		perf__put_repeated(cell->out, ' ', cell->width);
 	else
 		perf_cell__put_number(cell, cell->line->index);
 }
@@ -53,19 +47,19 @@ static void put_offset(const struct perf_cell *cell)
 
 static void put_pid(const struct perf_cell *cell)
 {
-	buffer__printf(cell->out, "%*d", cell->width, first_access(cell)->thread->process->pid);
+	perf__put_number(cell->out, cell->width, cell->row->thread->process->pid);
 }
 
 static void put_tid(const struct perf_cell *cell)
 {
-	const struct thread *thread = first_access(cell)->thread;
+	const struct thread *thread = cell->row->thread;
 	buffer__printf(cell->out, "%*d:%-*s", TID_DIGITS, thread->tid, cell->width - TID_DIGITS - 1,
 		       thread->name);
 }
 
 static void put_code_address(const struct perf_cell *cell)
 {
-	perf_cell__put_address(cell, first_access(cell)->site->ip);
+	perf_cell__put_address(cell, cell->row->site->ip);
 }
 
 static void put_cycles(const struct perf_cell *cell)
@@ -89,22 +83,28 @@ static void put_name(const struct perf_cell *cell, const char *name)
 	int length = strnlen(name, cell->width);
 	while (length && (name[length] & 0xc0) == 0x80)
 		length--;
-	buffer__printf(cell->out, "%-*.*s", cell->width, length, name);
+	buffer__put(cell->out, name, length);
+	perf__put_repeated(cell->out, ' ', cell->width - length);
+}
+
+static const struct perf_code *code_of(const struct perf_cell *cell)
+{
+	return perf_namer__code(cell->model->namer, cell->row->site);
 }
 
 static void put_symbol(const struct perf_cell *cell)
 {
-	put_name(cell, perf_model__find_code(cell->model, cell->row)->symbol);
+	put_name(cell, code_of(cell)->symbol);
 }
 
 static void put_object(const struct perf_cell *cell)
 {
-	put_name(cell, perf_model__find_code(cell->model, cell->row)->object);
+	put_name(cell, code_of(cell)->object);
 }
 
 static void put_source(const struct perf_cell *cell)
 {
-	put_name(cell, perf_model__find_code(cell->model, cell->row)->source);
+	put_name(cell, code_of(cell)->source);
 }
 
 static void put_node_share(struct buffer *out, uint64_t part, uint64_t whole)
@@ -118,7 +118,9 @@ static void put_node_share(struct buffer *out, uint64_t part, uint64_t whole)
 static void put_node(const struct perf_cell *cell, const struct perf_node_use *use)
 {
 	int detail = cell->model->options.node_info;
-	buffer__printf(cell->out, "%s%2d", use == cell->row->nodes.items ? "" : " ", use->node);
+	if (use != cell->row->nodes.items)
+		perf__put_text(cell->out, " ");
+	perf__put_number(cell->out, 2, use->node);
 	if (detail == 1) {
 		buffer__printf(cell->out, "{%2zu", use->cpus.len);
 		put_node_share(cell->out, use->metric, cell->row->metric);
@@ -133,12 +135,13 @@ static void put_node(const struct perf_cell *cell, const struct perf_node_use *u
 /* With -N every node has a place of its own, so that the eye can follow it down the rows. */
 static size_t put_absent_nodes(const struct perf_cell *cell, int32_t below, size_t nr_passed)
 {
+	if (cell->model->options.node_info != 1)
+		return 0;
 	size_t nr_below = 0;
 	vec__for_each(node, &cell->model->report->env->nodes)
 		nr_below += node->id < below;
-	if (cell->model->options.node_info == 1 && nr_below > nr_passed)
-		buffer__printf(cell->out, "%*s", (int)(nr_below - nr_passed) * ABSENT_NODE_WIDTH,
-			       "");
+	if (nr_below > nr_passed)
+		perf__put_repeated(cell->out, ' ', (nr_below - nr_passed) * ABSENT_NODE_WIDTH);
 	return nr_below;
 }
 

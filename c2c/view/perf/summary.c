@@ -127,11 +127,11 @@ static void put_details(const struct perf_model *model, struct buffer *out)
 void perf_model__put_summary(const struct perf_model *model, struct buffer *out)
 {
 	perf__put_heading(out, "            Trace Event Information");
-	put_figures(out, all_figures, ARRAY_SIZE(all_figures), &model->all);
+	put_figures(out, all_figures, ARRAY_SIZE(all_figures), &model->tables->all);
 	buffer__printf(out, "\n");
 	perf__put_heading(out, "    Global Shared Cache Line Event Information");
-	put_count(out, "Total Shared Cache Lines", model->nr_shared_lines);
-	put_figures(out, shared_figures, ARRAY_SIZE(shared_figures), &model->shared);
+	put_count(out, "Total Shared Cache Lines", model->tables->nr_shared_lines);
+	put_figures(out, shared_figures, ARRAY_SIZE(shared_figures), &model->tables->shared);
 	buffer__printf(out, "\n");
 	perf__put_heading(out, "                 c2c details");
 	put_details(model, out);

@@ -13,7 +13,7 @@ static void print_lines(const struct perf_model *model, struct buffer *text, FIL
 {
 	perf__put_heading(text, "           Shared Data Cache Line Table");
 	perf_model__put_line_titles(model, text);
-	vec__for_each(line, &model->lines) {
+	vec__for_each(line, &model->tables->lines) {
 		perf_model__put_line(model, line, text);
 		flush(text, out);
 	}
@@ -22,11 +22,11 @@ static void print_lines(const struct perf_model *model, struct buffer *text, FIL
 static void print_pareto(const struct perf_model *model, struct buffer *text, FILE *out)
 {
 	perf__put_heading(text, "      Shared Cache Line Distribution Pareto");
-	if (model->lines.len)
+	if (model->tables->lines.len)
 		perf_model__put_row_titles(model, text);
 	else
 		buffer__printf(text, "#\n");
-	vec__for_each(line, &model->lines) {
+	vec__for_each(line, &model->tables->lines) {
 		if (line->index)
 			buffer__printf(text, "\n");
 		perf_model__put_banner(model, line, text);
@@ -38,11 +38,22 @@ static void print_pareto(const struct perf_model *model, struct buffer *text, FI
 	}
 }
 
-void perf_tables__print(const struct report *report, const struct perf_options *options, FILE *out)
+struct perf_query perf_options__query(const struct perf_options *options)
 {
-	AUTO(perf_model) *model = perf_model__new(report, options);
+	struct perf_query query = { .display = options->display, .nr_keys = options->nr_keys };
+	memcpy(query.keys, options->keys, sizeof(query.keys));
+	if (options->stats_only)
+		query.listing = PERF_LIST_NONE;
+	else if (options->show_all)
+		query.listing = PERF_LIST_ALL;
+	return query;
+}
+
+void perf_view__print(const struct report *report, const struct perf_tables *tables,
+		      const struct perf_options *options, FILE *out)
+{
+	AUTO(perf_model) *model = perf_model__new(report, tables, options);
 	AUTO_BUFFER text = { 0 };
-	perf_model__lay_out(model);
 	perf_model__put_summary(model, &text);
 	if (options->functions) {
 		buffer__printf(&text, "\n");

@@ -3,25 +3,7 @@
 
 #include <stdio.h>
 
-#include "c2c/analysis/report.h"
-
-/* -d: what lines are ranked by. */
-enum perf_display {
-	PERF_DISPLAY_DEFAULT, /* peer for an arm64 recording, else total */
-	PERF_DISPLAY_TOTAL,
-	PERF_DISPLAY_LOCAL,
-	PERF_DISPLAY_REMOTE,
-	PERF_DISPLAY_PEER,
-};
-
-/* -c: what separates the rows of a line, after the offset. */
-enum perf_key {
-	PERF_KEY_PID,
-	PERF_KEY_TID,
-	PERF_KEY_CODE,
-	PERF_KEY_DSO,
-	NR_PERF_KEYS,
-};
+#include "c2c/analysis/tables/perf_tables.h"
 
 enum chain_style {
 	CHAIN_GRAPH,
@@ -72,5 +54,9 @@ MUST_CHECK struct error *perf_options__parse_chains(struct perf_options *options
 /* Refuses combinations that make no sense. Call it after the last flag. */
 MUST_CHECK struct error *perf_options__check(const struct perf_options *options);
 
-/* For a report on hardware samples. */
-void perf_tables__print(const struct report *report, const struct perf_options *options, FILE *out);
+/* What to ask of perf_tables__new() for these options. */
+struct perf_query perf_options__query(const struct perf_options *options);
+
+/* `tables` are those of `report`, which has hardware samples. */
+void perf_view__print(const struct report *report, const struct perf_tables *tables,
+		      const struct perf_options *options, FILE *out);

@@ -51,7 +51,7 @@ static void print_table(struct document *doc, struct table *table)
 
 static void print_matrix(struct document *doc, const struct matrix *matrix)
 {
-	AUTO(table) *table = matrix__table(matrix);
+	AUTO(table) *table = matrix__table(matrix, doc->report);
 	print_table(doc, table);
 }
 

@@ -54,12 +54,14 @@ void browser__exit(struct browser *browser)
 	hashmap__exit(&browser->options.unfolded);
 	vec__exit(&browser->visits);
 	perf_model__free(browser->perf);
+	perf_tables__free(browser->perf_tables);
 	page__free(browser->page);
 }
 
 void browser__show(struct browser *browser, const struct report *report)
 {
 	perf_model__free(TAKE(browser->perf));
+	perf_tables__free(TAKE(browser->perf_tables));
 	catalogue__exit(&browser->catalogue);
 	catalogue__init(&browser->catalogue, report);
 	browser->options.more_to_come = browser->feed == FEED_LIVE;
@@ -75,10 +77,14 @@ void browser__resize(struct browser *browser, size_t width, size_t height)
 
 struct perf_model *browser__perf_model(struct browser *browser)
 {
-	if (!browser->perf) {
-		browser->perf = perf_model__new(browser->catalogue.report, &browser->perf_options);
-		perf_model__lay_out(browser->perf);
+	const struct report *report = browser->catalogue.report;
+	if (!browser->perf_tables) {
+		struct perf_query query = perf_options__query(&browser->perf_options);
+		browser->perf_tables = perf_tables__new(report, &query);
 	}
+	if (!browser->perf)
+		browser->perf =
+			perf_model__new(report, browser->perf_tables, &browser->perf_options);
 	return browser->perf;
 }
 

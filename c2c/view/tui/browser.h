@@ -42,7 +42,9 @@ struct browser {
 	struct catalogue catalogue;
 	struct screen_options options;
 	struct perf_options perf_options;
-	struct perf_model *perf;  /* made when first shown; use browser__perf_model() */
+	/* These two are made when first shown; use browser__perf_model(). */
+	struct perf_tables *perf_tables;
+	struct perf_model *perf;
 	VEC(struct visit) visits; /* the last is on the screen */
 	struct page *page;
 	size_t width;

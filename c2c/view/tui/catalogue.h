@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "c2c/view/parts/sites.h"
+#include "c2c/analysis/tables/site_list.h"
 
 struct catalogue {
 	const struct report *report;

@@ -5,11 +5,6 @@ static uint64_t line_key(const struct perf_line *line)
 	return hash__pair(line->line->key.backing, line->line->key.offset);
 }
 
-static const struct site *row_site(const struct perf_row *row)
-{
-	return row->accesses.items[0]->site;
-}
-
 static uint64_t row_key(const struct perf_line *line, const struct perf_row *row)
 {
 	return hash__pair(line_key(line), row - line->rows.items);
@@ -30,7 +25,7 @@ void perf_screen__write_lines(struct page *page, const struct perf_model *model,
 	perf_model__put_line_titles(model, &text);
 	put(page, &text);
 	page__flush(page, STYLE_HEADING);
-	vec__for_each(line, &model->lines) {
+	vec__for_each(line, &model->tables->lines) {
 		text.len = 0;
 		perf_model__put_line(model, line, &text);
 		if (!strcasestr(buffer__text(&text), options->filter))
@@ -61,7 +56,7 @@ void perf_screen__write_offsets(struct page *page, const struct perf_model *mode
 
 const struct perf_line *perf_screen__find_line(const struct perf_model *model, uint64_t key)
 {
-	vec__for_each(line, &model->lines)
+	vec__for_each(line, &model->tables->lines)
 		if (line_key(line) == key)
 			return line;
 	return NULL;
@@ -69,9 +64,9 @@ const struct perf_line *perf_screen__find_line(const struct perf_model *model, u
 
 const struct site *perf_screen__find_site(const struct perf_model *model, uint64_t key)
 {
-	vec__for_each(line, &model->lines)
+	vec__for_each(line, &model->tables->lines)
 		vec__for_each(row, &line->rows)
 			if (row_key(line, row) == key)
-				return row_site(row);
+				return row->site;
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /* The lists of findings and of code sites, and a finding's details. */
 #include "c2c/view/tui/screens.h"
 
+#include "c2c/view/parts/columns.h"
 #include "c2c/view/parts/phrase.h"
 #include "c2c/view/tui/node_use.h"
 

@@ -104,7 +104,7 @@ TEST(a_matrix_keeps_the_busiest)
 	struct thread_traffic traffic[] = { { 4711, 4712, 0.01 }, { 4714, 4713, 0.5 } };
 	example->report.thread_traffic.items = traffic;
 	AUTO(matrix) *matrix = matrix__of_threads(&example->report, 2);
-	AUTO(table) *table = matrix__table(matrix);
+	AUTO(table) *table = matrix__table(matrix, &example->report);
 	AUTO_FREE char *text = CAPTURE(table__print_separated(table, out, ","));
 	assert_string_equal(text, "Writer,worker1,worker2\nworker1,-,-\nworker2,50.0%,-\n");
 	assert_int_equal(matrix->nr_left_out, 2);

@@ -1,4 +1,4 @@
-#include "c2c/view/parts/sites.h"
+#include "c2c/analysis/tables/site_list.h"
 
 #include "common/base/text.h"
 

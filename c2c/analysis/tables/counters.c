@@ -1,4 +1,4 @@
-#include "c2c/view/perf/counters.h"
+#include "c2c/analysis/tables/counters.h"
 
 #include <linux/perf_event.h>
 

@@ -1,4 +1,4 @@
-#include "c2c/view/parts/byte_map.h"
+#include "c2c/analysis/tables/byte_map.h"
 
 #include "common/base/hashmap.h"
 

@@ -2,18 +2,19 @@
  * No word of the command is safe, or even the program: think of `env KEY=secret sh -c "app key"`.
  * So the names are those of the files that the sampled processes ran.
  */
-#include "c2c/view/parts/program.h"
+#include "c2c/analysis/lookup/program.h"
 
+#include "c2c/analysis/lookup/lookup.h"
 #include "common/base/text.h"
 
 static const char *program_of(const struct report *report, const struct thread_summary *summary)
 {
-	const struct thread *thread = machine__find_thread(report->machine, summary->tid);
+	const struct thread *thread = machine__find_thread(report->lookup->machine, summary->tid);
 	return thread && thread->process->executable ? dso__name(thread->process->executable)
 						     : NULL;
 }
 
-char *program__describe(const struct report *report)
+const char *program__describe(const struct report *report, struct arena *arena)
 {
 	CLEANUP(hashmap__exit) struct hashmap samples_by_name = { 0 };
 	const char *busiest = NULL;
@@ -31,9 +32,10 @@ char *program__describe(const struct report *report)
 		}
 	}
 	if (!busiest)
-		return xstrdup("unknown program");
+		return "unknown program";
 	size_t others = samples_by_name.len - 1;
-	return others ? xasprintf("%s and %zu other program%s", busiest, others,
-				  text__plural(others))
-		      : xstrdup(busiest);
+	if (!others)
+		return arena__strdup(arena, busiest);
+	return arena__printf(arena, "%s and %zu other program%s", busiest, others,
+			     text__plural(others));
 }

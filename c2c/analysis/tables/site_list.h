@@ -1,7 +1,15 @@
 /* The code behind findings, as one flat list. */
 #pragma once
 
-#include "c2c/view/parts/columns.h"
+#include "c2c/analysis/report.h"
+
+struct access_row {
+	const struct finding *finding;
+	const struct object *object;
+	const struct field *field;
+	const struct field_access *access; /* NULL if the field has none */
+	bool continues;			   /* the row above is about the same field */
+};
 
 struct site_list {
 	struct access_row *items;
