@@ -9,12 +9,31 @@ enum {
 	GUTTER = 2,
 	MIN_SHORTENED_WIDTH = 10,
 	SPILL_INDENT = 8,
+	/* In a table of unlimited width, a wider cell would push all other rows off the screen. */
+	MAX_ALIGNED_WIDTH = 60,
+};
+
+/* What becomes of a cell that is wider than its column. */
+enum overflow {
+	OVERFLOW_FOLD, /* it wraps, and its names may lose their template arguments */
+	OVERFLOW_WRAP,
+	OVERFLOW_SHORTEN,
+};
+
+/* How far a column that wraps may shrink. Each step is taken only if those before do not suffice.
+ */
+enum squeeze {
+	SQUEEZE_TO_NAMES,
+	SQUEEZE_TO_PIECES,
+	SQUEEZE_FULLY, /* an identifier may then overflow, which shifts only its own line */
+	NR_SQUEEZES,
 };
 
 struct column_layout {
 	struct column column;
 	size_t widest_cell;
-	size_t min_width;
+	size_t widest_aligned; /* of the cells up to MAX_ALIGNED_WIDTH */
+	size_t min_width[NR_SQUEEZES];
 	size_t width;
 };
 
@@ -32,7 +51,8 @@ struct table {
 	struct arena arena;
 	struct tier upper;
 	struct tier lower; /* the columns that spill, if any */
-	bool shortens;
+	enum overflow overflow;
+	bool unlimited;
 };
 
 struct table *table__new(const struct column *columns, size_t nr_columns, const void *ctx)
@@ -78,9 +98,9 @@ void table__add_row(struct table *table, const void *row)
 		vec__push(&table->cells, text);
 
 		size_t width = wrap__width(text, strlen(text));
-		size_t min_width = layout->column.wraps ? wrap__min_width(text) : width;
 		layout->widest_cell = MAX(layout->widest_cell, width);
-		layout->min_width = MAX(layout->min_width, min_width);
+		if (width <= MAX_ALIGNED_WIDTH)
+			layout->widest_aligned = MAX(layout->widest_aligned, width);
 	}
 }
 
@@ -115,70 +135,117 @@ const char *table__cell(const struct table *table, size_t row, size_t column)
 	return row_cells(table, row)[column];
 }
 
-static struct column_layout *widest_that_can_shrink(const struct tier *tier)
+void table__shorten_cells(struct table *table)
+{
+	table->overflow = OVERFLOW_SHORTEN;
+}
+
+void table__keep_names_whole(struct table *table)
+{
+	table->overflow = OVERFLOW_WRAP;
+}
+
+static size_t title_width(const struct column_layout *layout)
+{
+	return wrap__width(layout->column.title, strlen(layout->column.title));
+}
+
+static void make_room(const struct table *table, struct column_layout *layout, const char *cell)
+{
+	AUTO_FREE char *folded = table->overflow == OVERFLOW_FOLD ? wrap__fold(cell, 0) : NULL;
+	size_t *min_width = layout->min_width;
+	min_width[SQUEEZE_TO_NAMES] =
+		MAX(min_width[SQUEEZE_TO_NAMES], wrap__widest_name(folded ?: cell));
+	min_width[SQUEEZE_TO_PIECES] =
+		MAX(min_width[SQUEEZE_TO_PIECES], wrap__widest_piece(folded ?: cell));
+}
+
+static void find_min_widths(const struct table *table, size_t column)
+{
+	struct column_layout *layout = &table->columns.items[column];
+	bool wraps = layout->column.wraps;
+	size_t least = wraps ? MIN(layout->widest_cell, MIN_SHORTENED_WIDTH) : layout->widest_cell;
+	bool breaks = wraps && table->overflow != OVERFLOW_SHORTEN;
+	for (size_t squeeze = 0; squeeze < NR_SQUEEZES; squeeze++)
+		layout->min_width[squeeze] =
+			MAX(title_width(layout), breaks && squeeze != SQUEEZE_FULLY ? 0 : least);
+	for (size_t row = 0; breaks && row < table__nr_rows(table); row++)
+		make_room(table, layout, table__cell(table, row, column));
+}
+
+static struct column_layout *widest_that_can_shrink(const struct tier *tier, enum squeeze squeeze)
 {
 	struct column_layout *widest = NULL;
 	vec__for_each(layout, tier)
-		if (layout->width > layout->min_width && (!widest || layout->width > widest->width))
+		if (layout->width > layout->min_width[squeeze] &&
+		    (!widest || layout->width > widest->width))
 			widest = layout;
 	return widest;
 }
 
-void table__shorten_cells(struct table *table)
-{
-	table->shortens = true;
-	vec__for_each(layout, &table->columns)
-		if (layout->column.wraps)
-			layout->min_width = MIN(layout->widest_cell, MIN_SHORTENED_WIDTH);
-}
-
-/* Returns whether it fits. */
-static bool fit_tier(const struct tier *tier, size_t width)
+/* Returns whether it fits, with no step beyond `last`. */
+static bool fit_tier(const struct tier *tier, size_t width, enum squeeze last)
 {
 	size_t total = tier->indent;
 	vec__for_each(layout, tier) {
 		if (!is_shown(layout))
 			continue;
-		const char *title = layout->column.title;
-		layout->min_width = MAX(layout->min_width, wrap__width(title, strlen(title)));
-		layout->width = MAX(layout->min_width, MIN(layout->widest_cell, width));
+		size_t wanted = layout->column.wraps ? MIN(layout->widest_cell, width)
+						     : layout->widest_cell;
+		layout->width = MAX(title_width(layout), wanted);
 		total += layout->width + GUTTER;
 	}
-	for (; total > width + GUTTER; total--) {
-		struct column_layout *widest = widest_that_can_shrink(tier);
-		if (!widest)
+	for (enum squeeze squeeze = SQUEEZE_TO_NAMES; total > width + GUTTER;) {
+		struct column_layout *widest = widest_that_can_shrink(tier, squeeze);
+		if (widest) {
+			widest->width--;
+			total--;
+		} else if (squeeze++ == last) {
 			return false;
-		widest->width--;
+		}
 	}
 	return true;
+}
+
+/* Moves the first column that spills to the lower tier, with those after it. */
+static void spill(struct table *table)
+{
+	vec__for_each(layout, &table->columns) {
+		if (!layout->column.spills)
+			continue;
+		table->upper.len = layout - table->columns.items;
+		table->lower = (struct tier){ layout, table->columns.len - table->upper.len,
+					      table->upper.indent + SPILL_INDENT };
+		return;
+	}
 }
 
 void table__lay_out(struct table *table, size_t indent, size_t width)
 {
 	table->upper = (struct tier){ table->columns.items, table->columns.len, indent };
 	table->lower = (struct tier){ 0 };
-	if (fit_tier(&table->upper, width))
-		return;
-	vec__for_each(layout, &table->columns) {
-		if (!layout->column.spills)
-			continue;
-		table->upper.len = layout - table->columns.items;
-		table->lower = (struct tier){ layout, table->columns.len - table->upper.len,
-					      indent + SPILL_INDENT };
-		fit_tier(&table->upper, width);
-		fit_tier(&table->lower, width);
+	table->unlimited = width == TABLE_UNLIMITED_WIDTH;
+	if (table->unlimited) {
+		vec__for_each(layout, &table->columns)
+			layout->width = MAX(title_width(layout), layout->widest_aligned);
 		return;
 	}
+	for (size_t column = 0; column < table->columns.len; column++)
+		find_min_widths(table, column);
+	if (fit_tier(&table->upper, width, SQUEEZE_TO_NAMES))
+		return;
+	spill(table);
+	fit_tier(&table->upper, width, SQUEEZE_FULLY);
+	fit_tier(&table->lower, width, SQUEEZE_FULLY);
 }
 
-/* Takes what goes on this line from the `*rest` of a cell. The caller frees it. */
-static char *take_line(const struct table *table, const char **rest, size_t width)
+/* The cell as it is shown in `width` columns, though not yet wrapped. The caller frees it. */
+static char *fit_cell(const struct table *table, const char *cell, size_t width)
 {
-	const char *text = *rest;
-	if (!table->shortens)
-		return xstrndup(text, wrap__take_line(rest, width));
-	*rest = "";
-	return wrap__shorten(text, width);
+	if (table->unlimited || table->overflow == OVERFLOW_WRAP)
+		return xstrdup(cell);
+	return table->overflow == OVERFLOW_FOLD ? wrap__fold(cell, width)
+						: wrap__shorten(cell, width);
 }
 
 /* Prints the next line of each cell, moving `rest` on. Returns whether any text remains. */
@@ -192,14 +259,15 @@ static bool print_line(const struct table *table, const struct tier *tier, const
 		const struct column_layout *layout = &tier->items[i];
 		if (!is_shown(layout))
 			continue;
-		AUTO_FREE char *text = take_line(table, &rest[i], layout->width);
-		size_t length = strlen(text);
+		const char *text = rest[i];
+		size_t length =
+			wrap__take_line(&rest[i], table->unlimited ? SIZE_MAX : layout->width);
 		size_t slack = layout->width - MIN(layout->width, wrap__width(text, length));
 		more |= *rest[i] != '\0';
 
 		spaces += layout->column.numeric ? slack : 0;
 		if (length) {
-			fprintf(out, "%*s%s", (int)spaces, "", text);
+			fprintf(out, "%*s%.*s", (int)spaces, "", (int)length, text);
 			spaces = 0;
 		}
 		spaces += (layout->column.numeric ? 0 : slack) + GUTTER;
@@ -211,11 +279,15 @@ static bool print_line(const struct table *table, const struct tier *tier, const
 static void print_cells(const struct table *table, const char **cells, FILE *out)
 {
 	AUTO_FREE const char **rest = xcalloc(table->columns.len, sizeof(*rest));
-	memcpy(rest, cells, table->columns.len * sizeof(*rest));
+	AUTO_FREE char **fitted = xcalloc(table->columns.len, sizeof(*fitted));
+	for (size_t i = 0; i < table->columns.len; i++)
+		rest[i] = fitted[i] = fit_cell(table, cells[i], table->columns.items[i].width);
 	while (print_line(table, &table->upper, rest, out))
 		continue;
 	while (table->lower.len && print_line(table, &table->lower, rest + table->upper.len, out))
 		continue;
+	for (size_t i = 0; i < table->columns.len; i++)
+		free(fitted[i]);
 }
 
 void table__print_titles(const struct table *table, FILE *out)

@@ -17,6 +17,7 @@
  */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 
 #include "common/base/buffer.h"
@@ -41,7 +42,7 @@ struct column {
 	bool numeric;  /* aligned to the right */
 	bool wraps;    /* takes several lines when the table is too wide */
 	bool optional; /* left out when all its cells are empty */
-	bool spills;   /* goes below, with those after it, if even wrapping is not enough */
+	bool spills;   /* goes below, with those after it, rather than break a name */
 };
 
 struct table;
@@ -60,11 +61,19 @@ size_t table__nr_columns(const struct table *table);
 const struct column *table__column(const struct table *table, size_t column);
 const char *table__cell(const struct table *table, size_t row, size_t column);
 
-/* Aligned, in `width` columns including the indent if the columns that wrap allow it. */
+/* Each row stays whole on one line. A very wide cell shifts the rest of only its own row. */
+#define TABLE_UNLIMITED_WIDTH INT_MAX
+
+/*
+ * Aligned, in `width` columns including the indent if the columns that wrap allow it. A name that
+ * is wider than its column has its template arguments folded, and breaks only if it still is.
+ */
 void table__print(struct table *table, FILE *out, size_t indent, size_t width);
 
-/* From now on, a cell that would wrap has its middle replaced by "...". */
+/* From now on, a cell that would wrap is shortened to one line. */
 void table__shorten_cells(struct table *table);
+/* From now on, names keep their template arguments, however many lines they take. */
+void table__keep_names_whole(struct table *table);
 
 /* The three steps of table__print(), for showing rows one by one. */
 void table__lay_out(struct table *table, size_t indent, size_t width);

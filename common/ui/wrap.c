@@ -7,6 +7,9 @@
 #include <wchar.h>
 
 #include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/text.h"
+#include "common/ui/template_name.h"
 
 #define ELLIPSIS "..."
 
@@ -14,6 +17,8 @@ enum {
 	/* What follows a dot stays with it if it is this short, as in "server.cpp". */
 	MAX_EXTENSION = 3,
 	MIN_PAGE_WIDTH = 80,
+	/* Of the template arguments that a name keeps, if it cannot keep them all. */
+	MAX_KEPT_DEPTH = 3,
 };
 
 size_t wrap__page_width(FILE *out)
@@ -24,16 +29,18 @@ size_t wrap__page_width(FILE *out)
 	return MIN(MAX(size.ws_col, MIN_PAGE_WIDTH), PAGE_WIDTH);
 }
 
-/* Steps over one character and returns its width. */
+/* Steps over one character and returns its width, which is 1 if the locale does not know it. */
 static size_t take_character(const char **text)
 {
-	unsigned char first = *(*text)++;
-	if (first < 0xc0)
+	const char *start = (*text)++;
+	if ((unsigned char)*start < 0xc0)
 		return 1;
-	wchar_t code = first & (first >= 0xf0 ? 0x07 : first >= 0xe0 ? 0x0f : 0x1f);
-	for (int i = 0; i < 3 && (**text & 0xc0) == 0x80; i++)
-		code = code << 6 | (*(*text)++ & 0x3f);
-	int width = wcwidth(code);
+	while ((**text & 0xc0) == 0x80)
+		++*text;
+	size_t length = *text - start;
+	wchar_t code;
+	mbstate_t state = { 0 };
+	int width = mbrtowc(&code, start, length, &state) == length ? wcwidth(code) : -1;
 	return width < 0 ? 1 : width;
 }
 
@@ -57,7 +64,33 @@ size_t wrap__clip(const char *text, size_t width)
 	return fitting - text;
 }
 
-char *wrap__shorten(const char *text, size_t width)
+/* Appends the text with as many levels of its template arguments as fit, or else with none. */
+static void put_folded(struct buffer *out, const char *text, size_t length, size_t width)
+{
+	size_t start = out->len;
+	buffer__put(out, text, length);
+	for (int depth = MAX_KEPT_DEPTH; depth >= 0; depth--) {
+		if (wrap__width(buffer__text(out) + start, out->len - start) <= width)
+			return;
+		out->len = start;
+		template_name__fold(out, text, length, depth);
+	}
+}
+
+char *wrap__fold(const char *text, size_t width)
+{
+	if (!strchr(text, '<'))
+		return xstrdup(text);
+	AUTO_BUFFER folded = { 0 };
+	while (*text) {
+		size_t length = template_name__length(text) ?: 1;
+		put_folded(&folded, text, length, width);
+		text += length;
+	}
+	return xstrdup(buffer__text(&folded));
+}
+
+static char *drop_middle(const char *text, size_t width)
 {
 	size_t full_width = wrap__width(text, strlen(text));
 	if (full_width <= width || width <= strlen(ELLIPSIS))
@@ -70,11 +103,28 @@ char *wrap__shorten(const char *text, size_t width)
 			 text + wrap__clip(text, skipped));
 }
 
+char *wrap__shorten(const char *text, size_t width)
+{
+	AUTO_BUFFER folded = { 0 };
+	put_folded(&folded, text, strlen(text), width);
+	return drop_middle(buffer__text(&folded), width);
+}
+
+/* `at` follows a dot. A longer extension is known by its line number, as in "Server.java:23". */
+static bool is_extension(const char *at)
+{
+	size_t length = strcspn(at, ".:+,) \n");
+	return length <= MAX_EXTENSION ||
+	       (at[length] == ':' && isdigit((unsigned char)at[length + 1]));
+}
+
 /* Whether a word may be split before `at`, which is not its first byte. */
 static bool follows_punctuation(const char *at)
 {
 	if (at[-1] == '.')
-		return strcspn(at, ".:+,) \n") > MAX_EXTENSION && !isdigit((unsigned char)*at);
+		return !is_extension(at) && !isdigit((unsigned char)*at);
+	if (text__starts_with(at, ELLIPSIS ">"))
+		return false;
 	if (at[-1] == ':')
 		return *at != ':' && !isdigit((unsigned char)*at);
 	return strchr("/<,", at[-1]) || (at[-1] == '+' && *at == '0');
@@ -89,20 +139,52 @@ static size_t piece_length(const char *text)
 	return length;
 }
 
-size_t wrap__min_width(const char *text)
+static size_t widest_part(const char *text, size_t (*length_of)(const char *text))
 {
 	size_t widest = 0;
 	while (*(text += strspn(text, " \n"))) {
-		size_t length = piece_length(text);
+		size_t length = length_of(text);
 		widest = MAX(widest, wrap__width(text, length));
 		text += length;
 	}
 	return widest;
 }
 
+/* A list of numbers such as "0-3,8" is no name, and may break at any comma. */
+static size_t name_length(const char *text)
+{
+	return isdigit((unsigned char)*text) ? piece_length(text) : template_name__length(text);
+}
+
+size_t wrap__widest_name(const char *text)
+{
+	return widest_part(text, name_length);
+}
+
+size_t wrap__widest_piece(const char *text)
+{
+	return widest_part(text, piece_length);
+}
+
+/* The end of the last word that ends at or before `fitting`, or 0. */
+static size_t end_of_words(const char *text, size_t fitting)
+{
+	size_t end = 0;
+	for (;;) {
+		size_t start = end + strspn(text + end, " ");
+		size_t length = template_name__length(text + start);
+		if (!length || start + length > fitting)
+			return end;
+		end = start + length;
+	}
+}
+
 /* The best place at or before `fitting` to end a line, or else the first one after it. */
 static size_t find_break(const char *text, size_t fitting)
 {
+	size_t end = end_of_words(text, fitting);
+	if (end)
+		return end;
 	size_t indent = strspn(text, " ");
 	for (size_t at = fitting; at > indent; at--)
 		if (text[at] == ' ')

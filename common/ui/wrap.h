@@ -1,6 +1,8 @@
 /*
- * Measures and wraps UTF-8 text by the columns that it takes on a terminal. Lines break at spaces,
- * and a long word after its punctuation. An identifier is never split, so it can be searched for.
+ * Measures and wraps UTF-8 text by the columns that it takes on a terminal. Lines break between
+ * words, and a name with its template arguments is one word. A word that is wider than the line
+ * breaks into pieces after its punctuation. An identifier is never split, so it can be searched
+ * for.
  */
 #pragma once
 
@@ -20,14 +22,18 @@ size_t wrap__width(const char *text, size_t length);
 /* How many bytes of `text` fit in `width` columns, in whole characters. */
 size_t wrap__clip(const char *text, size_t width);
 
+/* Folds the template arguments of each word that is too wide. The caller frees the result. */
+char *wrap__fold(const char *text, size_t width);
+
 /*
- * Replaces the middle of a text that is too wide by "...", since the end of a name holds its line
- * number or its member. The caller frees the result.
+ * Fits a text into one line. It loses its template arguments first and then its middle, since the
+ * end of a name holds its line number or its member. The caller frees the result.
  */
 char *wrap__shorten(const char *text, size_t width);
 
-/* The narrowest width at which `text` wraps without overflowing. */
-size_t wrap__min_width(const char *text);
+/* The narrowest widths at which `text` wraps without breaking a name, and without overflowing. */
+size_t wrap__widest_name(const char *text);
+size_t wrap__widest_piece(const char *text);
 
 /* Returns the length in bytes of the first line of `*text`, and moves `*text` to the next. */
 size_t wrap__take_line(const char **text, size_t width);

@@ -2,6 +2,7 @@
 #include "c2c/view/perf/cells.h"
 #include "c2c/view/perf/columns.h"
 #include "c2c/view/perf/sections.h"
+#include "common/ui/wrap.h"
 
 enum {
 	ABSENT_NODE_WIDTH = 21,
@@ -77,14 +78,12 @@ static void put_cpus(const struct perf_cell *cell)
 	perf_cell__put_number(cell, cell->row->nr_cpus);
 }
 
-/* Cut to the width, but never inside a UTF-8 character. */
+/* Cut at the end, as in perf. */
 static void put_name(const struct perf_cell *cell, const char *name)
 {
-	int length = strnlen(name, cell->width);
-	while (length && (name[length] & 0xc0) == 0x80)
-		length--;
+	size_t length = wrap__clip(name, cell->width);
 	buffer__put(cell->out, name, length);
-	perf__put_repeated(cell->out, ' ', cell->width - length);
+	perf__put_repeated(cell->out, ' ', cell->width - (int)wrap__width(name, length));
 }
 
 static const struct perf_code *code_of(const struct perf_cell *cell)
@@ -92,9 +91,12 @@ static const struct perf_code *code_of(const struct perf_cell *cell)
 	return perf_namer__code(cell->model->namer, cell->row->site);
 }
 
+/* The start of a template's name would tell nothing of the function, which comes last. */
 static void put_symbol(const struct perf_cell *cell)
 {
-	put_name(cell, code_of(cell)->symbol);
+	const char *symbol = code_of(cell)->symbol;
+	AUTO_FREE char *shortened = strchr(symbol, '<') ? wrap__shorten(symbol, cell->width) : NULL;
+	put_name(cell, shortened ?: symbol);
 }
 
 static void put_object(const struct perf_cell *cell)

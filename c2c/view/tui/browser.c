@@ -19,6 +19,7 @@ static void rebuild(struct browser *browser)
 {
 	page__free(browser->page);
 	browser->page = page__new(browser->catalogue.report, browser->width);
+	browser->page->full_names = browser->options.full_names;
 	const struct visit *visit = current(browser);
 	if (!visit->screen->write(browser, visit->subject))
 		document__say(page__document(browser->page), NULL,

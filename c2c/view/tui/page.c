@@ -40,6 +40,8 @@ void page__heading(struct page *page, const char *text)
 void page__start_table(struct page *page, struct table *table)
 {
 	page__flush(page, STYLE_PLAIN);
+	if (page->full_names)
+		table__keep_names_whole(table);
 	table__lay_out(table, 0, page->text.width);
 	table__print_titles(table, page->text.out);
 	page__flush(page, STYLE_TITLES);
@@ -85,6 +87,8 @@ static void style_code(struct document *doc, const char *text)
 static void style_table(struct document *doc, struct table *table)
 {
 	page__flush(page_of(doc), STYLE_PLAIN);
+	if (page_of(doc)->full_names)
+		table__keep_names_whole(table);
 	page_of(doc)->plain_ops->table(doc, table);
 	flush_tables(page_of(doc), STYLE_PLAIN);
 }

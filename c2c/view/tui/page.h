@@ -35,6 +35,7 @@ struct page {
 	struct text_document text;
 	VEC(struct page_line) lines;
 	VEC(struct page_entry) entries;
+	bool full_names; /* in its tables */
 
 	struct document_ops styled_ops;
 	const struct document_ops *plain_ops;

@@ -72,6 +72,21 @@ TEST(a_brief_list_of_sites_keeps_the_programs_own_line)
 	assert_contains(selected_text(&browser), "rx_loop server.c:8  ");
 }
 
+TEST(a_template_is_folded_until_full_names_are_asked_for)
+{
+	const char *name =
+		"ring<std::pair<unsigned long, std::vector<packet_descriptor>>, 1024>::push";
+	AUTO(example_report) *example =
+		example_report__new(&(struct example_options){ .function = name });
+	AUTO_BROWSER browser = { 0 };
+	start(&browser, example);
+	browser__resize(&browser, 78, 22);
+	browser__press(&browser, '\t');
+	assert_contains(selected_text(&browser), "ring<...>::push server.c:8  ");
+	browser__press(&browser, 's');
+	assert_contains(selected_text(&browser), "ring<std::pair<unsigned long,");
+}
+
 /* Mostly for the sanitizers. */
 TEST(no_sequence_of_keys_and_sizes_leaves_the_page)
 {
@@ -101,5 +116,6 @@ TEST(no_sequence_of_keys_and_sizes_leaves_the_page)
 
 RUN_TESTS(cmocka_unit_test(the_selection_follows_its_finding_into_a_later_report),
 	  cmocka_unit_test(every_finding_can_be_reached_and_stays_in_sight),
+	  cmocka_unit_test(a_template_is_folded_until_full_names_are_asked_for),
 	  cmocka_unit_test(a_brief_list_of_sites_keeps_the_programs_own_line),
 	  cmocka_unit_test(no_sequence_of_keys_and_sizes_leaves_the_page))
