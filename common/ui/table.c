@@ -183,19 +183,26 @@ static struct column_layout *widest_that_can_shrink(const struct tier *tier, enu
 	return widest;
 }
 
-/* Returns whether it fits, with no step beyond `last`. */
-static bool fit_tier(const struct tier *tier, size_t width, enum squeeze last)
+/* Makes each column as wide as its cells, or `limit` if they wrap. Returns the tier's width. */
+static size_t widen_tier(const struct tier *tier, size_t limit)
 {
-	size_t total = tier->indent;
+	size_t total = 0;
 	vec__for_each(layout, tier) {
 		if (!is_shown(layout))
 			continue;
-		size_t wanted = layout->column.wraps ? MIN(layout->widest_cell, width)
+		size_t wanted = layout->column.wraps ? MIN(layout->widest_cell, limit)
 						     : layout->widest_cell;
 		layout->width = MAX(title_width(layout), wanted);
-		total += layout->width + GUTTER;
+		total += (total ? GUTTER : 0) + layout->width;
 	}
-	for (enum squeeze squeeze = SQUEEZE_TO_NAMES; total > width + GUTTER;) {
+	return tier->indent + total;
+}
+
+/* Returns whether it fits, with no step beyond `last`. */
+static bool fit_tier(const struct tier *tier, size_t width, enum squeeze last)
+{
+	size_t total = widen_tier(tier, width);
+	for (enum squeeze squeeze = SQUEEZE_TO_NAMES; total > width;) {
 		struct column_layout *widest = widest_that_can_shrink(tier, squeeze);
 		if (widest) {
 			widest->width--;
@@ -230,6 +237,8 @@ void table__lay_out(struct table *table, size_t indent, size_t width)
 			layout->width = MAX(title_width(layout), layout->widest_aligned);
 		return;
 	}
+	if (widen_tier(&table->upper, SIZE_MAX) <= width)
+		return;
 	for (size_t column = 0; column < table->columns.len; column++)
 		find_min_widths(table, column);
 	if (fit_tier(&table->upper, width, SQUEEZE_TO_NAMES))

@@ -16,9 +16,10 @@ static bool is_name_character(char c)
 /* The length of an arrow or a C++ operator at `at` whose angles are no brackets, or 0. */
 static size_t operator_length(const char *text, const char *at)
 {
-	if (text__starts_with(at, "->"))
+	if (at[0] == '-' && at[1] == '>')
 		return strlen("->");
-	if (!text__starts_with(at, "operator") || (at > text && is_name_character(at[-1])))
+	if (*at != 'o' || (at > text && is_name_character(at[-1])) ||
+	    !text__starts_with(at, "operator"))
 		return 0;
 	const char *sign = at + strlen("operator");
 	static const char *const signs[] = { "<=>", "<<", ">>", "<", ">" };

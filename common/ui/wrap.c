@@ -29,12 +29,10 @@ size_t wrap__page_width(FILE *out)
 	return MIN(MAX(size.ws_col, MIN_PAGE_WIDTH), PAGE_WIDTH);
 }
 
-/* Steps over one character and returns its width, which is 1 if the locale does not know it. */
-static size_t take_character(const char **text)
+/* Its width is 1 if the locale does not know it. */
+static size_t take_multibyte(const char **text)
 {
 	const char *start = (*text)++;
-	if ((unsigned char)*start < 0xc0)
-		return 1;
 	while ((**text & 0xc0) == 0x80)
 		++*text;
 	size_t length = *text - start;
@@ -42,6 +40,15 @@ static size_t take_character(const char **text)
 	mbstate_t state = { 0 };
 	int width = mbrtowc(&code, start, length, &state) == length ? wcwidth(code) : -1;
 	return width < 0 ? 1 : width;
+}
+
+/* Steps over one character and returns its width. */
+static inline size_t take_character(const char **text)
+{
+	if ((unsigned char)**text >= 0xc0)
+		return take_multibyte(text);
+	++*text;
+	return 1;
 }
 
 size_t wrap__width(const char *text, size_t length)

@@ -17,9 +17,9 @@ struct chain_branch {
 };
 
 struct call_chains {
-	VEC(struct chain) list;	  /* busiest first; empty if no callers were recorded */
-	struct chain_branch root; /* the same as a tree */
-	VEC(struct chain_branch) room;
+	VEC(struct chain) list;	       /* busiest first; empty if no callers were recorded */
+	struct chain_branch root;      /* the same as a tree */
+	VEC(struct chain_branch) room; /* which holds its branches */
 };
 
 /* Those of `row`, or of the whole line if it is NULL. They borrow the namer's names. */

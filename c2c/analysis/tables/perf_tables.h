@@ -63,6 +63,7 @@ struct perf_row {
 	SPAN(const struct access *) samples; /* by time */
 	const struct site *site;	     /* of the first */
 	const struct thread *thread;	     /* of the first */
+	bool has_callers;		     /* for any of them */
 	uint32_t offset;
 	uint64_t metric; /* HITM or peer loads, as -d selects */
 	uint32_t transfers[NR_TRANSFERS];

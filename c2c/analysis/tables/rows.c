@@ -228,6 +228,7 @@ static void count_row(struct row_builder *builder, struct perf_row *row)
 		const struct access *access = *each;
 		uint64_t counters = source_of(builder, access)->counters;
 		count_sample(row, counters, builder->metric);
+		row->has_callers |= access->site->callers.len > 0;
 		tally_memory(builder, &memory, access);
 		tally_cpu(builder, access->cpu, counters);
 		if (!(counters & COUNTER(LOADS)))
@@ -344,6 +345,7 @@ static void make_rows(struct row_builder *builder, struct perf_line *line)
 
 static void deal_samples(struct row_builder *builder, struct perf_line *line)
 {
+	assert(builder->groups.items); /* a listed line has a sample */
 	struct memory_tally memory = start_memory(builder);
 	vec__for_each(access, &line->line->accesses) {
 		if (!access__is_hardware_sample(access))

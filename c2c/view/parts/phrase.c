@@ -67,9 +67,18 @@ static bool are_nameless(const struct report *report, struct ids tids)
 	return true;
 }
 
+/* Spares the writing of a long list only to find it too long. Each range takes two columns. */
+static bool has_few_ranges(struct ids ids)
+{
+	size_t nr_ranges = 1;
+	for (size_t i = 1; i < ids.len; i++)
+		nr_ranges += ids.items[i] - 1 != ids.items[i - 1];
+	return nr_ranges <= MAX_RANGES_LENGTH / 2;
+}
+
 void phrase__threads(struct buffer *out, const struct report *report, struct ids tids)
 {
-	if (tids.len > 2 && are_nameless(report, tids)) {
+	if (tids.len > 2 && has_few_ranges(tids) && are_nameless(report, tids)) {
 		AUTO_FREE char *ranges = idset__format(tids.items, tids.len);
 		if (strlen(ranges) <= MAX_RANGES_LENGTH) {
 			buffer__printf(out, "%s", ranges);

@@ -131,7 +131,7 @@ void perf_model__put_chains(const struct perf_model *model, const struct perf_li
 			    const struct perf_row *row, struct buffer *out)
 {
 	enum chain_style style = model->options.chains.style;
-	if (style == CHAIN_NONE)
+	if (style == CHAIN_NONE || (row && !row->has_callers))
 		return;
 	AUTO(call_chains) *chains = call_chains__new(model->namer, line, row);
 	struct drawing drawing = { .options = &model->options.chains,
