@@ -1,7 +1,6 @@
 #include "mem/print.h"
 
 #include <inttypes.h>
-#include <limits.h>
 
 #include "common/base/text.h"
 #include "common/ui/format.h"
@@ -9,7 +8,6 @@
 
 enum {
 	INDENT = 2,
-	UNLIMITED_WIDTH = INT_MAX,
 };
 
 struct row {
@@ -111,7 +109,8 @@ void print__table(const struct profile *profile, struct breakdown *breakdown, en
 	fprintf(out, "\n%s by %s\n", op == MEMORY_OP_LOAD ? "Loads" : "Stores", subject ?: keys);
 	if (limits.rows)
 		table__shorten_cells(table);
-	table__print(table, out, INDENT, limits.rows ? wrap__page_width(out) : UNLIMITED_WIDTH);
+	table__print(table, out, INDENT,
+		     limits.rows ? wrap__page_width(out) : TABLE_UNLIMITED_WIDTH);
 	size_t hidden = nr_groups - table__nr_rows(table);
 	if (hidden)
 		fprintf(out, "%*sand %s more; list them with -s %s\n", INDENT, "",

@@ -123,8 +123,7 @@ static struct error *print_tables(struct profile *profile, const struct options 
 	struct error *err = options->sort || separator ? choose_table(&sections, options)
 						       : choose_overview(&sections, options);
 	if (!err)
-		err = profile__read(profile, &options->filter, false, add_access,
-				    &sections);
+		err = profile__read(profile, &options->filter, false, add_access, &sections);
 	if (err)
 		return err;
 	vec__for_each(section, &sections.list)

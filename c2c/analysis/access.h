@@ -42,10 +42,10 @@ struct access {
 	int16_t memory_node;
 	uint8_t size; /* cut at the end of the line */
 	uint8_t flags;
-	uint8_t transfer;  /* enum transfer */
+	uint8_t transfer;    /* enum transfer */
 	uint8_t blind_store; /* enum blind_store; in a line, only if it is contested */
-	uint32_t line;	   /* its index among the lines */
-	int32_t goroutine; /* or 0 */
+	uint32_t line;	     /* its index among the lines */
+	int32_t goroutine;   /* or 0 */
 };
 
 struct probes {

@@ -114,8 +114,7 @@ static struct error *analyse(struct reader *reader, const char *path,
 		return err;
 
 	analysis->collector.damage = find_damage(analysis);
-	conclusion__draw(&analysis->conclusion, &analysis->collector,
-			 analysis->session);
+	conclusion__draw(&analysis->conclusion, &analysis->collector, analysis->session);
 	if (analysis->build)
 		notes__add(&analysis->conclusion.arena, &analysis->conclusion.report.notes, "%s",
 			   analysis->build->note);

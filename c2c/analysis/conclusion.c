@@ -7,6 +7,7 @@
 #include "c2c/analysis/findings/estimate.h"
 #include "c2c/analysis/findings/findings.h"
 #include "c2c/analysis/findings/waits.h"
+#include "c2c/analysis/lookup/program.h"
 
 static const char *describe_target(struct collector *collector, const struct report *report)
 {
@@ -41,18 +42,20 @@ static void describe_recording(struct conclusion *conclusion, struct collector *
 			       const struct session_counts *counts)
 {
 	struct report *report = &conclusion->report;
-	bool hardware = collector->engine->measures_transfers;
+	conclusion->lookup.machine = collector->machine;
 	*report = (struct report){
 		.evlist = collector->evlist,
 		.env = &collector->evlist->env,
-		.machine = collector->machine,
-		.engine = collector->engine->name,
-		.sampler = hardware ? NULL : collector__info(collector, INFO_SAMPLER),
-		.hardware = hardware,
+		.lookup = &conclusion->lookup,
+		.engine = collector->engine,
+		.sampler = collector->engine->measures_transfers
+				   ? NULL
+				   : collector__info(collector, INFO_SAMPLER),
 		.line_size = collector->line_size,
 	};
 	summarise_samples(conclusion, collector);
 	report->target = describe_target(collector, report);
+	report->program = program__describe(report, &conclusion->arena);
 	report->ending.how = collector__info(collector, INFO_ENDING);
 	report->ending.has_code =
 		collector__number(collector, INFO_ENDING_CODE, &report->ending.code);
@@ -119,7 +122,8 @@ static struct scale measure_ticks(const struct builder *builder)
 	if (!activity->ticks.len)
 		return scale;
 	scale.period_ns = round(activity->mean_clock_ns);
-	scale.total_cost = activity->total_ns * (1 - (double)builder->serial_ticks / activity->ticks.len);
+	scale.total_cost =
+		activity->total_ns * (1 - (double)builder->serial_ticks / activity->ticks.len);
 	return scale;
 }
 
@@ -129,8 +133,9 @@ static void describe_ticks(struct report *report, const struct activity *activit
 		report->timeline[report__timeline_bucket(report, each->tick.time_ns)] +=
 			activity__weight_of(activity, each->tick.period_ns);
 	report->metric = METRIC_CPU_TIME;
-	report->tick_hz =
-		activity->ticks.len ? NS_PER_SECOND / (activity->total_ns / activity->ticks.len) : 0;
+	report->tick_hz = activity->ticks.len
+				  ? NS_PER_SECOND / (activity->total_ns / activity->ticks.len)
+				  : 0;
 }
 
 static void add_findings(struct builder builder, struct scale scale)
@@ -140,7 +145,8 @@ static void add_findings(struct builder builder, struct scale scale)
 	builder.scale = &scale;
 	struct recording_facts facts = { &scale, builder.activity, &builder.lines->probes };
 	CLEANUP(judged_lines__exit)
-	struct judged_lines judged = judge__lines(builder.lines, builder.collector->objects, &facts);
+	struct judged_lines judged =
+		judge__lines(builder.lines, builder.collector->objects, &facts);
 	CLEANUP(groups__exit) struct groups groups = groups__gather(&judged, &facts);
 	findings__build(&builder, &groups);
 }
@@ -149,10 +155,11 @@ static void note_unmatched(struct conclusion *conclusion, const struct session *
 {
 	AUTO_FREE char *unmatched = session__list_unmatched(session);
 	if (unmatched)
-		notes__add(&conclusion->arena, &conclusion->report.notes,
-			   "Samples that show no load or store are left out: %s. `c2c script` lists "
-			   "them.",
-			   unmatched);
+		notes__add(
+			&conclusion->arena, &conclusion->report.notes,
+			"Samples that show no load or store are left out: %s. `c2c script` lists "
+			"them.",
+			unmatched);
 }
 
 void conclusion__draw(struct conclusion *conclusion, struct collector *collector,

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "c2c/analysis/collect/handlers.h"
+#include "c2c/analysis/lookup/lookup.h"
 #include "c2c/analysis/naming.h"
 
 /* All zeroes is an empty one. */
 struct conclusion {
 	struct report report;
+	struct lookup lookup;
 	struct arena arena;
 	struct line_set lines;
 	struct namer *namer;

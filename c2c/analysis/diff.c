@@ -56,7 +56,7 @@ static void find_warnings(struct diff *diff)
 	const struct report *before = diff->before;
 	const struct report *after = diff->after;
 	compare_texts(diff, "commands", before->target, after->target);
-	compare_texts(diff, "engines", before->engine, after->engine);
+	compare_texts(diff, "engines", before->engine->name, after->engine->name);
 	compare_texts(diff, "samplers", before->sampler, after->sampler);
 	compare_texts(diff, "CPU models", before->env->cpu_description,
 		      after->env->cpu_description);

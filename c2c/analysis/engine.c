@@ -2,12 +2,17 @@
 
 #include "common/event/ibs.h"
 
-const struct engine_traits engine_traits__timer = { .name = "timer" };
+#define HARDWARE .method = "sampled by hardware", .counted = "transfers", .measures_transfers = true
 
-static const struct engine_traits pebs = { .name = "pebs", .measures_transfers = true };
-static const struct engine_traits ibs = { .name = "ibs", .measures_transfers = true };
-static const struct engine_traits spe = { .name = "spe", .measures_transfers = true };
-static const struct engine_traits power = { .name = "power", .measures_transfers = true };
+const struct engine_traits engine_traits__timer = {
+	.name = "timer",
+	.method = "inferred from ticks and probes",
+	.counted = "samples",
+};
+const struct engine_traits engine_traits__pebs = { .name = "pebs", HARDWARE };
+static const struct engine_traits ibs = { .name = "ibs", HARDWARE };
+static const struct engine_traits spe = { .name = "spe", HARDWARE };
+static const struct engine_traits power = { .name = "power", HARDWARE };
 
 const struct engine_traits *engine_traits__of_hardware(const struct event *event)
 {
@@ -19,6 +24,6 @@ const struct engine_traits *engine_traits__of_hardware(const struct event *event
 	case ARCH_POWER:
 		return &power;
 	default:
-		return &pebs;
+		return &engine_traits__pebs;
 	}
 }

@@ -30,9 +30,8 @@ struct error *live__new(const struct evlist *evlist, struct live **result)
 	AUTO(live) *live = xcalloc(1, sizeof(*live));
 	live->options.machine.live = true;
 	live->machine = machine__new(&evlist->env, &live->options.machine);
-	struct error *err =
-		collector__init(&live->collector, evlist, live->machine, &live->options)
-		?: collector__start_session(&live->collector, &live->session);
+	struct error *err = collector__init(&live->collector, evlist, live->machine, &live->options)
+				    ?: collector__start_session(&live->collector, &live->session);
 	if (err)
 		return err;
 	*result = TAKE(live);

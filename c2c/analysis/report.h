@@ -5,6 +5,7 @@
 #pragma once
 
 #include "c2c/analysis/access.h"
+#include "c2c/analysis/engine.h"
 #include "c2c/analysis/identity.h"
 #include "c2c/source/patch.h"
 #include "common/resolve/objects.h"
@@ -300,14 +301,16 @@ struct source_count {
 	uint64_t samples;
 };
 
+struct lookup;
+
 struct report {
 	const struct evlist *evlist;
 	const struct env *env;
-	struct machine *machine; /* for looking up the names of code that a view shows */
-	const char *target;	 /* what was recorded */
-	const char *engine;	 /* timer, pebs, ibs, spe or power */
-	const char *sampler;	 /* of the timer engine: cpu-clock or signal */
-	bool hardware;		 /* transfers and latencies were measured */
+	const struct lookup *lookup; /* for the questions in lookup/ and tables/ */
+	const char *target;	     /* what was recorded */
+	const char *program; /* the same without the command line: "app and 2 other programs" */
+	const struct engine_traits *engine;
+	const char *sampler; /* of the timer engine: cpu-clock or signal */
 	enum metric metric;
 	uint32_t line_size;
 	uint32_t tick_hz; /* of the timer engine, on average */
@@ -321,7 +324,7 @@ struct report {
 	SPAN(struct finding) suspects;	     /* not proved; they have advice only on request */
 	double detection_limit; /* the least share of CPU time that ticks would have caught, or 0 */
 	bool thin; /* contention could well have been missed, so an empty report proves nothing */
-	bool has_blind_stores; /* on a line that may be contended, and that is in no finding */
+	bool has_blind_stores;	  /* on a line that may be contended, and that is in no finding */
 	enum silence thin_reason; /* SILENCE_NONE unless it is thin, with or without findings */
 	const char *thin_text;	  /* the same in sentences, with what to try */
 	struct ending ending;

@@ -99,7 +99,7 @@ static void print_run(const char *label, const struct report *report, FILE *out)
 {
 	AUTO_FREE char *text = xasprintf(
 		"%s: %s, %s %s samples", report->target, format__duration(report->duration_ns).text,
-		format__count(report->totals.samples).text, report->engine);
+		format__count(report->totals.samples).text, report->engine->name);
 	wrap__print(out, 0, wrap__page_width(out), label, text);
 }
 
@@ -217,8 +217,9 @@ void diff_view__print_text(const struct diff *diff, FILE *out)
 static json_t *run_to_json(const struct report *report)
 {
 	return json_pack("{s:o, s:s, s:I, s:I, s:b}", "target", json__name(report->target),
-			 "engine", report->engine, "samples", (json_int_t)report->totals.samples,
-			 "duration_ns", (json_int_t)report->duration_ns, "thin", report->thin);
+			 "engine", report->engine->name, "samples",
+			 (json_int_t)report->totals.samples, "duration_ns",
+			 (json_int_t)report->duration_ns, "thin", report->thin);
 }
 
 static json_t *objects_to_json(const struct finding *finding)

@@ -24,7 +24,8 @@ struct read_options {
 	enum read_order order;
 	/*
 	 * If set, chooses the samples that need not wait for their turn, which is far cheaper. They
-	 * still come between the right mmap, comm and fork records, tracepoints and recorder's notes.
+	 * still come between the right mmap, comm and fork records, tracepoints and recorder's
+	 * notes.
 	 */
 	bool (*may_overtake)(void *ctx, const struct record *sample);
 	void *overtake_ctx;

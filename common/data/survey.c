@@ -214,7 +214,9 @@ static struct error *survey_spe(struct contents *contents, size_t queue)
 	while (spe_samples__next(samples, &record)) {
 		timeline__add(&source->timeline, record.time_ns, false);
 		note_access(contents, &(struct glimpse){ .event = record.event,
-		.vaddr = record.sample.vaddr, .data_src = record.sample.data_src, .tid = record.sample.tid });
+							 .vaddr = record.sample.vaddr,
+							 .data_src = record.sample.data_src,
+							 .tid = record.sample.tid });
 	}
 	timeline__finish(&source->timeline);
 	return contents__tolerate(contents, spe_samples__damage(samples));

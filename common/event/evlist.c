@@ -73,5 +73,5 @@ bool event__samples_memory(const struct event *event)
 {
 	const uint64_t needed = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
 	return (event->attr.sample_type & needed) == needed && !event->lacks_accesses &&
-!event->is_recorder_note;
+	       !event->is_recorder_note;
 }

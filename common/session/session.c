@@ -27,8 +27,8 @@ struct session {
 	struct machine *machine;
 	const struct handler *table;
 	void *ctx;
-	VEC(struct binding) bindings;	      /* by event index */
-	const struct sample_filter *filter;   /* or NULL */
+	VEC(struct binding) bindings;		 /* by event index */
+	const struct sample_filter *filter;	 /* or NULL */
 	const struct shared_lines *shared_lines; /* or NULL */
 	struct session_counts counts;
 	/* The same losses, as the rings reported them and as perf totalled them at the end. */

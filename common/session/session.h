@@ -63,5 +63,6 @@ struct read_options session__read_options(struct session *session);
 struct record_sink session__sink(struct session *session);
 const struct session_counts *session__counts(const struct session *session);
 
-/* Such as "1200 of cycles:P and 3 of page-faults", or NULL if there are none. The caller frees it. */
+/* Such as "1200 of cycles:P and 3 of page-faults", or NULL if there are none. The caller frees it.
+ */
 char *session__list_unmatched(const struct session *session);

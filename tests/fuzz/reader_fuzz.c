@@ -58,7 +58,8 @@ static bool is_at_odd_time(void *ctx UNUSED, const struct record *sample)
 static uint64_t sum_records(struct reader *reader, struct read_options options)
 {
 	uint64_t sum = 0;
-	struct error *err = reader__read(reader, &options, &(struct record_sink){ add_record, &sum });
+	struct error *err =
+		reader__read(reader, &options, &(struct record_sink){ add_record, &sum });
 	if (error__report(err))
 		abort();
 	return sum;

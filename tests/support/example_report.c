@@ -273,10 +273,9 @@ static void add_threads(struct builder *builder, struct report *report)
 
 static void make_hardware(struct builder *builder, struct report *report)
 {
-	report->engine = "pebs";
+	report->engine = &engine_traits__pebs;
 	report->sampler = NULL;
 	report->tick_hz = 0;
-	report->hardware = true;
 	report->metric = METRIC_TRANSFER_CYCLES;
 	report->totals.transfers[TRANSFER_LOCAL_HITM] = 80;
 	report->totals.lost = 12;
@@ -297,11 +296,13 @@ struct example_report *example_report__new(const struct example_options *options
 	struct example_report *example = xcalloc(1, sizeof(*example));
 	struct builder builder = { &example->arena, options, options->source ?: "/src/server.c" };
 	struct report *report = &example->report;
+	example->lookup.machine = machine__new(&example->env, NULL);
 	*report = (struct report){
 		.env = &example->env,
-		.machine = machine__new(&example->env, NULL),
+		.lookup = &example->lookup,
 		.target = "./server",
-		.engine = "timer",
+		.program = "unknown program",
+		.engine = &engine_traits__timer,
 		.sampler = "cpu-clock",
 		.line_size = LINE_SIZE,
 		.tick_hz = 1000,
@@ -327,7 +328,7 @@ void example_report__free(struct example_report *example)
 {
 	if (!example)
 		return;
-	machine__free(example->report.machine);
+	machine__free(example->lookup.machine);
 	arena__exit(&example->arena);
 	free(example);
 }

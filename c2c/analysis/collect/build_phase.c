@@ -52,8 +52,8 @@ static void measure(struct spending *spending, const struct collector *collector
 {
 	spending->image_ns = xcalloc(spending->images->all.len, sizeof(double));
 	vec__for_each(tick, &collector->ticks)
-		charge(spending, collector->of_ticks.threads.items[tick->thread_id].thread, tick->time_ns,
-		       tick->period_ns);
+		charge(spending, collector->of_ticks.threads.items[tick->thread_id].thread,
+		       tick->time_ns, tick->period_ns);
 	vec__for_each(counted, &collector->of_hardware.threads)
 		if (counted->thread && !collector->ticks.len)
 			charge(spending, counted->thread, counted->thread->process->start_ns,

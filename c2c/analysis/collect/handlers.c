@@ -67,7 +67,8 @@ static void bind_tracepoint(void *ctx, const struct event *event)
 	}
 
 FORWARD(on_page_node, page_nodes__add(&collector->page_nodes, &collector->evlist->env, sample, loc))
-FORWARD(on_runtime_name, runtime_names__add(machine__runtime_names(collector->machine), event, sample, loc->thread))
+FORWARD(on_runtime_name,
+	runtime_names__add(machine__runtime_names(collector->machine), event, sample, loc->thread))
 FORWARD(on_heap_block, object_index__add_block(collector->objects, sample, loc))
 FORWARD(on_heap_free, object_index__add_free(collector->objects, sample, loc))
 FORWARD(on_thread_area, object_index__add_thread_area(collector->objects, sample, loc))
@@ -80,7 +81,8 @@ FORWARD(on_kfree, kernel_events__release(collector->kernel_events, event, sample
 
 const struct handler collector__handlers[] = {
 	{ EVENT_TIMER_LOADS, timer_samples__add_access, timer_samples__bind, .needs = NEED_CHOSEN },
-	{ EVENT_TIMER_STORES, timer_samples__add_access, timer_samples__bind, .needs = NEED_CHOSEN },
+	{ EVENT_TIMER_STORES, timer_samples__add_access, timer_samples__bind,
+	  .needs = NEED_CHOSEN },
 	{ EVENT_TIMER_OTHER, timer_samples__add_other, .needs = NEED_CHOSEN, .no_symbols = true },
 	{ EVENT_PROBE, timer_samples__add_probe, .needs = NEED_CHOSEN, .no_symbols = true },
 	{ EVENT_WATCH_HIT, timer_samples__add_watch_hit, .needs = NEED_CHOSEN },
@@ -102,7 +104,8 @@ const struct handler collector__handlers[] = {
 	{ EVENT_KFREE_PATTERN, on_kfree, .bind = bind_tracepoint },
 	{ EVENT_CACHE_FREE_PATTERN, on_kfree, .bind = bind_tracepoint },
 	{ EVENT_KMEM_PATTERN, on_kmalloc, .bind = bind_tracepoint },
-	{ "*", hardware_samples__count, hardware_samples__bind, .needs = NEED_CHOSEN, .any_order = true, .no_symbols = true },
+	{ "*", hardware_samples__count, hardware_samples__bind, .needs = NEED_CHOSEN,
+	  .any_order = true, .no_symbols = true },
 	{ "*", hardware_samples__keep, .needs = NEED_SHARED },
 	{ 0 },
 };

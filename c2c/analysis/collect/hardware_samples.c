@@ -54,7 +54,8 @@ struct error *hardware_samples__keep(void *ctx, const struct event *event,
 		.latency = sample->latency,
 		.flags = hardware_flags(class, decoded),
 		.transfer = class.transfer,
-.blind_store = class.op == MEMORY_OP_STORE ? data_src__blind_store(sample->data_src) : BLIND_STORE_NONE,
+		.blind_store = class.op == MEMORY_OP_STORE ? data_src__blind_store(sample->data_src)
+							   : BLIND_STORE_NONE,
 	};
 	uint32_t size = collector->has_ibs_registers[event->index] ? ibs__access_size(sample) : 0;
 	if (!size)

@@ -5,5 +5,7 @@
 
 void hardware_samples__bind(void *ctx, const struct event *event);
 
-struct error *hardware_samples__count(void *ctx, const struct event *event, const struct sample *sample, const struct location *loc);
-struct error *hardware_samples__keep(void *ctx, const struct event *event, const struct sample *sample, const struct location *loc);
+struct error *hardware_samples__count(void *ctx, const struct event *event,
+				      const struct sample *sample, const struct location *loc);
+struct error *hardware_samples__keep(void *ctx, const struct event *event,
+				     const struct sample *sample, const struct location *loc);

@@ -12,7 +12,8 @@ struct circumstances {
 static uint64_t circumstances__pack(struct circumstances where)
 {
 	return (uint16_t)where.cpu_node | (uint64_t)(uint16_t)where.memory_node << 16 |
-	       (uint64_t)where.has_address << 32 | (uint64_t)where.mapped << 33 | (uint64_t)where.has_source << 34;
+	       (uint64_t)where.has_address << 32 | (uint64_t)where.mapped << 33 |
+	       (uint64_t)where.has_source << 34;
 }
 
 static struct circumstances circumstances__unpack(uint64_t word)
@@ -22,7 +23,7 @@ static struct circumstances circumstances__unpack(uint64_t word)
 		.memory_node = (int16_t)(word >> 16),
 		.has_address = word >> 32 & 1,
 		.mapped = word >> 33 & 1,
-.has_source = word >> 34 & 1,
+		.has_source = word >> 34 & 1,
 	};
 }
 

@@ -52,7 +52,7 @@ static void keep_inferred(struct collector *collector, const struct sample *samp
 }
 
 struct error *timer_samples__add_access(void *ctx, const struct event *event UNUSED,
-				     const struct sample *sample, const struct location *loc)
+					const struct sample *sample, const struct location *loc)
 {
 	struct collector *collector = ctx;
 	struct access_payload payload;
@@ -71,7 +71,7 @@ struct error *timer_samples__add_access(void *ctx, const struct event *event UNU
 }
 
 struct error *timer_samples__add_probe(void *ctx, const struct event *event UNUSED,
-			      const struct sample *sample, const struct location *loc)
+				       const struct sample *sample, const struct location *loc)
 {
 	struct collector *collector = ctx;
 	struct probe_payload probe;
@@ -90,7 +90,7 @@ struct error *timer_samples__add_probe(void *ctx, const struct event *event UNUS
 }
 
 struct error *timer_samples__add_other(void *ctx, const struct event *event UNUSED,
-				    const struct sample *sample, const struct location *loc)
+				       const struct sample *sample, const struct location *loc)
 {
 	struct collector *collector = ctx;
 	struct access_payload payload;
@@ -110,7 +110,7 @@ struct error *timer_samples__add_other(void *ctx, const struct event *event UNUS
 }
 
 struct error *timer_samples__add_watch_hit(void *ctx, const struct event *event UNUSED,
-				  const struct sample *sample, const struct location *loc)
+					   const struct sample *sample, const struct location *loc)
 {
 	struct collector *collector = ctx;
 	struct access_payload payload;

@@ -14,7 +14,6 @@
 
 #include "c2c/analysis/findings/findings.h"
 #include "c2c/analysis/judge/model.h"
-#include "common/base/text.h"
 
 #define STANDARD_ERRORS 2.0
 
@@ -36,7 +35,7 @@ enum {
 enum unit unit__choose(const struct report *a, const struct report *b, bool cpu_time,
 		       bool transfers)
 {
-	if (!cpu_time && a->hardware && b->hardware && text__equals(a->engine, b->engine))
+	if (!cpu_time && a->engine == b->engine && a->engine->measures_transfers)
 		return UNIT_TRANSFERS;
 	if (a->cpu_ns <= 0 || b->cpu_ns <= 0)
 		return UNIT_NONE;

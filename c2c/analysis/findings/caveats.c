@@ -122,7 +122,8 @@ static const char *find_blind_spot(const struct builder *builder)
 		return "AMD Zen 3 does not tell another core's cache from the L3, so it reports no "
 		       "transfer within a node. Record with `c2c record`, whose probes see them.";
 	if (builder->collector->lacks_sources && !report->lines.len)
-		return "The SPE data sources of this CPU model are not known, so no transfer between "
+		return "The SPE data sources of this CPU model are not known, so no transfer "
+		       "between "
 		       "caches could be seen. Record with `c2c record`, whose probes see them.";
 	if (report->has_blind_stores)
 		return "Several CPUs store to one line, and this CPU does not report whether that "
@@ -157,7 +158,7 @@ static enum silence silence_of(const struct builder *builder, const struct cover
 		return SILENCE_CPUS_TAKEN;
 	if (report->threads.len == 1)
 		return SILENCE_ONE_THREAD;
-	bool hardware_suffices = report->hardware && !report->totals.ticks;
+	bool hardware_suffices = report->engine->measures_transfers && !report->totals.ticks;
 	/* Beside ticks, it is they that must have seen what most CPUs do not report. */
 	return hardware_suffices ? silence_of_hardware(builder)
 				 : silence_of_timer(builder, coverage);
@@ -184,7 +185,7 @@ static const char *explain_no_contention(const struct builder *builder)
 	const struct report *report = builder->report;
 	if (report->suspects.len)
 		return "No contention was proved, but see the suspects below.";
-	if (!report->hardware)
+	if (!report->engine->measures_transfers)
 		return "No contention was seen. If the program still does not scale, look at "
 		       "waiting, serial work and memory bandwidth.";
 	if (report->lines.len)

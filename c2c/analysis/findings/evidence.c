@@ -110,8 +110,7 @@ static void note_unseen_writes(const struct builder *builder, struct finding *fi
 	vec__for_each(access, &line->line->accesses)
 		if (access->probe)
 			changed |= access__probed_bytes(
-				access,
-				builder->lines->probes.items[access->probe - 1].changed,
+				access, builder->lines->probes.items[access->probe - 1].changed,
 				builder->scale);
 	AUTO_BUFFER names = { 0 };
 	size_t count = 0;

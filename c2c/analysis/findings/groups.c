@@ -181,8 +181,8 @@ static void assess(struct group *group, const struct recording_facts *facts)
 			group->basis = (*judged)->basis;
 	}
 	const struct metric_rules *rules = scale__rules(facts->scale);
-	double whole =
-		rules->from_ticks ? time_of_users(group, facts->activity) : facts->scale->total_cost;
+	double whole = rules->from_ticks ? time_of_users(group, facts->activity)
+					 : facts->scale->total_cost;
 	double floor = whole * rules->min_share;
 	group->thread_share = fmin(support->cost / whole, 1);
 	group->presence = probability_of_moving(group) *
@@ -201,8 +201,7 @@ static void assess(struct group *group, const struct recording_facts *facts)
 
 static void add_up_small_groups(struct groups *groups, const struct recording_facts *facts)
 {
-	for (enum verdict verdict = 0; verdict < VERDICT_UNCLEAR;
-	     verdict++) {
+	for (enum verdict verdict = 0; verdict < VERDICT_UNCLEAR; verdict++) {
 		struct group sum = { .verdict = verdict, .scattered = true };
 		AUTO_VEC(struct group *) parts = { 0 };
 		vec__for_each(group, groups) {

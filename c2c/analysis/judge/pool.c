@@ -138,8 +138,7 @@ static bool is_slight_global(const struct line *line, const struct scale *scale)
 	double cost = 0;
 	vec__for_each(access, &line->accesses)
 		cost += access->period_ns;
-	return line->data.symbol &&
-	       line->data.symbol->size <= PROBE_MAX_BYTES &&
+	return line->data.symbol && line->data.symbol->size <= PROBE_MAX_BYTES &&
 	       cost < MIN_TIME_SHARE * scale->total_cost;
 }
 

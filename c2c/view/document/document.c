@@ -5,7 +5,6 @@
 
 #include "c2c/view/parts/columns.h"
 #include "c2c/view/parts/phrase.h"
-#include "c2c/view/parts/program.h"
 #include "common/base/text.h"
 #include "common/ui/format.h"
 
@@ -80,7 +79,7 @@ static void write_hardware_sampling(struct document *doc)
 	const uint64_t *transfers = totals->transfers;
 	AUTO_BUFFER text = { 0 };
 	phrase__count(&text, totals->samples, "hardware sample");
-	buffer__printf(&text, " (%s)%s: ", report->engine, losses(totals));
+	buffer__printf(&text, " (%s)%s: ", report->engine->name, losses(totals));
 	phrase__count(&text, totals->loads, "load");
 	buffer__printf(&text, " and ");
 	phrase__count(&text, totals->stores, "store");
@@ -122,7 +121,7 @@ static void write_ending(struct document *doc)
 void document__write_sampling(struct document *doc)
 {
 	const struct totals *totals = &doc->report->totals;
-	if (doc->report->hardware)
+	if (doc->report->engine->measures_transfers)
 		write_hardware_sampling(doc);
 	else
 		write_timer_sampling(doc);
@@ -255,10 +254,9 @@ static void write_next_step(struct document *doc)
 		      "A share is not the gain from a fix. `c2c fix` prints the patch. To measure "
 		      "what it gains, give it your own build command and command line:");
 	/* The line may be pasted into a shell. */
-	AUTO_FREE char *program = program__describe(report);
-	bool is_plain = text__matches(program, "+([[:alnum:]._-])");
+	bool is_plain = text__matches(report->program, "+([[:alnum:]._-])");
 	AUTO_FREE char *command =
-		xasprintf("c2c fix --build make -- ./%s", is_plain ? program : "app");
+		xasprintf("c2c fix --build make -- ./%s", is_plain ? report->program : "app");
 	doc->ops->code(doc, command);
 }
 

@@ -266,7 +266,7 @@ void document__write_line(struct document *doc, const struct contended_line *lin
 
 void document__write_line_list(struct document *doc, const struct finding *finding)
 {
-	if (finding->lines.len < 2 && !doc->report->hardware)
+	if (finding->lines.len < 2 && !doc->report->engine->measures_transfers)
 		return;
 	AUTO(table) *table = columns__lines(doc->report);
 	size_t shown = document__fit(doc, finding->lines.len, MAX_LINES);

@@ -87,7 +87,8 @@ static void set_transfers(json_t *object, const struct report *report, const uin
 		[TRANSFER_REMOTE_PEER] = "remote_peer",
 	};
 	for (size_t kind = TRANSFER_LOCAL_HITM; kind < NR_TRANSFERS; kind++)
-		set(object, keys[kind], json__count(report->hardware, transfers[kind]));
+		set(object, keys[kind],
+		    json__count(report->engine->measures_transfers, transfers[kind]));
 }
 
 /* A watchpoint says who made an access, but nothing of its cost. */
@@ -349,7 +350,8 @@ static json_t *totals_json(const struct report *report)
 	set(json, "stores", number(totals->stores));
 	set(json, "addresses_lost", number(totals->addresses_lost));
 	set_transfers(json, report, totals->transfers);
-	set(json, "store_transfers", json__count(report->hardware, totals->store_transfers));
+	set(json, "store_transfers",
+	    json__count(report->engine->measures_transfers, totals->store_transfers));
 	return json;
 }
 
@@ -431,7 +433,7 @@ void json_view__print(const struct report *report, FILE *out)
 	struct json_stream *stream = &(struct json_stream){ .out = out };
 	json_stream__open_object(stream, NULL);
 	json_stream__put(stream, "schema", number(SCHEMA_VERSION));
-	json_stream__put(stream, "engine", json__name(report->engine));
+	json_stream__put(stream, "engine", json__name(report->engine->name));
 	json_stream__put(stream, "sampler", json__name(report->sampler));
 	json_stream__put(stream, "tick_hz", nonzero(report->tick_hz));
 	json_stream__put(stream, "metric", metric_json(report->metric));

@@ -8,8 +8,8 @@
 #include <math.h>
 #include <zlib.h>
 
+#include "c2c/analysis/tables/site_list.h"
 #include "c2c/view/parts/phrase.h"
-#include "c2c/view/parts/sites.h"
 #include "common/base/clock.h"
 
 /* Field numbers, named after their message. */
@@ -191,9 +191,8 @@ static void put_header(struct profile *profile, const struct report *report)
 		put_sample_type(profile, "contention", "ppm");
 		profile->value_per_share = PARTS_PER_MILLION;
 	}
-	AUTO_FREE char *comment = xasprintf(
-		"Cacheline contention by share of %s, %s", phrase__metric(report->metric),
-		report->hardware ? "sampled by hardware" : "inferred from ticks and probes");
+	AUTO_FREE char *comment = xasprintf("Cacheline contention by share of %s, %s",
+					    phrase__metric(report->metric), report->engine->method);
 	put_number(&profile->bytes, PROFILE_COMMENT, string_index(profile, comment));
 	put_number(&profile->bytes, PROFILE_DURATION_NANOS, report->duration_ns);
 

@@ -104,7 +104,7 @@ static void line_transfers(const struct cell *cell)
 {
 	const struct report *report = cell->ctx;
 	const struct contended_line *line = cell->row;
-	if (report->hardware && (report->totals.transfers[cell->arg] || line->transfers[cell->arg]))
+	if (report->totals.transfers[cell->arg] || line->transfers[cell->arg])
 		put_count(cell, line->transfers[cell->arg]);
 }
 

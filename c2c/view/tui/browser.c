@@ -19,6 +19,7 @@ static void rebuild(struct browser *browser)
 {
 	page__free(browser->page);
 	browser->page = page__new(browser->catalogue.report, browser->width);
+	browser->page->full_names = browser->options.full_names;
 	const struct visit *visit = current(browser);
 	if (!visit->screen->write(browser, visit->subject))
 		document__say(page__document(browser->page), NULL,
@@ -54,12 +55,14 @@ void browser__exit(struct browser *browser)
 	hashmap__exit(&browser->options.unfolded);
 	vec__exit(&browser->visits);
 	perf_model__free(browser->perf);
+	perf_tables__free(browser->perf_tables);
 	page__free(browser->page);
 }
 
 void browser__show(struct browser *browser, const struct report *report)
 {
 	perf_model__free(TAKE(browser->perf));
+	perf_tables__free(TAKE(browser->perf_tables));
 	catalogue__exit(&browser->catalogue);
 	catalogue__init(&browser->catalogue, report);
 	browser->options.more_to_come = browser->feed == FEED_LIVE;
@@ -75,10 +78,14 @@ void browser__resize(struct browser *browser, size_t width, size_t height)
 
 struct perf_model *browser__perf_model(struct browser *browser)
 {
-	if (!browser->perf) {
-		browser->perf = perf_model__new(browser->catalogue.report, &browser->perf_options);
-		perf_model__lay_out(browser->perf);
+	const struct report *report = browser->catalogue.report;
+	if (!browser->perf_tables) {
+		struct perf_query query = perf_options__query(&browser->perf_options);
+		browser->perf_tables = perf_tables__new(report, &query);
 	}
+	if (!browser->perf)
+		browser->perf =
+			perf_model__new(report, browser->perf_tables, &browser->perf_options);
 	return browser->perf;
 }
 
@@ -175,7 +182,7 @@ static void enter(struct browser *browser, int unused UNUSED)
 static void next_list(struct browser *browser, int unused UNUSED)
 {
 	const struct screen_ops *next = browser->visits.items[0].screen->next_list;
-	if (next->needs_hardware && !browser->catalogue.report->hardware)
+	if (next->needs_hardware && !browser->catalogue.report->engine->measures_transfers)
 		next = next->next_list;
 	browser->visits.len = 1;
 	*current(browser) = (struct visit){ .screen = next };

@@ -19,7 +19,7 @@ static void add_record(struct recording *recording, uint64_t time_ns, uint64_t p
 	struct sample sample = {
 		.time_ns = time_ns,
 		.latency = (time_ns - 1) / period,
-		};
+	};
 	if (time_ns % period)
 		recording__add_sample(recording, events[0], sample);
 	else if (time_ns / period % 2)
