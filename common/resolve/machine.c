@@ -324,23 +324,32 @@ bool map__to_elf(const struct map *map, uint64_t vaddr, uint64_t *address)
 	       (!mapping->after_binary || *address < map->dso->end_address);
 }
 
-static inline struct place place_of(const struct mapping *mapping)
+/* Field by field: a place that is built and then copied stalls on its own stores. */
+static inline void place__set_map(struct place *place, const struct mapping *mapping)
 {
-	return mapping ? (struct place){ .map = &mapping->map, .dso = mapping->map.dso }
-		       : (struct place){ 0 };
+	place->map = mapping ? &mapping->map : NULL;
+	place->dso = mapping ? mapping->map.dso : NULL;
+	place->symbol = NULL;
 }
 
-static inline struct place place_in(const struct machine *machine, const struct mapping *mapping,
-				    uint64_t vaddr)
+static inline void place__set(struct place *place, const struct machine *machine,
+			      const struct mapping *mapping, uint64_t vaddr)
 {
-	struct place place = place_of(mapping);
-	if (!place.dso || machine->options.skip_symbols)
-		return place;
+	place__set_map(place, mapping);
+	if (!mapping || !place->dso || machine->options.skip_symbols)
+		return;
 	uint64_t address;
-	if (map__to_elf(place.map, vaddr, &address))
-		place.symbol = dso__find_symbol(place.dso, address);
+	if (map__to_elf(place->map, vaddr, &address))
+		place->symbol = dso__find_symbol(place->dso, address);
 	else if (mapping->after_binary)
-		place.dso = NULL;
+		place->dso = NULL;
+}
+
+static struct place place_in(const struct machine *machine, const struct mapping *mapping,
+			     uint64_t vaddr)
+{
+	struct place place;
+	place__set(&place, machine, mapping, vaddr);
 	return place;
 }
 
@@ -361,22 +370,23 @@ static bool may_be_kernels(const struct sample *sample, uint64_t vaddr)
 	return vaddr__is_kernel(vaddr) || (vaddr && sample->cpu_mode == PERF_RECORD_MISC_KERNEL);
 }
 
-static inline struct place place_now(struct machine *machine, const struct sample *sample,
-				     struct maps *maps, uint64_t vaddr, enum map_use use)
+static inline void find_now(struct machine *machine, const struct sample *sample, struct maps *maps,
+			    uint64_t vaddr, enum map_use use, struct place *place)
 {
 	const struct mapping *mapping = maps__find(maps, vaddr, use);
 	if (!mapping && may_be_kernels(sample, vaddr))
-		return place_in_kernel(machine, vaddr, use);
-	return place_in(machine, mapping, vaddr);
+		*place = place_in_kernel(machine, vaddr, use);
+	else
+		place__set(place, machine, mapping, vaddr);
 }
 
-static inline struct place map_now(struct machine *machine, const struct sample *sample,
-				   struct maps *maps, uint64_t vaddr, enum map_use use)
+static inline const struct mapping *map_now(struct machine *machine, const struct sample *sample,
+					    struct maps *maps, uint64_t vaddr, enum map_use use)
 {
 	const struct mapping *mapping = maps__find(maps, vaddr, use);
 	if (!mapping && may_be_kernels(sample, vaddr))
-		mapping = maps__find(&machine->kernel, vaddr, use);
-	return place_of(mapping);
+		return maps__find(&machine->kernel, vaddr, use);
+	return mapping;
 }
 
 static void name_jit_code(const struct machine *machine, const struct process *process,
@@ -411,10 +421,10 @@ void machine__resolve(struct machine *machine, const struct sample *sample, stru
 	*loc = (struct location){ .thread = thread_of(machine, sample) };
 	struct maps *maps = &space_of(loc->thread->process)->maps;
 	if (can_resolve(sample, SAMPLE_IP))
-		loc->code = place_now(machine, sample, maps, sample->ip, MAP_USE_CODE);
+		find_now(machine, sample, maps, sample->ip, MAP_USE_CODE, &loc->code);
 	name_jit_code(machine, loc->thread->process, sample->ip, sample->time_ns, &loc->code);
 	if (can_resolve(sample, SAMPLE_ADDR))
-		loc->data = place_now(machine, sample, maps, sample->vaddr, MAP_USE_DATA);
+		find_now(machine, sample, maps, sample->vaddr, MAP_USE_DATA, &loc->data);
 }
 
 void machine__resolve_maps(struct machine *machine, const struct sample *sample,
@@ -423,9 +433,11 @@ void machine__resolve_maps(struct machine *machine, const struct sample *sample,
 	*loc = (struct location){ .thread = thread_of(machine, sample) };
 	struct maps *maps = &space_of(loc->thread->process)->maps;
 	if (can_resolve(sample, SAMPLE_IP))
-		loc->code = map_now(machine, sample, maps, sample->ip, MAP_USE_CODE);
+		place__set_map(&loc->code,
+			       map_now(machine, sample, maps, sample->ip, MAP_USE_CODE));
 	if (can_resolve(sample, SAMPLE_ADDR))
-		loc->data = map_now(machine, sample, maps, sample->vaddr, MAP_USE_DATA);
+		place__set_map(&loc->data,
+			       map_now(machine, sample, maps, sample->vaddr, MAP_USE_DATA));
 }
 
 struct place machine__find_place(struct machine *machine, const struct process *process,

@@ -30,6 +30,8 @@ struct session {
 	VEC(struct binding) bindings;		 /* by event index */
 	const struct sample_filter *filter;	 /* or NULL */
 	const struct shared_lines *shared_lines; /* or NULL */
+	/* A sample is asked about when it is ordered, and again when it is dispatched. */
+	uint64_t private_vaddr;
 	struct session_counts counts;
 	/* The same losses, as the rings reported them and as perf totalled them at the end. */
 	uint64_t lost_in_rings;
@@ -124,19 +126,27 @@ void session__set_shared_lines(struct session *session, const struct shared_line
 	session->shared_lines = lines;
 }
 
-static inline bool is_needed(const struct session *session, enum need need,
-			     const struct sample *sample)
+static inline bool is_shared(struct session *session, uint64_t vaddr)
+{
+	if (!session->shared_lines)
+		return true;
+	if (vaddr != session->private_vaddr && shared_lines__contain(session->shared_lines, vaddr))
+		return true;
+	session->private_vaddr = vaddr;
+	return false;
+}
+
+static inline bool is_needed(struct session *session, enum need need, const struct sample *sample)
 {
 	if (need >= NEED_CHOSEN && session->filter &&
 	    !sample_filter__passes(session->filter, sample))
 		return false;
-	return need < NEED_SHARED || !session->shared_lines ||
-	       shared_lines__contain(session->shared_lines, sample->vaddr);
+	return need < NEED_SHARED || is_shared(session, sample->vaddr);
 }
 
 static bool may_overtake(void *ctx, const struct record *record)
 {
-	const struct session *session = ctx;
+	struct session *session = ctx;
 	const struct binding *binding = &session->bindings.items[record->event->index];
 	return !binding->has_ordered_row ||
 	       !is_needed(session, binding->ordered_need, &record->sample);

@@ -1,6 +1,7 @@
 #include "c2c/analysis/collect/lines.h"
 
 #include "c2c/analysis/collect/blind_stores.h"
+#include "common/base/parallel.h"
 
 void line_store__exit(struct line_store *store)
 {
@@ -184,6 +185,14 @@ static void group_by_line(struct line_set *set)
 	}
 }
 
+static void finish_line(void *lines, size_t index)
+{
+	struct line *line = (struct line *)lines + index;
+	drop_ambiguous_hits(line);
+	sort_by_time(line);
+	blind_stores__keep_contested(line);
+}
+
 void line_set__init(struct line_set *set, struct line_store *store)
 {
 	settle(store);
@@ -196,11 +205,7 @@ void line_set__init(struct line_set *set, struct line_store *store)
 	*store = (struct line_store){ 0 };
 
 	group_by_line(set);
-	vec__for_each(line, &set->lines) {
-		drop_ambiguous_hits(line);
-		sort_by_time(line);
-		blind_stores__keep_contested(line);
-	}
+	parallel__for(set->lines.len, set->accesses.len, finish_line, set->lines.items);
 }
 
 void line_set__exit(struct line_set *set)

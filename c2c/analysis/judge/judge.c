@@ -10,11 +10,14 @@
 #include "c2c/analysis/judge/moves.h"
 #include "c2c/analysis/judge/sharing.h"
 #include "c2c/analysis/judge/waiting.h"
+#include "common/base/parallel.h"
 
 struct judge {
 	const struct recording_facts *facts;
 	struct site_probes sites;
 	struct contrast contrast;
+	struct pools pools;
+	struct judged_lines *by_pool;
 };
 
 void support__add(struct support *sum, const struct support *part)
@@ -293,26 +296,35 @@ static void judge_ticks(const struct judge *judge, struct pool *pool, struct jud
 	}
 }
 
-static void judge_pool(const struct judge *judge, struct pool *pool, struct judged_lines *judged)
+static void judge_pool(void *ctx, size_t index)
 {
-	size_t first = judged->len;
+	const struct judge *judge = ctx;
+	struct pool *pool = &judge->pools.items[index];
+	struct judged_lines *judged = &judge->by_pool[index];
 	if (scale__rules(judge->facts->scale)->from_ticks)
 		judge_ticks(judge, pool, judged);
 	else
 		judge_samples(judge, pool, judged);
-	if (judged->len > first)
-		give_verdicts(judged->items + first, judged->len - first);
+	if (judged->len)
+		give_verdicts(judged->items, judged->len);
 }
 
 struct judged_lines judge__lines(const struct line_set *set, struct object_index *objects,
 				 const struct recording_facts *facts)
 {
+	struct judge judge = { facts, site_probes__count(set, facts), coincidence__contrast(facts),
+			       .pools = pools__gather(set, objects, facts) };
+	judge.by_pool = xcalloc(judge.pools.len, sizeof(*judge.by_pool));
+	parallel__for(judge.pools.len, set->accesses.len, judge_pool, &judge);
+
 	struct judged_lines judged = { 0 };
-	struct judge judge = { facts, site_probes__count(set, facts),
-			       coincidence__contrast(facts) };
-	CLEANUP(pools__exit) struct pools pools = pools__gather(set, objects, facts);
-	vec__for_each(pool, &pools)
-		judge_pool(&judge, pool, &judged);
+	for (size_t i = 0; i < judge.pools.len; i++) {
+		vec__for_each(line, &judge.by_pool[i])
+			vec__push(&judged, *line);
+		vec__exit(&judge.by_pool[i]);
+	}
+	free(judge.by_pool);
+	pools__exit(&judge.pools);
 	site_probes__exit(&judge.sites);
 	return judged;
 }

@@ -53,6 +53,8 @@ static struct scene new_scene(bool with_formats)
 	struct scene scene = { .evlist = evlist, .machine = machine__new(&evlist->env, &options) };
 	scene.objects = object_index__new(scene.machine);
 	scene.events = kernel_events__new(evlist, scene.machine, scene.objects);
+	vec__for_each(event, &evlist->events)
+		kernel_events__bind(scene.events, *event);
 	return scene;
 }
 
@@ -73,8 +75,10 @@ static void fire(struct scene *scene, int which, int32_t tid, uint64_t time_ns, 
 		kernel_events__futex_exit(scene->events, event, &sample, &loc);
 	else if (which == MIGRATE)
 		kernel_events__migration(scene->events, event, &sample);
+	else if (which == KMALLOC)
+		kernel_events__allocation(scene->events, event, &sample);
 	else
-		kernel_events__kmem(scene->events, event, &sample);
+		kernel_events__release(scene->events, event, &sample);
 }
 
 static void call_futex(struct scene *scene, int32_t tid, uint64_t vaddr, int operation,

@@ -1,0 +1,58 @@
+#include "common/base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "common/base/compiler.h"
+
+enum {
+	MAX_THREADS = 16,
+	/* Starting and waking a thread costs about as much as a thousand steps. */
+	STEPS_PER_THREAD = 8192,
+	/* Pieces differ in size, so each thread takes many turns. */
+	TURNS_PER_THREAD = 64,
+};
+
+struct job {
+	void (*work)(void *ctx, size_t index);
+	void *ctx;
+	size_t count;
+	size_t per_turn;
+	_Atomic size_t next;
+};
+
+static void *take_turns(void *arg)
+{
+	struct job *job = arg;
+	for (;;) {
+		size_t first = atomic_fetch_add(&job->next, job->per_turn);
+		if (first >= job->count)
+			return NULL;
+		for (size_t i = first; i < MIN(first + job->per_turn, job->count); i++)
+			job->work(job->ctx, i);
+	}
+}
+
+static size_t count_threads(size_t count, size_t nr_steps)
+{
+	cpu_set_t cpus;
+	/* It fails only where there are more CPUs than the set can hold. */
+	size_t nr_cpus = sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_THREADS : CPU_COUNT(&cpus);
+	return MAX(MIN(MIN(nr_cpus, MAX_THREADS), MIN(count, nr_steps / STEPS_PER_THREAD)), 1);
+}
+
+void parallel__for(size_t count, size_t nr_steps, void (*work)(void *ctx, size_t index), void *ctx)
+{
+	size_t nr_threads = count_threads(count, nr_steps);
+	struct job job = { work, ctx, count,
+			   .per_turn = 1 + count / nr_threads / TURNS_PER_THREAD };
+	pthread_t helpers[MAX_THREADS];
+	size_t nr_helpers = 0;
+	while (nr_helpers + 1 < nr_threads &&
+	       pthread_create(&helpers[nr_helpers], NULL, take_turns, &job) == 0)
+		nr_helpers++;
+	take_turns(&job);
+	while (nr_helpers)
+		pthread_join(helpers[--nr_helpers], NULL);
+}

@@ -1,0 +1,11 @@
+/* Independent pieces of work, spread over the CPUs that this process may use. */
+#pragma once
+
+#include <stddef.h>
+
+/*
+ * Calls `work` once for each index below `count`, in any order and on any thread. Each call should
+ * write only a result of its own, so that the outcome does not depend on the number of threads.
+ * `nr_steps` estimates the whole, in samples or the like. Little work stays on this thread.
+ */
+void parallel__for(size_t count, size_t nr_steps, void (*work)(void *ctx, size_t index), void *ctx);
