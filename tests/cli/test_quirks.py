@@ -77,7 +77,7 @@ UNCONTESTED = {
     "each line is handed over": (SKYLAKE, source(STORE, MISS | L1),
                                  {"line_of": lambda number: LINE + number // 4 * 64}),
     "they lie on different lines": (SKYLAKE, source(STORE, MISS | L1), {"step": 64}),
-    "the CPU says that no other cache had the line": (RAPIDS, source(STORE, HIT | L3, NO_SNOOP), {}),
+    "the CPU says that no cache had the line": (RAPIDS, source(STORE, HIT | L3, NO_SNOOP), {}),
 }
 
 
