@@ -104,10 +104,9 @@ def classes(tmp_path_factory):
     return folder
 
 
-def shop(classes, *words, version=None, churn=False, millis=700):
-    flags = ["-Xmx128m", "-Xmn4m" if churn else "-Xmn32m", "-XX:-UsePerfData", *words]
-    arguments = [millis, "churn"] if churn else [millis]
-    return [toolchains.java(version), *flags, "-cp", classes, "shop.Shop", *arguments]
+def shop(classes, *words, version=None, mode="", millis=700):
+    flags = ["-Xmx128m", "-Xmn4m" if mode == "churn" else "-Xmn32m", "-XX:-UsePerfData", *words]
+    return [toolchains.java(version), *flags, "-cp", classes, "shop.Shop", millis, mode]
 
 
 def record(*command):
@@ -192,7 +191,7 @@ def test_java_objects_code_and_threads_have_their_names(classes, version):
     (25, "-XX:+UseZGC"),
 ])
 def test_java_objects_keep_their_names_while_they_move(classes, version, flags):
-    recording = record(*shop(classes, *flags.split(), *NO_INLINING, version=version, churn=True))
+    recording = record(*shop(classes, *flags.split(), *NO_INLINING, version=version, mode="churn"))
     check_objects(recording, least_share=0.3)
     queue = recording.layout("shop.Shop$Queue")
     places = [block for block in recording.blocks.values() if block.layout == queue["id"]]
@@ -207,7 +206,8 @@ def test_inlined_java_code_is_exact_where_the_jvm_keeps_every_line(classes):
 
 
 def test_interpreted_java_code_is_named_as_the_interpreters_caller(classes):
-    recording = record(*shop(classes, "-Xint"))
+    # Interpreted, the other methods are so slow that they would take nearly every tick.
+    recording = record(*shop(classes, "-Xint", mode="totals"))
     stacks = {tuple((f["function"], f["line"]) for f in access["frames"][:2])
               for access in recording.accesses if recording.name_of(access) == WRITES["produce"]}
     assert (("Interpreter", 0), ("shop.Shop.produce", line_of("produce"))) in stacks, stacks

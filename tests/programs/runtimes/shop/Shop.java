@@ -1,6 +1,7 @@
 // Two threads write to each kind of Java object in turn, from a method for each kind.
 // Arguments: the CPU time of each thread in milliseconds, and optionally `churn`, which makes them
-// allocate fast and replace the objects, so that the collector keeps moving them.
+// allocate fast and replace the objects, so that the collector keeps moving them, or `totals`,
+// which leaves out all but the static fields.
 package shop;
 
 import java.lang.management.ManagementFactory;
@@ -67,15 +68,17 @@ public class Shop {
             bin[i % bin.length] = i % 3 == 0 ? new Part() : new int[i % 16];
     }
 
-    static void work(boolean first, long millis, boolean churns) {
+    static void work(boolean first, long millis, String mode) {
+        boolean churns = mode.equals("churn");
         ThreadMXBean clock = ManagementFactory.getThreadMXBean();
         long end = clock.getCurrentThreadCpuTime() + millis * 1_000_000;
         Object[] bin = new Object[8];
         for (int round = 0; clock.getCurrentThreadCpuTime() < end; round++) {
             if (churns && first && round % 8 == 0) shelf = new Shelf();
             if (churns) litter(bin);
-            if (first) advanceHead(shelf.queue); else advanceTail(shelf.queue);
             if (first) produce(); else consume();
+            if (mode.equals("totals")) continue;
+            if (first) advanceHead(shelf.queue); else advanceTail(shelf.queue);
             fillSlot(shelf.slots, first ? 2500 : 2501);
             sell(shelf.sold);
         }
@@ -83,12 +86,12 @@ public class Shop {
 
     public static void main(String[] args) throws InterruptedException {
         long millis = Long.parseLong(args[0]);
-        boolean churns = args.length > 1;
-        Thread other = new Thread(() -> work(false, millis, churns),
+        String mode = args.length > 1 ? args[1] : "";
+        Thread other = new Thread(() -> work(false, millis, mode),
                                   "a consumer whose name is long: caf\u00e9 \u03bb \ud83d\ude00");
         other.start();
         System.out.println("ready");
-        work(true, millis, churns);
+        work(true, millis, mode);
         other.join();
     }
 }
