@@ -67,10 +67,10 @@ class Session(Run):
         self.task(EXIT, self.pid, by)
         return self
 
-    def file(self, path, ms):
+    def file(self, path, ms, **options):
         self.start(path.rpartition("/")[2])
         self.records.append(self.recording.mmap(path, 0x10000, self.now, pid=self.pid, prot=5))
-        self.work(ms).task(EXIT, self.pid, COMMAND)
+        self.work(ms, **options).task(EXIT, self.pid, COMMAND)
         return self
 
     def built(self, name, ms, **options):
@@ -156,6 +156,13 @@ def test_an_unsampled_program_before_the_build_is_not_forgiven():
     session = Session().child("static", 500, busy=0, unsampled=2).info("unsampled", "static")
     document = session.child("cc1", 200).built("app", 600).report()
     assert document["why_thin"]["reason"] == "unsampled"
+
+
+@pytest.mark.parametrize("path, status", [("/usr/bin/cc", 0), ("/home/me/graphs/cc", 4)])
+def test_an_unsampled_compiler_is_forgiven_and_its_namesake_is_not(path, status):
+    session = Session().file(path, 500, busy=0, unsampled=2).info("unsampled", "cc")
+    session.child("cc1", 200).built("app", 600).end().save()
+    c2c("report", *GATE, status=status)
 
 
 def test_a_brief_program_cannot_pass_on_the_compilers_samples():

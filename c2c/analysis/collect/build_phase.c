@@ -179,7 +179,8 @@ struct build_phase *build_phase__find(struct images *images, struct collector *c
 	*phase = (struct build_phase){
 		.images = *images,
 		.program_start_ns = first->start_ns,
-		.only_tools_unsampled = !unsampled || toolchain__knows(unsampled),
+		.only_tools_unsampled =
+			!unsampled || toolchain__names_tool(images, tools, unsampled),
 		.note = write_note(&spending, first->start_ns),
 	};
 	phase->tools = TAKE(tools);

@@ -40,12 +40,6 @@ static bool matches_any(const char *name, const char *const *patterns, size_t co
 
 #define MATCHES(name, patterns) matches_any(name, patterns, ARRAY_SIZE(patterns))
 
-bool toolchain__knows(const char *name)
-{
-	return MATCHES(name, compilers) || MATCHES(name, built_helpers) ||
-	       MATCHES(name, go_tools) || MATCHES(name, drivers);
-}
-
 static const struct image *parent_of(const struct images *images, const struct image *image)
 {
 	return image->parent ? &images->all.items[image->parent - 1] : NULL;
@@ -97,12 +91,14 @@ static const struct image *last_written_by(const struct programs *programs, uint
 	return count ? &programs->items[count - 1] : NULL;
 }
 
-static bool may_be_writer(const struct image *image, const struct programs *programs)
+/* The program whose file the image may have written, or NULL. */
+static const struct image *find_product(const struct image *image, const struct programs *programs)
 {
 	const struct image *program = last_written_by(programs, image->end_ns);
-	return program && image->start_ns <= program->written_ns &&
-	       image->end_ns - program->written_ns <= WRITER_LINGERS_NS &&
-	       image->end_ns <= program->start_ns;
+	bool fits = program && image->start_ns <= program->written_ns &&
+		    image->end_ns - program->written_ns <= WRITER_LINGERS_NS &&
+		    image->end_ns <= program->start_ns;
+	return fits ? program : NULL;
 }
 
 /* Others may have been running beside the writer, such as a benchmark under `make -j`. */
@@ -111,10 +107,10 @@ static void elect_writers(const struct images *images, const struct programs *pr
 {
 	const struct image *all = images->all.items;
 	vec__for_each(image, &images->all) {
-		if (!may_be_writer(image, programs))
+		const struct image *product = find_product(image, programs);
+		if (!product)
 			continue;
-		union hash_value *slot = hashmap__findnew(
-			writers, (uintptr_t)last_written_by(programs, image->end_ns), 0);
+		union hash_value *slot = hashmap__findnew(writers, (uintptr_t)product, 0);
 		const struct image *best = slot->pointer;
 		int by_name = best ? COMPARE(tools[image - all] == TOOL_COMPILER,
 					     tools[best - all] == TOOL_COMPILER)
@@ -140,7 +136,7 @@ static void mark_writers(const struct images *images, enum tool *tools)
 	hashmap__for_each(writer, &writers) {
 		for (const struct image *image = writer->value.pointer; image;
 		     image = parent_of(images, image)) {
-			if (!may_be_writer(image, &programs))
+			if (!find_product(image, &programs))
 				continue;
 			uint64_t *end_ns =
 				&hashmap__findnew(&last_end, (uintptr_t)image->name, 0)->number;
@@ -162,4 +158,18 @@ enum tool *toolchain__classify(const struct images *images)
 		tools[i] = classify_by_name(images, &images->all.items[i], tools);
 	mark_writers(images, tools);
 	return tools;
+}
+
+bool toolchain__names_tool(const struct images *images, const enum tool *tools, const char *name)
+{
+	bool has_image = false;
+	for (size_t i = 0; i < images->all.len; i++) {
+		if (!text__equals(images->all.items[i].name, name))
+			continue;
+		if (tools[i] == TOOL_NONE)
+			return false;
+		has_image = true;
+	}
+	return has_image || MATCHES(name, compilers) || MATCHES(name, built_helpers) ||
+	       MATCHES(name, go_tools) || MATCHES(name, drivers);
 }

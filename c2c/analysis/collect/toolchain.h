@@ -12,5 +12,8 @@ enum tool {
 /* One for each image, in their order. The caller frees the result. */
 enum tool *toolchain__classify(const struct images *images);
 
-/* For a process of which only the name is known. */
-bool toolchain__knows(const char *name);
+/*
+ * Whether every process of that name is a tool. The name alone decides if the recording has no
+ * image of it, as for a static program under the signal sampler.
+ */
+bool toolchain__names_tool(const struct images *images, const enum tool *tools, const char *name);
