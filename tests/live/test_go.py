@@ -197,7 +197,8 @@ def test_a_change_that_could_break_the_program_is_given_in_words(case):
     write_program(*program, go)
     build(go)
     advice = record()["advice"][0]
-    assert advice["replacements"] == [] and reason in advice["edits"][0]["note"]
+    edit = advice["edits"][0]
+    assert advice["replacements"] == [] and edit["code"] is None and reason in edit["note"]
 
 
 @pytest.mark.parametrize("flags", [["-ldflags=-s -w"], ["-ldflags=-s -w", "-buildmode=pie"]])
