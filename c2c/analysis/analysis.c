@@ -74,6 +74,9 @@ static struct error *collect(struct analysis *analysis)
 		sink = (struct record_sink){ follow_images, analysis };
 
 	struct read_options options = session__read_options(analysis->session);
+	/* What shards take would not pass through the filter. */
+	if (analysis->build)
+		options.shards = NULL;
 	options.progress = analysis->options->progress;
 	options.progress_ctx = analysis->options->progress_ctx;
 	return reader__read(analysis->reader, &options, &sink);

@@ -34,17 +34,17 @@ static void *take_turns(void *arg)
 	}
 }
 
-static size_t count_threads(size_t count, size_t nr_steps)
+size_t parallel__width(size_t nr_steps)
 {
 	cpu_set_t cpus;
 	/* It fails only where there are more CPUs than the set can hold. */
 	size_t nr_cpus = sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_THREADS : CPU_COUNT(&cpus);
-	return MAX(MIN(MIN(nr_cpus, MAX_THREADS), MIN(count, nr_steps / STEPS_PER_THREAD)), 1);
+	return MAX(MIN(MIN(nr_cpus, MAX_THREADS), nr_steps / STEPS_PER_THREAD), 1);
 }
 
 void parallel__for(size_t count, size_t nr_steps, void (*work)(void *ctx, size_t index), void *ctx)
 {
-	size_t nr_threads = count_threads(count, nr_steps);
+	size_t nr_threads = MIN(parallel__width(nr_steps), MAX(count, 1));
 	struct job job = { work, ctx, count,
 			   .per_turn = 1 + count / nr_threads / TURNS_PER_THREAD };
 	pthread_t helpers[MAX_THREADS];

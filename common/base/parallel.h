@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* How many threads parallel__for() would use for that much work. */
+size_t parallel__width(size_t nr_steps);
+
 /*
  * Calls `work` once for each index below `count`, in any order and on any thread. Each call should
  * write only a result of its own, so that the outcome does not depend on the number of threads.

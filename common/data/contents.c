@@ -5,10 +5,24 @@
 
 #include "common/data/features.h"
 
+struct extent source__extent(const struct source *source, size_t first, size_t end)
+{
+	bool is_copied = source__is_copied(source, first);
+	uint64_t start = source->places.items[first].offset;
+	uint64_t stop = source->section.offset + source->section.size;
+	if (end < source->places.len)
+		stop = source->places.items[end].offset;
+	else if (is_copied)
+		stop = source->copy.file.size;
+	return (struct extent){ is_copied ? &source->copy.file : source->file,
+				{ start, stop - start } };
+}
+
 void contents__exit(struct contents *contents)
 {
 	vec__for_each(source, &contents->sources) {
 		timeline__exit(&source->timeline);
+		vec__exit(&source->places);
 		inflated_copy__exit(&source->copy);
 	}
 	vec__exit(&contents->sources);

@@ -11,15 +11,40 @@
 #include "common/data/timeline.h"
 #include "common/event/codec.h"
 
+#define CHANGED_FORMAT "%s changed while it was being read"
+
+/* Where a block of the timeline lies: in the source's copy if that holds it, or else in its file.
+ */
+struct block_place {
+	uint64_t offset;
+	bool is_plain; /* it has only samples that are no sideband, and the marks of rounds */
+};
+
 /* A series of records: a section of a file, or else the samples in one SPE buffer. */
 struct source {
 	const struct input_file *file;
 	struct section section;
 	size_t spe_queue;
 	struct timeline timeline;
+	VEC(struct block_place) places;
+	bool is_compressed;
 	struct inflated_copy copy;
 	bool tried_copy;
 };
+
+struct extent {
+	const struct input_file *file;
+	struct section section;
+};
+
+static inline bool source__is_copied(const struct source *source, size_t block)
+{
+	return source->copy.first_block && block >= source->copy.first_block;
+}
+
+/* Where the blocks from `first` up to `end` lie. A compressed source can say so only of its copy.
+ */
+struct extent source__extent(const struct source *source, size_t first, size_t end);
 
 struct contents {
 	struct input input;

@@ -104,6 +104,18 @@ void order__add_decoded(struct order *order, const struct record *record)
 	memcpy(add_entry(order, entry), record, sizeof(*record));
 }
 
+void order__absorb(struct order *order, struct order *later)
+{
+	vec__for_each(head, &later->heap) {
+		head->serial += order->nr_runs;
+		binheap__push(&order->heap, *head, precedes);
+	}
+	order->nr_runs += later->nr_runs;
+	order->size += later->size;
+	order->newest = later->newest = NULL;
+	later->heap.len = later->nr_runs = later->size = 0;
+}
+
 size_t order__size(const struct order *order)
 {
 	return order->size;

@@ -16,6 +16,9 @@ void order__add(struct order *order, uint64_t time_ns, const void *bytes, size_t
 /* Copies a record that has no encoding. It must not point at anything short-lived. */
 void order__add_decoded(struct order *order, const struct record *record);
 
+/* Moves the records of `later` here, as if they had been added after those that are here. */
+void order__absorb(struct order *order, struct order *later);
+
 /* The bytes that it holds, and the time of its oldest record or else UINT64_MAX. */
 size_t order__size(const struct order *order);
 uint64_t order__oldest_ns(const struct order *order);

@@ -6,12 +6,12 @@
  *
  * A sample that may overtake goes straight to the sink if it is earlier than every sideband record
  * that is still to be delivered. Most samples are, so they are neither copied nor sorted.
+ * Long runs of them are read in batches, on all CPUs.
  */
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "common/data/contents.h"
-#include "common/data/order.h"
+#include "common/data/batch.h"
 #include "common/data/stream.h"
 
 enum {
@@ -26,6 +26,7 @@ enum {
 struct feed {
 	const struct source *source;
 	size_t block;
+	bool has_jumped; /* so that the stream is not at that block */
 	struct stream stream;
 	struct spe_samples *samples;
 };
@@ -100,7 +101,7 @@ static struct error *read_records(struct pass *pass, struct stream *stream, size
 	struct record record;
 	for (; count; count--) {
 		if (!stream__next(stream, &raw))
-			return error__new("%s changed while it was being read", stream->file->name);
+			return error__new(CHANGED_FORMAT, stream->file->name);
 		struct error *err = codec__decode(pass->codec, raw.bytes, raw.size, &record);
 		if (err || is_unreadable(&record)) {
 			error__free(err);
@@ -130,29 +131,51 @@ static struct error *read_spe_samples(struct pass *pass, struct spe_samples *sam
 	return err;
 }
 
-static void open_stream(const struct pass *pass, struct feed *feed, const struct input_file *file,
-			struct section section)
+static void open_stream(const struct pass *pass, struct feed *feed, struct extent extent)
 {
 	bool read_ahead = pass->contents->input.files.len == 1;
 	stream__exit(&feed->stream);
-	stream__init(&feed->stream, file, section, pass->contents->swap, read_ahead);
+	stream__init(&feed->stream, extent.file, extent.section, pass->contents->swap, read_ahead);
 }
 
-static struct error *read_block(struct pass *pass, struct feed *feed)
+/* Returns the number of records that it has passed. */
+static size_t advance(struct pass *pass, struct feed *feed, size_t block)
 {
-	/* A pass that reports offsets stays with the file itself. */
-	const struct inflated_copy *copy = &feed->source->copy;
-	if (copy->first_block && feed->block == copy->first_block && !pass->offset)
-		open_stream(pass, feed, &copy->file, (struct section){ .size = copy->file.size });
-
-	uint64_t left = feed->source->timeline.nr_records - feed->block++ * TIMELINE_BLOCK_RECORDS;
-	size_t count = MIN(left, TIMELINE_BLOCK_RECORDS);
+	size_t count = timeline__count(&feed->source->timeline, feed->block, block);
+	feed->block = block;
 	pass->nr_read += count;
 	if (pass->options.progress && pass->nr_read % RECORDS_PER_PROGRESS < count)
 		pass->options.progress(pass->options.progress_ctx,
 				       (double)pass->nr_read / pass->nr_records);
+	return count;
+}
+
+static struct error *read_block(struct pass *pass, struct feed *feed)
+{
+	const struct source *source = feed->source;
+	/* A pass that reports offsets stays with the file itself. */
+	bool enters_copy = feed->block && feed->block == source->copy.first_block && !pass->offset;
+	if (enters_copy || feed->has_jumped)
+		open_stream(pass, feed, source__extent(source, feed->block, source->places.len));
+	feed->has_jumped = false;
+
+	size_t count = advance(pass, feed, feed->block + 1);
 	return feed->samples ? read_spe_samples(pass, feed->samples, count)
 			     : read_records(pass, &feed->stream, count);
+}
+
+static struct error *read_more(struct pass *pass, struct feed *feed)
+{
+	if (!pass->options.shards)
+		return read_block(pass, feed);
+	struct batch batch =
+		batch__find(pass->contents, feed->source, feed->block, pass->barrier_ns);
+	if (batch.end == batch.first)
+		return read_block(pass, feed);
+	stream__exit(&feed->stream);
+	feed->has_jumped = true;
+	advance(pass, feed, batch.end);
+	return batch__read(&batch, pass->contents, &pass->options, pass->order);
 }
 
 /* Returns the feed to read next, or NULL, and how early the unread records of all feeds can be. */
@@ -185,7 +208,7 @@ static struct feed *look_ahead(struct pass *pass, struct earliest *unread)
 static struct error *release(struct pass *pass, struct earliest unread)
 {
 	const struct record_sink sink = { .deliver = deliver, .ctx = pass };
-	uint64_t limit_ns = unread.record_ns;
+	uint64_t limit_ns = pass->options.order == ORDER_FILE ? UINT64_MAX : unread.record_ns;
 	struct error *err = order__release(pass->order, limit_ns, &sink);
 	while (!err && order__size(pass->order) > MAX_HELD_BYTES) {
 		limit_ns = order__oldest_ns(pass->order);
@@ -209,7 +232,7 @@ static struct error *read_feeds(struct pass *pass)
 		struct feed *feed = look_ahead(pass, &unread);
 		struct error *err = release(pass, unread);
 		if (!err && feed)
-			err = read_block(pass, feed);
+			err = read_more(pass, feed);
 		if (err || !feed)
 			return err;
 	}
@@ -229,7 +252,7 @@ static void add_feed(struct pass *pass, const struct source *source)
 	struct feed *feed = vec__append(&pass->feeds);
 	feed->source = source;
 	if (source->file)
-		open_stream(pass, feed, source->file, source->section);
+		open_stream(pass, feed, (struct extent){ source->file, source->section });
 	else
 		feed->samples = spe_samples__new(pass->contents->spe, source->spe_queue);
 	pass->nr_records += source->timeline.nr_records;

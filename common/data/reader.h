@@ -20,6 +20,17 @@ enum read_order {
 	ORDER_FILE,
 };
 
+/*
+ * Takes samples on other threads. Shards are opened and closed on the reading thread, and the sink
+ * gets nothing in between.
+ */
+struct shard_ops {
+	void *(*open)(void *ctx);
+	/* Returns false to leave the sample to the sink. Its call chain may be incomplete. */
+	bool (*take)(void *shard, const struct record *sample);
+	void (*close)(void *shard);
+};
+
 struct read_options {
 	enum read_order order;
 	/*
@@ -28,6 +39,8 @@ struct read_options {
 	 * notes.
 	 */
 	bool (*may_overtake)(void *ctx, const struct record *sample);
+	/* If set as well, long runs of samples that could overtake are first offered to shards. */
+	const struct shard_ops *shards;
 	void *overtake_ctx;
 	/* If set, called now and then with the fraction that has been read. */
 	void (*progress)(void *ctx, double fraction);

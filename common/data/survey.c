@@ -126,21 +126,27 @@ static struct error *read_other_record(struct contents *contents, const struct r
 	return NULL;
 }
 
-static void keep_inflated(struct source *source, const struct raw_record *raw)
+/* Once, and late enough that a small source does without. */
+static void start_copy(struct source *source)
 {
-	/* Once, and late enough that a small source does without. */
-	uint64_t position = source->timeline.nr_records;
-	if (!source->tried_copy && position >= FIRST_COPIED_BLOCK * TIMELINE_BLOCK_RECORDS &&
-	    position % TIMELINE_BLOCK_RECORDS == 0) {
-		inflated_copy__start(&source->copy, position / TIMELINE_BLOCK_RECORDS,
-				     source->section.size);
-		source->tried_copy = true;
-	}
-	if (source->copy.first_block)
-		inflated_copy__add(&source->copy, raw);
+	if (source->tried_copy || source->places.len < FIRST_COPIED_BLOCK)
+		return;
+	inflated_copy__start(&source->copy, source->places.len, source->section.size);
+	source->tried_copy = true;
 }
 
-static void note_access(struct contents *contents, const struct glimpse *sample)
+static void start_block(struct source *source, const struct stream *stream,
+			const struct raw_record *raw)
+{
+	if (stream->inflater)
+		start_copy(source);
+	const struct inflated_copy *copy = &source->copy;
+	uint64_t offset = copy->first_block ? copy->file.size + copy->pending.len
+					    : stream__offset_of(stream, raw);
+	vec__push(&source->places, (struct block_place){ .offset = offset, .is_plain = true });
+}
+
+static inline void note_access(struct contents *contents, const struct glimpse *sample)
 {
 	if (!sample->vaddr || sample->event->is_recorder_note)
 		return;
@@ -163,27 +169,33 @@ static void mark_events_without_accesses(struct contents *contents)
 		(*event)->lacks_accesses = !contents->has_access[(*event)->index];
 }
 
+static struct error *read_unusual(struct contents *contents, struct source *source,
+				  const struct stream *stream, const struct raw_record *raw,
+				  const struct event *event)
+{
+	vec__last(&source->places)->is_plain &= raw->type == TYPE_FINISHED_ROUND;
+	if (raw->type >= TYPE_FIRST_OF_TOOL && raw->type != TYPE_BUILD_ID)
+		return read_tool_record(contents, source, stream, raw);
+	if (raw->type != PERF_RECORD_SAMPLE || (event && text__equals(event->name, EVENT_INFO)))
+		return read_other_record(contents, raw);
+	return NULL;
+}
+
 static struct error *walk(struct contents *contents, struct source *source, struct stream *stream)
 {
 	struct raw_record raw;
 	while (stream__next(stream, &raw)) {
-		if (stream->inflater)
-			keep_inflated(source, &raw);
+		if (source->timeline.nr_records % TIMELINE_BLOCK_RECORDS == 0)
+			start_block(source, stream, &raw);
+		if (source->copy.first_block)
+			inflated_copy__add(&source->copy, &raw);
 		struct glimpse glimpse = codec__peek(contents->codec, raw.bytes, raw.size);
-		const struct event *event = glimpse.event;
-		timeline__add(&source->timeline, glimpse.time_ns, is_sideband(raw.type, event));
+		bool sideband = is_sideband(raw.type, glimpse.event);
+		timeline__add(&source->timeline, glimpse.time_ns, sideband);
 		note_access(contents, &glimpse);
-
-		struct error *err = NULL;
-		if (raw.type == PERF_RECORD_SAMPLE) {
-			if (event && event->is_recorder_note &&
-			    text__equals(event->name, EVENT_INFO))
-				err = read_other_record(contents, &raw);
-		} else if (raw.type >= TYPE_FIRST_OF_TOOL && raw.type != TYPE_BUILD_ID) {
-			err = read_tool_record(contents, source, stream, &raw);
-		} else {
-			err = read_other_record(contents, &raw);
-		}
+		if (raw.type == PERF_RECORD_SAMPLE && glimpse.event && !sideband)
+			continue;
+		struct error *err = read_unusual(contents, source, stream, &raw, glimpse.event);
 		if (err)
 			return err;
 	}
@@ -197,6 +209,7 @@ static struct error *survey_file(struct contents *contents, struct source *sourc
 	struct error *err = walk(contents, source, &stream);
 	timeline__finish(&source->timeline);
 	inflated_copy__flush(&source->copy);
+	source->is_compressed = stream.inflater;
 	if (err)
 		return err;
 	err = TAKE(stream.failure);

@@ -63,5 +63,12 @@ static inline void timeline__add(struct timeline *timeline, uint64_t time_ns, bo
 void timeline__finish(struct timeline *timeline);
 void timeline__exit(struct timeline *timeline);
 
+/* The number of records in the blocks from `first` up to `end`. */
+static inline uint64_t timeline__count(const struct timeline *timeline, size_t first, size_t end)
+{
+	return MIN((uint64_t)end * TIMELINE_BLOCK_RECORDS, timeline->nr_records) -
+	       (uint64_t)first * TIMELINE_BLOCK_RECORDS;
+}
+
 /* For this block and all after it. */
 struct earliest timeline__from(const struct timeline *timeline, size_t block);

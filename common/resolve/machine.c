@@ -440,6 +440,33 @@ void machine__resolve_maps(struct machine *machine, const struct sample *sample,
 			       map_now(machine, sample, maps, sample->vaddr, MAP_USE_DATA));
 }
 
+static inline const struct mapping *map_cached(const struct machine *machine,
+					       const struct sample *sample, const struct maps *maps,
+					       uint64_t vaddr, struct maps_cache *cache)
+{
+	const struct mapping *mapping = maps__find_cached(maps, vaddr, cache);
+	if (!mapping && may_be_kernels(sample, vaddr))
+		return maps__find_cached(&machine->kernel, vaddr, cache);
+	return mapping;
+}
+
+bool machine__peek_maps(const struct machine *machine, const struct sample *sample,
+			struct maps_cache *cache, struct location *loc)
+{
+	struct thread *thread = machine->recent[(uint32_t)sample->tid % RECENT_THREADS];
+	if (!thread || thread->tid != sample->tid)
+		thread = machine__find_thread(machine, sample->tid);
+	if (!sample__has(sample, SAMPLE_TID) || !thread || thread->process->pid != sample->pid)
+		return false;
+	*loc = (struct location){ .thread = thread };
+	const struct maps *maps = &space_of(thread->process)->maps;
+	if (can_resolve(sample, SAMPLE_IP))
+		place__set_map(&loc->code, map_cached(machine, sample, maps, sample->ip, cache));
+	if (can_resolve(sample, SAMPLE_ADDR))
+		place__set_map(&loc->data, map_cached(machine, sample, maps, sample->vaddr, cache));
+	return true;
+}
+
 struct place machine__find_place(struct machine *machine, const struct process *process,
 				 uint64_t vaddr, uint64_t time_ns)
 {

@@ -8,6 +8,7 @@
 #include "common/resolve/binary/dso.h"
 
 struct machine;
+struct maps_cache;
 struct reader;
 
 /* One address space. An exec starts a new one. */
@@ -113,6 +114,13 @@ void machine__resolve(struct machine *machine, const struct sample *sample, stru
 /* The same without symbols, so it reads no binary. */
 void machine__resolve_maps(struct machine *machine, const struct sample *sample,
 			   struct location *loc);
+
+/*
+ * The same, but it changes nothing except `cache`, so several threads may call it while the machine
+ * rests. Fails for a thread that the machine has not met.
+ */
+bool machine__peek_maps(const struct machine *machine, const struct sample *sample,
+			struct maps_cache *cache, struct location *loc);
 
 /* The latest thread with that tid, or NULL. */
 struct thread *machine__find_thread(const struct machine *machine, int32_t tid);

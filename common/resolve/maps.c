@@ -45,6 +45,16 @@ static const struct span *find_span(const struct maps *maps, uint64_t vaddr)
 	return span && vaddr < span->end ? span : NULL;
 }
 
+struct mapping *maps__find_for_slot(const struct maps *maps, uint64_t vaddr,
+				    struct cached_span *slot)
+{
+	const struct span *span = find_span(maps, vaddr);
+	if (!span)
+		return NULL;
+	*slot = (struct cached_span){ maps->spans, *span };
+	return span->mapping;
+}
+
 struct mapping *maps__find_and_remember(struct maps *maps, uint64_t vaddr, enum map_use use)
 {
 	const struct span *span = find_span(maps, vaddr);

@@ -6,6 +6,8 @@
 enum {
 	MAPS_RECENT_SLOTS = 16,
 	MAPS_RECENT_SHIFT = 12,
+	MAPS_CACHE_BITS = 10,
+	MAPS_CACHE_SHIFT = 20,
 };
 
 enum map_use {
@@ -38,6 +40,31 @@ void maps__add(struct maps *maps, struct map_store *store, const struct mmap_rec
 
 /* The map at `time_ns`; for a time before any was there, the first. */
 struct mapping *maps__find_at(const struct maps *maps, uint64_t vaddr, uint64_t time_ns);
+
+/*
+ * What one of several threads remembers of its lookups in any address spaces, while none of them
+ * changes. All zeroes is an empty cache.
+ */
+struct maps_cache {
+	struct cached_span {
+		const struct spans *spans; /* which processes share after a fork */
+		struct span span;
+	} slots[1 << MAPS_CACHE_BITS];
+};
+
+struct mapping *maps__find_for_slot(const struct maps *maps, uint64_t vaddr,
+				    struct cached_span *slot);
+
+static inline struct mapping *maps__find_cached(const struct maps *maps, uint64_t vaddr,
+						struct maps_cache *cache)
+{
+	uint64_t key = (uintptr_t)maps->spans + (vaddr >> MAPS_CACHE_SHIFT);
+	struct cached_span *slot = &cache->slots[hash__bits(key, MAPS_CACHE_BITS)];
+	if (slot->spans == maps->spans &&
+	    vaddr - slot->span.start < slot->span.end - slot->span.start)
+		return slot->span.mapping;
+	return maps__find_for_slot(maps, vaddr, slot);
+}
 
 struct mapping *maps__find_and_remember(struct maps *maps, uint64_t vaddr, enum map_use use);
 

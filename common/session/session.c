@@ -4,39 +4,12 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "common/data/shared_lines.h"
 #include "common/event/abi.h"
 #include "common/event/name.h"
-#include "common/event/quirks.h"
+#include "common/session/state.h"
 
 enum {
 	MAX_LISTED_EVENTS = 4
-};
-
-struct binding {
-	SPAN(const struct handler) rows;
-	unsigned int quirks;
-	/* The widest need of the rows that want time order, if there are any. */
-	bool has_ordered_row;
-	enum need ordered_need;
-	uint64_t nr_unmatched;
-};
-
-struct session {
-	const struct evlist *evlist;
-	struct machine *machine;
-	const struct handler *table;
-	void *ctx;
-	VEC(struct binding) bindings;		 /* by event index */
-	const struct sample_filter *filter;	 /* or NULL */
-	const struct shared_lines *shared_lines; /* or NULL */
-	/* A sample is asked about when it is ordered, and again when it is dispatched. */
-	uint64_t private_vaddr;
-	struct session_counts counts;
-	/* The same losses, as the rings reported them and as perf totalled them at the end. */
-	uint64_t lost_in_rings;
-	uint64_t lost_in_totals;
-	uint64_t lost_by_hardware;
 };
 
 static bool has_exact_name(const struct event *event, const char *name)
@@ -71,6 +44,19 @@ const struct handler *handler__bind(const struct handler *table, const struct ev
 	return NULL;
 }
 
+static const struct handler *find_parted_row(const struct binding *binding)
+{
+	const struct handler *found = NULL;
+	vec__for_each(row, &binding->rows) {
+		if (!row->handle || !row->any_order)
+			continue;
+		if (found || !row->parts)
+			return NULL;
+		found = row;
+	}
+	return found;
+}
+
 static void bind_event(struct session *session, const struct event *event)
 {
 	struct binding *binding = vec__append(&session->bindings);
@@ -88,6 +74,7 @@ static void bind_event(struct session *session, const struct event *event)
 			binding->ordered_need = MIN(binding->ordered_need, row->needs);
 		}
 	}
+	binding->parted_row = find_parted_row(binding);
 }
 
 static void bind_new_events(struct session *session)
@@ -126,44 +113,29 @@ void session__set_shared_lines(struct session *session, const struct shared_line
 	session->shared_lines = lines;
 }
 
-static inline bool is_shared(struct session *session, uint64_t vaddr)
-{
-	if (!session->shared_lines)
-		return true;
-	if (vaddr != session->private_vaddr && shared_lines__contain(session->shared_lines, vaddr))
-		return true;
-	session->private_vaddr = vaddr;
-	return false;
-}
-
-static inline bool is_needed(struct session *session, enum need need, const struct sample *sample)
-{
-	if (need >= NEED_CHOSEN && session->filter &&
-	    !sample_filter__passes(session->filter, sample))
-		return false;
-	return need < NEED_SHARED || is_shared(session, sample->vaddr);
-}
-
 static bool may_overtake(void *ctx, const struct record *record)
 {
 	struct session *session = ctx;
 	const struct binding *binding = &session->bindings.items[record->event->index];
-	return !binding->has_ordered_row ||
-	       !is_needed(session, binding->ordered_need, &record->sample);
+	return !session__needs_order(session, binding, &record->sample);
 }
 
 struct read_options session__read_options(struct session *session)
 {
-	return (struct read_options){ .order = ORDER_TIME,
-				      .may_overtake = may_overtake,
-				      .overtake_ctx = session };
+	struct read_options options = { .order = ORDER_TIME,
+					.may_overtake = may_overtake,
+					.overtake_ctx = session };
+	vec__for_each(binding, &session->bindings)
+		if (binding->parted_row)
+			options.shards = &session_shards;
+	return options;
 }
 
 static inline struct error *call_rows(struct session *session, const struct binding *binding,
 				      const struct event *event, const struct sample *sample)
 {
 	vec__for_each(row, &binding->rows) {
-		if (!row->handle || !is_needed(session, row->needs, sample))
+		if (!row->handle || !session__meets(session, row->needs, sample))
 			continue;
 		struct location loc;
 		if (row->no_symbols)
@@ -183,17 +155,12 @@ static struct error *dispatch(struct session *session, const struct event *event
 	if (event->index >= session->bindings.len)
 		bind_new_events(session);
 	struct binding *binding = &session->bindings.items[event->index];
-	if (!binding->rows.len && is_needed(session, NEED_CHOSEN, sample)) {
+	if (!binding->rows.len && session__meets(session, NEED_CHOSEN, sample)) {
 		binding->nr_unmatched++;
 		session->counts.unmatched++;
 	}
 	struct sample corrected;
-	if (binding->quirks) {
-		corrected = *sample;
-		corrected.data_src = quirks__correct(binding->quirks, sample->data_src);
-		sample = &corrected;
-	}
-	return call_rows(session, binding, event, sample);
+	return call_rows(session, binding, event, binding__correct(binding, sample, &corrected));
 }
 
 /*

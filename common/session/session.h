@@ -15,6 +15,16 @@ enum need {
 	NEED_SHARED, /* those of them on lines that may be contended, and perhaps others */
 };
 
+/* Lets a row's samples be added up on several threads, each into a part of its own. */
+struct part_ops {
+	void *(*start)(const void *ctx);
+	/* In place of the row's `handle`. It gets no symbols, and may change nothing but the part.
+	 */
+	void (*add)(void *part, const struct sample *sample, const struct location *loc);
+	/* Frees the part. */
+	void (*merge)(void *ctx, void *part);
+};
+
 /*
  * An event binds once: to an exact name first, then to the name without modifiers, then to patterns
  * (as for fnmatch) in table order. "*" takes any event with data addresses and a data source, and
@@ -22,7 +32,7 @@ enum need {
  * table.
  *
  * A row that sets only `name` and `handle` gets every sample, in time order and fully resolved. The
- * last three fields ask for less, which is faster.
+ * last four fields ask for less, which is faster.
  */
 struct handler {
 	const char *name;
@@ -34,6 +44,7 @@ struct handler {
 	enum need needs;
 	bool any_order; /* but between the right mmap, comm and fork records, and notes */
 	bool no_symbols;
+	const struct part_ops *parts; /* for a row that takes any order */
 };
 
 struct session_counts {

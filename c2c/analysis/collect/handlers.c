@@ -105,7 +105,7 @@ const struct handler collector__handlers[] = {
 	{ EVENT_CACHE_FREE_PATTERN, on_kfree, .bind = bind_tracepoint },
 	{ EVENT_KMEM_PATTERN, on_kmalloc, .bind = bind_tracepoint },
 	{ "*", hardware_samples__count, hardware_samples__bind, .needs = NEED_CHOSEN,
-	  .any_order = true, .no_symbols = true },
+	  .any_order = true, .no_symbols = true, .parts = &hardware_samples__parts },
 	{ "*", hardware_samples__keep, .needs = NEED_SHARED },
 	{ 0 },
 };

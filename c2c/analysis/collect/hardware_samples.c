@@ -25,6 +25,35 @@ struct error *hardware_samples__count(void *ctx, const struct event *event UNUSE
 	return NULL;
 }
 
+struct part {
+	const struct collector *collector;
+	struct tally tally;
+};
+
+static void *start_part(const void *collector)
+{
+	struct part *part = xcalloc(1, sizeof(*part));
+	part->collector = collector;
+	return part;
+}
+
+static void add_to_part(void *ctx, const struct sample *sample, const struct location *loc)
+{
+	struct part *part = ctx;
+	tally__add_hardware_sample(&part->tally, sample, loc,
+				   collector__nodes(part->collector, sample, loc));
+}
+
+static void merge_part(void *ctx, void *own)
+{
+	struct collector *collector = ctx;
+	AUTO_FREE struct part *part = own;
+	tally__merge(&collector->of_hardware, &part->tally);
+	tally__exit(&part->tally);
+}
+
+const struct part_ops hardware_samples__parts = { start_part, add_to_part, merge_part };
+
 static uint8_t hardware_flags(struct data_class class, const struct decoded_site *decoded)
 {
 	if (class.op == MEMORY_OP_NONE)

@@ -107,6 +107,18 @@ void tally__widen(struct tally *tally, const struct tally *other)
 			add_cpu(tally, cpu);
 }
 
+void tally__merge(struct tally *tally, const struct tally *other)
+{
+	tally__widen(tally, other);
+	tally->totals.samples += other->totals.samples;
+	for (size_t id = 0; id < other->threads.len; id++)
+		tally->threads.items[id].samples += other->threads.items[id].samples;
+	hashmap__for_each(kind, &other->kinds)
+		hashmap__findnew(&tally->kinds, kind->key[0], kind->key[1])->number +=
+			kind->value.number;
+	hashmap__keep_sparse(&tally->kinds);
+}
+
 static void add_source_to_totals(const struct source_count *source, struct totals *totals)
 {
 	struct data_class class = data_src__classify(source->data_src);

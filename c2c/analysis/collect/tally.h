@@ -40,5 +40,8 @@ void tally__add_tick_access(struct tally *tally, bool writes, struct node_pair n
 /* Adds the threads, CPUs and times that `other` has seen, but none of its counts. */
 void tally__widen(struct tally *tally, const struct tally *other);
 
+/* For two tallies of hardware samples. */
+void tally__merge(struct tally *tally, const struct tally *other);
+
 /* Copies everything to the report. The threads that were counted must still exist. */
 void tally__summarise(const struct tally *tally, struct arena *arena, struct report *report);
