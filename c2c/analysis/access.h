@@ -15,6 +15,7 @@ struct site {
 	uint64_t ip;
 	uint64_t time_ns; /* a moment at which it ran, for looking up its callers */
 	struct place place;
+	uint64_t code_key;     /* equal for one instruction in every process that runs its binary */
 	uint8_t base_register; /* its DWARF number, or REGISTER_NONE */
 	bool indexed;
 	bool is_nil_check; /* it needs the line, but none of its bytes */

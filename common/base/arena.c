@@ -25,6 +25,17 @@ void arena__exit(struct arena *arena)
 	*arena = (struct arena){ 0 };
 }
 
+void arena__adopt(struct arena *arena, struct arena *other)
+{
+	while (other->chunks) {
+		struct arena_chunk *chunk = other->chunks;
+		other->chunks = chunk->previous;
+		chunk->previous = arena->chunks;
+		arena->chunks = chunk;
+	}
+	*other = (struct arena){ 0 };
+}
+
 static char *add_chunk(struct arena *arena, size_t size)
 {
 	struct arena_chunk *chunk = xcalloc(1, sizeof(*chunk) + size);

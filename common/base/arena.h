@@ -13,6 +13,9 @@ struct arena {
 
 void arena__exit(struct arena *arena);
 
+/* Takes over what `other` holds, and leaves that empty. */
+void arena__adopt(struct arena *arena, struct arena *other);
+
 /* Zeroed, and aligned for any type. */
 NEVER_NULL void *arena__alloc(struct arena *arena, size_t size);
 NEVER_NULL void *arena__copy(struct arena *arena, const void *bytes, size_t size);

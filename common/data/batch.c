@@ -1,5 +1,7 @@
 #include "common/data/batch.h"
 
+#include <stdatomic.h>
+
 #include "common/base/parallel.h"
 #include "common/data/stream.h"
 
@@ -7,15 +9,22 @@ enum {
 	MIN_BATCH_BYTES = 512 * 1024,
 	/* All of a batch may have to be held, and one of each source at the same time. */
 	MAX_BATCH_BYTES = 12 * 1024 * 1024,
+	SLICE_BLOCKS = 4,
 };
 
 struct slice {
-	struct batch blocks;
-	const struct contents *contents;
+	struct order *left; /* what no shard took */
+	bool is_whole;
+};
+
+struct reading {
+	const struct batch *batch;
 	const struct shard_ops *ops;
-	void *shard;
-	struct order *left;
-	struct error *err;
+	void **shards; /* by worker */
+	struct side_job side_job;
+	struct error *side_error;
+	SPAN(struct slice) slices;
+	_Atomic size_t next_slice;
 };
 
 static uint64_t batch__size(const struct batch *batch)
@@ -23,8 +32,7 @@ static uint64_t batch__size(const struct batch *batch)
 	return source__extent(batch->source, batch->first, batch->end).section.size;
 }
 
-/* Beyond the barrier, the next sideband record could be released, and so no longer hold samples up.
- */
+/* It ends where the next sideband record can be released, since that moves the barrier. */
 static bool can_grow(const struct batch *batch)
 {
 	const struct source *source = batch->source;
@@ -35,7 +43,7 @@ static bool can_grow(const struct batch *batch)
 struct batch batch__find(const struct contents *contents, const struct source *source, size_t first,
 			 uint64_t barrier_ns)
 {
-	const struct batch empty = { source, first, first, barrier_ns };
+	const struct batch empty = { contents, source, first, first, barrier_ns };
 	if (source->is_compressed && !source__is_copied(source, first))
 		return empty;
 	struct batch batch = empty;
@@ -44,62 +52,92 @@ struct batch batch__find(const struct contents *contents, const struct source *s
 	return batch.end > first && batch__size(&batch) >= MIN_BATCH_BYTES ? batch : empty;
 }
 
-static bool offer_records(struct slice *slice, struct stream *stream, struct codec *codec)
+struct worker {
+	const struct reading *reading;
+	void *shard;
+	struct codec *codec;
+	struct buffer bytes; /* of its present slice */
+};
+
+static bool offer_records(struct worker *worker, uint64_t count, struct order *left)
 {
-	const struct batch *blocks = &slice->blocks;
-	uint64_t count = timeline__count(&blocks->source->timeline, blocks->first, blocks->end);
+	const struct reading *reading = worker->reading;
+	CLEANUP(stream__exit)
+	struct stream stream = stream__over(&worker->bytes, reading->batch->contents->swap);
+	uint64_t barrier_ns = reading->batch->barrier_ns;
 	struct raw_record raw;
 	struct record record;
-	for (; count && stream__next(stream, &raw); count--) {
-		struct error *err = codec__decode(codec, raw.bytes, raw.size, &record);
+	for (; count && stream__next(&stream, &raw); count--) {
+		struct error *err = codec__decode(worker->codec, raw.bytes, raw.size, &record);
 		if (err) {
 			error__free(err);
 			break;
 		}
-		bool is_offered =
-			record.kind == RECORD_SAMPLE && record.time_ns < blocks->barrier_ns;
-		if (!is_offered || !slice->ops->take(slice->shard, &record))
-			order__add(slice->left, record.time_ns, raw.bytes, raw.size);
+		bool is_offered = record.kind == RECORD_SAMPLE && record.time_ns < barrier_ns;
+		if (!is_offered || !reading->ops->take(worker->shard, &record))
+			order__add(left, record.time_ns, raw.bytes, raw.size);
 	}
 	return !count;
 }
 
-static void read_slice(void *slices, size_t index)
+/* Returns false unless the slice has the records that the survey saw. */
+static bool read_slice(struct worker *worker, size_t index, struct order *left)
 {
-	struct slice *slice = (struct slice *)slices + index;
-	const struct contents *contents = slice->contents;
-	struct extent extent =
-		source__extent(slice->blocks.source, slice->blocks.first, slice->blocks.end);
-	CLEANUP(stream__exit) struct stream stream = { 0 };
-	stream__init(&stream, extent.file, extent.section, contents->swap, false);
-	AUTO(codec) *codec = codec__new(contents->evlist, contents->swap);
-	slice->left = order__new(NULL);
-	if (!offer_records(slice, &stream, codec))
-		slice->err = error__new(CHANGED_FORMAT, extent.file->name);
+	const struct batch *batch = worker->reading->batch;
+	size_t first = batch->first + index * SLICE_BLOCKS;
+	size_t end = MIN(first + SLICE_BLOCKS, batch->end);
+	struct extent extent = source__extent(batch->source, first, end);
+	worker->bytes.len = 0;
+	AUTO(error) *err = input_file__read(extent.file, extent.section, &worker->bytes);
+	return !err &&
+	       offer_records(worker, timeline__count(&batch->source->timeline, first, end), left);
 }
 
-struct error *batch__read(const struct batch *batch, const struct contents *contents,
-			  const struct read_options *options, struct order *order)
+static void work(void *ctx, size_t number)
 {
-	size_t nr_blocks = batch->end - batch->first;
-	size_t nr_records = nr_blocks * TIMELINE_BLOCK_RECORDS;
-	size_t nr_slices = parallel__width(nr_records);
-	AUTO_FREE struct slice *slices = xcalloc(nr_slices, sizeof(*slices));
-	for (size_t i = 0; i < nr_slices; i++) {
-		slices[i] = (struct slice){ *batch, contents, options->shards,
-					    .shard = options->shards->open(options->overtake_ctx) };
-		slices[i].blocks.first = batch->first + nr_blocks * i / nr_slices;
-		slices[i].blocks.end = batch->first + nr_blocks * (i + 1) / nr_slices;
+	struct reading *reading = ctx;
+	if (!number)
+		reading->side_error = reading->side_job.run(reading->side_job.ctx);
+	const struct contents *contents = reading->batch->contents;
+	AUTO(codec) *codec = codec__new(contents->evlist, contents->swap);
+	struct worker worker = { reading, reading->shards[number], .codec = codec };
+	for (size_t i; (i = atomic_fetch_add(&reading->next_slice, 1)) < reading->slices.len;) {
+		struct slice *slice = &reading->slices.items[i];
+		slice->left = order__new(NULL);
+		slice->is_whole = read_slice(&worker, i, slice->left);
 	}
-	parallel__for(nr_slices, nr_records, read_slice, slices);
+	buffer__exit(&worker.bytes);
+}
 
-	struct error *err = NULL;
-	for (struct slice *slice = slices; slice < slices + nr_slices; slice++) {
-		slice->ops->close(slice->shard);
+static void run_workers(struct reading *reading, void *shard_ctx)
+{
+	size_t nr_records = (reading->batch->end - reading->batch->first) * TIMELINE_BLOCK_RECORDS;
+	size_t nr_workers = parallel__width(nr_records);
+	reading->shards = xcalloc(nr_workers, sizeof(*reading->shards));
+	for (size_t i = 0; i < nr_workers; i++)
+		reading->shards[i] = reading->ops->open(shard_ctx);
+	parallel__for(nr_workers, nr_records, work, reading);
+	for (size_t i = 0; i < nr_workers; i++)
+		reading->ops->close(reading->shards[i]);
+	free(reading->shards);
+}
+
+struct error *batch__read(const struct batch *batch, const struct read_options *options,
+			  struct side_job side_job, struct order *order)
+{
+	size_t nr_slices = ROUND_UP(batch->end - batch->first, SLICE_BLOCKS) / SLICE_BLOCKS;
+	AUTO_FREE struct slice *slices = xcalloc(nr_slices, sizeof(*slices));
+	struct reading reading = { batch, options->shards, .side_job = side_job,
+				   .slices = { slices, nr_slices } };
+	run_workers(&reading, options->overtake_ctx);
+
+	bool is_whole = true;
+	vec__for_each(slice, &reading.slices) {
+		is_whole &= slice->is_whole;
 		order__absorb(order, slice->left);
 		order__free(slice->left);
-		err = err ?: TAKE(slice->err);
-		error__free(slice->err);
 	}
-	return err;
+	if (reading.side_error || is_whole)
+		return reading.side_error;
+	return error__new(CHANGED_FORMAT, batch->source->file->name);
 }

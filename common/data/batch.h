@@ -1,7 +1,7 @@
 /*
- * A batch is a long run of a file's blocks that holds only samples. It is cut into a slice for each
- * CPU, and each slice is read on a thread of its own and offered to a shard. What the shards leave
- * is held in file order, so the sink gets the same whatever the number of slices.
+ * A batch is a long run of a file's blocks that holds only samples. A worker on each CPU reads
+ * slices of it and offers them to a shard of its own. What the shards leave is held in file order,
+ * so the sink gets the same whatever the number of workers.
  */
 #pragma once
 
@@ -9,6 +9,7 @@
 #include "common/data/order.h"
 
 struct batch {
+	const struct contents *contents;
 	const struct source *source;
 	size_t first; /* block */
 	size_t end;
@@ -19,6 +20,12 @@ struct batch {
 struct batch batch__find(const struct contents *contents, const struct source *source, size_t first,
 			 uint64_t barrier_ns);
 
-/* Adds to `order` what no shard takes. */
-MUST_CHECK struct error *batch__read(const struct batch *batch, const struct contents *contents,
-				     const struct read_options *options, struct order *order);
+/* What one of the workers does before it joins in. */
+struct side_job {
+	struct error *(*run)(void *ctx);
+	void *ctx;
+};
+
+/* Adds to `order` what no shard takes, once the side job is done. */
+MUST_CHECK struct error *batch__read(const struct batch *batch, const struct read_options *options,
+				     struct side_job side_job, struct order *order);

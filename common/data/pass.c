@@ -39,6 +39,7 @@ struct pass {
 	struct buffer joined_chain;
 	VEC(struct feed) feeds;
 	struct order *order;
+	struct earliest unread; /* of all feeds */
 	/* Records from this time on cannot overtake. */
 	uint64_t barrier_ns;
 	/* No held sideband record is earlier or later than these. */
@@ -164,23 +165,10 @@ static struct error *read_block(struct pass *pass, struct feed *feed)
 			     : read_records(pass, &feed->stream, count);
 }
 
-static struct error *read_more(struct pass *pass, struct feed *feed)
+/* Sets `unread`, and returns the feed to read next or NULL. */
+static struct feed *look_ahead(struct pass *pass)
 {
-	if (!pass->options.shards)
-		return read_block(pass, feed);
-	struct batch batch =
-		batch__find(pass->contents, feed->source, feed->block, pass->barrier_ns);
-	if (batch.end == batch.first)
-		return read_block(pass, feed);
-	stream__exit(&feed->stream);
-	feed->has_jumped = true;
-	advance(pass, feed, batch.end);
-	return batch__read(&batch, pass->contents, &pass->options, pass->order);
-}
-
-/* Returns the feed to read next, or NULL, and how early the unread records of all feeds can be. */
-static struct feed *look_ahead(struct pass *pass, struct earliest *unread)
-{
+	struct earliest *unread = &pass->unread;
 	struct feed *next = NULL;
 	uint64_t next_ns = 0;
 	*unread = (struct earliest){ UINT64_MAX, UINT64_MAX };
@@ -205,8 +193,10 @@ static struct feed *look_ahead(struct pass *pass, struct earliest *unread)
 }
 
 /* Delivers what no unread record has to precede, and sets the barrier for the next block. */
-static struct error *release(struct pass *pass, struct earliest unread)
+static struct error *release(void *ctx)
 {
+	struct pass *pass = ctx;
+	struct earliest unread = pass->unread;
 	const struct record_sink sink = { .deliver = deliver, .ctx = pass };
 	uint64_t limit_ns = pass->options.order == ORDER_FILE ? UINT64_MAX : unread.record_ns;
 	struct error *err = order__release(pass->order, limit_ns, &sink);
@@ -225,17 +215,34 @@ static struct error *release(struct pass *pass, struct earliest unread)
 	return NULL;
 }
 
+/* A batch is read beside the release, so that must have no sideband record to deliver. */
+static struct batch find_batch(const struct pass *pass, const struct feed *feed)
+{
+	if (!pass->options.shards || pass->unread.record_ns >= pass->barrier_ns ||
+	    order__size(pass->order) > MAX_HELD_BYTES)
+		return (struct batch){ 0 };
+	return batch__find(pass->contents, feed->source, feed->block, pass->barrier_ns);
+}
+
+static struct error *release_and_read(struct pass *pass, struct feed *feed)
+{
+	struct batch batch = find_batch(pass, feed);
+	if (batch.end == batch.first)
+		return release(pass) ?: read_block(pass, feed);
+	stream__exit(&feed->stream);
+	feed->has_jumped = true;
+	advance(pass, feed, batch.end);
+	return batch__read(&batch, &pass->options, (struct side_job){ release, pass }, pass->order);
+}
+
 static struct error *read_feeds(struct pass *pass)
 {
-	for (;;) {
-		struct earliest unread;
-		struct feed *feed = look_ahead(pass, &unread);
-		struct error *err = release(pass, unread);
-		if (!err && feed)
-			err = read_more(pass, feed);
-		if (err || !feed)
+	for (struct feed *feed; (feed = look_ahead(pass));) {
+		struct error *err = release_and_read(pass, feed);
+		if (err)
 			return err;
 	}
+	return release(pass);
 }
 
 /* In some files only samples have a time, and holding them would put them after every exec. */

@@ -21,8 +21,8 @@ enum read_order {
 };
 
 /*
- * Takes samples on other threads. Shards are opened and closed on the reading thread, and the sink
- * gets nothing in between.
+ * Takes samples on other threads. Shards are opened and closed on the reading thread. In between,
+ * the sink may get earlier samples, but no record that changes what a sample means.
  */
 struct shard_ops {
 	void *(*open)(void *ctx);

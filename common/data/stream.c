@@ -38,6 +38,11 @@ void stream__init(struct stream *stream, const struct input_file *file, struct s
 	};
 }
 
+struct stream stream__over(const struct buffer *bytes, bool swap)
+{
+	return (struct stream){ .left = { bytes->bytes, bytes->bytes + bytes->len }, .swap = swap };
+}
+
 void stream__exit(struct stream *stream)
 {
 	if (stream->inflater) {

@@ -41,6 +41,9 @@ struct stream {
 /* The file must hold the section. All zeroes is a stream that stream__exit() accepts. */
 void stream__init(struct stream *stream, const struct input_file *file, struct section section,
 		  bool swap, bool read_ahead);
+
+/* A stream of records that are in memory. It borrows `bytes`. */
+struct stream stream__over(const struct buffer *bytes, bool swap);
 void stream__exit(struct stream *stream);
 
 /* Where `record`, the latest, starts in the file; or the compressed record that ends it. */

@@ -440,30 +440,59 @@ void machine__resolve_maps(struct machine *machine, const struct sample *sample,
 			       map_now(machine, sample, maps, sample->vaddr, MAP_USE_DATA));
 }
 
-static inline const struct mapping *map_cached(const struct machine *machine,
-					       const struct sample *sample, const struct maps *maps,
-					       uint64_t vaddr, struct maps_cache *cache)
+struct machine_view {
+	const struct maps *kernel;
+	struct hashmap threads; /* by tid and pid */
+	struct maps_cache cache;
+};
+
+static inline uint64_t thread__key(int32_t pid, int32_t tid)
 {
-	const struct mapping *mapping = maps__find_cached(maps, vaddr, cache);
+	return (uint64_t)(uint32_t)tid << 32 | (uint32_t)pid;
+}
+
+struct machine_view *machine_view__new(const struct machine *machine)
+{
+	struct machine_view *view = xcalloc(1, sizeof(*view));
+	view->kernel = &machine->kernel;
+	hashmap__for_each(entry, &machine->threads) {
+		struct thread *thread = entry->value.pointer;
+		hashmap__keep_sparse(&view->threads);
+		hashmap__findnew(&view->threads, thread__key(thread->process->pid, thread->tid), 0)
+			->pointer = thread;
+	}
+	return view;
+}
+
+void machine_view__free(struct machine_view *view)
+{
+	hashmap__exit(&view->threads);
+	free(view);
+}
+
+static inline const struct mapping *map_in_view(struct machine_view *view,
+						const struct sample *sample,
+						const struct maps *maps, uint64_t vaddr)
+{
+	const struct mapping *mapping = maps__find_cached(maps, vaddr, &view->cache);
 	if (!mapping && may_be_kernels(sample, vaddr))
-		return maps__find_cached(&machine->kernel, vaddr, cache);
+		return maps__find_cached(view->kernel, vaddr, &view->cache);
 	return mapping;
 }
 
-bool machine__peek_maps(const struct machine *machine, const struct sample *sample,
-			struct maps_cache *cache, struct location *loc)
+bool machine_view__resolve_maps(struct machine_view *view, const struct sample *sample,
+				struct location *loc)
 {
-	struct thread *thread = machine->recent[(uint32_t)sample->tid % RECENT_THREADS];
-	if (!thread || thread->tid != sample->tid)
-		thread = machine__find_thread(machine, sample->tid);
-	if (!sample__has(sample, SAMPLE_TID) || !thread || thread->process->pid != sample->pid)
+	const union hash_value *thread =
+		hashmap__find(&view->threads, thread__key(sample->pid, sample->tid), 0);
+	if (!thread || !sample__has(sample, SAMPLE_TID))
 		return false;
-	*loc = (struct location){ .thread = thread };
-	const struct maps *maps = &space_of(thread->process)->maps;
+	*loc = (struct location){ .thread = thread->pointer };
+	const struct maps *maps = &space_of(loc->thread->process)->maps;
 	if (can_resolve(sample, SAMPLE_IP))
-		place__set_map(&loc->code, map_cached(machine, sample, maps, sample->ip, cache));
+		place__set_map(&loc->code, map_in_view(view, sample, maps, sample->ip));
 	if (can_resolve(sample, SAMPLE_ADDR))
-		place__set_map(&loc->data, map_cached(machine, sample, maps, sample->vaddr, cache));
+		place__set_map(&loc->data, map_in_view(view, sample, maps, sample->vaddr));
 	return true;
 }
 

@@ -8,7 +8,7 @@
 #include "common/resolve/binary/dso.h"
 
 struct machine;
-struct maps_cache;
+struct machine_view;
 struct reader;
 
 /* One address space. An exec starts a new one. */
@@ -116,11 +116,15 @@ void machine__resolve_maps(struct machine *machine, const struct sample *sample,
 			   struct location *loc);
 
 /*
- * The same, but it changes nothing except `cache`, so several threads may call it while the machine
- * rests. Fails for a thread that the machine has not met.
+ * Lets another thread resolve samples while the machine does. It lasts until machine__update() is
+ * given a record that it does not ignore.
  */
-bool machine__peek_maps(const struct machine *machine, const struct sample *sample,
-			struct maps_cache *cache, struct location *loc);
+struct machine_view *machine_view__new(const struct machine *machine);
+void machine_view__free(struct machine_view *view);
+
+/* Fails for a thread that the machine had not met when the view was made. */
+bool machine_view__resolve_maps(struct machine_view *view, const struct sample *sample,
+				struct location *loc);
 
 /* The latest thread with that tid, or NULL. */
 struct thread *machine__find_thread(const struct machine *machine, int32_t tid);

@@ -18,7 +18,9 @@ enum need {
 /* Lets a row's samples be added up on several threads, each into a part of its own. */
 struct part_ops {
 	void *(*start)(const void *ctx);
-	/* In place of the row's `handle`. It gets no symbols, and may change nothing but the part.
+	/*
+	 * In place of the row's `handle`, and without symbols. Rows run meanwhile, so beyond the
+	 * part it may read only what the recorder's notes and tracepoints have left in `ctx`.
 	 */
 	void (*add)(void *part, const struct sample *sample, const struct location *loc);
 	/* Frees the part. */

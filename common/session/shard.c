@@ -1,10 +1,9 @@
 /* A shard does a session's work on another thread, for the samples that no row needs in order. */
-#include "common/resolve/maps.h"
 #include "common/session/state.h"
 
 struct shard {
 	const struct session *session;
-	struct maps_cache maps;
+	struct machine_view *machine;
 	void *parts[]; /* by event index; NULL until the event has a sample */
 };
 
@@ -13,6 +12,7 @@ static void *open_shard(void *ctx)
 	const struct session *session = ctx;
 	struct shard *shard = xcalloc(1, sizeof(*shard) + session->bindings.len * sizeof(void *));
 	shard->session = session;
+	shard->machine = machine_view__new(session->machine);
 	return shard;
 }
 
@@ -28,7 +28,7 @@ static bool take_sample(void *ctx, const struct record *record)
 	if (!session__meets(session, row->needs, sample))
 		return true;
 	struct location loc;
-	if (!machine__peek_maps(session->machine, sample, &shard->maps, &loc))
+	if (!machine_view__resolve_maps(shard->machine, sample, &loc))
 		return false;
 	void **part = &shard->parts[record->event->index];
 	if (!*part)
@@ -46,6 +46,7 @@ static void close_shard(void *ctx)
 		if (shard->parts[i])
 			session->bindings.items[i].parted_row->parts->merge(session->ctx,
 									    shard->parts[i]);
+	machine_view__free(shard->machine);
 	free(shard);
 }
 

@@ -68,16 +68,22 @@ static inline int16_t sample__cpu(const struct sample *sample)
 }
 
 /* The nodes of the sample's CPU and of its data. */
+static inline struct node_pair sample__nodes(const struct sample *sample,
+					     const struct location *loc, const struct env *env,
+					     const struct page_nodes *page_nodes)
+{
+	return (struct node_pair){
+		.cpu = env__node_of_cpu(env, sample__cpu(sample)),
+		.memory = sample->vaddr ? page_nodes__find(page_nodes, env, sample, loc)
+					: NODE_UNKNOWN,
+	};
+}
+
 static inline struct node_pair collector__nodes(const struct collector *collector,
 						const struct sample *sample,
 						const struct location *loc)
 {
-	const struct env *env = &collector->evlist->env;
-	return (struct node_pair){
-		.cpu = env__node_of_cpu(env, sample__cpu(sample)),
-		.memory = sample->vaddr ? page_nodes__find(&collector->page_nodes, env, sample, loc)
-					: NODE_UNKNOWN,
-	};
+	return sample__nodes(sample, loc, &collector->evlist->env, &collector->page_nodes);
 }
 
 /* Completes `access` from the sample. One that crosses into the next line is cut there. */

@@ -25,15 +25,19 @@ struct error *hardware_samples__count(void *ctx, const struct event *event UNUSE
 	return NULL;
 }
 
+/* It keeps away from the collector's first lines, which the rows are writing. */
 struct part {
-	const struct collector *collector;
+	const struct env *env;
+	const struct page_nodes *page_nodes;
 	struct tally tally;
 };
 
-static void *start_part(const void *collector)
+static void *start_part(const void *ctx)
 {
+	const struct collector *collector = ctx;
 	struct part *part = xcalloc(1, sizeof(*part));
-	part->collector = collector;
+	part->env = &collector->evlist->env;
+	part->page_nodes = &collector->page_nodes;
 	return part;
 }
 
@@ -41,7 +45,7 @@ static void add_to_part(void *ctx, const struct sample *sample, const struct loc
 {
 	struct part *part = ctx;
 	tally__add_hardware_sample(&part->tally, sample, loc,
-				   collector__nodes(part->collector, sample, loc));
+				   sample__nodes(sample, loc, part->env, part->page_nodes));
 }
 
 static void merge_part(void *ctx, void *own)

@@ -3,6 +3,10 @@
 #include "c2c/analysis/collect/blind_stores.h"
 #include "common/base/parallel.h"
 
+enum {
+	PREFETCH_STEPS = 12 /* along a cycle of accesses that are moved */
+};
+
 void line_store__exit(struct line_store *store)
 {
 	vec__exit(&store->accesses);
@@ -174,8 +178,14 @@ static void group_by_line(struct line_set *set)
 			continue;
 		struct access displaced = accesses[start];
 		size_t place = start;
+		size_t ahead = start;
+		for (size_t i = 0; i < PREFETCH_STEPS; i++)
+			ahead = sources[ahead];
 		while (sources[place] != start) {
 			size_t source = sources[place];
+			ahead = sources[ahead];
+			__builtin_prefetch(&accesses[ahead]);
+			__builtin_prefetch(&accesses[ahead].goroutine);
 			accesses[place] = accesses[source];
 			sources[place] = place;
 			place = source;

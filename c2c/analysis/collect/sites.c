@@ -61,6 +61,19 @@ static struct decoded_site *add_site(struct site_table *table, const struct samp
 	return added;
 }
 
+static uint64_t code_key_of(const struct site *site)
+{
+	const struct map *map = site->place.map;
+	if (!map)
+		return hash__pair(site->ip, 0);
+	uint64_t key = hash__pair(site->ip - map->start + map->file_offset,
+				  hash__bytes(map->name, strlen(map->name)));
+	/* One instruction in libc serves every lock of a program; its callers tell them apart. */
+	if (site->callers.len && site->place.dso && dso__is_system(site->place.dso))
+		key = hash__pair(key, site->callers.items[0]);
+	return key;
+}
+
 static bool find_code(const struct site *site, uint64_t *address, struct code *code)
 {
 	const struct place *place = &site->place;
@@ -99,6 +112,7 @@ const struct site *site_table__findnew_inferred(struct site_table *table, struct
 		struct site *site = &add_site(table, sample, loc, callers)->site;
 		site->ip = payload->ip;
 		site->place = machine__find_place(machine, site->process, site->ip, site->time_ns);
+		site->code_key = code_key_of(site);
 		set_operand(site, machine__env(machine)->arch, payload);
 		slot->pointer = site;
 	}
@@ -129,23 +143,11 @@ const struct decoded_site *site_table__findnew_sampled(struct site_table *table,
 	struct callers callers = callers_in_chain(sample);
 	union hash_value *slot = find_slot(table, loc, sample->ip, callers);
 	if (!slot->pointer) {
-		slot->pointer = add_site(table, sample, loc, callers);
+		struct decoded_site *added = slot->pointer = add_site(table, sample, loc, callers);
+		added->site.code_key = code_key_of(&added->site);
 		/* An x86 sample that is not exact points past the accessing instruction. */
 		if (sample->exact_ip || arch != ARCH_X86_64)
-			decode_site(table, arch, slot->pointer);
+			decode_site(table, arch, added);
 	}
 	return slot->pointer;
-}
-
-uint64_t site__code_key(const struct site *site)
-{
-	const struct map *map = site->place.map;
-	if (!map)
-		return hash__pair(site->ip, 0);
-	uint64_t key = hash__pair(site->ip - map->start + map->file_offset,
-				  hash__bytes(map->name, strlen(map->name)));
-	/* One instruction in libc serves every lock of a program; its callers tell them apart. */
-	if (site->callers.len && site->place.dso && dso__is_system(site->place.dso))
-		key = hash__pair(key, site->callers.items[0]);
-	return key;
 }

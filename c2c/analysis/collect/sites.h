@@ -29,6 +29,3 @@ const struct site *site_table__findnew_inferred(struct site_table *table, struct
 const struct decoded_site *site_table__findnew_sampled(struct site_table *table, enum arch arch,
 						       const struct sample *sample,
 						       const struct location *loc);
-
-/* The same for one instruction and caller in every process that runs the binary. */
-uint64_t site__code_key(const struct site *site);

@@ -1,6 +1,5 @@
 #include "c2c/analysis/findings/groups.h"
 
-#include "c2c/analysis/collect/sites.h"
 #include "c2c/analysis/judge/model.h"
 
 #define FAIR_PART 0.15
@@ -57,7 +56,7 @@ static void claim_other_code(struct partition *partition, size_t line)
 		const struct site *site = judged->line->accesses.items[i].site;
 		uint64_t caller = site->callers.len ? site->callers.items[0] : 0;
 		if (judged->accesses[i].cost > 0)
-			hashmap__findnew(&costs, site__code_key(site), caller)->number +=
+			hashmap__findnew(&costs, site->code_key, caller)->number +=
 				(uint64_t)judged->accesses[i].cost;
 	}
 	hashmap__for_each(site, &costs) {

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "c2c/analysis/collect/sites.h"
 #include "c2c/analysis/judge/metric.h"
 #include "c2c/analysis/judge/model.h"
 #include "c2c/analysis/judge/occupant.h"
@@ -185,7 +184,7 @@ struct pools pools__gather(const struct line_set *set, struct object_index *obje
 		struct pooled_line pooled = { .line = line,
 					      .origin = origin_of(line, typical, objects,
 								  facts->scale),
-					      .code_key = site__code_key(typical->site) };
+					      .code_key = typical->site->code_key };
 		union hash_value *number = hashmap__findnew(
 			&numbers, pool_key(&pooled, typical->site, facts->scale), 0);
 		if (!number->number) {

@@ -1,6 +1,7 @@
 #include "c2c/analysis/tables/perf_tables.h"
 
 #include "c2c/analysis/tables/rows.h"
+#include "common/base/parallel.h"
 
 enum {
 	/* A line is listed if it has at least one in this many of the transfers. */
@@ -81,20 +82,57 @@ static void count_all(struct perf_tables *tables, const struct report *report)
 		perf_counters__sum(&tables->all, perf_display__counters(tables->query.display));
 }
 
-static void list_lines(struct perf_tables *tables, const struct report *report)
+/* Each part takes every n-th line, since the hot ones tend to come first. */
+struct division {
+	const struct report *report;
+	SPAN(struct perf_tables) parts;
+};
+
+static void list_part(void *ctx, size_t number)
 {
-	uint64_t metric = perf_display__counters(tables->query.display);
-	AUTO(row_builder) *builder = row_builder__new(&tables->query, report->env, &tables->arena);
-	vec__for_each(line, &report->lines) {
-		struct perf_line entry = { .line = line };
-		row_builder__count(builder, line, &entry.counters);
+	const struct division *division = ctx;
+	const struct report *report = division->report;
+	struct perf_tables part = division->parts.items[number];
+	uint64_t metric = perf_display__counters(part.query.display);
+	AUTO(row_builder) *builder = row_builder__new(&part.query, report->env, &part.arena);
+	for (size_t i = number; i < report->lines.len; i += division->parts.len) {
+		struct perf_line entry = { .line = &report->lines.items[i] };
+		row_builder__count(builder, entry.line, &entry.counters);
 		entry.metric = perf_counters__sum(&entry.counters, metric);
-		count_shared(tables, &entry.counters);
-		if (!is_listed(tables, &entry))
+		count_shared(&part, &entry.counters);
+		if (!is_listed(&part, &entry))
 			continue;
 		row_builder__build(builder, &entry);
-		vec__push(&tables->lines, entry);
+		vec__push(&part.lines, entry);
 	}
+	division->parts.items[number] = part;
+}
+
+static void merge_part(struct perf_tables *tables, struct perf_tables *part)
+{
+	tables->nr_shared_lines += part->nr_shared_lines;
+	for (size_t i = 0; i < NR_PERF_COUNTERS; i++)
+		tables->shared.of[i] += part->shared.of[i];
+	vec__for_each(line, &part->lines)
+		vec__push(&tables->lines, *line);
+	vec__exit(&part->lines);
+	arena__adopt(&tables->arena, &part->arena);
+}
+
+static void list_lines(struct perf_tables *tables, const struct report *report)
+{
+	size_t nr_accesses = 0;
+	vec__for_each(line, &report->lines)
+		nr_accesses += line->accesses.len;
+	size_t nr_parts = parallel__width(nr_accesses);
+	AUTO_FREE struct perf_tables *parts = xcalloc(nr_parts, sizeof(*parts));
+	for (size_t i = 0; i < nr_parts; i++)
+		parts[i] = *tables;
+	parallel__for(nr_parts, nr_accesses, list_part,
+		      &(struct division){ report, { parts, nr_parts } });
+	for (size_t i = 0; i < nr_parts; i++)
+		merge_part(tables, &parts[i]);
+
 	vec__sort(&tables->lines, compare_lines);
 	for (size_t i = 0; i < tables->lines.len; i++)
 		tables->lines.items[i].index = i;

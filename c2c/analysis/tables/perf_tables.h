@@ -100,8 +100,7 @@ struct perf_tables {
 };
 
 /*
- * Reads only the report's `env`, `sources` and `lines`, and borrows the lines. It resolves nothing
- * and writes only its result, so it may run on any thread once those three are final.
+ * Borrows the report's lines, and counts them on all CPUs. It resolves nothing.
  */
 struct perf_tables *perf_tables__new(const struct report *report, const struct perf_query *query);
 void perf_tables__free(struct perf_tables *tables);
