@@ -3,8 +3,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
-#include "common/base/compiler.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
 
 enum {
 	MAX_THREADS = 16,
@@ -55,4 +57,46 @@ void parallel__for(size_t count, size_t nr_steps, void (*work)(void *ctx, size_t
 	take_turns(&job);
 	while (nr_helpers)
 		pthread_join(helpers[--nr_helpers], NULL);
+}
+
+struct pipeline {
+	void (*prepare)(void *ctx, size_t index);
+	void (*finish)(void *ctx, size_t index);
+	void *ctx;
+	pthread_mutex_t lock; /* of the fields below */
+	bool *is_prepared;
+	size_t nr_finished;
+	bool is_finishing;
+};
+
+/* A thread that finds another one finishing leaves its piece to that one, and so never waits. */
+static void finish_prepared(struct pipeline *pipeline, size_t prepared)
+{
+	pthread_mutex_lock(&pipeline->lock);
+	pipeline->is_prepared[prepared] = true;
+	while (!pipeline->is_finishing && pipeline->is_prepared[pipeline->nr_finished]) {
+		size_t index = pipeline->nr_finished++;
+		pipeline->is_finishing = true;
+		pthread_mutex_unlock(&pipeline->lock);
+		pipeline->finish(pipeline->ctx, index);
+		pthread_mutex_lock(&pipeline->lock);
+		pipeline->is_finishing = false;
+	}
+	pthread_mutex_unlock(&pipeline->lock);
+}
+
+static void run_piece(void *ctx, size_t index)
+{
+	struct pipeline *pipeline = ctx;
+	pipeline->prepare(pipeline->ctx, index);
+	finish_prepared(pipeline, index);
+}
+
+void parallel__pipeline(size_t count, size_t nr_steps, void (*prepare)(void *ctx, size_t index),
+			void (*finish)(void *ctx, size_t index), void *ctx)
+{
+	AUTO_FREE bool *is_prepared = xcalloc(count + 1, sizeof(bool));
+	struct pipeline pipeline = { prepare, finish, ctx, .lock = PTHREAD_MUTEX_INITIALIZER,
+				     .is_prepared = is_prepared };
+	parallel__for(count, nr_steps, run_piece, &pipeline);
 }

@@ -12,3 +12,10 @@ size_t parallel__width(size_t nr_steps);
  * `nr_steps` estimates the whole, in samples or the like. Little work stays on this thread.
  */
 void parallel__for(size_t count, size_t nr_steps, void (*work)(void *ctx, size_t index), void *ctx);
+
+/*
+ * The same for `prepare`. Each is followed by `finish`, and those calls come one at a time and in
+ * the order of their indices, so they may share what is not safe for threads.
+ */
+void parallel__pipeline(size_t count, size_t nr_steps, void (*prepare)(void *ctx, size_t index),
+			void (*finish)(void *ctx, size_t index), void *ctx);

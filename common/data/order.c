@@ -139,6 +139,9 @@ static void drop_oldest(struct order *order)
 	head.run->position += span;
 	if (head.run->position < head.run->entries.len) {
 		head.time_ns = run__next(head.run)->time_ns;
+		/* Another CPU may have filled the run, and the runs take turns. */
+		__builtin_prefetch((const char *)run__next(head.run) + span);
+		__builtin_prefetch((const char *)run__next(head.run) + span + span / 2);
 		binheap__replace_first(&order->heap, head, precedes);
 	} else {
 		if (order->newest == head.run)

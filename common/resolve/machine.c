@@ -196,9 +196,9 @@ static struct thread *start_thread(struct machine *machine, struct process *proc
 
 	struct thread *previous = find_pointer(&machine->threads, tid);
 	hashmap__findnew(&machine->threads, tid, 0)->pointer = thread;
-	*recent_slot(machine, tid) = NULL;
 	if (previous != thread)
 		end_thread(machine, previous);
+	*recent_slot(machine, tid) = thread;
 	return thread;
 }
 
@@ -442,31 +442,21 @@ void machine__resolve_maps(struct machine *machine, const struct sample *sample,
 
 struct machine_view {
 	const struct maps *kernel;
-	struct hashmap threads; /* by tid and pid */
+	struct thread *threads[RECENT_THREADS];
 	struct maps_cache cache;
 };
 
-static inline uint64_t thread__key(int32_t pid, int32_t tid)
-{
-	return (uint64_t)(uint32_t)tid << 32 | (uint32_t)pid;
-}
-
 struct machine_view *machine_view__new(const struct machine *machine)
 {
-	struct machine_view *view = xcalloc(1, sizeof(*view));
+	struct machine_view *view = xmalloc(sizeof(*view));
 	view->kernel = &machine->kernel;
-	hashmap__for_each(entry, &machine->threads) {
-		struct thread *thread = entry->value.pointer;
-		hashmap__keep_sparse(&view->threads);
-		hashmap__findnew(&view->threads, thread__key(thread->process->pid, thread->tid), 0)
-			->pointer = thread;
-	}
+	memcpy(view->threads, machine->recent, sizeof(view->threads));
+	memset(&view->cache, 0, sizeof(view->cache));
 	return view;
 }
 
 void machine_view__free(struct machine_view *view)
 {
-	hashmap__exit(&view->threads);
 	free(view);
 }
 
@@ -483,11 +473,11 @@ static inline const struct mapping *map_in_view(struct machine_view *view,
 bool machine_view__resolve_maps(struct machine_view *view, const struct sample *sample,
 				struct location *loc)
 {
-	const union hash_value *thread =
-		hashmap__find(&view->threads, thread__key(sample->pid, sample->tid), 0);
-	if (!thread || !sample__has(sample, SAMPLE_TID))
+	struct thread *thread = view->threads[(uint32_t)sample->tid % RECENT_THREADS];
+	if (!sample__has(sample, SAMPLE_TID) || !thread || thread->tid != sample->tid ||
+	    thread->process->pid != sample->pid)
 		return false;
-	*loc = (struct location){ .thread = thread->pointer };
+	*loc = (struct location){ .thread = thread };
 	const struct maps *maps = &space_of(loc->thread->process)->maps;
 	if (can_resolve(sample, SAMPLE_IP))
 		place__set_map(&loc->code, map_in_view(view, sample, maps, sample->ip));

@@ -122,7 +122,7 @@ void machine__resolve_maps(struct machine *machine, const struct sample *sample,
 struct machine_view *machine_view__new(const struct machine *machine);
 void machine_view__free(struct machine_view *view);
 
-/* Fails for a thread that the machine had not met when the view was made. */
+/* Fails for a thread that the machine had not met lately when the view was made. */
 bool machine_view__resolve_maps(struct machine_view *view, const struct sample *sample,
 				struct location *loc);
 

@@ -1,7 +1,5 @@
 #include "c2c/analysis/advice/usage.h"
 
-#include <fnmatch.h>
-
 #include "common/base/text.h"
 #include "common/decode/idioms.h"
 
@@ -20,26 +18,36 @@ struct operations {
 
 /* The types and functions of the standard libraries mean what they say. */
 static const struct {
-	const char *pattern;
+	const char *word;
 	enum field_usage usage;
-} library_names[] = {
-	{ "*barrier*", USAGE_BARRIER },
-	{ "*@(_Sp_counted|__shared_count|__shared_weak_count|ArcInner<|sync::Arc<)*",
-	  USAGE_REFERENCE_COUNT },
-	{ "*@(mutex|rwlock|spinlock|spin_lock|spin_unlock|lll_lock|sem_wait|sem_post|_lock_t|"
-	  "concurrent.locks.)*",
-	  USAGE_LOCK },
+} library_words[] = {
+	{ "barrier", USAGE_BARRIER },
+	{ "_Sp_counted", USAGE_REFERENCE_COUNT },
+	{ "__shared_count", USAGE_REFERENCE_COUNT },
+	{ "__shared_weak_count", USAGE_REFERENCE_COUNT },
+	{ "ArcInner<", USAGE_REFERENCE_COUNT },
+	{ "sync::Arc<", USAGE_REFERENCE_COUNT },
+	{ "mutex", USAGE_LOCK },
+	{ "rwlock", USAGE_LOCK },
+	{ "spinlock", USAGE_LOCK },
+	{ "spin_lock", USAGE_LOCK },
+	{ "spin_unlock", USAGE_LOCK },
+	{ "lll_lock", USAGE_LOCK },
+	{ "sem_wait", USAGE_LOCK },
+	{ "sem_post", USAGE_LOCK },
+	{ "_lock_t", USAGE_LOCK },
+	{ "concurrent.locks.", USAGE_LOCK },
 };
 
 static enum field_usage usage_by_library(const char *name)
 {
-	for (size_t i = 0; name && i < ARRAY_SIZE(library_names); i++) {
-		/* Go puts a method's receiver in brackets, as in "sync.(*Mutex).Lock". */
-		AUTO_FREE char *outer =
-			xstrndup(name, strcspn(name, strstr(name, ".(*") ? "[" : "<(") + 1);
-		if (fnmatch(library_names[i].pattern, outer, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-			return library_names[i].usage;
-	}
+	if (!name)
+		return USAGE_OTHER;
+	/* Go puts a method's receiver in brackets, as in "sync.(*Mutex).Lock". */
+	AUTO_FREE char *outer = xstrndup(name, strcspn(name, strstr(name, ".(*") ? "[" : "<(") + 1);
+	for (size_t i = 0; i < ARRAY_SIZE(library_words); i++)
+		if (strcasestr(outer, library_words[i].word))
+			return library_words[i].usage;
 	return USAGE_OTHER;
 }
 

@@ -5,6 +5,7 @@
 #include "c2c/analysis/findings/evidence.h"
 #include "c2c/analysis/findings/uses.h"
 #include "c2c/analysis/judge/model.h"
+#include "common/base/parallel.h"
 
 enum {
 	NR_PASSES = 2, /* over transfers, and over ticks or stores */
@@ -101,17 +102,31 @@ static void summarise_lines(const struct builder *builder, const struct group *g
 	hashmap__exit(&tids);
 }
 
-static void describe_lines(const struct builder *builder, const struct group *group,
-			   struct finding *finding)
+/* A finding on its way. All that needs no names is worked out on any thread. */
+struct outline {
+	const struct group *group;
+	struct finding *finding;
+	struct arena arena;
+	VEC(struct drafts) uses; /* of its busiest lines */
+};
+
+struct outlines {
+	const struct builder *builder;
+	VEC(struct outline) all;
+};
+
+static void draft_lines(const struct builder *builder, struct outline *outline)
 {
+	struct finding *finding = outline->finding;
 	const size_t budget = MAX(ACCESS_BUDGET * finding->share, MIN_ACCESS_BUDGET);
 	size_t accesses = 0;
 	size_t described = 0;
 	double share = 0;
 	while (described < finding->lines.len &&
 	       (described < MIN_DESCRIBED_LINES || accesses < budget)) {
-		struct contended_line *line = &finding->lines.items[described];
-		uses__gather(builder, group->lines.items[described++], line);
+		const struct contended_line *line = &finding->lines.items[described];
+		vec__push(&outline->uses,
+			  uses__draft(outline->group->lines.items[described++], builder->scale));
 		accesses += line->line->accesses.len;
 		share += line->share;
 	}
@@ -130,10 +145,16 @@ static bool is_spread(const struct group *group, const struct finding *finding)
 	       finding->lines.items[0].share < finding->share / 4;
 }
 
-static struct finding describe_group(const struct builder *builder, const struct group *group)
+static void outline_finding(void *ctx, size_t index)
 {
-	const struct scale *scale = builder->scale;
-	struct finding finding = {
+	const struct outlines *outlines = ctx;
+	struct outline *outline = &outlines->all.items[index];
+	struct builder builder = *outlines->builder;
+	builder.arena = &outline->arena;
+	const struct group *group = outline->group;
+	const struct scale *scale = builder.scale;
+	struct finding *finding = outline->finding;
+	*finding = (struct finding){
 		.verdict = group->verdict,
 		.metric = scale->metric,
 		.share = fmin(group->support.cost / scale->total_cost, 1),
@@ -143,16 +164,23 @@ static struct finding describe_group(const struct builder *builder, const struct
 		.false_part = support__false_part(&group->support),
 		.scattered = group->scattered,
 	};
-	summarise_lines(builder, group, &finding);
-	finding.spread = is_spread(group, &finding);
-	describe_lines(builder, group, &finding);
-	return finding;
+	summarise_lines(&builder, group, finding);
+	finding->spread = is_spread(group, finding);
+	draft_lines(&builder, outline);
 }
 
-static void build_finding(const struct builder *builder, const struct group *group,
-			  struct finding *finding)
+static void finish_finding(void *ctx, size_t index)
 {
-	*finding = describe_group(builder, group);
+	const struct outlines *outlines = ctx;
+	const struct builder *builder = outlines->builder;
+	struct outline *outline = &outlines->all.items[index];
+	const struct group *group = outline->group;
+	struct finding *finding = outline->finding;
+	arena__adopt(builder->arena, &outline->arena);
+	for (size_t i = 0; i < outline->uses.len; i++)
+		uses__finish(builder, &outline->uses.items[i], &finding->lines.items[i]);
+	vec__exit(&outline->uses);
+
 	namer__name(builder->namer, finding);
 	evidence__explain(builder, group, finding);
 	bool is_suspect = group->presence < FINDING_PROBABILITY;
@@ -220,18 +248,21 @@ void findings__build(const struct builder *builder, const struct groups *groups)
 		report->suspects.items = arena__new(builder->arena, struct finding, MAX_SUSPECTS);
 	}
 	struct hashmap reported = index_lines(report->findings.items, report->findings.len);
+	struct outlines outlines = { .builder = builder };
 	vec__for_each(group, groups) {
 		bool suspect = group->presence < FINDING_PROBABILITY;
 		if (is_reported(&reported, group, builder->scale))
 			continue;
 		report->has_blind_stores |= group->basis == BASIS_STORES;
-		if (suspect && report->suspects.len < MAX_SUSPECTS)
-			build_finding(builder, group,
-				      &report->suspects.items[report->suspects.len++]);
-		else if (!suspect)
-			build_finding(builder, group,
-				      &report->findings.items[report->findings.len++]);
+		if (suspect && report->suspects.len == MAX_SUSPECTS)
+			continue;
+		struct finding *finding = suspect ? &report->suspects.items[report->suspects.len++]
+						  : &report->findings.items[report->findings.len++];
+		vec__push(&outlines.all, (struct outline){ .group = group, .finding = finding });
 	}
 	hashmap__exit(&reported);
+	parallel__pipeline(outlines.all.len, builder->lines->accesses.len, outline_finding,
+			   finish_finding, &outlines);
+	vec__exit(&outlines.all);
 	drop_settled_suspects(report);
 }

@@ -9,15 +9,10 @@ enum {
 /* A use, while its accesses are being added. */
 struct draft {
 	struct use use;
+	const struct site *site;
 	struct idset goroutines;
 	/* Of the accesses that had a cost, or of all while there is none. */
 	struct ballot ballot;
-};
-
-struct drafts {
-	struct draft *items;
-	size_t len;
-	size_t capacity;
 };
 
 static int compare_uses(const void *a, const void *b)
@@ -37,13 +32,12 @@ static int compare_uses(const void *a, const void *b)
 	return COMPARE(x->flags, y->flags);
 }
 
-static struct use start_use(const struct builder *builder, const struct access *access)
+static struct use start_use(const struct access *access, const struct scale *scale)
 {
 	return (struct use){
 		.thread = access->thread,
-		.code = namer__locate(builder->namer, access->site),
 		.vaddr = access->vaddr,
-		.offset = access__offset(access, builder->scale),
+		.offset = access__offset(access, scale),
 		.size = access->size,
 		.flags = (access->flags & KIND_FLAGS) | ACCESS_WATCHED,
 	};
@@ -114,13 +108,18 @@ static void trim_guessed_sizes(struct contended_line *line)
 
 static int compare_drafts(const void *a, const void *b)
 {
-	const struct use *x = &((const struct draft *)a)->use;
-	const struct use *y = &((const struct draft *)b)->use;
-	return COMPARE(y->share, x->share) ?: compare_uses(x, y);
+	const struct draft *x = a;
+	const struct draft *y = b;
+	if (x->use.share != y->use.share)
+		return COMPARE(y->use.share, x->use.share);
+	if (x->use.offset != y->use.offset)
+		return COMPARE(x->use.offset, y->use.offset);
+	if (x->use.thread->tid != y->use.thread->tid)
+		return COMPARE(x->use.thread->tid, y->use.thread->tid);
+	return COMPARE(x->site->ip, y->site->ip) ?: COMPARE(x->use.flags, y->use.flags);
 }
 
-/* The costliest come first. */
-static struct drafts draft_uses(const struct builder *builder, const struct judged_line *judged)
+struct drafts uses__draft(const struct judged_line *judged, const struct scale *scale)
 {
 	struct drafts drafts = { 0 };
 	struct hashmap index = { 0 };
@@ -130,28 +129,29 @@ static struct drafts draft_uses(const struct builder *builder, const struct judg
 		if (verdict->incidental)
 			continue;
 		uint64_t who = (uint64_t)access->thread->id << 32 | access->site->id;
-		uint64_t what = access__offset(access, builder->scale) << 16 | access->size << 8 |
+		uint64_t what = access__offset(access, scale) << 16 | access->size << 8 |
 				(access->flags & ACCESS_WRITE);
 		union hash_value *number = hashmap__findnew(&index, who, what);
 		if (!number->number) {
-			vec__append(&drafts)->use = start_use(builder, access);
+			*vec__append(&drafts) =
+				(struct draft){ start_use(access, scale), .site = access->site };
 			number->number = drafts.len;
 		}
-		add_access(vec__at(&drafts, number->number - 1), access, verdict, builder->scale);
+		add_access(vec__at(&drafts, number->number - 1), access, verdict, scale);
 	}
 	hashmap__exit(&index);
+	/* The costliest come first, and so decide which object was fought over. */
 	vec__sort(&drafts, compare_drafts);
 	return drafts;
 }
 
-void uses__gather(const struct builder *builder, const struct judged_line *judged,
-		  struct contended_line *line)
+void uses__finish(const struct builder *builder, struct drafts *drafts, struct contended_line *line)
 {
-	struct drafts drafts = draft_uses(builder, judged);
 	struct fight fight = { 0 };
 	AUTO_VEC(struct use) uses = { 0 };
-	vec__for_each(draft, &drafts) {
+	vec__for_each(draft, drafts) {
 		struct use *use = &draft->use;
+		use->code = namer__locate(builder->namer, draft->site);
 		struct occupant occupant =
 			ballot__elect(&draft->ballot, builder->collector->objects, &fight.blocks);
 		use->time_ns = occupant.witness->time_ns;
@@ -163,7 +163,7 @@ void uses__gather(const struct builder *builder, const struct judged_line *judge
 			vec__push(&uses, *use);
 	}
 	vec__exit(&fight.blocks);
-	vec__exit(&drafts);
+	vec__exit(drafts);
 	vec__sort(&uses, compare_uses);
 	arena__keep(builder->arena, &line->uses, &uses);
 	trim_guessed_sizes(line);
