@@ -7,6 +7,8 @@ import pytest
 from harness import c2c, report, simulate, tool
 from perfdata import Recording, save
 
+UNTHROTTLE = 6
+
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("command", [["script"], ["report", "--json"], ["report", "--stdio"]],
@@ -36,3 +38,35 @@ def test_the_report_is_the_same_on_one_cpu_as_on_several(engine):
         alone = c2c("report", view, preexec_fn=lambda: os.sched_setaffinity(0, [min(cpus)]))
         assert alone.stdout == c2c("report", view).stdout
     assert report()["findings"]
+
+
+def mostly_private(recording, count, map_at):
+    """The records of each CPU. Half of the private lines are mapped only from some time on."""
+    rng = random.Random(1)
+    cpus = pd.contended(recording, rng, 0)
+    cpus[3].append(recording.mmap("//anon", 0x900000, map_at))
+    timed = [[(3 if cpu < 3 else map_at, record) for record in records]
+             for cpu, records in enumerate(cpus)]
+    for time in range(1000, 1000 + count):
+        cpu, is_hot = rng.randrange(4), rng.random() < 0.1
+        address = 0x700040 if is_hot else rng.choice([0x700800, 0x900800])
+        timed[cpu].append((time, recording.sample(
+            recording.events[0], time, tid=10 + cpu, cpu=cpu, ip=0x401000, addr=address,
+            weight=50, data_src=pd.HITM_LOAD if is_hot else pd.L1_LOAD)))
+    return [[record for _, record in sorted(records)] for records in timed]
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("map_at", [5, 35000])
+def test_samples_count_the_same_in_batches_as_one_by_one(order, map_at):
+    """A block that has another kind of record is in no batch."""
+    recording = Recording(order)
+    records = pd.interleave(mostly_private(recording, 80000, map_at), random.Random(2), 700)
+    views = [["--stdio"], ["--stdio", "--cpu", "1"], ["--json"]]
+    save(recording.file(records))
+    in_batches = [c2c("report", *words).stdout for words in views]
+    for at in range(len(records), 0, -400):
+        records.insert(at, recording.sideband(UNTHROTTLE, bytes(24), 0))
+    save(recording.file(records))
+    assert [c2c("report", *words).stdout for words in views] == in_batches
+    assert "0x700040" in in_batches[0]

@@ -29,10 +29,9 @@ static void add_record(struct recording *recording, uint64_t time_ns, uint64_t p
 			       (struct record){ .kind = RECORD_FORK, .time_ns = time_ns });
 }
 
-static void write_shuffled(uint64_t seed)
+static void write_with_period(uint64_t seed, uint64_t period)
 {
 	struct rng rng = { .seed = seed };
-	uint64_t period = 2 + rng__below(&rng, seed % 3 ? NR_RECORDS / 4 : 50);
 	AUTO(recording) *recording = recording__new();
 	recording__add_event(recording, "loads", MEMORY_SAMPLE);
 	recording__add_event(recording, EVENT_HEAP_BLOCK, PAYLOAD_SAMPLE | PERF_SAMPLE_WEIGHT);
@@ -50,6 +49,12 @@ static void write_shuffled(uint64_t seed)
 	assert_ok(recording__save(recording, &options));
 }
 
+static void write_shuffled(uint64_t seed)
+{
+	struct rng rng = { .seed = seed };
+	write_with_period(seed, 2 + rng__below(&rng, seed % 3 ? NR_RECORDS / 4 : 50));
+}
+
 struct seen {
 	uint64_t nr_records;
 	uint64_t nr_sideband;
@@ -57,6 +62,7 @@ struct seen {
 	uint64_t latest_ns; /* of the records that must wait for their turn */
 	bool (*may_overtake)(void *ctx, const struct record *sample);
 	double progress;
+	uint64_t nr_taken; /* by shards */
 };
 
 static struct error *check_record(void *ctx, const struct record *record)
@@ -81,6 +87,39 @@ static bool is_at_odd_time(void *ctx UNUSED, const struct record *sample)
 	return sample->time_ns % 2;
 }
 
+struct shard {
+	struct seen *seen;
+	uint64_t nr_sideband; /* when it was opened */
+	uint64_t nr_taken;
+	uint64_t nr_misplaced;
+};
+
+static void *open_shard(void *ctx)
+{
+	struct shard *shard = xcalloc(1, sizeof(*shard));
+	shard->seen = ctx;
+	shard->nr_sideband = shard->seen->nr_sideband;
+	return shard;
+}
+
+static bool take_at_odd_time(void *ctx, const struct record *record)
+{
+	struct shard *shard = ctx;
+	shard->nr_misplaced += record->sample.latency != shard->nr_sideband;
+	shard->nr_taken += is_at_odd_time(NULL, record);
+	return is_at_odd_time(NULL, record);
+}
+
+static void close_shard(void *ctx)
+{
+	AUTO_FREE struct shard *shard = ctx;
+	assert_int_equal(shard->nr_misplaced, 0);
+	assert_int_equal(shard->seen->nr_sideband, shard->nr_sideband);
+	shard->seen->nr_taken += shard->nr_taken;
+}
+
+static const struct shard_ops shards = { open_shard, take_at_odd_time, close_shard };
+
 static void check_progress(void *ctx, double fraction)
 {
 	struct seen *seen = ctx;
@@ -92,7 +131,7 @@ static struct seen read_checked(struct reader *reader, struct read_options optio
 {
 	struct seen seen = { .may_overtake = options.may_overtake };
 	options.progress = check_progress;
-	options.progress_ctx = &seen;
+	options.progress_ctx = options.overtake_ctx = &seen;
 	assert_ok(reader__read(reader, &options, &(struct record_sink){ check_record, &seen }));
 	assert_true(seen.progress > 0);
 	return seen;
@@ -117,6 +156,22 @@ TEST(every_pass_puts_samples_between_the_right_sideband_records)
 	assert_true(nr_early > NR_RECORDS / 4);
 }
 
+TEST(shards_get_samples_between_the_right_sideband_records_and_the_sink_gets_the_rest)
+{
+	uint64_t nr_taken[2] = { 0 }; /* from plain and from compressed files */
+	for (uint64_t seed = 1; seed <= NR_SEEDS; seed++) {
+		write_with_period(seed, NR_RECORDS / 2 - 3001 * seed);
+		AUTO(reader) *reader = NULL;
+		assert_ok(reader__open("perf.data", false, &reader));
+		struct seen seen =
+			read_checked(reader, (struct read_options){ .may_overtake = is_at_odd_time,
+								    .shards = &shards });
+		assert_int_equal(seen.nr_records + seen.nr_taken, NR_RECORDS);
+		nr_taken[seed % 2] += seen.nr_taken;
+	}
+	assert_true(nr_taken[0] > NR_RECORDS / 8 && nr_taken[1] > NR_RECORDS / 8);
+}
+
 static struct error *refuse(void *ctx UNUSED, const struct record *record)
 {
 	return record->kind == RECORD_SAMPLE ? error__new("refused") : NULL;
@@ -137,5 +192,23 @@ TEST(a_pass_can_be_stopped_and_a_file_that_shrinks_is_an_error)
 		     "changed while it was being read");
 }
 
+TEST(a_file_that_shrinks_under_a_batch_is_an_error)
+{
+	write_with_period(2, NR_RECORDS + 1);
+	AUTO(reader) *reader = NULL;
+	assert_ok(reader__open("perf.data", false, &reader));
+	assert_int_equal(truncate("perf.data", 2 << 20), 0);
+	struct seen seen = { .may_overtake = is_at_odd_time };
+	const struct read_options options = { .may_overtake = is_at_odd_time,
+					      .shards = &shards,
+					      .overtake_ctx = &seen };
+	assert_fails(reader__read(reader, &options, &(struct record_sink){ check_record, &seen }),
+		     "changed while it was being read");
+	assert_true(seen.nr_taken > 0);
+}
+
 RUN_TESTS(scratch_test(every_pass_puts_samples_between_the_right_sideband_records),
+	  scratch_test(
+		  shards_get_samples_between_the_right_sideband_records_and_the_sink_gets_the_rest),
+	  scratch_test(a_file_that_shrinks_under_a_batch_is_an_error),
 	  scratch_test(a_pass_can_be_stopped_and_a_file_that_shrinks_is_an_error))
