@@ -2,8 +2,7 @@
 
 #include <stdio.h>
 
-#include "common/base/alloc.h"
-#include "common/base/cleanup.h"
+#include "common/base/compiler.h"
 #include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -61,18 +60,4 @@ int cmd_mem(int argc, char **argv)
 	argv[1] = record ? "c2c mem record" : "c2c mem report";
 	usage__allow_dash_h(argc - 1, argv + 1);
 	return (record ? cmd_mem_record : cmd_mem_report)(argc - 1, argv + 1);
-}
-
-void mem__parse_types(struct argp_state *state, const char *text, bool *loads, bool *stores)
-{
-	AUTO_FREE char *copy = xstrdup(text);
-	*loads = *stores = false;
-	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
-		if (text__equals(word, "load"))
-			*loads = true;
-		else if (text__equals(word, "store"))
-			*stores = true;
-		else
-			argp_error(state, "-t takes load, store or load,store, not '%s'", text);
-	}
 }

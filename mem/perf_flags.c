@@ -1,7 +1,9 @@
 #include "mem/perf_flags.h"
 
-#include "common/base/compiler.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
 #include "common/base/perf_flag.h"
+#include "common/base/text.h"
 
 static const struct argp_option flags[] = {
 	PERF_FLAG_IMPLIED("show-nr-samples", 'n'),
@@ -84,3 +86,17 @@ static error_t parse_flag(int key, char *arg UNUSED, struct argp_state *state)
 }
 
 const struct argp mem_perf_flags__argp = { .options = flags, .parser = parse_flag };
+
+void mem__parse_types(struct argp_state *state, const char *text, bool *loads, bool *stores)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	*loads = *stores = false;
+	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
+		if (text__equals(word, "load"))
+			*loads = true;
+		else if (text__equals(word, "store"))
+			*stores = true;
+		else
+			argp_error(state, "-t takes load, store or load,store, not '%s'", text);
+	}
+}

@@ -1,5 +1,6 @@
 #include "common/record/recorder.h"
 #include "mem/commands.h"
+#include "mem/perf_flags.h"
 
 /* These hide the recorder's -t and -p, as they do in perf. --tid and --pid remain. */
 static const struct argp_option flags[] = {

@@ -18,6 +18,8 @@ static void add_record(struct recording *recording, uint64_t time_ns, uint64_t p
 	struct event *const *events = recording->evlist->events.items;
 	struct sample sample = {
 		.time_ns = time_ns,
+		.vaddr =
+			hash__pair(time_ns, 0), /* or the file would shrink too well to be copied */
 		.latency = (time_ns - 1) / period,
 	};
 	if (time_ns % period)
