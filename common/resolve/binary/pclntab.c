@@ -69,7 +69,7 @@ static uint32_t read_u32(const struct pclntab *table, uint64_t array, uint64_t i
 static const char *read_string(const struct pclntab *table, uint64_t address)
 {
 	struct cursor cur = cursor_at(table->file, address);
-	const char *text = cursor__string(&cur);
+	const char *text = cur.next ? cursor__string(&cur) : "";
 	return *text ? text : NULL;
 }
 
