@@ -86,6 +86,11 @@ static inline union hash_value *hashmap__find(const struct hashmap *map, uint64_
 	return map->tags[slot] ? &map->entries[slot].value : NULL;
 }
 
+static inline bool hashmap__contains(const struct hashmap *map, uint64_t key0, uint64_t key1)
+{
+	return map->len && map->tags[hashmap__probe(map, key0, key1)];
+}
+
 /* Starts to fetch what a lookup of the key will need. */
 static inline void hashmap__prefetch(const struct hashmap *map, uint64_t key0, uint64_t key1)
 {

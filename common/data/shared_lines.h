@@ -51,6 +51,6 @@ bool shared_lines__is_mapped(const struct shared_lines *lines, uint64_t vaddr);
 
 static inline bool shared_lines__contain(const struct shared_lines *lines, uint64_t vaddr)
 {
-	return hashmap__find(&lines->blocks, vaddr / SHARED_BLOCK_SIZE, 0) ||
+	return hashmap__contains(&lines->blocks, vaddr / SHARED_BLOCK_SIZE, 0) ||
 	       (lines->mappings.len && shared_lines__is_mapped(lines, vaddr));
 }
