@@ -216,58 +216,89 @@ static bool is_occasional_read(const struct classifier *classifier, const struct
 	       classifier->sites[cell->site].looping <= 0;
 }
 
-struct thread_costs {
-	float occasional;
-	float shared;
+/* One thread's occasional reads of a line, and its accesses to the line's shared bytes. */
+struct thread_use {
+	double read_cost;
+	double shared_cost;
+	uint32_t nr_reads;
+	uint32_t nr_shared;
 };
 
-static void add_costs(struct hashmap *by_thread, const struct thread *thread,
-		      struct thread_costs more)
+struct thread_uses {
+	VEC(struct thread_use) all;
+	struct hashmap numbers; /* by thread ID */
+};
+
+static void thread_uses__exit(struct thread_uses *uses)
 {
-	union hash_value *slot = hashmap__findnew(by_thread, thread->id, 0);
-	struct thread_costs costs;
-	memcpy(&costs, slot, sizeof(costs));
-	costs = (struct thread_costs){ costs.occasional + more.occasional,
-				       costs.shared + more.shared };
-	memcpy(slot, &costs, sizeof(costs));
+	vec__exit(&uses->all);
+	hashmap__exit(&uses->numbers);
+}
+
+static struct thread_use *thread_uses__findnew(struct thread_uses *uses,
+					       const struct thread *thread)
+{
+	union hash_value *number = hashmap__findnew(&uses->numbers, thread->id, 0);
+	if (!number->number) {
+		vec__append(&uses->all);
+		number->number = uses->all.len;
+	}
+	return vec__at(&uses->all, number->number - 1);
+}
+
+static void count_uses(const struct classifier *classifier, const struct pooled_line *pooled,
+		       struct thread_uses *uses)
+{
+	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
+		const struct access *access = &pooled->line->accesses.items[i];
+		const struct cell *cell = cell_at(classifier, pooled, i);
+		double cost = access__cost(access, classifier->facts->scale);
+		struct thread_use *use = thread_uses__findnew(uses, access->thread);
+		if (is_occasional_read(classifier, cell)) {
+			use->read_cost += cost;
+			use->nr_reads += cost > 0;
+		} else if (result_of(classifier, cell)->same_bytes) {
+			use->shared_cost += cost;
+			use->nr_shared += cost > 0;
+		}
+	}
 }
 
 /* Whether most such reads are by threads that spend more on the line's shared bytes. */
-static bool are_reads_in_passing(const struct classifier *classifier,
-				 const struct pooled_line *pooled)
+static bool are_reads_in_passing(const struct thread_uses *uses)
 {
-	struct hashmap by_thread = { 0 };
-	vec__for_each(access, &pooled->line->accesses) {
-		const struct cell *cell =
-			cell_at(classifier, pooled, access - pooled->line->accesses.items);
-		double cost = access__cost(access, classifier->facts->scale);
-		add_costs(&by_thread, access->thread,
-			  (struct thread_costs){ cost * is_occasional_read(classifier, cell),
-						 cost * result_of(classifier, cell)->same_bytes });
-	}
 	double balance = 0;
-	hashmap__for_each(entry, &by_thread) {
-		struct thread_costs costs;
-		memcpy(&costs, &entry->value, sizeof(costs));
-		balance += costs.occasional < IN_PASSING_RATIO * costs.shared ? costs.occasional
-									      : -costs.occasional;
-	}
-	hashmap__exit(&by_thread);
+	vec__for_each(use, &uses->all)
+		balance += use->read_cost < IN_PASSING_RATIO * use->shared_cost ? use->read_cost
+										: -use->read_cost;
 	return balance > 0;
+}
+
+/* Its own samples rule out that it reads in passing, whatever the other threads do. */
+static bool is_proven_victim(const struct thread_use *use)
+{
+	return log_odds_of_count(use->nr_shared, use->nr_reads / IN_PASSING_RATIO) <= -DECISIVE;
 }
 
 /*
  * A thread that updates a shared word and then reads a field or two of its object, as under a
  * reference count, loses the line in between now and then. Those reads are part of the same visit.
  */
-static void join_occasional_reads(struct classifier *classifier, const struct pooled_line *pooled)
+static void find_reads_in_passing(const struct classifier *classifier,
+				  const struct pooled_line *pooled, bool *in_passing)
 {
-	if (!classifier->lines[pooled - classifier->pool->lines.items].shared ||
-	    !are_reads_in_passing(classifier, pooled))
+	if (!classifier->lines[pooled - classifier->pool->lines.items].shared)
 		return;
-	for (size_t i = 0; i < pooled->line->accesses.len; i++)
-		if (is_occasional_read(classifier, cell_at(classifier, pooled, i)))
-			count_as_shared(result_of(classifier, cell_at(classifier, pooled, i)));
+	CLEANUP(thread_uses__exit) struct thread_uses uses = { 0 };
+	count_uses(classifier, pooled, &uses);
+	if (!are_reads_in_passing(&uses))
+		return;
+	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
+		const struct thread *thread = pooled->line->accesses.items[i].thread;
+		in_passing[pooled->first + i] =
+			is_occasional_read(classifier, cell_at(classifier, pooled, i)) &&
+			!is_proven_victim(thread_uses__findnew(&uses, thread));
+	}
 }
 
 static void finish_cell(struct classifier *classifier, const struct cell *cell)
@@ -294,13 +325,17 @@ struct sharing *sharing__judge(const struct pool *pool, const struct recording_f
 	vec__for_each(pooled, &pool->lines)
 		count_company(&classifier, pooled);
 	join_constants(&classifier);
+	AUTO_FREE bool *in_passing = xcalloc(pool->nr_accesses, sizeof(*in_passing));
 	vec__for_each(pooled, &pool->lines)
-		join_occasional_reads(&classifier, pooled);
+		find_reads_in_passing(&classifier, pooled, in_passing);
 	vec__for_each(cell, &table.cells)
 		finish_cell(&classifier, cell);
 
 	struct sharing *by_access = xreallocarray(NULL, pool->nr_accesses, sizeof(*by_access));
-	for (size_t i = 0; i < pool->nr_accesses; i++)
+	for (size_t i = 0; i < pool->nr_accesses; i++) {
 		by_access[i] = by_cell[table.cell_of[i]];
+		if (in_passing[i])
+			count_as_shared(&by_access[i]);
+	}
 	return by_access;
 }

@@ -62,6 +62,21 @@ TEST(one_threads_reads_in_passing_do_not_speak_for_anothers)
 				     victim, victim));
 }
 
+TEST(a_thread_that_seldom_updates_is_a_victim_though_others_read_more_in_passing)
+{
+	struct step passing = { .word = 3, .nr_changes = 8, .changed_word = 1 };
+	struct step victim = { .thread = 1, .word = 3, .nr_changes = 8, .changed_word = 1 };
+	struct step update = write_of(0, 1, 1);
+	struct step steps[] = { victim,	 victim,  victim,  victim,  write_of(1, 1, 1),
+				passing, passing, passing, passing, passing,
+				update,	 update,  update,  update,  update,
+				update,	 update,  update,  update,  update };
+	assert_false(is_truly_shared(steps, ARRAY_SIZE(steps)));
+	steps[0] = passing;
+	steps[5] = victim;
+	assert_true(is_truly_shared(steps, ARRAY_SIZE(steps)));
+}
+
 /* As in a barrier, whose second word is written just after its first and so is hardly sampled. */
 TEST(a_word_that_a_probe_saw_a_rival_write_is_not_cleared_by_ticks)
 {
@@ -171,6 +186,8 @@ RUN_TESTS(
 	cmocka_unit_test(threads_that_follow_each_other_on_one_cpu_are_no_rivals),
 	cmocka_unit_test(a_word_that_a_probe_saw_a_rival_write_is_not_cleared_by_ticks),
 	cmocka_unit_test(one_threads_reads_in_passing_do_not_speak_for_anothers),
+	cmocka_unit_test(
+		a_thread_that_seldom_updates_is_a_victim_though_others_read_more_in_passing),
 	cmocka_unit_test(a_word_is_truly_shared_if_rivals_change_it),
 	cmocka_unit_test(tasks_that_swap_threads_keep_their_own_words),
 	cmocka_unit_test(a_constant_beside_a_shared_word_is_a_victim_unless_they_are_used_together),
