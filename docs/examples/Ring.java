@@ -1,6 +1,6 @@
 /** Two threads advance the two ends of one ring. */
 public class Ring {
-    static final int STEPS = 40_000_000;
+    static final int STEPS = 300_000_000;
 
     int capacity = 1024;
     volatile int head;
