@@ -39,8 +39,8 @@ def guest(request, tmp_path_factory):
 def test_verdict_and_names(guest, name):
     if name == "fs_read_mostly" and guest.image.arch == ARM64:
         pytest.skip("ticks land between the emulator's blocks, and so seldom on this reader's load")
-    # Few emulated probes see this line change, and at its default rate the timer takes few.
-    rate = "-F 1000" if name == "fs_lock_neighbour" else ""
+    # Few emulated probes see these lines change, and at its default rate the timer takes few.
+    rate = "-F 1000" if name in ("fs_lock_neighbour", "fs_heap_array") else ""
     assert_verdict(guest.record(f"{rate} {ON_TWO_CORES} {name}"), workload(name))
 
 
@@ -54,7 +54,7 @@ def test_a_fixed_twin_raises_no_alarm(guest, name):
 
 def test_a_recording_reports_on_the_other_architecture(guest, tmp_path):
     name = "fs_heap_array"
-    native = guest.record(f"{ON_TWO_CORES} {name}")
+    native = guest.record(f"-F 1000 {ON_TWO_CORES} {name}")
     Path("foreign.data").write_bytes(guest.fetch("perf.data"))
     if guest.image.arch == ARM64:
         foreign = harness.report("-i", "foreign.data", "--symfs", guest.image.root)
