@@ -134,7 +134,7 @@ static inline byte_mask byte_mask__range(uint64_t offset, uint64_t size)
 #define INFO_USER_TIME "user-ns"	 /* that the kernel accounted to the target */
 #define INFO_FOLLOWED_TIME "followed-ns" /* the part known to be of threads with samples */
 #define INFO_TICKED_TIME "ticked-ns"	 /* that all ticks stand for */
-#define INFO_UNSAMPLED "unsampled" /* the name of the thread that ran longest without a sample */
+#define INFO_UNSAMPLED "unsampled" /* the name of a thread that ran too long without a sample */
 #define INFO_ENDING "ending"	   /* one of these: */
 #define ENDING_EXITED "exited"
 #define ENDING_KILLED "killed"

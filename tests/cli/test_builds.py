@@ -158,6 +158,12 @@ def test_an_unsampled_program_before_the_build_is_not_forgiven():
     assert document["why_thin"]["reason"] == "unsampled"
 
 
+def test_nor_is_it_forgiven_if_a_compiler_went_unsampled_for_longer():
+    session = Session().child("static", 500, busy=0, unsampled=2).info("unsampled", "static")
+    session.child("ld", 1000, busy=0, unsampled=2).info("unsampled", "ld")
+    assert session.built("app", 600).report()["why_thin"]["reason"] == "unsampled"
+
+
 @pytest.mark.parametrize("path, status", [("/usr/bin/cc", 0), ("/home/me/graphs/cc", 4)])
 def test_an_unsampled_compiler_is_forgiven_and_its_namesake_is_not(path, status):
     session = Session().file(path, 500, busy=0, unsampled=2).info("unsampled", "cc")

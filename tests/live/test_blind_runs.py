@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 from harness import c2c, report, script
-from recorded import (TIMER, info, program, recording, require_timer, running, ticks, wait_for,
-                      wait_for_samples)
+from recorded import (TIMER, info, of_event, program, recording, require_timer, running, ticks,
+                      wait_for, wait_for_samples)
 
 GATE = ("--fail-on", "mixed")
 NOBODY = 65534
@@ -95,6 +95,14 @@ def test_a_static_child_under_the_signal_sampler_is_named(two_cpus):
     static = Path(program("two_counters", "-static")).rename("static")
     c2c("record", "--engine", "signal", "sh", "-c", f"{program('bumping')} tls 500; ./{static}")
     assert why_thin()["reason"] == "unsampled" and "in static" in why_thin()["text"]
+
+
+def test_every_unsampled_program_is_noted_and_the_longest_comes_last(two_cpus):
+    shutil.copy(Path(program("bumping", "-static")).rename("long"), "brief")
+    c2c("record", "--engine", "signal", "sh", "-c", "./long tls 900; ./brief tls 300")
+    notes = [sample["fields"] for sample in of_event(script(), "c2c/info/")]
+    names = [note["value"] for note in notes if note["key"] == "unsampled"]
+    assert names == ["long", "brief", "long"]
 
 
 def make_setuid(source, path):

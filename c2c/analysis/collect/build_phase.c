@@ -158,6 +158,15 @@ static bool shows_signs_of_build(const struct images *images, const enum tool *t
 	return false;
 }
 
+static bool are_only_tools_unsampled(const struct collector *collector, const struct images *images,
+				     const enum tool *tools)
+{
+	vec__for_each(name, &collector->unsampled_names)
+		if (!toolchain__names_tool(images, tools, *name))
+			return false;
+	return true;
+}
+
 struct build_phase *build_phase__find(struct images *images, struct collector *collector)
 {
 	AUTO_FREE enum tool *tools = toolchain__classify(images);
@@ -173,13 +182,11 @@ struct build_phase *build_phase__find(struct images *images, struct collector *c
 	if (!follows_build && spending.tools_ns <= LEAST_BUILD_SHARE * spending.total_ns)
 		return NULL;
 
-	const char *unsampled = collector__info(collector, INFO_UNSAMPLED);
 	struct build_phase *phase = xmalloc(sizeof(*phase));
 	*phase = (struct build_phase){
 		.images = *images,
 		.program_start_ns = first->start_ns,
-		.only_tools_unsampled =
-			!unsampled || toolchain__names_tool(images, tools, unsampled),
+		.only_tools_unsampled = are_only_tools_unsampled(collector, images, tools),
 		.note = write_note(&spending, first->start_ns),
 	};
 	phase->tools = TAKE(tools);

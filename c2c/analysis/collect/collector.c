@@ -36,6 +36,7 @@ void collector__exit(struct collector *collector)
 	vec__exit(&collector->ticks);
 	vec__exit(&collector->lost_ticks);
 	vec__exit(&collector->stretches);
+	vec__exit(&collector->unsampled_names);
 	vec__exit(&collector->serial_windows);
 	page_nodes__exit(&collector->page_nodes);
 	kernel_events__free(collector->kernel_events);

@@ -44,6 +44,7 @@ struct collector {
 	struct lost_ticks lost_ticks;
 	uint64_t in_32_bit_ns; /* of the ticks in such code */
 	VEC(struct stretch) stretches;
+	VEC(const char *) unsampled_names;
 	const char *damage;	/* why the file is not whole, or NULL */
 	size_t last_charged;	/* the index of the latest tick's access, for its probe */
 	uint64_t last_write_ns; /* the time of the latest tick that showed a write */

@@ -35,6 +35,8 @@ static struct error *on_info(void *ctx, const struct event *event UNUSED,
 	    !collector->filtering && text__to_u64(info.value, INT64_MAX, &time_ns))
 		tally__add_time(&collector->of_ticks, time_ns);
 	collector__set_info(collector, info.key, info.value);
+	if (text__equals(info.key, INFO_UNSAMPLED))
+		vec__push(&collector->unsampled_names, collector__info(collector, info.key));
 	return NULL;
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "common/base/strpool.h"
 #include "common/event/stretch.h"
 #include "common/record/cpu_time.h"
 #include "common/record/engines/timer.h"
@@ -55,7 +56,7 @@ struct ledger {
 	const struct stages *stages;
 	const struct workload *command; /* NULL unless it is the target */
 	uint64_t start_ns;		/* of the run, or of its newest program */
-	uint64_t due_ns;
+	uint64_t due_ns;		/* 0 until the first reading has been taken */
 	struct counts last;
 	uint64_t threads_user_ns; /* as far as readings have seen it */
 	uint64_t followed_ns;	  /* the part of that in threads that have had a sample */
@@ -63,7 +64,8 @@ struct ledger {
 	uint64_t ticked_ns;
 	bool was_stalled; /* before the last reading */
 	uint64_t longest_silence_ns;
-	char *most_silent; /* that thread's name */
+	const char *most_silent;     /* that thread's name */
+	struct strpool silent_names; /* that have been sent */
 };
 
 static uint64_t growth(uint64_t before, uint64_t now)
@@ -97,6 +99,22 @@ static uint64_t longest_innocent_silence_ns(const struct ledger *ledger, const s
 	return MAX(SURE_TICK_NS, SURE_PERIODS * timer__period_ns(&ledger->options->sampling));
 }
 
+/* A reader needs every name, since it forgives a build's silence and not the program's. */
+static void name_silent_thread(struct ledger *ledger, int32_t tid, uint64_t silent_ns)
+{
+	AUTO_FREE char *comm = file__read_text("/proc/%d/comm", tid);
+	if (!comm)
+		return;
+	size_t nr_sent = ledger->silent_names.index.len;
+	const char *name = strpool__intern(&ledger->silent_names, comm);
+	if (ledger->silent_names.index.len > nr_sent)
+		output__send_info(ledger->stages->scene.output, INFO_UNSAMPLED, name);
+	if (silent_ns > ledger->longest_silence_ns) {
+		ledger->longest_silence_ns = silent_ns;
+		ledger->most_silent = name;
+	}
+}
+
 /* Returns the user time that has now turned out to be unsampled. */
 static uint64_t book_silence(struct ledger *ledger, int32_t tid, struct thread_account *account,
 			     uint64_t user_ns)
@@ -110,11 +128,7 @@ static uint64_t book_silence(struct ledger *ledger, int32_t tid, struct thread_a
 	account->silent_ns += user_ns;
 	if (account->silent_ns <= longest_innocent_silence_ns(ledger, task))
 		return 0;
-	if (account->silent_ns > ledger->longest_silence_ns) {
-		ledger->longest_silence_ns = account->silent_ns;
-		free(ledger->most_silent);
-		ledger->most_silent = file__read_text("/proc/%d/comm", tid);
-	}
+	name_silent_thread(ledger, tid, account->silent_ns);
 	uint64_t unbooked_ns = account->silent_ns - account->booked_ns;
 	account->booked_ns = account->silent_ns;
 	return unbooked_ns;
@@ -158,8 +172,12 @@ static bool read_thread(struct ledger *ledger, int32_t tid, struct counts *now, 
 		return false;
 
 	ledger->threads_user_ns += user_ns;
-	/* A thread's task, and with it the time of its last sample, goes when it starts to exit. */
-	if (!usage.exiting)
+	/*
+	 * What was used before the first reading is nothing that sampling missed. A thread's task,
+	 * and with it the time of its last sample, goes when it starts to exit.
+	 */
+	bool is_first_reading = !ledger->due_ns;
+	if (!is_first_reading && !usage.exiting)
 		sums->stretch.unsampled_ns += book_silence(ledger, tid, account, user_ns);
 	ledger->followed_ns += account->last_sample_ns ? user_ns : 0;
 	sums->stretch.waiting_ns += waiting_ns;
@@ -286,13 +304,8 @@ struct ledger *ledger__new(const struct record_options *options, const struct wo
 	ledger->stages = stages;
 	ledger->command = target__is_command(&options->target) ? workload : NULL;
 	ledger->start_ns = ledger->last.time_ns = clock__now_ns();
-	/* What was used before sampling began is nothing that it missed. */
 	take_reading(ledger);
-	hashmap__for_each(entry, &ledger->last.threads) {
-		struct thread_account *account = entry->value.pointer;
-		account->silent_ns = account->booked_ns = 0;
-	}
-	ledger->threads_user_ns = ledger->user_ns = ledger->longest_silence_ns = 0;
+	ledger->threads_user_ns = ledger->user_ns = 0;
 	ledger->due_ns = ledger->start_ns + SHORTEST_STRETCH_NS;
 	return ledger;
 }
@@ -302,7 +315,7 @@ void ledger__free(struct ledger *ledger)
 	if (!ledger)
 		return;
 	counts__exit(&ledger->last);
-	free(ledger->most_silent);
+	strpool__exit(&ledger->silent_names);
 	free(ledger);
 }
 
@@ -363,7 +376,7 @@ void ledger__advance(struct ledger *ledger)
 void ledger__finish(struct ledger *ledger)
 {
 	write_stretch(ledger);
-	if (ledger->longest_silence_ns && ledger->most_silent)
+	if (ledger->most_silent)
 		output__send_info(ledger->stages->scene.output, INFO_UNSAMPLED,
 				  ledger->most_silent);
 }
