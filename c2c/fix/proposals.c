@@ -1,7 +1,7 @@
 #include "c2c/fix/proposals.h"
 
 #include "c2c/fix/project.h"
-#include "common/base/file.h"
+#include "c2c/source/file.h"
 #include "common/base/text.h"
 
 struct patch_round {
@@ -26,10 +26,8 @@ static const char *relative_path(const struct patch_round *round, const char *pa
 static const char *read_text(struct fix_result *result, const char *folder, const char *path)
 {
 	AUTO_FREE char *full = xasprintf("%s/%s", folder, path);
-	AUTO_CLOSE int fd = file__open_regular(full);
-	AUTO_BUFFER text = { 0 };
-	AUTO(error) *err = fd < 0 ? NULL : file__read_all(fd, &text);
-	return fd < 0 || err ? NULL : arena__strdup(&result->arena, buffer__text(&text));
+	AUTO_FREE char *text = source_file__read(full, NULL);
+	return text ? arena__strdup(&result->arena, text) : NULL;
 }
 
 /* NULL unless the user's file is the one that was built, which a generated one is not. */
