@@ -19,6 +19,8 @@ FALSELY_SHARED = [
 ]
 TRULY_SHARED = ["ts_atomic_counter"]
 ON_TWO_CORES = "taskset -c 1,2"
+# An emulated prober often comes too late, and at its default rate the timer takes few probes.
+STEADY = "-F 1000"
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
 CPU_3_ONLINE = "/sys/devices/system/cpu/cpu3/online"
 
@@ -39,22 +41,24 @@ def guest(request, tmp_path_factory):
 def test_verdict_and_names(guest, name):
     if name == "fs_read_mostly" and guest.image.arch == ARM64:
         pytest.skip("ticks land between the emulator's blocks, and so seldom on this reader's load")
-    # Few emulated probes see these lines change, and at its default rate the timer takes few.
-    rate = "-F 1000" if name in ("fs_lock_neighbour", "fs_heap_array") else ""
-    assert_verdict(guest.record(f"{rate} {ON_TWO_CORES} {name}"), workload(name))
+    assert_verdict(guest.record(f"{STEADY} {ON_TWO_CORES} {name}"), workload(name))
+
+
+def test_the_default_rate_finds_plain_false_sharing(guest):
+    name = "fs_global_struct"
+    assert_verdict(guest.record(f"{ON_TWO_CORES} {name}"), workload(name))
 
 
 @pytest.mark.parametrize("name", FALSELY_SHARED)
 def test_a_fixed_twin_raises_no_alarm(guest, name):
-    # An emulated prober often comes too late, most of all while it is new to the code.
-    report = guest.record(f"-F 1000 {ON_TWO_CORES} {name}_fixed")
+    report = guest.record(f"{STEADY} {ON_TWO_CORES} {name}_fixed")
     assert report["totals"]["probes"] > 20
     assert not false_alarm(workload(name), True, report["findings"])
 
 
 def test_a_recording_reports_on_the_other_architecture(guest, tmp_path):
     name = "fs_heap_array"
-    native = guest.record(f"-F 1000 {ON_TWO_CORES} {name}")
+    native = guest.record(f"{STEADY} {ON_TWO_CORES} {name}")
     Path("foreign.data").write_bytes(guest.fetch("perf.data"))
     if guest.image.arch == ARM64:
         foreign = harness.report("-i", "foreign.data", "--symfs", guest.image.root)
