@@ -65,7 +65,8 @@
 #define MAX_EXTRAPOLATION 16.0
 
 /* Reads beside a shared word that cost less than this part of it are made in passing, as under a
- * reference count. Measured: up to 0.35 for those, and 1.4 or more for victims. */
+ * reference count. Measured: up to 0.4 for those, and 1.4 or more for victims. A thread that both
+ * updates and reads may lie between. */
 #define IN_PASSING_RATIO 0.7
 
 /* A line's verdict leans towards its pool's, as if that were this many more observations. */
