@@ -3,24 +3,35 @@
 #include <sys/mman.h>
 
 enum {
-	STREAK_BITS = 15,
+	RECENT_BITS = 15,
 	/* A line that is handed over once has two such stores, and a contended one has many. */
 	SHORTEST_STREAK = 4,
 };
 
-/* A table of fixed size holds the latest blocks. Those that are stored to often stay in it. */
-struct store_streak {
+/*
+ * Most blocks have a single store, and only the latest of those are remembered. A block with a
+ * second one is remembered for good, since its rival's stores may lie in another CPU's file.
+ */
+struct recent_store {
 	uint64_t block;
-	int32_t first_tid;
-	uint16_t length;
-	bool has_rival;
+	int32_t tid;
+};
+
+union store_streak {
+	struct {
+		int32_t first_tid;
+		uint16_t length;
+		bool has_rival;
+	};
+	uint64_t word;
 };
 
 void shared_lines__exit(struct shared_lines *lines)
 {
 	hashmap__exit(&lines->blocks);
 	vec__exit(&lines->mappings);
-	free(lines->streaks);
+	hashmap__exit(&lines->streaks);
+	free(lines->recent_stores);
 }
 
 void shared_lines__add(struct shared_lines *lines, uint64_t vaddr)
@@ -29,17 +40,34 @@ void shared_lines__add(struct shared_lines *lines, uint64_t vaddr)
 	hashmap__findnew(&lines->blocks, vaddr / SHARED_BLOCK_SIZE, 0);
 }
 
+/* NULL for what seems to be the block's first store. */
+static union hash_value *find_streak(struct shared_lines *lines, uint64_t block, int32_t tid)
+{
+	union hash_value *known = hashmap__find(&lines->streaks, block, 0);
+	if (known)
+		return known;
+	if (!lines->recent_stores)
+		lines->recent_stores = xcalloc(1 << RECENT_BITS, sizeof(*lines->recent_stores));
+	struct recent_store *recent = &lines->recent_stores[hash__bits(block, RECENT_BITS)];
+	if (recent->block != block) {
+		*recent = (struct recent_store){ block, tid };
+		return NULL;
+	}
+	known = hashmap__findnew(&lines->streaks, block, 0);
+	known->number = (union store_streak){ .first_tid = recent->tid, .length = 1 }.word;
+	return known;
+}
+
 void shared_lines__add_store(struct shared_lines *lines, uint64_t vaddr, int32_t tid)
 {
-	if (!lines->streaks)
-		lines->streaks = xcalloc(1 << STREAK_BITS, sizeof(*lines->streaks));
-	uint64_t block = vaddr / SHARED_BLOCK_SIZE;
-	struct store_streak *streak = &lines->streaks[hash__bits(block, STREAK_BITS)];
-	if (streak->block != block)
-		*streak = (struct store_streak){ .block = block, .first_tid = tid };
-	streak->length = MIN(streak->length + 1, SHORTEST_STREAK);
-	streak->has_rival |= tid != streak->first_tid;
-	if (streak->has_rival && streak->length == SHORTEST_STREAK)
+	union hash_value *known = find_streak(lines, vaddr / SHARED_BLOCK_SIZE, tid);
+	if (!known)
+		return;
+	union store_streak streak = { .word = known->number };
+	streak.length = MIN(streak.length + 1, SHORTEST_STREAK);
+	streak.has_rival |= tid != streak.first_tid;
+	known->number = streak.word;
+	if (streak.has_rival && streak.length == SHORTEST_STREAK)
 		shared_lines__add(lines, vaddr);
 }
 
@@ -70,15 +98,27 @@ static void join_mappings(struct shared_lines *lines)
 	lines->mappings.len = len;
 }
 
+static bool is_any_mapped(const struct shared_lines *lines, const struct hashmap *blocks)
+{
+	hashmap__for_each(block, blocks)
+		if (shared_lines__is_mapped(lines, block->key[0] * SHARED_BLOCK_SIZE))
+			return true;
+	return false;
+}
+
+/* A streak in a shared mapping needs no rival, which may use another address for the line. */
+static bool needs_mappings(const struct shared_lines *lines)
+{
+	return lines->mappings.len &&
+	       (is_any_mapped(lines, &lines->blocks) || is_any_mapped(lines, &lines->streaks));
+}
+
 void shared_lines__finish(struct shared_lines *lines)
 {
-	if (!lines->mappings.len)
-		return;
 	join_mappings(lines);
-	hashmap__for_each(block, &lines->blocks)
-		if (shared_lines__is_mapped(lines, block->key[0] * SHARED_BLOCK_SIZE))
-			return;
-	lines->mappings.len = 0;
+	if (!needs_mappings(lines))
+		lines->mappings.len = 0;
+	hashmap__exit(&lines->streaks);
 }
 
 static int compare_with_range(const void *key, const void *item)

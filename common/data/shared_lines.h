@@ -1,7 +1,7 @@
 /*
  * The addresses that a survey of the file shows may be contended, in any process. Nine hardware
  * samples in ten lie elsewhere, and need only be counted. The set errs towards holding too much,
- * since it knows neither the CPU's quirks nor who mapped what when.
+ * since it knows neither the CPU nor who mapped what when.
  */
 #pragma once
 
@@ -9,6 +9,7 @@
 #include "common/base/vec.h"
 #include "common/event/codec.h"
 #include "common/event/data_src.h"
+#include "common/event/quirks.h"
 
 enum {
 	/* No line is longer, so the set serves before the recording's line size is known. */
@@ -25,7 +26,8 @@ struct shared_lines {
 	struct hashmap blocks;
 	/* Shared mappings, if a block lies in one: other addresses may then lead to its lines. */
 	VEC(struct address_range) mappings;
-	struct store_streak *streaks;
+	struct recent_store *recent_stores;
+	struct hashmap streaks; /* by block, until the survey ends */
 };
 
 void shared_lines__exit(struct shared_lines *lines);
@@ -43,7 +45,9 @@ static inline void shared_lines__add_sample(struct shared_lines *lines,
 	const uint64_t l1_hit = PERF_MEM_S(LVL, L1) | PERF_MEM_S(LVL, HIT);
 	if (sample->data_src & moved || sample->event->attr.type == PERF_TYPE_SOFTWARE)
 		shared_lines__add(lines, sample->vaddr);
-	else if ((sample->data_src & l1_hit) != l1_hit && sample->data_src & PERF_MEM_S(OP, STORE))
+	else if ((sample->data_src & l1_hit) != l1_hit &&
+		 (sample->data_src & PERF_MEM_S(OP, STORE) ||
+		  event__may_mislabel_stores(sample->event)))
 		shared_lines__add_store(lines, sample->vaddr, sample->tid);
 }
 

@@ -5,8 +5,6 @@
 #include "common/event/ibs.h"
 
 enum {
-	INTEL_EVENT_AND_UMASK = 0xffff,
-	E_CORE_STORES = 0x6d0,
 	FAMILY_OF_ZEN_3_AND_4 = 0x19,
 };
 
@@ -33,8 +31,8 @@ unsigned int event__quirks(const struct event *event)
 		return 0;
 	if (event__is_ibs(event))
 		return QUIRK_NO_HOPS | quirks_of_amd(cpuid);
-	bool counts_stores = text__starts_with(cpuid, "GenuineIntel") &&
-			     (event->attr.config & INTEL_EVENT_AND_UMASK) == E_CORE_STORES;
+	bool counts_stores =
+		text__starts_with(cpuid, "GenuineIntel") && event__may_mislabel_stores(event);
 	return counts_stores ? QUIRK_STORES_AS_LOADS : 0;
 }
 

@@ -14,6 +14,14 @@ enum quirk {
 	QUIRK_SILENT_NEAR_CACHE = 1 << 3,
 };
 
+/* Whether it has QUIRK_STORES_AS_LOADS if the CPU turns out to be Intel's. */
+static inline bool event__may_mislabel_stores(const struct event *event)
+{
+	const uint64_t event_and_umask = 0xffff;
+	const uint64_t e_core_stores = 0x6d0;
+	return (event->attr.config & event_and_umask) == e_core_stores;
+}
+
 /* A set of enum quirk. */
 unsigned int event__quirks(const struct event *event);
 

@@ -71,6 +71,41 @@ def test_threads_that_only_store_are_found_by_their_misses(step, verdict):
     assert "of the sampled stores" in " ".join(c2c("report", "--stdio").stdout.split())
 
 
+def test_an_e_cores_stores_are_found_by_their_misses_too():
+    missed = source(LOAD, MISS | L3)
+    document = write(E_CORE, missed, missed, other_stores=True)
+    assert verdicts(document["findings"]) == [("false-sharing", "stores")]
+
+
+def missed_stores(recording, event, thread, addresses, start_us, **who):
+    return [recording.sample(event, (start_us + 100 * number + thread) * US, addr=address,
+                             data_src=source(STORE, MISS | L1), tid=10 + thread, cpu=thread, **who)
+            for number, address in enumerate(addresses)]
+
+
+def test_processes_that_only_store_are_found_wherever_they_map_the_line():
+    recording = pd.Recording()
+    _, stores = events_of(recording, SKYLAKE)
+    records = []
+    for thread, start in enumerate([0x700000, 0x900000]):
+        records.append(recording.mmap("/dev/shm/counts", start, 1, pid=10 + thread, shared_inode=7))
+        records += missed_stores(recording, stores, thread, [start + 8 * thread] * 300, 1,
+                                 pid=10 + thread)
+    pd.save(recording.file(records))
+    assert verdicts(report()["findings"]) == [("false-sharing", "stores")]
+
+
+def test_rival_stores_are_found_however_far_apart_they_lie_in_the_file():
+    recording = pd.Recording()
+    _, stores = events_of(recording, SKYLAKE)
+    streamed = range(1 << 32, (1 << 32) + 150000 * 256, 256)
+    pd.save(recording.file([recording.mmap("//anon", 0x700000, 1),
+                            *missed_stores(recording, stores, 0, [LINE] * 4000, 1),
+                            *missed_stores(recording, stores, 0, streamed, 500000),
+                            *missed_stores(recording, stores, 1, [LINE + 8] * 4000, 1)]))
+    assert verdicts(report()["findings"]) == [("false-sharing", "stores")]
+
+
 UNCONTESTED = {
     "they hit": (SKYLAKE, source(STORE, HIT | L1), {}),
     "they are far apart in time": (SKYLAKE, source(STORE, MISS | L1), {"gap_us": 5000}),
