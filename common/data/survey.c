@@ -212,6 +212,9 @@ static struct error *survey_file(struct contents *contents, struct source *sourc
 	source->is_compressed = stream.inflater;
 	if (err)
 		return err;
+	/* The last block reaches to the end of the section, and a batch would read all of that. */
+	if (stream.failure && source->places.len)
+		vec__last(&source->places)->is_plain = false;
 	err = TAKE(stream.failure);
 	if (source != contents->sources.items)
 		err = error__wrap(err, "in %s", source->file->name);

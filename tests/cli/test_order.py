@@ -1,10 +1,12 @@
 """The order in which the CPUs' chunks reached the file changes nothing."""
+import json
 import os
 import random
+import subprocess
 
 import perfdata as pd
 import pytest
-from harness import c2c, report, simulate, tool
+from harness import C2C, c2c, report, simulate, tool
 from perfdata import Recording, save
 
 UNTHROTTLE = 6
@@ -70,3 +72,24 @@ def test_samples_count_the_same_in_batches_as_one_by_one(order, map_at):
     save(recording.file(records))
     assert [c2c("report", *words).stdout for words in views] == in_batches
     assert "0x700040" in in_batches[0]
+
+
+def private_loads(recording, times):
+    loads = recording.event("cpu/mem-loads/P")
+    return [recording.sample(loads, time, addr=0x700000, data_src=pd.L1_LOAD) for time in times]
+
+
+def test_a_sample_without_a_time_does_not_move_the_start():
+    recording = Recording()
+    save(recording.file(private_loads(recording, [1000, 2000, 0, 3000, 4000])))
+    assert report()["duration_ns"] == 3000
+
+
+def test_what_follows_the_damage_in_a_long_run_of_samples_is_not_read():
+    recording = Recording()
+    save(recording.file(private_loads(recording, range(1, 20000)), killed=True))
+    os.truncate("perf.data", 2 << 30)
+    with subprocess.Popen([C2C, "report", "--json"], stdout=subprocess.PIPE) as reader:
+        document = json.load(reader.stdout)
+        peak_kib = os.wait4(reader.pid, 0)[2].ru_maxrss
+    assert document["totals"]["samples"] == 19999 and peak_kib < 1 << 20

@@ -36,6 +36,8 @@ void tally__exit(struct tally *tally)
 
 void tally__add_time(struct tally *tally, uint64_t time_ns)
 {
+	if (!time_ns)
+		return;
 	if (!tally->first_ns || time_ns < tally->first_ns)
 		tally->first_ns = time_ns;
 	tally->last_ns = MAX(tally->last_ns, time_ns);
@@ -95,10 +97,8 @@ void tally__add_tick_access(struct tally *tally, bool writes, struct node_pair n
 
 void tally__widen(struct tally *tally, const struct tally *other)
 {
-	if (other->first_ns) {
-		tally__add_time(tally, other->first_ns);
-		tally__add_time(tally, other->last_ns);
-	}
+	tally__add_time(tally, other->first_ns);
+	tally__add_time(tally, other->last_ns);
 	vec__for_each(counted, &other->threads)
 		if (counted->thread)
 			add_thread(tally, counted->thread);
