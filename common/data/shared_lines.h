@@ -39,7 +39,7 @@ void shared_lines__finish(struct shared_lines *lines);
 
 /* The signs are a transfer, stores of several threads that may have missed, and a timer tick. */
 static inline void shared_lines__add_sample(struct shared_lines *lines,
-					    const struct glimpse *sample)
+					    const struct record_peek *sample)
 {
 	const uint64_t moved = DATA_SRC_TRANSFER_BITS | PERF_MEM_S(LVL, REM_CCE2);
 	const uint64_t l1_hit = PERF_MEM_S(LVL, L1) | PERF_MEM_S(LVL, HIT);

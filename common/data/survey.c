@@ -146,7 +146,7 @@ static void start_block(struct source *source, const struct stream *stream,
 	vec__push(&source->places, (struct block_place){ .offset = offset, .is_plain = true });
 }
 
-static inline void note_access(struct contents *contents, const struct glimpse *sample)
+static inline void note_access(struct contents *contents, const struct record_peek *sample)
 {
 	if (!sample->vaddr || sample->event->is_recorder_note)
 		return;
@@ -189,13 +189,13 @@ static struct error *walk(struct contents *contents, struct source *source, stru
 			start_block(source, stream, &raw);
 		if (source->copy.first_block)
 			inflated_copy__add(&source->copy, &raw);
-		struct glimpse glimpse = codec__peek(contents->codec, raw.bytes, raw.size);
-		bool sideband = is_sideband(raw.type, glimpse.event);
-		timeline__add(&source->timeline, glimpse.time_ns, sideband);
-		note_access(contents, &glimpse);
-		if (raw.type == PERF_RECORD_SAMPLE && glimpse.event && !sideband)
+		struct record_peek peek = codec__peek(contents->codec, raw.bytes, raw.size);
+		bool sideband = is_sideband(raw.type, peek.event);
+		timeline__add(&source->timeline, peek.time_ns, sideband);
+		note_access(contents, &peek);
+		if (raw.type == PERF_RECORD_SAMPLE && peek.event && !sideband)
 			continue;
-		struct error *err = read_unusual(contents, source, stream, &raw, glimpse.event);
+		struct error *err = read_unusual(contents, source, stream, &raw, peek.event);
 		if (err)
 			return err;
 	}
@@ -229,10 +229,10 @@ static struct error *survey_spe(struct contents *contents, size_t queue)
 	struct record record;
 	while (spe_samples__next(samples, &record)) {
 		timeline__add(&source->timeline, record.time_ns, false);
-		note_access(contents, &(struct glimpse){ .event = record.event,
-							 .vaddr = record.sample.vaddr,
-							 .data_src = record.sample.data_src,
-							 .tid = record.sample.tid });
+		note_access(contents, &(struct record_peek){ .event = record.event,
+							     .vaddr = record.sample.vaddr,
+							     .data_src = record.sample.data_src,
+							     .tid = record.sample.tid });
 	}
 	timeline__finish(&source->timeline);
 	return contents__tolerate(contents, spe_samples__damage(samples));

@@ -488,28 +488,28 @@ struct error *codec__decode(struct codec *codec, const void *bytes, size_t size,
 	return NULL;
 }
 
-static NEVER_INLINE struct glimpse peek_any(struct codec *codec, const void *bytes, size_t size)
+static NEVER_INLINE struct record_peek peek_any(struct codec *codec, const void *bytes, size_t size)
 {
 	struct record record = { 0 };
 	AUTO(error) *err = decode_any(codec, bytes, size, &record);
 	if (err)
-		return (struct glimpse){ 0 };
-	struct glimpse glimpse = { .event = record.event, .time_ns = record.time_ns };
+		return (struct record_peek){ 0 };
+	struct record_peek peek = { .event = record.event, .time_ns = record.time_ns };
 	if (record.kind == RECORD_SAMPLE) {
-		glimpse.vaddr = record.sample.vaddr;
-		glimpse.data_src = record.sample.data_src;
-		glimpse.tid = record.sample.tid;
+		peek.vaddr = record.sample.vaddr;
+		peek.data_src = record.sample.data_src;
+		peek.tid = record.sample.tid;
 	}
-	return glimpse;
+	return peek;
 }
 
-struct glimpse codec__peek(struct codec *codec, const void *bytes, size_t size)
+struct record_peek codec__peek(struct codec *codec, const void *bytes, size_t size)
 {
 	struct usual usual;
 	if (!measure_usual(codec, bytes, size, &usual))
 		return peek_any(codec, bytes, size);
 	const struct layout *layout = usual.layout;
-	return (struct glimpse){
+	return (struct record_peek){
 		.event = layout->event,
 		.time_ns = slot__word(&layout->time, bytes, false),
 		.vaddr = slot__word(&layout->addr, bytes, false),

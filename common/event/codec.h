@@ -20,7 +20,7 @@ MUST_CHECK struct error *codec__decode(struct codec *codec, const void *bytes, s
 				       struct record *record);
 
 /* Enough of a record to order it and to choose it. What it lacks is 0 or NULL. */
-struct glimpse {
+struct record_peek {
 	const struct event *event;
 	uint64_t time_ns;
 	uint64_t vaddr;
@@ -29,7 +29,7 @@ struct glimpse {
 };
 
 /* Takes a whole record. Much cheaper than decoding it. */
-struct glimpse codec__peek(struct codec *codec, const void *bytes, size_t size);
+struct record_peek codec__peek(struct codec *codec, const void *bytes, size_t size);
 
 /* Decodes a build ID record, or an entry of the feature section, which has no type. */
 bool codec__decode_build_id(const void *bytes, size_t size, bool swap,

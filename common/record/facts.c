@@ -207,7 +207,7 @@ static void report_preload(struct recorder *recorder)
 static void mention_survivors(const struct recorder *recorder)
 {
 	AUTO_IDSET pids = { 0 };
-	hashmap__for_each(entry, &recorder->pipeline.stages.scene.tasks.by_tid) {
+	hashmap__for_each(entry, &recorder->pipeline.stages.context.tasks.by_tid) {
 		const struct task *task = entry->value.pointer;
 		if (task->pid != recorder->workload.pid &&
 		    procfs__process_of(task->tid) == task->pid)

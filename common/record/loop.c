@@ -56,7 +56,7 @@ static struct error *begin_file(struct recorder *recorder)
 	if (recorder->sampler)
 		err = aux__drain(sampler__aux(recorder->sampler), recorder->output.writer, true);
 	if (!err)
-		err = binaries__start(&recorder->pipeline.stages.scene.binaries,
+		err = binaries__start(&recorder->pipeline.stages.context.binaries,
 				      recorder->options->output, !recorder->options->no_cache);
 	return err;
 }

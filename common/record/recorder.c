@@ -101,7 +101,7 @@ struct error *recorder__new(const struct record_options *options, struct recorde
 	recorder->pipeline.stages.notes_all_code = recorder->plan.undecoded;
 	if (recorder->sampler)
 		err = probers__new(sampler__rings(recorder->sampler), recorder->kernel_events,
-				   &recorder->pipeline.stages.scene, sampling.probes,
+				   &recorder->pipeline.stages.context, sampling.probes,
 				   &recorder->probers);
 	recorder->pipeline.stages.probers = recorder->probers;
 	if (!sampling.cpu_wide)

@@ -1,7 +1,7 @@
 #include "c2c/analysis/collect/tally.h"
 
 /* The second word of a key in `kinds`. */
-struct circumstances {
+struct sample_kind {
 	int16_t cpu_node;
 	int16_t memory_node;
 	bool has_address;
@@ -9,16 +9,16 @@ struct circumstances {
 	bool has_source;
 };
 
-static uint64_t circumstances__pack(struct circumstances where)
+static uint64_t sample_kind__pack(struct sample_kind where)
 {
 	return (uint16_t)where.cpu_node | (uint64_t)(uint16_t)where.memory_node << 16 |
 	       (uint64_t)where.has_address << 32 | (uint64_t)where.mapped << 33 |
 	       (uint64_t)where.has_source << 34;
 }
 
-static struct circumstances circumstances__unpack(uint64_t word)
+static struct sample_kind sample_kind__unpack(uint64_t word)
 {
-	return (struct circumstances){
+	return (struct sample_kind){
 		.cpu_node = (int16_t)word,
 		.memory_node = (int16_t)(word >> 16),
 		.has_address = word >> 32 & 1,
@@ -70,9 +70,9 @@ void tally__add_sample(struct tally *tally, const struct sample *sample,
 		add_cpu(tally, sample->cpu);
 }
 
-static inline void add_kind(struct tally *tally, uint64_t data_src, struct circumstances where)
+static inline void add_kind(struct tally *tally, uint64_t data_src, struct sample_kind where)
 {
-	if (!hashmap__findnew(&tally->kinds, data_src, circumstances__pack(where))->number++)
+	if (!hashmap__findnew(&tally->kinds, data_src, sample_kind__pack(where))->number++)
 		hashmap__keep_sparse(&tally->kinds);
 }
 
@@ -81,18 +81,18 @@ void tally__add_hardware_sample(struct tally *tally, const struct sample *sample
 {
 	tally__add_sample(tally, sample, loc->thread);
 	add_kind(tally, sample->data_src,
-		 (struct circumstances){ .cpu_node = nodes.cpu,
-					 .memory_node = nodes.memory,
-					 .has_address = sample->vaddr,
-					 .mapped = loc->code.map && loc->data.map,
-					 .has_source = true });
+		 (struct sample_kind){ .cpu_node = nodes.cpu,
+				       .memory_node = nodes.memory,
+				       .has_address = sample->vaddr,
+				       .mapped = loc->code.map && loc->data.map,
+				       .has_source = true });
 }
 
 void tally__add_tick_access(struct tally *tally, bool writes, struct node_pair nodes)
 {
 	++*(writes ? &tally->totals.stores : &tally->totals.loads);
 	add_kind(tally, 0,
-		 (struct circumstances){ .cpu_node = nodes.cpu, .memory_node = nodes.memory });
+		 (struct sample_kind){ .cpu_node = nodes.cpu, .memory_node = nodes.memory });
 }
 
 void tally__widen(struct tally *tally, const struct tally *other)
@@ -136,7 +136,7 @@ static void summarise_sources(const struct tally *tally, struct arena *arena, st
 {
 	AUTO_VEC(struct source_count) sources = { 0 };
 	hashmap__for_each(entry, &tally->kinds) {
-		struct circumstances where = circumstances__unpack(entry->key[1]);
+		struct sample_kind where = sample_kind__unpack(entry->key[1]);
 		if (!where.has_source)
 			continue;
 		struct source_count source = {
@@ -213,7 +213,7 @@ static void summarise_traffic(const struct tally *tally, struct arena *arena, st
 {
 	struct hashmap sums = { 0 };
 	hashmap__for_each(entry, &tally->kinds) {
-		struct circumstances where = circumstances__unpack(entry->key[1]);
+		struct sample_kind where = sample_kind__unpack(entry->key[1]);
 		if (where.cpu_node != NODE_UNKNOWN && where.memory_node != NODE_UNKNOWN)
 			hashmap__findnew(&sums, where.cpu_node, where.memory_node)->number +=
 				entry->value.number;

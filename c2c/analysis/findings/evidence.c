@@ -208,7 +208,7 @@ void evidence__explain(const struct builder *builder, const struct group *group,
 									  : CONFIDENCE_LOW;
 	finding->rivals_wait = group->lines.items[0]->rivals_wait;
 	finding->evidence = describe_basis(builder, group, finding);
-	if (group->presence < FINDING_PROBABILITY)
+	if (group->contention_probability < FINDING_PROBABILITY)
 		finding->to_settle = how_to_settle(builder, group);
 	add_notes(builder, group, finding);
 }

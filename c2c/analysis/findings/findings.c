@@ -107,7 +107,7 @@ struct outline {
 	const struct group *group;
 	struct finding *finding;
 	struct arena arena;
-	VEC(struct drafts) uses; /* of its busiest lines */
+	VEC(struct use_sums) uses; /* of its busiest lines */
 };
 
 struct outlines {
@@ -126,7 +126,7 @@ static void draft_lines(const struct builder *builder, struct outline *outline)
 	       (described < MIN_DESCRIBED_LINES || accesses < budget)) {
 		const struct contended_line *line = &finding->lines.items[described];
 		vec__push(&outline->uses,
-			  uses__draft(outline->group->lines.items[described++], builder->scale));
+			  uses__sum(outline->group->lines.items[described++], builder->scale));
 		accesses += line->line->accesses.len;
 		share += line->share;
 	}
@@ -183,7 +183,7 @@ static void finish_finding(void *ctx, size_t index)
 
 	namer__name(builder->namer, finding);
 	evidence__explain(builder, group, finding);
-	bool is_suspect = group->presence < FINDING_PROBABILITY;
+	bool is_suspect = group->contention_probability < FINDING_PROBABILITY;
 	if (is_suspect && builder->collector->options->advise_suspects)
 		advisor__advise_layout(builder->advisor, finding);
 	if (is_suspect)
@@ -250,7 +250,7 @@ void findings__build(const struct builder *builder, const struct groups *groups)
 	struct hashmap reported = index_lines(report->findings.items, report->findings.len);
 	struct outlines outlines = { .builder = builder };
 	vec__for_each(group, groups) {
-		bool suspect = group->presence < FINDING_PROBABILITY;
+		bool suspect = group->contention_probability < FINDING_PROBABILITY;
 		if (is_reported(&reported, group, builder->scale))
 			continue;
 		report->has_blind_stores |= group->basis == BASIS_STORES;

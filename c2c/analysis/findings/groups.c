@@ -184,8 +184,8 @@ static void assess(struct group *group, const struct recording_facts *facts)
 					 : facts->scale->total_cost;
 	double floor = whole * rules->min_share;
 	group->thread_share = fmin(support->cost / whole, 1);
-	group->presence = probability_of_moving(group) *
-			  probability_above(floor, support->cost, support->events);
+	group->contention_probability = probability_of_moving(group) *
+					probability_above(floor, support->cost, support->events);
 
 	/* Nobody should be sent after a false part that would not be a finding by itself. */
 	double known = support->true_cost + support->false_cost;
@@ -195,7 +195,8 @@ static void assess(struct group *group, const struct recording_facts *facts)
 		    FINDING_PROBABILITY)
 		group->verdict = VERDICT_TRUE_SHARING;
 	bool has_verdict = known > 0 && group->verdict != VERDICT_UNCLEAR;
-	group->probability = group->presence * (has_verdict ? support->certain_cost / known : 0.5);
+	group->probability =
+		group->contention_probability * (has_verdict ? support->certain_cost / known : 0.5);
 }
 
 static void add_up_small_groups(struct groups *groups, const struct recording_facts *facts)
@@ -204,7 +205,8 @@ static void add_up_small_groups(struct groups *groups, const struct recording_fa
 		struct group sum = { .verdict = verdict, .scattered = true };
 		AUTO_VEC(struct group *) parts = { 0 };
 		vec__for_each(group, groups) {
-			if (group->verdict != verdict || group->presence >= FINDING_PROBABILITY ||
+			if (group->verdict != verdict ||
+			    group->contention_probability >= FINDING_PROBABILITY ||
 			    group->lines.items[0]->probability < FINDING_PROBABILITY)
 				continue;
 			vec__push(&parts, group);
@@ -213,12 +215,12 @@ static void add_up_small_groups(struct groups *groups, const struct recording_fa
 		}
 		if (parts.len > 1)
 			assess(&sum, facts);
-		if (sum.presence < FINDING_PROBABILITY) {
+		if (sum.contention_probability < FINDING_PROBABILITY) {
 			vec__exit(&sum.lines);
 			continue;
 		}
 		vec__for_each(part, &parts)
-			(*part)->presence = 0;
+			(*part)->contention_probability = 0;
 		vec__push(groups, sum);
 	}
 }
@@ -227,7 +229,7 @@ static void drop_unlikely_groups(struct groups *groups)
 {
 	size_t kept = 0;
 	vec__for_each(group, groups) {
-		if (group->presence < SUSPECT_PROBABILITY) {
+		if (group->contention_probability < SUSPECT_PROBABILITY) {
 			vec__exit(&group->lines);
 			continue;
 		}
@@ -243,18 +245,18 @@ static void add_up_last_groups(struct groups *groups, const struct recording_fac
 {
 	size_t nr_findings = 0;
 	vec__for_each(group, groups)
-		nr_findings += group->presence >= FINDING_PROBABILITY;
+		nr_findings += group->contention_probability >= FINDING_PROBABILITY;
 	if (nr_findings <= MAX_FINDINGS)
 		return;
 	struct group sums[VERDICT_UNCLEAR + 1] = { 0 };
 	size_t rank = 0;
 	vec__for_each(group, groups) {
-		if (group->presence < FINDING_PROBABILITY ||
+		if (group->contention_probability < FINDING_PROBABILITY ||
 		    rank++ < MAX_FINDINGS - ARRAY_SIZE(sums))
 			continue;
 		vec__for_each(judged, &group->lines)
 			vec__push(&sums[group->verdict].lines, *judged);
-		group->presence = 0;
+		group->contention_probability = 0;
 	}
 	for (enum verdict verdict = 0; verdict < ARRAY_SIZE(sums); verdict++) {
 		struct group *sum = &sums[verdict];
@@ -264,7 +266,8 @@ static void add_up_last_groups(struct groups *groups, const struct recording_fac
 		sum->scattered = true;
 		assess(sum, facts);
 		/* Each part was a finding among its own threads. */
-		sum->presence = fmax(sum->presence, FINDING_PROBABILITY);
+		sum->contention_probability =
+			fmax(sum->contention_probability, FINDING_PROBABILITY);
 		vec__push(groups, *sum);
 	}
 	drop_unlikely_groups(groups);

@@ -13,9 +13,10 @@ struct group {
 	enum basis basis; /* of most of its cost */
 	struct support support;
 	double thread_share; /* of the CPU time of the threads that use it; for transfers, of all */
-	double presence;     /* the probability that it is contention, and large enough to report */
-	double probability;  /* the same, and that the verdict is right */
-	bool scattered;	     /* it adds up unrelated lines, each too small by itself */
+	double contention_probability; /* the probability that it is contention, and large enough to
+					  report */
+	double probability;	       /* the same, and that the verdict is right */
+	bool scattered;		       /* it adds up unrelated lines, each too small by itself */
 };
 
 struct groups {

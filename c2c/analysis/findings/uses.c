@@ -7,7 +7,7 @@ enum {
 };
 
 /* A use, while its accesses are being added. */
-struct draft {
+struct use_sum {
 	struct use use;
 	const struct site *site;
 	struct idset goroutines;
@@ -43,18 +43,18 @@ static struct use start_use(const struct access *access, const struct scale *sca
 	};
 }
 
-static void add_access(struct draft *draft, const struct access *access,
+static void add_access(struct use_sum *sum, const struct access *access,
 		       const struct judged_access *judged, const struct scale *scale)
 {
-	struct use *use = &draft->use;
+	struct use *use = &sum->use;
 	bool has_cost = judged->cost > 0 && !(access->flags & ACCESS_WATCHED);
 	if (has_cost && use->share == 0)
-		draft->ballot = (struct ballot){ 0 };
+		sum->ballot = (struct ballot){ 0 };
 	if (has_cost || use->share == 0)
-		ballot__add(&draft->ballot, access);
+		ballot__add(&sum->ballot, access);
 
 	if (access->goroutine)
-		idset__add(&draft->goroutines, access->goroutine);
+		idset__add(&sum->goroutines, access->goroutine);
 	use->same_bytes |= judged->same_bytes;
 	if (access->flags & ACCESS_WATCHED)
 		return;
@@ -64,29 +64,29 @@ static void add_access(struct draft *draft, const struct access *access,
 }
 
 /* What the uses with a cost have shown of a line. */
-struct fight {
+struct costly_uses {
 	struct occupants blocks;
 	bool program_writes; /* as against its allocator */
 };
 
-static void add_to_fight(struct fight *fight, const struct use *use,
-			 const struct occupant *occupant)
+static void add_costly_use(struct costly_uses *costly, const struct use *use,
+			   const struct occupant *occupant)
 {
-	fight->program_writes |= use->flags & ACCESS_WRITE && !use->code->in_allocator;
+	costly->program_writes |= use->flags & ACCESS_WRITE && !use->code->in_allocator;
 	if (data_object__is_heap_block(&occupant->object) &&
-	    !occupants__contain(&fight->blocks, occupant))
-		vec__push(&fight->blocks, *occupant);
+	    !occupants__contain(&costly->blocks, occupant))
+		vec__push(&costly->blocks, *occupant);
 }
 
 /* What befell a contended block's place before and after its life has no part in the finding. */
 static bool is_between_lives(const struct use *use, const struct occupant *occupant,
-			     const struct fight *fight)
+			     const struct costly_uses *costly)
 {
 	if (data_object__is_heap_block(&occupant->object))
 		return false;
 	if (use->code->in_allocator)
-		return fight->program_writes || fight->blocks.len;
-	vec__for_each(block, &fight->blocks) {
+		return costly->program_writes || costly->blocks.len;
+	vec__for_each(block, &costly->blocks) {
 		if (data_object__holds(&block->object, use->vaddr))
 			return true;
 	}
@@ -108,8 +108,8 @@ static void trim_guessed_sizes(struct contended_line *line)
 
 static int compare_drafts(const void *a, const void *b)
 {
-	const struct draft *x = a;
-	const struct draft *y = b;
+	const struct use_sum *x = a;
+	const struct use_sum *y = b;
 	if (x->use.share != y->use.share)
 		return COMPARE(y->use.share, x->use.share);
 	if (x->use.offset != y->use.offset)
@@ -119,9 +119,9 @@ static int compare_drafts(const void *a, const void *b)
 	return COMPARE(x->site->ip, y->site->ip) ?: COMPARE(x->use.flags, y->use.flags);
 }
 
-struct drafts uses__draft(const struct judged_line *judged, const struct scale *scale)
+struct use_sums uses__sum(const struct judged_line *judged, const struct scale *scale)
 {
-	struct drafts drafts = { 0 };
+	struct use_sums sums = { 0 };
 	struct hashmap index = { 0 };
 	vec__for_each(access, &judged->line->accesses) {
 		const struct judged_access *verdict =
@@ -133,37 +133,37 @@ struct drafts uses__draft(const struct judged_line *judged, const struct scale *
 				(access->flags & ACCESS_WRITE);
 		union hash_value *number = hashmap__findnew(&index, who, what);
 		if (!number->number) {
-			*vec__append(&drafts) =
-				(struct draft){ start_use(access, scale), .site = access->site };
-			number->number = drafts.len;
+			*vec__append(&sums) =
+				(struct use_sum){ start_use(access, scale), .site = access->site };
+			number->number = sums.len;
 		}
-		add_access(vec__at(&drafts, number->number - 1), access, verdict, scale);
+		add_access(vec__at(&sums, number->number - 1), access, verdict, scale);
 	}
 	hashmap__exit(&index);
 	/* The costliest come first, and so decide which object was fought over. */
-	vec__sort(&drafts, compare_drafts);
-	return drafts;
+	vec__sort(&sums, compare_drafts);
+	return sums;
 }
 
-void uses__finish(const struct builder *builder, struct drafts *drafts, struct contended_line *line)
+void uses__finish(const struct builder *builder, struct use_sums *sums, struct contended_line *line)
 {
-	struct fight fight = { 0 };
+	struct costly_uses costly = { 0 };
 	AUTO_VEC(struct use) uses = { 0 };
-	vec__for_each(draft, drafts) {
-		struct use *use = &draft->use;
-		use->code = namer__locate(builder->namer, draft->site);
+	vec__for_each(sum, sums) {
+		struct use *use = &sum->use;
+		use->code = namer__locate(builder->namer, sum->site);
 		struct occupant occupant =
-			ballot__elect(&draft->ballot, builder->collector->objects, &fight.blocks);
+			ballot__elect(&sum->ballot, builder->collector->objects, &costly.blocks);
 		use->time_ns = occupant.witness->time_ns;
-		use->goroutines = ids__keep(builder->arena, &draft->goroutines);
-		idset__exit(&draft->goroutines);
+		use->goroutines = ids__keep(builder->arena, &sum->goroutines);
+		idset__exit(&sum->goroutines);
 		if (use->share > 0)
-			add_to_fight(&fight, use, &occupant);
-		if (use->share > 0 || !is_between_lives(use, &occupant, &fight))
+			add_costly_use(&costly, use, &occupant);
+		if (use->share > 0 || !is_between_lives(use, &occupant, &costly))
 			vec__push(&uses, *use);
 	}
-	vec__exit(&fight.blocks);
-	vec__exit(drafts);
+	vec__exit(&costly.blocks);
+	vec__exit(sums);
 	vec__sort(&uses, compare_uses);
 	arena__keep(builder->arena, &line->uses, &uses);
 	trim_guessed_sizes(line);

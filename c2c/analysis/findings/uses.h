@@ -4,15 +4,15 @@
 #include "c2c/analysis/findings/builder.h"
 #include "c2c/analysis/judge/judge.h"
 
-struct drafts {
-	struct draft *items;
+struct use_sums {
+	struct use_sum *items;
 	size_t len;
 	size_t capacity;
 };
 
 /* Does the sums. It resolves nothing, so any thread may call it. */
-struct drafts uses__draft(const struct judged_line *judged, const struct scale *scale);
+struct use_sums uses__sum(const struct judged_line *judged, const struct scale *scale);
 
-/* Finds the code and the object of each, and frees the drafts. */
-void uses__finish(const struct builder *builder, struct drafts *drafts,
+/* Finds the code and the object of each, and frees the sums. */
+void uses__finish(const struct builder *builder, struct use_sums *sums,
 		  struct contended_line *line);

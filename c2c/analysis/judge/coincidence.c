@@ -339,9 +339,9 @@ static struct coincidence judge_alone(const struct line *line, struct pair_count
 				      .hits = count_alternating_hits(line) + hidden,
 				      .crowding = crowding,
 				      .hidden_writer = hidden };
-	double sightings = result.hits + count_moves(line, sites, facts);
+	double paused_reads = result.hits + count_moves(line, sites, facts);
 	result.log_odds = log_odds_of_pairs(count, contrast) +
-			  fmin(MOVE_LOG_ODDS * sightings + crowding, 2 * DECISIVE);
+			  fmin(MOVE_LOG_ODDS * paused_reads + crowding, 2 * DECISIVE);
 	return result;
 }
 

@@ -77,11 +77,11 @@ unsigned int moves__count(const struct access *access, const struct site_probes 
 }
 
 /* The bound over the time on the line. Above 1, the line moves more often than it is used. */
-static double waiting_ratio(const struct probe_payload *probe, double moves, double presence)
+static double waiting_ratio(const struct probe_payload *probe, double moves, double time_share)
 {
 	/* Several moves between two reads look like one, as in a Geiger counter. */
 	double true_moves = -log1p(-moves / probe->nr_reads) * probe->nr_reads;
-	return true_moves * TRANSFER_NS / probe->window_ns / presence;
+	return true_moves * TRANSFER_NS / probe->window_ns / time_share;
 }
 
 static bool is_too_fast_to_count(const struct probe_payload *probe, unsigned int moves)
@@ -89,17 +89,19 @@ static bool is_too_fast_to_count(const struct probe_payload *probe, unsigned int
 	return 2 * moves >= probe->nr_reads;
 }
 
-static double waiting_share(const struct probe_payload *probe, unsigned int moves, double presence)
+static double waiting_share(const struct probe_payload *probe, unsigned int moves,
+			    double time_share)
 {
-	return is_too_fast_to_count(probe, moves) ? 1
-						  : fmin(waiting_ratio(probe, moves, presence), 1);
+	return is_too_fast_to_count(probe, moves)
+		       ? 1
+		       : fmin(waiting_ratio(probe, moves, time_share), 1);
 }
 
 /*
  * A large array's lines each move seldom, so a probe catches few of the ticks that waited for one.
  * No more can have been missed than the instruction has quiet probes.
  */
-static double ticks_unseen(const struct access *access, double presence,
+static double ticks_unseen(const struct access *access, double time_share,
 			   const struct site_probes *sites, const struct recording_facts *facts)
 {
 	const struct probe_payload *probe = access__probe(access, facts);
@@ -107,14 +109,14 @@ static double ticks_unseen(const struct access *access, double presence,
 		return 0;
 	struct site_count count = count_of(sites, access);
 	double most = fmin((double)count.probes / MAX(count.changed, 1), MAX_EXTRAPOLATION);
-	return fmax(fmin(waiting_ratio(probe, 1, presence), most) - 1, 0);
+	return fmax(fmin(waiting_ratio(probe, 1, time_share), most) - 1, 0);
 }
 
 /* Returns whether the line was caught just once, and so may stand for others. */
 static bool weigh_line(const struct line *line, const struct site_probes *sites,
 		       const struct recording_facts *facts, struct measured_cost *costs)
 {
-	double presence = 0;
+	double time_share = 0;
 	double probed_ns = 0;
 	double waiting_ns = 0;
 	size_t nr_moved = 0;
@@ -125,10 +127,10 @@ static bool weigh_line(const struct line *line, const struct site_probes *sites,
 		probed_ns += access->probe ? access->period_ns : 0;
 		if (!moves)
 			continue;
-		presence = nr_moved++ ? presence : line__presence(line, facts);
+		time_share = nr_moved++ ? time_share : line__time_share(line, facts);
 		moved_at = i;
 		costs[i].cost = access->period_ns *
-				waiting_share(access__probe(access, facts), moves, presence);
+				waiting_share(access__probe(access, facts), moves, time_share);
 		waiting_ns += costs[i].cost;
 	}
 	for (size_t i = 0; nr_moved && i < line->accesses.len; i++)
@@ -139,7 +141,7 @@ static bool weigh_line(const struct line *line, const struct site_probes *sites,
 		return false;
 	const struct access *moved = &line->accesses.items[moved_at];
 	costs[moved_at].unseen_cost =
-		moved->period_ns * ticks_unseen(moved, presence, sites, facts);
+		moved->period_ns * ticks_unseen(moved, time_share, sites, facts);
 	return costs[moved_at].unseen_cost > 0;
 }
 

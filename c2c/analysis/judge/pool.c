@@ -58,7 +58,7 @@ const struct thread *line__main_user(const struct line *line, uint8_t mask, uint
 	return leader;
 }
 
-double line__presence(const struct line *line, const struct recording_facts *facts)
+double line__time_share(const struct line *line, const struct recording_facts *facts)
 {
 	struct hashmap last_ns = { 0 };
 	double time_ns = 0;

@@ -80,4 +80,4 @@ bool access__is_in_update(const struct line *line, size_t index);
 const struct thread *line__main_user(const struct line *line, uint8_t mask, uint8_t flags);
 
 /* The share of its time that a thread spends on the line, while it is using the line at all. */
-double line__presence(const struct line *line, const struct recording_facts *facts);
+double line__time_share(const struct line *line, const struct recording_facts *facts);

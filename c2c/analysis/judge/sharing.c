@@ -30,8 +30,8 @@ struct site_state {
 
 struct line_state {
 	byte_mask shared;
-	double presence; /* 0 until it is needed */
-	bool met;	 /* encounters have shown some of it to be truly shared */
+	double time_share; /* 0 until it is needed */
+	bool met;	   /* encounters have shown some of it to be truly shared */
 };
 
 struct classifier {
@@ -82,11 +82,11 @@ static bool is_seldom_written(const struct classifier *classifier, const struct 
 	if (own_changes > cell->nr_changes / 2.0 || cell->example->flags & ACCESS_WRITE ||
 	    cell->bytes & classifier->table->lines[cell->line].written_by_several)
 		return false;
-	double *presence = &classifier->lines[cell->line].presence;
-	if (*presence == 0)
-		*presence = line__presence(classifier->pool->lines.items[cell->line].line,
-					   classifier->facts);
-	return own_changes * TRANSFER_NS / cell->changed_ns < *presence / 2;
+	double *time_share = &classifier->lines[cell->line].time_share;
+	if (*time_share == 0)
+		*time_share = line__time_share(classifier->pool->lines.items[cell->line].line,
+					       classifier->facts);
+	return own_changes * TRANSFER_NS / cell->changed_ns < *time_share / 2;
 }
 
 static bool is_doubtful(const struct cell *cell)

@@ -29,7 +29,7 @@ struct preload {
 	struct channel_settings settings;
 	struct library_file library;
 	struct door door;
-	struct roster roster;
+	struct registry registry;
 	struct heap_ledger ledger;
 	struct timeline *timeline;
 	struct signal_ticks *ticks; /* NULL without sampling */
@@ -62,7 +62,7 @@ static struct error *prepare(struct preload *preload, const struct preload_optio
 		.probe_size = options->probe_size,
 		.nr_seccomp_filters = seccomp__count_filters(OWN_STATUS),
 	};
-	roster__init(&preload->roster, &preload->settings);
+	registry__init(&preload->registry, &preload->settings);
 	struct error *err = check_surroundings() ?: library_file__init(&preload->library);
 	if (!err)
 		err = door__init(&preload->door, &preload->settings);
@@ -89,21 +89,21 @@ static void admit_members(struct preload *preload)
 {
 	struct member *member;
 	for (int i = 0; i < SOMAXCONN && (member = door__admit(&preload->door)); i++)
-		roster__add(&preload->roster, member);
+		registry__add(&preload->registry, member);
 }
 
 void preload__close(struct preload *preload)
 {
 	door__close(&preload->door);
 	admit_members(preload);
-	vec__for_each(member, &preload->roster.members)
+	vec__for_each(member, &preload->registry.members)
 		(*member)->channel->closed = true;
 }
 
 /* A process that runs on may just have found the door open, and its loader needs the file. */
-static void wait_for_launches(const struct roster *roster)
+static void wait_for_launches(const struct registry *registry)
 {
-	vec__for_each(member, &roster->members) {
+	vec__for_each(member, &registry->members) {
 		if (kill((*member)->image.pid, 0) == 0) {
 			usleep(LAUNCH_PATIENCE_US);
 			return;
@@ -117,11 +117,11 @@ void preload__free(struct preload *preload)
 		return;
 	preload__close(preload);
 	if (preload->library.memory_fd >= 0)
-		wait_for_launches(&preload->roster);
+		wait_for_launches(&preload->registry);
 	signal_ticks__free(preload->ticks);
 	timeline__free(preload->timeline);
 	vec__exit(&preload->ledger.releases);
-	roster__exit(&preload->roster);
+	registry__exit(&preload->registry);
 	door__exit(&preload->door);
 	library_file__exit(&preload->library);
 	buffer__exit(&preload->payload);
@@ -162,32 +162,33 @@ int preload__wakeup_fd(const struct preload *preload)
 static void collect(struct preload *preload)
 {
 	admit_members(preload);
-	roster__update(&preload->roster);
-	timeline__collect(preload->timeline, &preload->roster);
+	registry__update(&preload->registry);
+	timeline__collect(preload->timeline, &preload->registry);
 }
 
 struct error *preload__drain(struct preload *preload, const struct record_sink *sink)
 {
 	admit_members(preload);
-	roster__find_ended(&preload->roster);
-	vec__for_each(member, &preload->roster.members)
+	registry__find_ended(&preload->registry);
+	vec__for_each(member, &preload->registry.members)
 		channel__end_epoch((*member)->channel, &preload->settings);
 	collect(preload);
 	preload->is_draining = true;
-	struct error *err =
-		preload->ticks ? signal_ticks__send(preload->ticks, &preload->roster, sink) : NULL;
+	struct error *err = preload->ticks
+				    ? signal_ticks__send(preload->ticks, &preload->registry, sink)
+				    : NULL;
 	preload->is_draining = false;
-	timeline__end_round(preload->timeline, &preload->roster);
-	roster__dismiss_ended(&preload->roster);
+	timeline__end_round(preload->timeline, &preload->registry);
+	registry__dismiss_ended(&preload->registry);
 	return err;
 }
 
 /* Returns the stamp of that moment. */
 static uint64_t advance_to(struct preload *preload, uint64_t time_ns)
 {
-	if (time_ns > preload->roster.horizon.time_ns && !preload->is_draining)
+	if (time_ns > preload->registry.horizon.time_ns && !preload->is_draining)
 		collect(preload);
-	uint64_t stamp = stamp_clock__to_stamp(&preload->roster.clock, time_ns);
+	uint64_t stamp = stamp_clock__to_stamp(&preload->registry.clock, time_ns);
 	timeline__advance(preload->timeline, stamp);
 	return stamp;
 }
@@ -202,7 +203,7 @@ struct error *preload__annotate(struct preload *preload, const struct evlist *ev
 	if (record->kind == RECORD_COMM && record->comm.exec && !preload->ticks)
 		timeline__note_exec(preload->timeline, record->comm.pid, stamp);
 	struct heap_notes notes = {
-		.roster = &preload->roster,
+		.registry = &preload->registry,
 		.timeline = preload->timeline,
 		.ledger = &preload->ledger,
 		.evlist = evlist,
@@ -244,14 +245,14 @@ void preload__teach(struct preload *preload, const struct sample *tick, const st
 void preload__note_move(struct preload *preload, const struct sample *sample)
 {
 	const struct traced_image *image = timeline__find_image(preload->timeline, sample->pid);
-	uint64_t stamp = stamp_clock__to_stamp(&preload->roster.clock, sample->time_ns);
+	uint64_t stamp = stamp_clock__to_stamp(&preload->registry.clock, sample->time_ns);
 	if (image)
 		unreported__want(&image->member->channel->shadow, sample->vaddr, stamp);
 }
 
 static uint32_t troubles_of(const struct preload *preload)
 {
-	return preload->roster.troubles | preload->door.troubles;
+	return preload->registry.troubles | preload->door.troubles;
 }
 
 const char *preload__probe_trouble(const struct preload *preload)

@@ -28,16 +28,16 @@ enum {
 _Static_assert((int)PRELOAD_RED_ZONE == (int)TICK_RED_ZONE, "the red zone is passed on as it is");
 
 /* At equal times, in this order. */
-enum happening_kind {
-	HAPPENING_END,
-	HAPPENING_LEADER_END,
-	HAPPENING_START,
-	HAPPENING_TICK,
+enum entry_kind {
+	ENTRY_END,
+	ENTRY_LEADER_END,
+	ENTRY_START,
+	ENTRY_TICK,
 };
 
-struct happening {
+struct entry {
 	uint64_t time_ns;
-	enum happening_kind kind;
+	enum entry_kind kind;
 	struct reporter *reporter;
 	size_t tick; /* its index in the batch */
 };
@@ -49,7 +49,7 @@ struct signal_ticks {
 	uint64_t latest_ns; /* of what has been sent */
 	uint64_t nr_lost_sent;
 	struct signal_maps maps;
-	VEC(struct happening) happenings;
+	VEC(struct entry) entries;
 	VEC(struct tick_report) batch;
 	struct buffer probe;
 };
@@ -105,7 +105,7 @@ void signal_ticks__free(struct signal_ticks *ticks)
 		return;
 	close(ticks->timer_fd);
 	signal_maps__exit(&ticks->maps);
-	vec__exit(&ticks->happenings);
+	vec__exit(&ticks->entries);
 	vec__exit(&ticks->batch);
 	buffer__exit(&ticks->probe);
 	free(ticks);
@@ -120,40 +120,39 @@ static void gather_ticks(struct signal_ticks *ticks, struct reporter *reporter, 
 {
 	const struct tick_report *report;
 	while ((report = log_reader__peek(&reporter->ticks)) && report->time_ns <= horizon_ns) {
-		vec__push(&ticks->happenings, (struct happening){ report->time_ns, HAPPENING_TICK,
-								  reporter, ticks->batch.len });
+		vec__push(&ticks->entries, (struct entry){ report->time_ns, ENTRY_TICK, reporter,
+							   ticks->batch.len });
 		vec__push(&ticks->batch, *report);
 		log_reader__advance(&reporter->ticks);
 	}
 }
 
-static void gather(struct signal_ticks *ticks, const struct roster *roster,
+static void gather(struct signal_ticks *ticks, const struct registry *registry,
 		   struct reporter *reporter)
 {
-	if (reporter->facts.stamp > roster->horizon.stamp)
+	if (reporter->facts.stamp > registry->horizon.stamp)
 		return;
-	struct happening happening = { .reporter = reporter };
+	struct entry entry = { .reporter = reporter };
 	if (!reporter->known_to_sampler) {
 		/* Like the kernel's record of an exec, it comes before the new image's reports. */
 		uint64_t stamp = reporter__start_stamp(reporter);
-		happening.time_ns = stamp_clock__to_ns(&roster->clock, stamp) - 1;
-		happening.kind = HAPPENING_START;
-		vec__push(&ticks->happenings, happening);
+		entry.time_ns = stamp_clock__to_ns(&registry->clock, stamp) - 1;
+		entry.kind = ENTRY_START;
+		vec__push(&ticks->entries, entry);
 		reporter->known_to_sampler = true;
 	}
-	gather_ticks(ticks, reporter, roster->horizon.time_ns);
-	if (roster__has_ended(roster, reporter)) {
-		happening.time_ns = stamp_clock__to_ns(&roster->clock, reporter->end_stamp) - 1;
-		happening.kind =
-			reporter__is_leader(reporter) ? HAPPENING_LEADER_END : HAPPENING_END;
-		vec__push(&ticks->happenings, happening);
+	gather_ticks(ticks, reporter, registry->horizon.time_ns);
+	if (registry__has_ended(registry, reporter)) {
+		entry.time_ns = stamp_clock__to_ns(&registry->clock, reporter->end_stamp) - 1;
+		entry.kind = reporter__is_leader(reporter) ? ENTRY_LEADER_END : ENTRY_END;
+		vec__push(&ticks->entries, entry);
 	}
 }
 
-static int compare_happenings(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-	const struct happening *a = left;
-	const struct happening *b = right;
+	const struct entry *a = left;
+	const struct entry *b = right;
 	if (a->time_ns != b->time_ns)
 		return COMPARE(a->time_ns, b->time_ns);
 	return COMPARE(a->kind, b->kind) ?: COMPARE(a->reporter->facts.tid, b->reporter->facts.tid);
@@ -268,19 +267,18 @@ static struct error *send_tick(struct signal_ticks *ticks, struct reporter *repo
 	return err ? err : send_sample(ticks, reporter, tick, sink);
 }
 
-static struct error *send_happening(struct signal_ticks *ticks, const struct happening *happening,
-				    const struct record_sink *sink)
+static struct error *send_entry(struct signal_ticks *ticks, const struct entry *entry,
+				const struct record_sink *sink)
 {
 	/* A thread that was preempted while it reported can be a round late. */
-	ticks->latest_ns = MAX(ticks->latest_ns, happening->time_ns);
-	switch (happening->kind) {
-	case HAPPENING_START:
-		return send_start(ticks, happening->reporter, sink);
-	case HAPPENING_TICK:
-		return send_tick(ticks, happening->reporter, &ticks->batch.items[happening->tick],
-				 sink);
+	ticks->latest_ns = MAX(ticks->latest_ns, entry->time_ns);
+	switch (entry->kind) {
+	case ENTRY_START:
+		return send_start(ticks, entry->reporter, sink);
+	case ENTRY_TICK:
+		return send_tick(ticks, entry->reporter, &ticks->batch.items[entry->tick], sink);
 	default:
-		return send_end(ticks, happening->reporter, sink);
+		return send_end(ticks, entry->reporter, sink);
 	}
 }
 
@@ -296,22 +294,22 @@ static struct error *send_losses(struct signal_ticks *ticks, uint64_t nr_lost,
 	return record_sink__deliver(sink, &record);
 }
 
-struct error *signal_ticks__send(struct signal_ticks *ticks, struct roster *roster,
+struct error *signal_ticks__send(struct signal_ticks *ticks, struct registry *registry,
 				 const struct record_sink *sink)
 {
 	uint64_t nr_wakeups;
 	if (read(ticks->timer_fd, &nr_wakeups, sizeof(nr_wakeups)) < 0 && errno != EAGAIN)
 		return error__system(errno, "reading a timer");
 
-	ticks->happenings.len = 0;
+	ticks->entries.len = 0;
 	ticks->batch.len = 0;
-	vec__for_each(reporter, &roster->reporters)
-		gather(ticks, roster, *reporter);
-	vec__sort(&ticks->happenings, compare_happenings);
-	vec__for_each(happening, &ticks->happenings) {
-		struct error *err = send_happening(ticks, happening, sink);
+	vec__for_each(reporter, &registry->reporters)
+		gather(ticks, registry, *reporter);
+	vec__sort(&ticks->entries, compare_entries);
+	vec__for_each(entry, &ticks->entries) {
+		struct error *err = send_entry(ticks, entry, sink);
 		if (err)
 			return err;
 	}
-	return send_losses(ticks, roster->nr_lost_ticks, sink);
+	return send_losses(ticks, registry->nr_lost_ticks, sink);
 }

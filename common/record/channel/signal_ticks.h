@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/event/record.h"
-#include "common/record/channel/roster.h"
+#include "common/record/channel/registry.h"
 
 #if defined(__aarch64__)
 #define HOST_ARCH ARCH_ARM64
@@ -22,6 +22,6 @@ void signal_ticks__free(struct signal_ticks *ticks);
 /* Becomes readable when signal_ticks__send() is due. */
 int signal_ticks__wakeup_fd(const struct signal_ticks *ticks);
 
-/* Sends what happened up to the roster's horizon, in time order. */
-MUST_CHECK struct error *signal_ticks__send(struct signal_ticks *ticks, struct roster *roster,
+/* Sends what happened up to the registry's horizon, in time order. */
+MUST_CHECK struct error *signal_ticks__send(struct signal_ticks *ticks, struct registry *registry,
 					    const struct record_sink *sink);

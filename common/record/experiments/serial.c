@@ -8,10 +8,10 @@
 /* A fork copies the CPUs some time before its record is stamped. */
 #define FORK_SLACK_NS (2 * NS_PER_MS)
 
-static void open_window(struct serial *serial, const struct scene *scene)
+static void open_window(struct serial *serial, const struct record_context *context)
 {
 	AUTO_IDSET pids = { 0 };
-	hashmap__for_each(entry, &scene->tasks.by_tid)
+	hashmap__for_each(entry, &context->tasks.by_tid)
 		idset__add(&pids, ((const struct task *)entry->value.pointer)->pid);
 	serial->extent.start_ns = clock__now_ns();
 	serial->holding = pids.len && affinity__hold(serial->affinity, &pids);
@@ -32,16 +32,16 @@ void serial__stop(struct serial *serial, struct output *output)
 	output__note(output, OWN_SERIAL_WINDOW, serial->pid, serial->pid, 0);
 }
 
-uint64_t serial__advance(struct serial *serial, struct scene *scene, uint64_t now_ns)
+uint64_t serial__advance(struct serial *serial, struct record_context *context, uint64_t now_ns)
 {
 	if (!serial->affinity)
 		return UINT64_MAX;
 	if (now_ns < serial->deadline_ns)
 		return serial->deadline_ns;
 	if (serial->holding)
-		serial__stop(serial, scene->output);
+		serial__stop(serial, context->output);
 	else if (serial->deadline_ns)
-		open_window(serial, scene);
+		open_window(serial, context);
 	serial->deadline_ns = clock__now_ns() + (serial->holding ? WINDOW_NS : GAP_NS);
 	return serial->deadline_ns;
 }

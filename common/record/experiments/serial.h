@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/record/experiments/affinity.h"
-#include "common/record/pipeline/scene.h"
+#include "common/record/pipeline/context.h"
 
 struct serial {
 	struct affinity *affinity; /* NULL if there is no experiment */
@@ -18,7 +18,7 @@ struct serial {
 };
 
 /* Opens or closes a window if one is due. Returns when to call again. */
-uint64_t serial__advance(struct serial *serial, struct scene *scene, uint64_t now_ns);
+uint64_t serial__advance(struct serial *serial, struct record_context *context, uint64_t now_ns);
 
 /* Closes the window, if one is open. */
 void serial__stop(struct serial *serial, struct output *output);

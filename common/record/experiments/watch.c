@@ -47,7 +47,7 @@ struct watched_thread {
 };
 
 struct watch {
-	struct scene *scene;
+	struct record_context *context;
 	const struct event *event;
 	ring_reader take_hit;
 	void *ctx;
@@ -68,8 +68,8 @@ struct watch {
 	bool has_gaps; /* some thread could not be armed */
 };
 
-struct watch *watch__new(struct scene *scene, struct evlist *kernel_events, ring_reader take_hit,
-			 void *ctx)
+struct watch *watch__new(struct record_context *context, struct evlist *kernel_events,
+			 ring_reader take_hit, void *ctx)
 {
 	struct perf_event_attr attr = attr__dummy();
 	attr.type = PERF_TYPE_BREAKPOINT;
@@ -79,14 +79,14 @@ struct watch *watch__new(struct scene *scene, struct evlist *kernel_events, ring
 	attr.disabled = 1;
 	attr.sample_type |=
 		PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr.sample_regs_user = regs__perf_mask(scene->arch);
+	attr.sample_regs_user = regs__perf_mask(context->arch);
 	attr.sample_stack_user = STACK_COPY_BYTES;
 	struct event *event = evlist__add(kernel_events, &attr, WATCHPOINT_EVENT_NAME);
 	evlist__add_id(kernel_events, event, WATCHPOINT_ID);
 
 	struct watch *watch = xmalloc(sizeof(*watch));
 	*watch = (struct watch){
-		.scene = scene,
+		.context = context,
 		.event = event,
 		.take_hit = take_hit,
 		.ctx = ctx,
@@ -188,7 +188,7 @@ static void give_up(struct watch *watch, const struct error *err)
 	watch->unavailable = true;
 	log__note("a writer that is seldom sampled may be missed, for lack of watchpoints: %s",
 		  err->message);
-	output__send_info(watch->scene->output, INFO_NO_WATCH, err->message);
+	output__send_info(watch->context->output, INFO_NO_WATCH, err->message);
 }
 
 /* All at once, so that the hits of threads that write at the same time come out interleaved. */
@@ -235,7 +235,7 @@ static bool find_line(const struct watch *watch, const struct task *task, uint64
 		if (!target->shared)
 			return false;
 		const struct thread *thread =
-			machine__findnew_thread(watch->scene->machine, task->pid, task->tid);
+			machine__findnew_thread(watch->context->machine, task->pid, task->tid);
 		if (!process__find_vaddr(thread->process, target->key, &vaddr))
 			return false;
 	}
@@ -261,7 +261,7 @@ static int compare_candidates(const void *left, const void *right)
 static void choose_threads(struct watch *watch, uint64_t now_ns)
 {
 	AUTO_VEC(struct candidate) candidates = { 0 };
-	hashmap__for_each(entry, &watch->scene->tasks.by_tid) {
+	hashmap__for_each(entry, &watch->context->tasks.by_tid) {
 		struct candidate candidate = { .task = entry->value.pointer };
 		candidate.running = candidate.task->last_sample_ns > candidate.task->last_watch_ns;
 		if (find_line(watch, candidate.task, &candidate.line))
@@ -270,7 +270,7 @@ static void choose_threads(struct watch *watch, uint64_t now_ns)
 	if (candidates.len < 2)
 		return;
 	vec__sort(&candidates, compare_candidates);
-	candidates.len = MIN(candidates.len, (size_t)watch->scene->nr_cpus + SPARE_THREADS);
+	candidates.len = MIN(candidates.len, (size_t)watch->context->nr_cpus + SPARE_THREADS);
 	vec__for_each(candidate, &candidates) {
 		candidate->task->last_watch_ns = now_ns;
 		vec__push(&watch->threads, (struct watched_thread){ .tid = candidate->task->tid,
@@ -294,7 +294,7 @@ static void begin_burst(struct watch *watch, struct hot_lines *hot, uint64_t now
 static void end_burst(struct watch *watch, uint64_t now_ns, bool whole)
 {
 	const struct line_use *target = &watch->target;
-	struct output *output = watch->scene->output;
+	struct output *output = watch->context->output;
 	if (whole && !watch->has_gaps) {
 		time_payload__encode(&(struct time_payload){ watch->start_ns, now_ns },
 				     output__begin_payload(output));
@@ -306,7 +306,7 @@ static void end_burst(struct watch *watch, uint64_t now_ns, bool whole)
 		   (unsigned long long)(watch->cost_ns / NS_PER_US),
 		   watch->fruitful ? "another thread writes it" : "no other writer");
 	/* The budget is for two threads, so that a burst is no rarer where more of them run. */
-	uint64_t pairs = MAX(MIN(watch->threads.len, watch->scene->nr_cpus) / 2, 1);
+	uint64_t pairs = MAX(MIN(watch->threads.len, watch->context->nr_cpus) / 2, 1);
 	uint64_t price_ns = watch->cost_ns / pairs / (watch->fruitful ? FRUITFUL_DISCOUNT : 1);
 	watch->budget_spent_ns = MAX(watch->budget_spent_ns, now_ns) + price_ns * BUDGET_DIVISOR;
 	disarm(watch);
@@ -342,8 +342,8 @@ uint64_t watch__deadline_ns(const struct watch *watch)
 static uint64_t find_writing_ip(struct snapshot *hit)
 {
 	uint64_t ip = hit->regs.ip;
-	if (hit->scene->arch == ARCH_X86_64 && hit->function.size)
-		decoder__previous(hit->scene->decoder, &hit->function, hit->regs.ip, &ip);
+	if (hit->context->arch == ARCH_X86_64 && hit->function.size)
+		decoder__previous(hit->context->decoder, &hit->function, hit->regs.ip, &ip);
 	return ip;
 }
 
@@ -371,7 +371,7 @@ void watch__explain_hit(struct snapshot *hit, struct inferred_access *write)
 	/* Without the address, all that is certain is that some byte of the word was written. */
 	*write = (struct inferred_access){ .vaddr = word };
 	if (!hit->function.size ||
-	    !decoder__describe(hit->scene->decoder, &hit->function, ip, &write->what) ||
+	    !decoder__describe(hit->context->decoder, &hit->function, ip, &write->what) ||
 	    !(write->what.flags & ACCESS_WRITE))
 		write->what = (struct access_payload){ .ip = hit->regs.ip, .flags = ACCESS_WRITE };
 	if (write->what.size != WORD_BYTES) {

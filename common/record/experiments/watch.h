@@ -11,8 +11,8 @@
 struct watch;
 
 /* Adds its event to `kernel_events`. Hits go to `take_hit` as records of that event. */
-struct watch *watch__new(struct scene *scene, struct evlist *kernel_events, ring_reader take_hit,
-			 void *ctx);
+struct watch *watch__new(struct record_context *context, struct evlist *kernel_events,
+			 ring_reader take_hit, void *ctx);
 void watch__free(struct watch *watch);
 
 /* Moves the current burst on, or starts one if a line calls for it and the budget allows. */

@@ -34,7 +34,7 @@ static struct error *send_note(const struct heap_notes *notes, const char *event
 
 static uint64_t to_ns(const struct heap_notes *notes, uint64_t stamp)
 {
-	return stamp_clock__to_ns(&notes->roster->clock, stamp);
+	return stamp_clock__to_ns(&notes->registry->clock, stamp);
 }
 
 static struct error *send_releases(const struct heap_notes *notes, uint64_t time_ns)
@@ -100,7 +100,8 @@ static struct error *note_block(const struct heap_notes *notes, const struct tra
 	if (!block)
 		return NULL;
 	if (is_in_doubt(channel, block)) {
-		uint64_t before = stamp_clock__to_stamp(&notes->roster->clock, sample->time_ns - 1);
+		uint64_t before =
+			stamp_clock__to_stamp(&notes->registry->clock, sample->time_ns - 1);
 		heap__discard(image->heap, *block, MAX(before, block->stamp));
 		return send_releases(notes, sample->time_ns);
 	}

@@ -8,7 +8,7 @@
 
 /* What one call works with. All of it is borrowed. */
 struct heap_notes {
-	const struct roster *roster;
+	const struct registry *registry;
 	struct timeline *timeline;
 	struct heap_ledger *ledger;
 	const struct evlist *evlist;

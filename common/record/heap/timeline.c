@@ -160,27 +160,27 @@ static void drop_applied_reports(struct timeline *timeline)
 	timeline->nr_reports_applied = 0;
 }
 
-void timeline__collect(struct timeline *timeline, struct roster *roster)
+void timeline__collect(struct timeline *timeline, struct registry *registry)
 {
 	drop_applied_reports(timeline);
-	vec__for_each(entry, &roster->reporters) {
+	vec__for_each(entry, &registry->reporters) {
 		struct reporter *reporter = *entry;
 		if (!reporter->traced)
 			reporter->traced = add_thread(timeline, reporter);
 		struct source source = { .reader = &reporter->heap, .thread = reporter->traced };
-		if (refresh_source(&source, roster->horizon.stamp))
+		if (refresh_source(&source, registry->horizon.stamp))
 			binheap__push(&timeline->sources, source, precedes);
 	}
-	merge_sources(timeline, roster->horizon.stamp);
+	merge_sources(timeline, registry->horizon.stamp);
 	vec__sort(&timeline->milestones, compare_milestones);
 }
 
-void timeline__end_round(struct timeline *timeline, const struct roster *roster)
+void timeline__end_round(struct timeline *timeline, const struct registry *registry)
 {
 	/* At the horizon, which none of a thread's queued reports is past. */
-	uint64_t horizon = roster->horizon.stamp;
-	vec__for_each(reporter, &roster->reporters) {
-		if (!roster__has_ended(roster, *reporter))
+	uint64_t horizon = registry->horizon.stamp;
+	vec__for_each(reporter, &registry->reporters) {
+		if (!registry__has_ended(registry, *reporter))
 			continue;
 		uint64_t stamp = MAX(horizon, reporter__start_stamp(*reporter));
 		vec__push(&timeline->milestones,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/base/cleanup.h"
-#include "common/record/channel/roster.h"
+#include "common/record/channel/registry.h"
 #include "common/record/heap/heap.h"
 
 struct traced_thread {
@@ -26,11 +26,11 @@ struct timeline;
 struct timeline *timeline__new(struct heap_ledger *ledger);
 void timeline__free(struct timeline *timeline);
 
-/* Queues what has been reported up to the roster's horizon. */
-void timeline__collect(struct timeline *timeline, struct roster *roster);
+/* Queues what has been reported up to the registry's horizon. */
+void timeline__collect(struct timeline *timeline, struct registry *registry);
 
-/* Queues the ends of the threads that the roster is about to dismiss. Call once a round. */
-void timeline__end_round(struct timeline *timeline, const struct roster *roster);
+/* Queues the ends of the threads that the registry is about to dismiss. Call once a round. */
+void timeline__end_round(struct timeline *timeline, const struct registry *registry);
 
 /* Applies what is queued, up to `stamp`. */
 void timeline__advance(struct timeline *timeline, uint64_t stamp);

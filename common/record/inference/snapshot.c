@@ -85,9 +85,9 @@ static bool read_steady(struct snapshot *snapshot, uint64_t vaddr, void *to, siz
 static const void *find_red_zone(struct snapshot *snapshot)
 {
 	const struct sample *sample = snapshot->sample;
-	if (snapshot->scene->arch != ARCH_X86_64 || sample->stack_size < FRAME_LINK_BYTES)
+	if (snapshot->context->arch != ARCH_X86_64 || sample->stack_size < FRAME_LINK_BYTES)
 		return NULL;
-	if (snapshot->scene->ticks_by_signal)
+	if (snapshot->context->ticks_by_signal)
 		return (const uint8_t *)sample->stack - RED_ZONE_BYTES;
 	if (snapshot->red_zone_state == RED_ZONE_UNREAD) {
 		bool same_call = remote__read(thread__task_id(snapshot->thread),
@@ -128,48 +128,48 @@ static bool read_for_unwinding(void *ctx, uint64_t vaddr, void *to, size_t size)
 static bool locate_code(void *ctx, uint64_t vaddr, struct code_place *place)
 {
 	const struct snapshot *snapshot = ctx;
-	return runtimes__locate_code(snapshot->scene->runtimes, snapshot->thread->process, vaddr,
+	return runtimes__locate_code(snapshot->context->runtimes, snapshot->thread->process, vaddr,
 				     snapshot->sample->time_ns, place);
 }
 
-bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct steady_words *steady,
-		    const struct sample *sample, struct thread *thread)
+bool snapshot__init(struct snapshot *snapshot, struct record_context *context,
+		    struct steady_words *steady, const struct sample *sample, struct thread *thread)
 {
-	if (!scene->decoder || !sample__has(sample, SAMPLE_REGS) ||
+	if (!context->decoder || !sample__has(sample, SAMPLE_REGS) ||
 	    sample->regs_abi != PERF_SAMPLE_REGS_ABI_64)
 		return false;
-	snapshot->scene = scene;
+	snapshot->context = context;
 	snapshot->steady = steady;
 	snapshot->sample = sample;
 	snapshot->thread = thread;
-	snapshot->task = tasks__findnew(&scene->tasks, sample->pid, sample->tid);
+	snapshot->task = tasks__findnew(&context->tasks, sample->pid, sample->tid);
 	snapshot->red_zone_state = RED_ZONE_UNREAD;
 	snapshot->nr_frames = 0;
-	snapshot->sighting = NULL;
+	snapshot->paused_reads = NULL;
 	remote_code__init_with(&snapshot->code, thread__task_id(thread),
 			       (struct code_locator){ locate_code, snapshot });
-	regs__from_perf(&snapshot->regs, scene->arch, sample->regs);
+	regs__from_perf(&snapshot->regs, context->arch, sample->regs);
 	snapshot->regs.thread_pointer = snapshot->task->thread_pointer;
-	snapshot->stack_pointer = snapshot->regs.values[regs__stack_pointer(scene->arch)];
+	snapshot->stack_pointer = snapshot->regs.values[regs__stack_pointer(context->arch)];
 	snapshot->task->stack_pointer = snapshot->stack_pointer;
 	if (!remote_code__find(&snapshot->code, snapshot->regs.ip, &snapshot->function))
 		snapshot->function = (struct code){ 0 };
 	return true;
 }
 
-struct moment snapshot__moment(const struct snapshot *snapshot)
+struct thread_state snapshot__thread_state(const struct snapshot *snapshot)
 {
-	return (struct moment){ .sample = snapshot->sample,
-				.regs = &snapshot->regs,
-				.code = snapshot->function.size ? &snapshot->function : NULL,
-				.sighting = snapshot->sighting };
+	return (struct thread_state){ .sample = snapshot->sample,
+				      .regs = &snapshot->regs,
+				      .code = snapshot->function.size ? &snapshot->function : NULL,
+				      .paused_reads = snapshot->paused_reads };
 }
 
 void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct inference *result)
 {
-	struct decoder *decoder = snapshot->scene->decoder;
+	struct decoder *decoder = snapshot->context->decoder;
 	struct memory_reader memory = { read_for_inference, snapshot,
-					snapshot->scene->ticks_by_signal };
+					snapshot->context->ticks_by_signal };
 	result->nr_accesses = 0;
 	result->address_lost = false;
 	if (!snapshot->function.size)
@@ -190,22 +190,23 @@ static bool read_for_prediction(void *ctx, uint64_t vaddr, void *to, size_t size
 
 void snapshot__find_company(struct snapshot *snapshot, uint64_t vaddr, struct probe_payload *probe)
 {
-	const struct scene *scene = snapshot->scene;
-	infer__company(scene->decoder, &snapshot->function, &snapshot->regs,
+	const struct record_context *context = snapshot->context;
+	infer__company(context->decoder, &snapshot->function, &snapshot->regs,
 		       &(struct memory_reader){ .read = read_for_prediction, .ctx = snapshot },
-		       ROUND_DOWN(vaddr, scene->probe_size), vaddr, probe);
+		       ROUND_DOWN(vaddr, context->probe_size), vaddr, probe);
 }
 
 static void unwind(struct snapshot *snapshot)
 {
 	const struct process *process = snapshot->thread->process;
 	snapshot->nr_frames = unwind__frames(
-		snapshot->scene->machine, process, &snapshot->regs,
+		snapshot->context->machine, process, &snapshot->regs,
 		&(struct memory_reader){ .read = read_for_unwinding, .ctx = snapshot },
 		snapshot->frames, ARRAY_SIZE(snapshot->frames));
-	struct moment moment = snapshot__moment(snapshot);
-	snapshot->nr_frames = runtimes__unwind(snapshot->scene->runtimes, &moment, snapshot->frames,
-					       snapshot->nr_frames, ARRAY_SIZE(snapshot->frames));
+	struct thread_state thread_state = snapshot__thread_state(snapshot);
+	snapshot->nr_frames =
+		runtimes__unwind(snapshot->context->runtimes, &thread_state, snapshot->frames,
+				 snapshot->nr_frames, ARRAY_SIZE(snapshot->frames));
 }
 
 static bool code_holds(const struct code *code, uint64_t ip)

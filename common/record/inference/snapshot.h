@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/decode/infer.h"
-#include "common/record/pipeline/scene.h"
+#include "common/record/pipeline/context.h"
 #include "common/record/target/remote.h"
 
 enum {
@@ -26,7 +26,7 @@ void steady_words__exit(struct steady_words *steady);
 void steady_words__begin_round(struct steady_words *steady, uint32_t nr_cpus, uint64_t now_ns);
 
 struct snapshot {
-	struct scene *scene;
+	struct record_context *context;
 	struct steady_words *steady;
 	const struct sample *sample;
 	struct thread *thread;
@@ -34,9 +34,9 @@ struct snapshot {
 	struct regs regs;
 	uint64_t stack_pointer;
 	struct remote_code code;
-	struct code function;		 /* that was running; of size 0 if it cannot be read */
-	const struct sighting *sighting; /* from its prober, or NULL */
-	size_t nr_frames;		 /* 0 until it is unwound */
+	struct code function; /* that was running; of size 0 if it cannot be read */
+	const struct paused_reads *paused_reads; /* from its prober, or NULL */
+	size_t nr_frames;			 /* 0 until it is unwound */
 	struct stack_frame frames[2 + PAYLOAD_MAX_CALLERS];
 	enum {
 		RED_ZONE_UNREAD,
@@ -47,10 +47,11 @@ struct snapshot {
 };
 
 /* Fails for a sample without 64-bit user registers. Borrows its arguments. */
-bool snapshot__init(struct snapshot *snapshot, struct scene *scene, struct steady_words *steady,
-		    const struct sample *sample, struct thread *thread);
+bool snapshot__init(struct snapshot *snapshot, struct record_context *context,
+		    struct steady_words *steady, const struct sample *sample,
+		    struct thread *thread);
 
-struct moment snapshot__moment(const struct snapshot *snapshot);
+struct thread_state snapshot__thread_state(const struct snapshot *snapshot);
 
 /* Leaves `result` empty where there is no code to read. */
 void snapshot__infer(struct snapshot *snapshot, bool with_evidence, struct inference *result);

@@ -13,18 +13,18 @@ static bool read_copy(void *ctx, uint64_t vaddr, void *to, size_t size)
 	return sample__read_stack(copy->sample, vaddr - copy->stack_pointer, to, size);
 }
 
-static size_t find_frames(struct scene *scene, const struct thread *thread,
+static size_t find_frames(struct record_context *context, const struct thread *thread,
 			  const struct sample *sample, struct stack_frame *frames)
 {
 	struct regs regs;
-	regs__from_perf(&regs, scene->arch, sample->regs);
-	struct stack_copy copy = { sample, regs.values[regs__stack_pointer(scene->arch)] };
-	return unwind__frames(scene->machine, thread->process, &regs,
+	regs__from_perf(&regs, context->arch, sample->regs);
+	struct stack_copy copy = { sample, regs.values[regs__stack_pointer(context->arch)] };
+	return unwind__frames(context->machine, thread->process, &regs,
 			      &(struct memory_reader){ .read = read_copy, .ctx = &copy }, frames,
 			      PERF_MAX_STACK_DEPTH);
 }
 
-void chain__unwind(struct chain *room, struct scene *scene, const struct thread *thread,
+void chain__unwind(struct chain *room, struct record_context *context, const struct thread *thread,
 		   struct sample *sample)
 {
 	/* A kernel thread has no user registers, and 32-bit code has other rules. */
@@ -36,7 +36,7 @@ void chain__unwind(struct chain *room, struct scene *scene, const struct thread 
 		room->entries[len] = sample->chain[len];
 
 	struct stack_frame frames[PERF_MAX_STACK_DEPTH];
-	size_t nr_frames = find_frames(scene, thread, sample, frames);
+	size_t nr_frames = find_frames(context, thread, sample, frames);
 	room->entries[len++] = PERF_CONTEXT_USER;
 	for (size_t i = 0; i < nr_frames; i++)
 		room->entries[len++] = frames[i].ip;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/record/pipeline/scene.h"
+#include "common/record/pipeline/context.h"
 
 struct chain {
 	/* The kernel's frames and the user's, each after its marker. */
@@ -12,5 +12,5 @@ struct chain {
 };
 
 /* Appends the user's frames to the sample's chain, which then lies in `room`. */
-void chain__unwind(struct chain *room, struct scene *scene, const struct thread *thread,
+void chain__unwind(struct chain *room, struct record_context *context, const struct thread *thread,
 		   struct sample *sample);

@@ -72,5 +72,5 @@ void execs__follow(struct execs *execs, struct stages *stages, const struct reco
 	/* An exec maps the program before its loader, and in /proc it has the lowest address. */
 	if (record->kind == RECORD_MMAP && record->mmap.prot & PROT_EXEC && record->mmap.inode &&
 	    hashmap__remove(&execs->loading, record->mmap.pid, 0))
-		note_program(execs, stages->scene.output, &record->mmap);
+		note_program(execs, stages->context.output, &record->mmap);
 }

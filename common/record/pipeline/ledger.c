@@ -84,7 +84,7 @@ static void counts__exit(struct counts *reading)
 
 static bool has_ticks(const struct ledger *ledger)
 {
-	return ledger->stages->scene.output->own[OWN_TIMER_OTHER];
+	return ledger->stages->context.output->own[OWN_TIMER_OTHER];
 }
 
 /* Hardware may rightly take no sample of a thread for any length of time. */
@@ -108,7 +108,7 @@ static void name_silent_thread(struct ledger *ledger, int32_t tid, uint64_t sile
 	size_t nr_sent = ledger->silent_names.index.len;
 	const char *name = strpool__intern(&ledger->silent_names, comm);
 	if (ledger->silent_names.index.len > nr_sent)
-		output__send_info(ledger->stages->scene.output, INFO_UNSAMPLED, name);
+		output__send_info(ledger->stages->context.output, INFO_UNSAMPLED, name);
 	if (silent_ns > ledger->longest_silence_ns) {
 		ledger->longest_silence_ns = silent_ns;
 		ledger->most_silent = name;
@@ -119,7 +119,7 @@ static void name_silent_thread(struct ledger *ledger, int32_t tid, uint64_t sile
 static uint64_t book_silence(struct ledger *ledger, int32_t tid, struct thread_account *account,
 			     uint64_t user_ns)
 {
-	const struct task *task = tasks__find(&ledger->stages->scene.tasks, tid);
+	const struct task *task = tasks__find(&ledger->stages->context.tasks, tid);
 	if (task && task->last_sample_ns > account->last_sample_ns) {
 		account->last_sample_ns = task->last_sample_ns;
 		account->silent_ns = account->booked_ns = 0;
@@ -224,7 +224,7 @@ static void read_target(struct ledger *ledger, struct counts *now, struct sums *
 		idset__add(&pids, ledger->command->pid);
 	hashmap__for_each(entry, &ledger->last.processes)
 		idset__add(&pids, (int32_t)entry->key[0]);
-	hashmap__for_each(entry, &ledger->stages->scene.tasks.by_tid)
+	hashmap__for_each(entry, &ledger->stages->context.tasks.by_tid)
 		idset__add(&pids, ((const struct task *)entry->value.pointer)->pid);
 	/* The other threads of such a process are not meant to be sampled. */
 	vec__for_each(tid, &target->tids) {
@@ -330,7 +330,7 @@ static uint64_t missed_in_stall_ns(const struct ledger *ledger, uint64_t user_ns
 /* They follow each stretch, so that a reader can take any part of the run by itself. */
 static void write_totals(const struct ledger *ledger)
 {
-	struct output *output = ledger->stages->scene.output;
+	struct output *output = ledger->stages->context.output;
 	output__send_number(output, INFO_USER_TIME, ledger->user_ns);
 	output__send_number(output, INFO_FOLLOWED_TIME, ledger->followed_ns);
 	if (has_ticks(ledger))
@@ -350,7 +350,7 @@ static void write_stretch(struct ledger *ledger)
 	ledger->was_stalled = stalled;
 	ledger->ticked_ns = ledger->stages->ticked_ns;
 	AUTO_FREE char *text = stretch__format(&stretch);
-	output__send_info(ledger->stages->scene.output, INFO_STRETCH, text);
+	output__send_info(ledger->stages->context.output, INFO_STRETCH, text);
 	write_totals(ledger);
 }
 
@@ -377,6 +377,6 @@ void ledger__finish(struct ledger *ledger)
 {
 	write_stretch(ledger);
 	if (ledger->most_silent)
-		output__send_info(ledger->stages->scene.output, INFO_UNSAMPLED,
+		output__send_info(ledger->stages->context.output, INFO_UNSAMPLED,
 				  ledger->most_silent);
 }

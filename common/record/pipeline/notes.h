@@ -4,14 +4,17 @@
 #include "common/record/pipeline/stages.h"
 
 /* Sends the heap blocks and thread areas that must precede the record. */
-MUST_CHECK struct error *notes__annotate(struct scene *scene, const struct record *record);
+MUST_CHECK struct error *notes__annotate(struct record_context *context,
+					 const struct record *record);
 
 /* Sends the names of the sample's thread, and what is needed to name its code and call chain. */
-void notes__code(struct scene *scene, const struct sample *sample, const struct location *loc);
+void notes__code(struct record_context *context, const struct sample *sample,
+		 const struct location *loc);
 
 /* Sends all that must be known of the sample's data address. */
 MUST_CHECK struct error *notes__data(struct stages *stages, const struct event *event,
-				     const struct moment *moment, const struct location *loc);
+				     const struct thread_state *thread_state,
+				     const struct location *loc);
 
 void notes__count_sample(struct stages *stages, const struct sample *sample);
 

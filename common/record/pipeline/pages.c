@@ -39,23 +39,23 @@ static int query_node(const struct sample *sample, uint64_t page)
 	return node;
 }
 
-void pages__note(struct pages *pages, const struct scene *scene, const struct sample *sample,
-		 const struct process *process)
+void pages__note(struct pages *pages, const struct record_context *context,
+		 const struct sample *sample, const struct process *process)
 {
-	struct output *output = scene->output;
+	struct output *output = context->output;
 	uint64_t page = sample->vaddr & ~((uint64_t)env__page_size(&output->evlist->env) - 1);
 	const union hash_value *found = hashmap__find(&pages->known, process->id, page);
 	uint64_t entry = found ? found->number : 0;
 	bool settled = (entry & NODE_MASK) && output->evlist->env.nodes.len < 2;
 	if (settled || (found && sample->time_ns < entry + RECHECK_NS) ||
-	    !can_afford_query(pages, scene->nr_cpus, sample->time_ns))
+	    !can_afford_query(pages, context->nr_cpus, sample->time_ns))
 		return;
 
 	int known_node = (int)(entry & NODE_MASK) - 1;
 	int node = query_node(sample, page);
 	if (node < 0)
 		node = known_node;
-	if (!found && pages->known.len >= (size_t)KNOWN_PAGES_PER_CPU * scene->nr_cpus)
+	if (!found && pages->known.len >= (size_t)KNOWN_PAGES_PER_CPU * context->nr_cpus)
 		hashmap__exit(&pages->known);
 	hashmap__findnew(&pages->known, process->id, page)->number =
 		(sample->time_ns & ~(uint64_t)NODE_MASK) | (node + 1);

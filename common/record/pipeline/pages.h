@@ -1,7 +1,7 @@
 /* Which NUMA node holds each sampled page, asked again now and then in case the page migrates. */
 #pragma once
 
-#include "common/record/pipeline/scene.h"
+#include "common/record/pipeline/context.h"
 
 /* All zeroes knows no page. */
 struct pages {
@@ -12,5 +12,5 @@ struct pages {
 void pages__exit(struct pages *pages);
 
 /* Sends EVENT_PAGE_NODE if the page at the sample's address is new, or has moved. */
-void pages__note(struct pages *pages, const struct scene *scene, const struct sample *sample,
-		 const struct process *process);
+void pages__note(struct pages *pages, const struct record_context *context,
+		 const struct sample *sample, const struct process *process);

@@ -24,12 +24,12 @@ static struct error *take_encoded(void *ctx, const struct perf_event_header *hea
 static struct error *process(void *ctx, const struct record *record)
 {
 	struct pipeline *pipeline = ctx;
-	pthread_mutex_lock(&pipeline->stages.scene.lock);
+	pthread_mutex_lock(&pipeline->stages.context.lock);
 	if (record->kind == RECORD_FORK)
 		serial__note_fork(&pipeline->serial, record);
 	struct error *err = stages__process(&pipeline->stages, record);
 	execs__follow(&pipeline->execs, &pipeline->stages, record);
-	pthread_mutex_unlock(&pipeline->stages.scene.lock);
+	pthread_mutex_unlock(&pipeline->stages.context.lock);
 	return err;
 }
 
@@ -45,11 +45,11 @@ static struct error *take_from_library(void *ctx, const struct record *record)
 void pipeline__init(struct pipeline *pipeline, struct evlist *kernel_events, struct output *output,
 		    bool watchpoints)
 {
-	struct scene *scene = &pipeline->stages.scene;
+	struct record_context *context = &pipeline->stages.context;
 	stages__init(&pipeline->stages, output, pipeline->preload);
-	scene->ticks_by_signal = !pipeline->sampler;
-	if (watchpoints && scene->decoder)
-		pipeline->watch = watch__new(scene, kernel_events, take_encoded, pipeline);
+	context->ticks_by_signal = !pipeline->sampler;
+	if (watchpoints && context->decoder)
+		pipeline->watch = watch__new(context, kernel_events, take_encoded, pipeline);
 	stages__bind(&pipeline->stages, kernel_events);
 	pipeline->kernel_events = kernel_events;
 	pipeline->codec = codec__new(kernel_events, false);
@@ -58,7 +58,7 @@ void pipeline__init(struct pipeline *pipeline, struct evlist *kernel_events, str
 
 void pipeline__end_experiments(struct pipeline *pipeline)
 {
-	serial__stop(&pipeline->serial, pipeline->stages.scene.output);
+	serial__stop(&pipeline->serial, pipeline->stages.context.output);
 	watch__free(TAKE(pipeline->watch));
 }
 
@@ -88,13 +88,13 @@ struct error *pipeline__add_kernel(struct pipeline *pipeline)
 			      "[kernel.kallsyms]" },
 	};
 	if (build.build_id.id.size)
-		output__forward(pipeline->stages.scene.output, &build);
+		output__forward(pipeline->stages.context.output, &build);
 	return procfs__send_kernel_map(&(struct record_sink){ process, pipeline });
 }
 
 static struct error *drain_kernel(struct pipeline *pipeline, bool last)
 {
-	struct writer *writer = pipeline->stages.scene.output->writer;
+	struct writer *writer = pipeline->stages.context.output->writer;
 	return cpu_rings__drain(sampler__rings(pipeline->sampler), take_encoded, pipeline)
 		       ?: aux__drain(sampler__aux(pipeline->sampler), writer, !last);
 }
@@ -108,7 +108,8 @@ static struct error *drain(struct pipeline *pipeline, bool last)
 	if (!err && pipeline->preload)
 		err = preload__drain(pipeline->preload,
 				     &(struct record_sink){ take_from_library, pipeline });
-	steady_words__begin_round(&pipeline->stages.steady, pipeline->stages.scene.nr_cpus, now_ns);
+	steady_words__begin_round(&pipeline->stages.steady, pipeline->stages.context.nr_cpus,
+				  now_ns);
 	return err
 		       ?: order__release(pipeline->order, last ? UINT64_MAX : now_ns - IN_FLIGHT_NS,
 					 &(struct record_sink){ process, pipeline });
@@ -120,15 +121,15 @@ static struct error *advance_experiments(struct pipeline *pipeline, uint64_t *de
 	struct stages *stages = &pipeline->stages;
 	uint64_t now_ns = clock__now_ns();
 	struct error *err = NULL;
-	pthread_mutex_lock(&stages->scene.lock);
+	pthread_mutex_lock(&stages->context.lock);
 	*deadline_ns = now_ns < stages->sampling_from_ns
 			       ? UINT64_MAX
-			       : serial__advance(&pipeline->serial, &stages->scene, now_ns);
+			       : serial__advance(&pipeline->serial, &stages->context, now_ns);
 	if (pipeline->watch) {
 		err = watch__advance(pipeline->watch, stages->hot, clock__now_ns());
 		*deadline_ns = MIN(*deadline_ns, watch__deadline_ns(pipeline->watch));
 	}
-	pthread_mutex_unlock(&stages->scene.lock);
+	pthread_mutex_unlock(&stages->context.lock);
 	return err;
 }
 
@@ -149,7 +150,8 @@ static uint64_t set_pace(struct pipeline *pipeline, uint64_t round_ns)
 struct error *pipeline__run_round(struct pipeline *pipeline, uint64_t *deadline_ns)
 {
 	uint64_t start_ns = clock__now_ns();
-	struct error *err = drain(pipeline, false) ?: output__flush(pipeline->stages.scene.output);
+	struct error *err =
+		drain(pipeline, false) ?: output__flush(pipeline->stages.context.output);
 	if (err)
 		return err;
 	/* These come last, so that the CPU is back with the workload when they begin. */
@@ -164,7 +166,7 @@ struct error *pipeline__finish(struct pipeline *pipeline)
 	struct error *err = pipeline->watch ? watch__drain(pipeline->watch) : NULL;
 	pipeline__end_experiments(pipeline);
 	err = err ?: drain(pipeline, true);
-	struct scene *scene = &pipeline->stages.scene;
-	binaries__finish(&scene->binaries, scene->output);
+	struct record_context *context = &pipeline->stages.context;
+	binaries__finish(&context->binaries, context->output);
 	return err;
 }

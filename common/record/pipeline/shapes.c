@@ -84,10 +84,10 @@ static void list_variables(struct fortran_program *program, const struct place *
 	vec__exit(&symbols.all);
 }
 
-static void add_stack(struct areas *areas, const struct scene *scene, const struct process *process,
-		      int32_t tid)
+static void add_stack(struct areas *areas, const struct record_context *context,
+		      const struct process *process, int32_t tid)
 {
-	const struct task *task = tasks__find(&scene->tasks, tid);
+	const struct task *task = tasks__find(&context->tasks, tid);
 	uint64_t start = task ? ROUND_DOWN(task->stack_pointer, sizeof(uint64_t)) : 0;
 	const struct map *map = process__find_map(process, start);
 	if (map)
@@ -120,15 +120,15 @@ static bool search_area(const struct thread *thread, struct area area, uint64_t 
 	return false;
 }
 
-static bool search(const struct fortran_program *program, const struct scene *scene,
+static bool search(const struct fortran_program *program, const struct record_context *context,
 		   const struct thread *thread, uint64_t vaddr, struct descriptor *found)
 {
 	struct areas areas = { 0 };
 	for (size_t i = 0; i < MIN(program->variables.all.len, MAX_AREAS / 2); i++)
 		vec__push(&areas.all, program->variables.all.items[i]);
-	add_stack(&areas, scene, thread->process, thread->process->pid);
+	add_stack(&areas, context, thread->process, thread->process->pid);
 	if (thread->tid != thread->process->pid)
-		add_stack(&areas, scene, thread->process, thread->tid);
+		add_stack(&areas, context, thread->process, thread->tid);
 	bool is_found = false;
 	for (size_t i = 0; i < areas.all.len && !is_found; i++)
 		is_found = search_area(thread, areas.all.items[i], vaddr, &areas, found);
@@ -149,7 +149,7 @@ static bool is_due(struct fortran_program *program, uint64_t vaddr, uint64_t now
 	return program->nr_sought < MAX_SEARCHES;
 }
 
-void shapes__note_contention(struct shapes *shapes, struct scene *scene,
+void shapes__note_contention(struct shapes *shapes, struct record_context *context,
 			     const struct sample *sample, const struct location *loc)
 {
 	const union hash_value *known = hashmap__find(&shapes->programs, sample->pid, 0);
@@ -158,15 +158,16 @@ void shapes__note_contention(struct shapes *shapes, struct scene *scene,
 	    !is_due(known->pointer, sample->vaddr, sample->time_ns))
 		return;
 	struct fortran_program *program = known->pointer;
-	struct place code = machine__find_place(scene->machine, loc->thread->process, sample->ip,
+	struct place code = machine__find_place(context->machine, loc->thread->process, sample->ip,
 						sample->time_ns);
 	list_variables(program, &code, sample->ip);
 	struct area *sought = &program->sought[program->nr_sought++];
-	*sought = (struct area){ ROUND_DOWN(sample->vaddr, scene->probe_size), scene->probe_size };
+	*sought = (struct area){ ROUND_DOWN(sample->vaddr, context->probe_size),
+				 context->probe_size };
 	struct descriptor found;
-	if (!search(program, scene, loc->thread, sample->vaddr, &found))
+	if (!search(program, context, loc->thread, sample->vaddr, &found))
 		return;
 	*sought = (struct area){ found.vaddr, found.size };
-	shape_payload__encode(&found.shape, output__begin_payload(scene->output));
-	output__note(scene->output, OWN_ARRAY_SHAPE, sample->pid, sample->tid, found.vaddr);
+	shape_payload__encode(&found.shape, output__begin_payload(context->output));
+	output__note(context->output, OWN_ARRAY_SHAPE, sample->pid, sample->tid, found.vaddr);
 }

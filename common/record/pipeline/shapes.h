@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/record/pipeline/scene.h"
+#include "common/record/pipeline/context.h"
 
 /* All zeroes knows no Fortran program. */
 struct shapes {
@@ -18,5 +18,5 @@ void shapes__update(struct shapes *shapes, const struct record *record);
 /*
  * Sends the shape of the array around the sample's address, which is mapped, unless it has lately.
  */
-void shapes__note_contention(struct shapes *shapes, struct scene *scene,
+void shapes__note_contention(struct shapes *shapes, struct record_context *context,
 			     const struct sample *sample, const struct location *loc);

@@ -6,9 +6,9 @@
 #include "common/record/pipeline/notes.h"
 
 /* Each process has a channel of its own, and none is worth remembering as a file. */
-static bool maps_channel(const struct scene *scene, const struct record *record)
+static bool maps_channel(const struct record_context *context, const struct record *record)
 {
-	return record->kind == RECORD_MMAP && scene->preload &&
+	return record->kind == RECORD_MMAP && context->preload &&
 	       library_file__is_channel(record->mmap.path);
 }
 
@@ -21,38 +21,38 @@ static bool changes_tasks(const struct record *record)
 /* Short processes, as in a shell script, are no reason for a faster pace. */
 static void note_exit(struct stages *stages, const struct record *record)
 {
-	const struct task *task = tasks__find(&stages->scene.tasks, record->task.tid);
+	const struct task *task = tasks__find(&stages->context.tasks, record->task.tid);
 	if (task && task->born_ns && task->tid != task->pid)
 		pacer__note_exit(&stages->pacer, record->time_ns, record->time_ns - task->born_ns);
 }
 
-static void note_mapped_code(struct scene *scene, const struct mmap_record *map)
+static void note_mapped_code(struct record_context *context, const struct mmap_record *map)
 {
 	if (!(map->prot & PROT_EXEC) || map->cpu_mode == PERF_RECORD_MISC_KERNEL)
 		return;
-	const struct thread *thread = machine__findnew_thread(scene->machine, map->pid, map->tid);
-	scene__note_code(scene, thread->process, map->start);
+	const struct thread *thread = machine__findnew_thread(context->machine, map->pid, map->tid);
+	record_context__note_code(context, thread->process, map->start);
 }
 
 struct error *sideband__process(struct stages *stages, const struct record *record,
 				const struct record_sink *session)
 {
-	struct scene *scene = &stages->scene;
-	if (maps_channel(scene, record))
+	struct record_context *context = &stages->context;
+	if (maps_channel(context, record))
 		return NULL;
-	struct error *err = changes_tasks(record) ? notes__annotate(scene, record) : NULL;
+	struct error *err = changes_tasks(record) ? notes__annotate(context, record) : NULL;
 	if (err)
 		return err;
 	if (record->kind == RECORD_EXIT)
 		note_exit(stages, record);
-	binaries__note_task(&scene->binaries, scene->output, record);
-	tasks__update(&scene->tasks, record);
+	binaries__note_task(&context->binaries, context->output, record);
+	tasks__update(&context->tasks, record);
 	shapes__update(&stages->shapes, record);
-	output__forward(scene->output, record);
+	output__forward(context->output, record);
 
 	err = record_sink__deliver(session, record);
 	/* The machine knows a mapping only once the session has had it. */
 	if (stages->notes_all_code && record->kind == RECORD_MMAP)
-		note_mapped_code(scene, &record->mmap);
+		note_mapped_code(context, &record->mmap);
 	return err;
 }

@@ -34,7 +34,7 @@ enum {
 
 /* Reads a live stack a chunk at a time, preferring a tick's copy where there is one. */
 struct stack_reader {
-	struct scene *scene;
+	struct record_context *context;
 	const struct thread *thread;
 	const struct snapshot *tick; /* or NULL */
 	uint64_t chunk_vaddr;	     /* 0 for none */
@@ -70,7 +70,7 @@ static void unwind(struct stack_reader *reader, const struct regs *regs,
 		   struct frames_payload *result)
 {
 	result->nr_frames =
-		unwind__frames(reader->scene->machine, reader->thread->process, regs,
+		unwind__frames(reader->context->machine, reader->thread->process, regs,
 			       &(struct memory_reader){ .read = read_stack, .ctx = reader },
 			       result->frames, PAYLOAD_MAX_FRAMES);
 }
@@ -154,32 +154,32 @@ static bool has_go_frame(const struct thread *owner, const struct frames_payload
 	return false;
 }
 
-static void send_frames(struct scene *scene, const struct thread *owner,
+static void send_frames(struct record_context *context, const struct thread *owner,
 			const struct frames_payload *frames)
 {
 	if (!frames->nr_frames || has_go_frame(owner, frames))
 		return;
 	for (size_t i = 0; i < frames->nr_frames; i++)
-		scene__note_code(scene, owner->process, frames->frames[i].ip);
-	frames_payload__encode(frames, output__begin_payload(scene->output));
-	output__note(scene->output, OWN_STACK_FRAMES, owner->process->pid, owner->tid, 0);
+		record_context__note_code(context, owner->process, frames->frames[i].ip);
+	frames_payload__encode(frames, output__begin_payload(context->output));
+	output__note(context->output, OWN_STACK_FRAMES, owner->process->pid, owner->tid, 0);
 }
 
-static bool unwind_sleeper(struct scene *scene, const struct task *task)
+static bool unwind_sleeper(struct record_context *context, const struct task *task)
 {
 	struct regs regs = { 0 };
-	int stack_register = regs__stack_pointer(scene->arch);
+	int stack_register = regs__stack_pointer(context->arch);
 	if (!procfs__find_sleeper(task->tid, &regs.values[stack_register], &regs.ip))
 		return false;
 	regs.known = 1U << stack_register;
 
 	struct stack_reader reader = {
-		.scene = scene,
-		.thread = machine__findnew_thread(scene->machine, task->pid, task->tid),
+		.context = context,
+		.thread = machine__findnew_thread(context->machine, task->pid, task->tid),
 	};
 	struct frames_payload frames;
 	unwind(&reader, &regs, &frames);
-	if (scene->arch == ARCH_X86_64 && frames.nr_frames &&
+	if (context->arch == ARCH_X86_64 && frames.nr_frames &&
 	    !frames.frames[frames.nr_frames - 1].cfa)
 		search_frame_pointer(&reader, &regs, &frames);
 
@@ -187,7 +187,7 @@ static bool unwind_sleeper(struct scene *scene, const struct task *task)
 	if (!procfs__find_sleeper(task->tid, &stack_pointer, &ip) || ip != regs.ip ||
 	    stack_pointer != regs.values[stack_register])
 		return false;
-	send_frames(scene, reader.thread, &frames);
+	send_frames(context, reader.thread, &frames);
 	return true;
 }
 
@@ -198,15 +198,15 @@ static uint64_t distance_to(const struct task *task, uint64_t vaddr)
 }
 
 /* The thread whose stack pointer lies closest to the address, in the same mapping. */
-static struct task *find_owner(struct scene *scene, int32_t pid, const struct map *map,
+static struct task *find_owner(struct record_context *context, int32_t pid, const struct map *map,
 			       uint64_t vaddr)
 {
 	if (map->kind == MAP_KIND_STACK)
-		return tasks__find(&scene->tasks, pid);
+		return tasks__find(&context->tasks, pid);
 	struct task *owner = NULL;
 	size_t nr_lookups = 0;
-	uint64_t now_ns = scene->output->now_ns;
-	hashmap__for_each(entry, &scene->tasks.by_tid) {
+	uint64_t now_ns = context->output->now_ns;
+	hashmap__for_each(entry, &context->tasks.by_tid) {
 		struct task *task = entry->value.pointer;
 		uint64_t ip;
 		if (task->pid != pid)
@@ -224,18 +224,18 @@ static struct task *find_owner(struct scene *scene, int32_t pid, const struct ma
 	return owner;
 }
 
-void stacks__note_hot_line(struct scene *scene, const struct thread *user, const struct map *map,
-			   uint64_t vaddr)
+void stacks__note_hot_line(struct record_context *context, const struct thread *user,
+			   const struct map *map, uint64_t vaddr)
 {
-	if (!scene->decoder || map->shared ||
+	if (!context->decoder || map->shared ||
 	    (map->kind != MAP_KIND_STACK && map->kind != MAP_KIND_ANONYMOUS))
 		return;
-	struct task *owner = find_owner(scene, user->process->pid, map, vaddr);
-	uint64_t now_ns = scene->output->now_ns;
+	struct task *owner = find_owner(context, user->process->pid, map, vaddr);
+	uint64_t now_ns = context->output->now_ns;
 	if (!owner || owner->tid == user->tid ||
 	    (owner->last_unwind_ns && now_ns < owner->last_unwind_ns + UNWIND_INTERVAL_NS))
 		return;
-	owner->wants_frames = !unwind_sleeper(scene, owner);
+	owner->wants_frames = !unwind_sleeper(context, owner);
 	if (!owner->wants_frames)
 		owner->last_unwind_ns = now_ns;
 }
@@ -246,8 +246,10 @@ void stacks__note_tick(struct snapshot *tick)
 		return;
 	tick->task->wants_frames = false;
 	tick->task->last_unwind_ns = tick->sample->time_ns;
-	struct stack_reader reader = { .scene = tick->scene, .thread = tick->thread, .tick = tick };
+	struct stack_reader reader = { .context = tick->context,
+				       .thread = tick->thread,
+				       .tick = tick };
 	struct frames_payload frames;
 	unwind(&reader, &tick->regs, &frames);
-	send_frames(tick->scene, tick->thread, &frames);
+	send_frames(tick->context, tick->thread, &frames);
 }

@@ -7,8 +7,8 @@
  * Call when `user` has made the line at `vaddr` hot. If that lies in another thread's stack, sends
  * EVENT_STACK_FRAMES for it: now if it is asleep, and else at its next tick.
  */
-void stacks__note_hot_line(struct scene *scene, const struct thread *user, const struct map *map,
-			   uint64_t vaddr);
+void stacks__note_hot_line(struct record_context *context, const struct thread *user,
+			   const struct map *map, uint64_t vaddr);
 
 /* Call for each tick. */
 void stacks__note_tick(struct snapshot *tick);

@@ -12,8 +12,8 @@ static struct error *handle_other_sample(void *ctx, const struct event *event,
 {
 	struct stages *stages = ctx;
 	stages->nr_by_event.items[event->index]++;
-	notes__code(&stages->scene, sample, loc);
-	output__forward(stages->scene.output, stages->current);
+	notes__code(&stages->context, sample, loc);
+	output__forward(stages->context.output, stages->current);
 	return NULL;
 }
 
@@ -28,15 +28,15 @@ static const struct handler handlers[] = {
 void stages__init(struct stages *stages, struct output *output, struct preload *preload)
 {
 	*stages = (struct stages){ 0 };
-	scene__init(&stages->scene, output, preload);
+	record_context__init(&stages->context, output, preload);
 	uint32_t line_size = env__line_size(&output->evlist->env);
-	stages->hot = hot_lines__new(line_size, stages->scene.nr_cpus);
-	stages->focus = focus__new(line_size, stages->scene.nr_cpus);
+	stages->hot = hot_lines__new(line_size, stages->context.nr_cpus);
+	stages->focus = focus__new(line_size, stages->context.nr_cpus);
 }
 
 void stages__bind(struct stages *stages, const struct evlist *kernel_events)
 {
-	stages->session = session__new(kernel_events, stages->scene.machine, handlers, stages);
+	stages->session = session__new(kernel_events, stages->context.machine, handlers, stages);
 	for (size_t i = 0; i < kernel_events->events.len; i++)
 		vec__push(&stages->nr_by_event, 0);
 }
@@ -50,7 +50,7 @@ void stages__exit(struct stages *stages)
 	pages__exit(&stages->pages);
 	shapes__exit(&stages->shapes);
 	steady_words__exit(&stages->steady);
-	scene__exit(&stages->scene);
+	record_context__exit(&stages->context);
 }
 
 static struct error *deliver(void *ctx, const struct record *record)
@@ -59,13 +59,13 @@ static struct error *deliver(void *ctx, const struct record *record)
 	stages->current = record;
 	struct record_sink session = session__sink(stages->session);
 	struct error *err = record_sink__deliver(&session, record);
-	runtimes__update(stages->scene.runtimes, record);
+	runtimes__update(stages->context.runtimes, record);
 	return err;
 }
 
 struct error *stages__process(struct stages *stages, const struct record *record)
 {
-	struct output *output = stages->scene.output;
+	struct output *output = stages->context.output;
 	output->now_ns = MAX(output->now_ns, record->time_ns);
 	if (record->kind == RECORD_SAMPLE)
 		return deliver(stages, record);

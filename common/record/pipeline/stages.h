@@ -13,7 +13,7 @@
 #include "common/session/session.h"
 
 struct stages {
-	struct scene scene;
+	struct record_context context;
 	struct session *session;
 	struct steady_words steady;
 	struct pages pages;

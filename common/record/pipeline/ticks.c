@@ -29,13 +29,13 @@ static bool is_in_own_stack(const struct snapshot *snapshot, const struct inferr
 }
 
 /* The library reports it. Without the library it is sought once, and the file is told. */
-static void update_thread_pointer(struct scene *scene, const struct sample *sample)
+static void update_thread_pointer(struct record_context *context, const struct sample *sample)
 {
-	struct task *task = tasks__findnew(&scene->tasks, sample->pid, sample->tid);
-	uint64_t reported =
-		scene->preload ? preload__thread_pointer(scene->preload, task->tid, sample->time_ns)
-			       : 0;
-	bool seeks = !reported && !task->sought_thread_pointer && scene->arch == ARCH_X86_64;
+	struct task *task = tasks__findnew(&context->tasks, sample->pid, sample->tid);
+	uint64_t reported = context->preload ? preload__thread_pointer(context->preload, task->tid,
+								       sample->time_ns)
+					     : 0;
+	bool seeks = !reported && !task->sought_thread_pointer && context->arch == ARCH_X86_64;
 	task->sought_thread_pointer = true;
 	task->thread_pointer = reported ?: task->thread_pointer;
 	if (!seeks)
@@ -45,34 +45,34 @@ static void update_thread_pointer(struct scene *scene, const struct sample *samp
 	if (!task->thread_pointer)
 		return;
 	struct area_payload area = { .thread_pointer = task->thread_pointer };
-	area_payload__encode(&area, output__begin_payload(scene->output));
-	output__note(scene->output, OWN_THREAD_AREA, task->pid, task->tid, 0);
+	area_payload__encode(&area, output__begin_payload(context->output));
+	output__note(context->output, OWN_THREAD_AREA, task->pid, task->tid, 0);
 }
 
 static bool take_snapshot(struct stages *stages, const struct sample *sample,
 			  const struct location *loc, struct snapshot *snapshot)
 {
-	notes__code(&stages->scene, sample, loc);
-	update_thread_pointer(&stages->scene, sample);
-	return snapshot__init(snapshot, &stages->scene, &stages->steady, sample, loc->thread);
+	notes__code(&stages->context, sample, loc);
+	update_thread_pointer(&stages->context, sample);
+	return snapshot__init(snapshot, &stages->context, &stages->steady, sample, loc->thread);
 }
 
 static void add_callers(struct snapshot *snapshot, struct access_payload *access)
 {
 	const struct process *process = snapshot->thread->process;
-	struct runtimes *runtimes = snapshot->scene->runtimes;
+	struct runtimes *runtimes = snapshot->context->runtimes;
 	snapshot__find_callers(snapshot, access);
-	scene__note_code(snapshot->scene, process, access->ip);
+	record_context__note_code(snapshot->context, process, access->ip);
 	for (size_t i = 0; i < access->nr_callers; i++) {
-		scene__note_code(snapshot->scene, process, access->callers[i]);
+		record_context__note_code(snapshot->context, process, access->callers[i]);
 		runtimes__note_code(runtimes, snapshot->sample, access->callers[i], true);
 	}
 }
 
 static uint64_t find_goroutine(const struct snapshot *snapshot)
 {
-	struct moment moment = snapshot__moment(snapshot);
-	return runtimes__goroutine(snapshot->scene->runtimes, &moment);
+	struct thread_state thread_state = snapshot__thread_state(snapshot);
+	return runtimes__goroutine(snapshot->context->runtimes, &thread_state);
 }
 
 /* `probe` is that of the access's line, or NULL. */
@@ -80,7 +80,7 @@ static struct error *send_access(struct stages *stages, struct snapshot *snapsho
 				 enum own_event which, struct inferred_access *access,
 				 const struct probe_payload *probe)
 {
-	struct scene *scene = &stages->scene;
+	struct record_context *context = &stages->context;
 	struct line_use use = { .ip = access->what.ip,
 				.writes = access->what.flags & ACCESS_WRITE,
 				.charged = access->what.flags & ACCESS_CHARGED,
@@ -92,32 +92,32 @@ static struct error *send_access(struct stages *stages, struct snapshot *snapsho
 	sample.data_src = data_src_of(access->what.flags);
 
 	struct location loc = { .thread = snapshot->thread };
-	loc.data = machine__find_place(scene->machine, loc.thread->process, sample.vaddr,
+	loc.data = machine__find_place(context->machine, loc.thread->process, sample.vaddr,
 				       sample.time_ns);
-	struct moment moment = snapshot__moment(snapshot);
-	moment.sample = &sample;
-	struct error *err = notes__data(stages, scene->output->own[which], &moment, &loc);
+	struct thread_state thread_state = snapshot__thread_state(snapshot);
+	thread_state.sample = &sample;
+	struct error *err = notes__data(stages, context->output->own[which], &thread_state, &loc);
 	bool shared = focus__note_access(stages->focus, &sample,
 					 location__memory_key(&loc, sample.vaddr), use.writes);
-	if (use.moved && scene->preload)
-		preload__note_move(scene->preload, &sample);
+	if (use.moved && context->preload)
+		preload__note_move(context->preload, &sample);
 	if (use.charged)
 		pacer__note_access(&stages->pacer, sample.time_ns, probe && probe->nr_changes,
 				   shared || use.moved);
 	if (which == OWN_WATCH_HIT)
 		pacer__note_hit(&stages->pacer, sample.time_ns,
-				ROUND_DOWN(sample.vaddr, scene->probe_size), sample.tid);
+				ROUND_DOWN(sample.vaddr, context->probe_size), sample.tid);
 	else if (use.moved || !is_in_own_stack(snapshot, access, loc.data.map))
 		notes__use(stages, &sample, &loc, use);
-	runtimes__note_code(scene->runtimes, &sample, access->what.ip, false);
+	runtimes__note_code(context->runtimes, &sample, access->what.ip, false);
 	if (!access->own_frame)
 		add_callers(snapshot, &access->what);
-	output__send_access(scene->output, which, &sample, &access->what);
+	output__send_access(context->output, which, &sample, &access->what);
 	if (probe) {
 		pacer__note_pause(&stages->pacer, probe->paused_ns);
-		sample.vaddr = ROUND_DOWN(sample.vaddr, scene->probe_size);
-		probe_payload__encode(probe, output__begin_payload(scene->output));
-		output__send(scene->output, OWN_PROBE, &sample);
+		sample.vaddr = ROUND_DOWN(sample.vaddr, context->probe_size);
+		probe_payload__encode(probe, output__begin_payload(context->output));
+		output__send(context->output, OWN_PROBE, &sample);
 	}
 	return err;
 }
@@ -125,13 +125,13 @@ static struct error *send_access(struct stages *stages, struct snapshot *snapsho
 /* The signal sampler probes the line that it expects, which is not always the one inferred. */
 static void adopt_signal_probe(struct snapshot *snapshot, struct tick_result *result)
 {
-	const struct scene *scene = snapshot->scene;
+	const struct record_context *context = snapshot->context;
 	const struct sample *tick = snapshot->sample;
 	const struct inferred_access *charged = inference__charged(&result->inference);
 	if (!charged)
 		return;
-	preload__teach(scene->preload, tick, &snapshot->regs, charged);
-	uint64_t line = ROUND_DOWN(charged->vaddr, scene->probe_size);
+	preload__teach(context->preload, tick, &snapshot->regs, charged);
+	uint64_t line = ROUND_DOWN(charged->vaddr, context->probe_size);
 	result->probed = probe_payload__decode(tick, &result->probe) && tick->vaddr == line;
 	if (result->probed && probe_payload__moved(&result->probe))
 		snapshot__find_company(snapshot, charged->vaddr, &result->probe);
@@ -142,11 +142,11 @@ static bool find_result(struct stages *stages, struct snapshot *snapshot, bool w
 			struct tick_result *result)
 {
 	if (stages->probers && probers__take_result(stages->probers, snapshot->sample, result)) {
-		snapshot->sighting = &result->sighting;
+		snapshot->paused_reads = &result->paused_reads;
 		return true;
 	}
 	snapshot__infer(snapshot, with_evidence, &result->inference);
-	if (stages->scene.ticks_by_signal)
+	if (stages->context.ticks_by_signal)
 		adopt_signal_probe(snapshot, result);
 	return snapshot->function.size;
 }
@@ -180,12 +180,12 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event, const str
 	weighed.period *= weight;
 	stages->ticked_ns += weighed.period;
 	/* The library's time is no part of the program's. */
-	if (scene__is_in_tracker(&stages->scene, &loc->code))
+	if (record_context__is_in_tracker(&stages->context, &loc->code))
 		return NULL;
 	notes__count_sample(stages, sample);
 	struct chain chain;
 	if (attr__needs_unwinding(&event->attr))
-		chain__unwind(&chain, &stages->scene, loc->thread, &weighed);
+		chain__unwind(&chain, &stages->context, loc->thread, &weighed);
 
 	struct snapshot snapshot;
 	struct tick_result result = { 0 };
@@ -216,7 +216,7 @@ struct error *ticks__handle_tick(void *ctx, const struct event *event, const str
 			.table = result.inference.table,
 			.goroutine = goroutine,
 		};
-		output__send_access(stages->scene.output, OWN_TIMER_OTHER, sample, &none);
+		output__send_access(stages->context.output, OWN_TIMER_OTHER, sample, &none);
 	}
 	return err;
 }

@@ -50,9 +50,9 @@ static bool is_thread(const struct thread *thread, uint32_t tid)
 
 struct thread *thread__find(void)
 {
-	struct thread *threads = process.presence->threads;
+	struct thread *threads = process.fork_local->threads;
 	uint32_t tid = libc_tid();
-	uint32_t hint = process.presence->thread_hints[tid % THREAD_HINTS];
+	uint32_t hint = process.fork_local->thread_hints[tid % THREAD_HINTS];
 	if (!hint)
 		return NULL;
 	if (is_thread(&threads[hint - 1], tid))
@@ -89,7 +89,7 @@ static struct thread *add_thread(int32_t tid, struct address_range stack)
 	int index = claim_slot(channel);
 	if (index < 0)
 		return NULL;
-	struct thread *thread = &process.presence->threads[index];
+	struct thread *thread = &process.fork_local->threads[index];
 	*thread = (struct thread){ .slot = &channel->slots[index],
 				   .stack = stack,
 				   .libc_tid = libc_tid() };
@@ -102,7 +102,7 @@ static struct thread *add_thread(int32_t tid, struct address_range stack)
 	if (process.settings.timer_ns)
 		syscall(SYS_prctl, PR_GET_NAME, facts->name);
 	channel->slot_states[index] = SLOT_READY;
-	process.presence->thread_hints[thread->libc_tid % THREAD_HINTS] = index + 1;
+	process.fork_local->thread_hints[thread->libc_tid % THREAD_HINTS] = index + 1;
 	return thread;
 }
 
@@ -173,20 +173,20 @@ static void join(void)
 	}
 	add_first_thread();
 	if (link__send_hello(&process.settings, &process.image, fd, 0))
-		process.presence->channel = process.channel;
+		process.fork_local->channel = process.channel;
 	else
 		syscall(SYS_munmap, process.channel, sizeof(struct channel));
 }
 
-static struct presence *map_tables(void)
+static struct fork_local *map_tables(void)
 {
 	if (system__limit_of(RLIMIT_AS) < MIN_ADDRESS_SPACE ||
 	    system__limit_of(RLIMIT_DATA) < MIN_ADDRESS_SPACE)
 		return NULL;
-	struct presence *presence = system__map_private(sizeof(*presence));
-	if (!presence || syscall(SYS_madvise, presence, sizeof(*presence), MADV_WIPEONFORK))
+	struct fork_local *fork_local = system__map_private(sizeof(*fork_local));
+	if (!fork_local || syscall(SYS_madvise, fork_local, sizeof(*fork_local), MADV_WIPEONFORK))
 		return NULL;
-	return !process.settings.track_heap || stacks__init() ? presence : NULL;
+	return !process.settings.track_heap || stacks__init() ? fork_local : NULL;
 }
 
 /* Runs once after each exec. Until it has counted the filters, it makes only a loader's calls. */
@@ -199,12 +199,12 @@ static void load(void)
 		seccomp__count_filters(OWN_STATUS) != process.settings.nr_seccomp_filters;
 	if (process.is_confined)
 		return;
-	process.presence = map_tables();
-	if (!process.presence) {
+	process.fork_local = map_tables();
+	if (!process.fork_local) {
 		decline(TROUBLE_NO_MEMORY);
 		return;
 	}
-	process.shadow = &process.presence->shadow;
+	process.shadow = &process.fork_local->shadow;
 	sampler__init();
 }
 
@@ -219,8 +219,8 @@ static void try_to_join(void)
 	int saved_errno = errno;
 	if (environ && is_first_try(&has_tried_to_load))
 		load();
-	if (process.presence && !process.has_withdrawn &&
-	    is_first_try(&process.presence->has_tried_to_join))
+	if (process.fork_local && !process.has_withdrawn &&
+	    is_first_try(&process.fork_local->has_tried_to_join))
 		join();
 	errno = saved_errno;
 }
@@ -228,7 +228,7 @@ static void try_to_join(void)
 static _Atomic uint32_t *own_user_count(void)
 {
 	uint64_t index = hash__bits((uintptr_t)__builtin_thread_pointer(), USER_COUNT_BITS);
-	return &process.presence->users[index].count;
+	return &process.fork_local->users[index].count;
 }
 
 bool process__enter(void)

@@ -38,7 +38,7 @@ struct APART thread {
 };
 
 /* The kernel clears this in a fork's child, however the fork was made. */
-struct presence {
+struct fork_local {
 	struct channel *_Atomic channel; /* NULL while the library is not at work */
 	struct shadow *_Atomic shadow;	 /* likewise, and until a site first rests */
 	atomic_bool has_tried_to_join;
@@ -53,8 +53,8 @@ struct presence {
 };
 
 struct APART process {
-	struct shadow *_Atomic *shadow; /* that of `presence`, or else one that stays NULL */
-	struct presence *presence;	/* NULL before the first call, or without room */
+	struct shadow *_Atomic *shadow; /* that of `fork_local`, or else one that stays NULL */
+	struct fork_local *fork_local;	/* NULL before the first call, or without room */
 	struct channel *channel; /* to be used only between process__enter() and process__leave() */
 	struct channel_settings settings;
 	struct image_facts image;
@@ -67,7 +67,7 @@ extern HIDDEN struct process process;
 
 static inline bool process__is_at_work(void)
 {
-	return process.presence && process.presence->channel;
+	return process.fork_local && process.fork_local->channel;
 }
 
 /* Joins the recording if it has not tried yet. Returns false if the library is not at work. */

@@ -234,7 +234,7 @@ static void stop_timer(struct thread *thread)
 void sampler__stop_all(void)
 {
 	for (uint32_t index = 0; index < process.channel->nr_slots_used; index++)
-		stop_timer(&process.presence->threads[index]);
+		stop_timer(&process.fork_local->threads[index]);
 	is_sampling = false;
 }
 

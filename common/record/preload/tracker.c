@@ -29,8 +29,8 @@ static bool enter_to_release(void)
 {
 	if (enter())
 		return true;
-	if (process.presence && !process.presence->missed_a_release)
-		process.presence->missed_a_release = true;
+	if (process.fork_local && !process.fork_local->missed_a_release)
+		process.fork_local->missed_a_release = true;
 	return false;
 }
 
@@ -98,7 +98,7 @@ static void start_shadow(struct shadow *shadow)
 	if (shadow->is_used)
 		return;
 	shadow->is_used = true;
-	process.presence->shadow = shadow;
+	process.fork_local->shadow = shadow;
 }
 
 static void track(const struct allocation *allocation, uintptr_t outer_caller)

@@ -14,8 +14,8 @@
 
 static bool has_no_users(const void *ctx UNUSED)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(process.presence->users); i++) {
-		if (process.presence->users[i].count)
+	for (size_t i = 0; i < ARRAY_SIZE(process.fork_local->users); i++) {
+		if (process.fork_local->users[i].count)
 			return false;
 	}
 	return true;
@@ -26,7 +26,7 @@ static bool close_doors(void)
 {
 	/* After vfork() the memory is the parent's. */
 	return process__is_at_work() && syscall(SYS_getpid) == process.image.pid &&
-	       atomic_exchange(&process.presence->channel, NULL);
+	       atomic_exchange(&process.fork_local->channel, NULL);
 }
 
 /* Returns false if a thread may still be inside, as when it is the caller's own. */
@@ -34,7 +34,7 @@ static bool wait_until_empty(void)
 {
 	bool is_empty = grace__wait_for(has_no_users, NULL);
 	/* The shadow's users are too many to count. */
-	bool was_shadowed = atomic_exchange(&process.presence->shadow, NULL);
+	bool was_shadowed = atomic_exchange(&process.fork_local->shadow, NULL);
 	return is_empty && (!was_shadowed || grace__wait_for_threads());
 }
 
@@ -69,13 +69,13 @@ bool process__make_room(void)
 
 static void open_doors(void)
 {
-	struct presence *presence = process.presence;
+	struct fork_local *fork_local = process.fork_local;
 	struct shadow *shadow = &process.channel->shadow;
-	presence->channel = process.channel;
-	if (atomic_exchange(&presence->missed_a_release, false))
+	fork_local->channel = process.channel;
+	if (atomic_exchange(&fork_local->missed_a_release, false))
 		tracker__doubt_all();
 	if (shadow->is_used)
-		presence->shadow = shadow;
+		fork_local->shadow = shadow;
 }
 
 /* The kernel leaves memory that cannot be accessed unfilled, but counts it against the limit. */

@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 
 #include "common/base/clock.h"
+#include "common/record/probe/finder_cache.h"
 #include "common/record/probe/line_probe.h"
-#include "common/record/probe/lookout.h"
 #include "common/record/target/procfs.h"
 #include "common/record/target/remote.h"
 #include "common/record/target/shared_pages.h"
@@ -36,13 +36,13 @@ struct known_thread {
 };
 
 struct paused {
-	struct scene *scene;
+	struct record_context *context;
 	struct decoder *decoder;
 	bool probes;
 	struct line_probe probe;
 	struct known_place places[NR_PLACES];
 	struct known_thread threads[NR_THREADS];
-	struct lookout lookout;
+	struct finder_cache finders;
 
 	/* Of the tick at hand. */
 	const struct sample *tick;
@@ -52,14 +52,14 @@ struct paused {
 	struct code function;
 };
 
-struct paused *paused__new(struct scene *scene, bool probes)
+struct paused *paused__new(struct record_context *context, bool probes)
 {
 	struct paused *paused = xcalloc(1, sizeof(*paused));
-	paused->scene = scene;
-	paused->decoder = decoder__new(scene->arch);
+	paused->context = context;
+	paused->decoder = decoder__new(context->arch);
 	decoder__limit_caches(paused->decoder, DECODER_CACHE_BYTES);
 	paused->probes = probes;
-	line_probe__init(&paused->probe, scene->probe_size, clock__now_ns);
+	line_probe__init(&paused->probe, context->probe_size, clock__now_ns);
 	return paused;
 }
 
@@ -68,7 +68,7 @@ void paused__free(struct paused *paused)
 	if (!paused)
 		return;
 	decoder__free(paused->decoder);
-	lookout__exit(&paused->lookout);
+	finder_cache__exit(&paused->finders);
 	free(paused);
 }
 
@@ -89,16 +89,16 @@ static bool covers(const struct code_place *place, uint64_t vaddr)
  */
 static bool ask_writer(struct paused *paused, uint64_t vaddr, struct code_place *place)
 {
-	struct scene *scene = paused->scene;
-	if (pthread_mutex_trylock(&scene->lock))
+	struct record_context *context = paused->context;
+	if (pthread_mutex_trylock(&context->lock))
 		return false;
 	const struct thread *thread =
-		machine__find_thread(scene->machine, paused->task.tid)
-			?: machine__find_thread(scene->machine, paused->task.pid);
+		machine__find_thread(context->machine, paused->task.tid)
+			?: machine__find_thread(context->machine, paused->task.pid);
 	bool found = thread && thread->process->pid == paused->task.pid &&
-		     runtimes__locate_code(scene->runtimes, thread->process, vaddr,
+		     runtimes__locate_code(context->runtimes, thread->process, vaddr,
 					   paused->tick->time_ns - GENERATED_CODE_NS, place);
-	pthread_mutex_unlock(&scene->lock);
+	pthread_mutex_unlock(&context->lock);
 	return found;
 }
 
@@ -148,21 +148,21 @@ static uint64_t find_thread_pointer(struct paused *paused, uint64_t stack_pointe
 	if (known->tid == paused->task.tid && move < MAX_STACK_MOVE)
 		return known->thread_pointer;
 
-	struct scene *scene = paused->scene;
-	if (pthread_mutex_trylock(&scene->lock))
+	struct record_context *context = paused->context;
+	if (pthread_mutex_trylock(&context->lock))
 		return 0;
-	const struct task *task = tasks__find(&scene->tasks, paused->task.tid);
+	const struct task *task = tasks__find(&context->tasks, paused->task.tid);
 	uint64_t thread_pointer = task ? task->thread_pointer : 0;
 	if (task && task->sought_thread_pointer)
 		*known = (struct known_thread){ task->tid, task->stack_pointer, thread_pointer };
-	pthread_mutex_unlock(&scene->lock);
+	pthread_mutex_unlock(&context->lock);
 	return thread_pointer;
 }
 
 static bool read_memory(void *ctx, uint64_t vaddr, void *to, size_t size)
 {
 	const struct paused *paused = ctx;
-	uint64_t stack_pointer = paused->regs.values[regs__stack_pointer(paused->scene->arch)];
+	uint64_t stack_pointer = paused->regs.values[regs__stack_pointer(paused->context->arch)];
 	return sample__read_stack(paused->tick, vaddr - stack_pointer, to, size) ||
 	       remote__read(paused->task, vaddr, to, size);
 }
@@ -223,22 +223,23 @@ static bool probe_line(struct paused *paused, const struct inferred_access *char
 /* No collection can begin while a thread is paused in the program's own code. */
 static void read_runtime(struct paused *paused, long nr_switches, struct tick_result *result)
 {
-	struct finder *finder = lookout__find(&paused->lookout, paused->scene, paused->task.pid);
-	result->sighting = (struct sighting){ 0 };
+	struct finder *finder =
+		finder_cache__find(&paused->finders, paused->context, paused->task.pid);
+	result->paused_reads = (struct paused_reads){ 0 };
 	if (!finder)
 		return;
-	struct moment moment = { .sample = paused->tick, .regs = &paused->regs };
+	struct thread_state thread_state = { .sample = paused->tick, .regs = &paused->regs };
 	bool with_evidence = !result->probed || probe_payload__moved(&result->probe);
-	if (!lookout__sight(finder, &moment, &result->inference, with_evidence,
-			    &result->sighting) &&
+	if (!finder__read_paused(finder, &thread_state, &result->inference, with_evidence,
+				 &result->paused_reads) &&
 	    !stayed_paused(paused, nr_switches))
-		result->sighting.nr_objects = 0;
+		result->paused_reads.nr_objects = 0;
 }
 
 enum examination paused__examine(struct paused *paused, const struct sample *tick,
 				 struct tick_result *result)
 {
-	enum arch arch = paused->scene->arch;
+	enum arch arch = paused->context->arch;
 	if (!sample__has(tick, SAMPLE_REGS) || tick->regs_abi != PERF_SAMPLE_REGS_ABI_64)
 		return EXAMINATION_FAILED;
 	paused->tick = tick;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/decode/infer.h"
-#include "common/record/pipeline/scene.h"
+#include "common/record/pipeline/context.h"
 
 struct tick_result {
 	uint64_t time_ns;
@@ -13,7 +13,7 @@ struct tick_result {
 	bool probed;
 	struct probe_payload probe; /* of the charged access */
 	struct inference inference;
-	struct sighting sighting;
+	struct paused_reads paused_reads;
 };
 
 enum examination {
@@ -25,8 +25,8 @@ enum examination {
 
 struct paused;
 
-/* Borrows `scene`. Its caches are its own, and stay under 700 KiB. */
-struct paused *paused__new(struct scene *scene, bool probes);
+/* Borrows `context`. Its caches are its own, and stay under 700 KiB. */
+struct paused *paused__new(struct record_context *context, bool probes);
 void paused__free(struct paused *paused);
 
 /* Call on the CPU of the tick, having just preempted its thread. */

@@ -51,7 +51,7 @@ struct prober {
 
 struct probers {
 	const struct evlist *kernel_events;
-	struct scene *scene;
+	struct record_context *context;
 	bool probes;
 	int32_t own_pid;
 	int stop_fd;
@@ -62,12 +62,12 @@ struct probers {
 };
 
 struct error *probers__new(struct cpu_rings *rings, const struct evlist *kernel_events,
-			   struct scene *scene, bool probes, struct probers **result)
+			   struct record_context *context, bool probes, struct probers **result)
 {
 	AUTO(probers) *probers = xmalloc(sizeof(*probers));
 	*probers = (struct probers){
 		.kernel_events = kernel_events,
-		.scene = scene,
+		.context = context,
 		.probes = probes,
 		.own_pid = getpid(),
 		.stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
@@ -182,7 +182,7 @@ static void examine(struct prober *prober, const struct sample *tick)
 	}
 	prober->nr_reached++;
 	if (!prober->paused) {
-		prober->paused = paused__new(all->scene, all->probes);
+		prober->paused = paused__new(all->context, all->probes);
 		prober->queue = xreallocarray(NULL, QUEUE_LENGTH, sizeof(*prober->queue));
 	}
 	struct tick_result *result = &prober->queue[prober->nr_put % QUEUE_LENGTH];

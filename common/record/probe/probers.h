@@ -15,7 +15,8 @@ struct probers;
 
 /* Borrows its arguments. Without `probes` they only infer the accesses. */
 MUST_CHECK struct error *probers__new(struct cpu_rings *rings, const struct evlist *kernel_events,
-				      struct scene *scene, bool probes, struct probers **probers);
+				      struct record_context *context, bool probes,
+				      struct probers **probers);
 void probers__free(struct probers *probers);
 DEFINE_AUTO(probers)
 

@@ -47,11 +47,12 @@ const struct runtime *finder__runtime(const struct finder *finder)
 	return finder->runtime;
 }
 
-const struct heap_object *sighting__find(const struct sighting *sighting, uint64_t vaddr)
+const struct heap_object *paused_reads__find(const struct paused_reads *paused_reads,
+					     uint64_t vaddr)
 {
-	for (size_t i = 0; i < sighting->nr_objects; i++)
-		if (heap_object__holds(&sighting->objects[i], vaddr))
-			return &sighting->objects[i];
+	for (size_t i = 0; i < paused_reads->nr_objects; i++)
+		if (heap_object__holds(&paused_reads->objects[i], vaddr))
+			return &paused_reads->objects[i];
 	return NULL;
 }
 
@@ -82,8 +83,9 @@ static bool confirm(struct finder *finder, const struct heap_object *object, uin
 	return false;
 }
 
-static bool find(struct finder *finder, struct peeker *peeker, const struct moment *moment,
-		 uint64_t vaddr, struct heap_object *object)
+static bool find(struct finder *finder, struct remote_cursor *remote,
+		 const struct thread_state *thread_state, uint64_t vaddr,
+		 struct heap_object *object)
 {
 	const struct runtime *runtime = finder->runtime;
 	struct heap_object *recent = &finder->recent[hash__bits(vaddr / WORD_BYTES, RECENT_BITS)];
@@ -91,37 +93,39 @@ static bool find(struct finder *finder, struct peeker *peeker, const struct mome
 		*object = *recent;
 		return true;
 	}
-	peeker__init(peeker, peeker->memory, peeker->reads_left);
-	if (!runtime->ops->find_object(runtime->vm, finder->scratch, peeker, moment, vaddr, object))
+	remote_cursor__init(remote, remote->memory, remote->reads_left);
+	if (!runtime->ops->find_object(runtime->vm, finder->scratch, remote, thread_state, vaddr,
+				       object))
 		return false;
-	if (object->is_fresh && !confirm(finder, object, moment->sample->time_ns))
+	if (object->is_fresh && !confirm(finder, object, thread_state->sample->time_ns))
 		return false;
 	if (!object->is_vacant)
 		*recent = *object;
 	return true;
 }
 
-bool finder__look(struct finder *finder, const struct moment *moment, const uint64_t *vaddrs,
-		  size_t nr_vaddrs, struct sighting *sighting)
+bool finder__look(struct finder *finder, const struct thread_state *thread_state,
+		  const uint64_t *vaddrs, size_t nr_vaddrs, struct paused_reads *paused_reads)
 {
 	const struct runtime *runtime = finder->runtime;
 	bool is_familiar = observe(finder);
-	sighting->runtime_id = runtime->id;
-	sighting->epoch = finder->epoch;
-	sighting->nr_objects = 0;
+	paused_reads->runtime_id = runtime->id;
+	paused_reads->epoch = finder->epoch;
+	paused_reads->nr_objects = 0;
 	if (!finder->has_epoch)
 		return false;
 
-	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_READS);
-	for (size_t i = 0; i < nr_vaddrs && sighting->nr_objects < SIGHTING_MAX_OBJECTS; i++) {
-		struct heap_object *next = &sighting->objects[sighting->nr_objects];
-		if (!sighting__find(sighting, vaddrs[i]) &&
-		    find(finder, &peeker, moment, vaddrs[i], next))
-			sighting->nr_objects++;
+	struct remote_cursor remote;
+	remote_cursor__init(&remote, &runtime->memory, MAX_READS);
+	for (size_t i = 0; i < nr_vaddrs && paused_reads->nr_objects < PAUSED_READS_MAX_OBJECTS;
+	     i++) {
+		struct heap_object *next = &paused_reads->objects[paused_reads->nr_objects];
+		if (!paused_reads__find(paused_reads, vaddrs[i]) &&
+		    find(finder, &remote, thread_state, vaddrs[i], next))
+			paused_reads->nr_objects++;
 	}
 	/* A collection may have begun under the reads. */
-	if (peeker.reads_left < MAX_READS && !observe(finder))
-		sighting->nr_objects = 0;
+	if (remote.reads_left < MAX_READS && !observe(finder))
+		paused_reads->nr_objects = 0;
 	return is_familiar;
 }

@@ -16,8 +16,9 @@ const struct runtime *finder__runtime(const struct finder *finder);
  * `vaddrs`, as far as a few dozen reads go. It is for the caller to show that the sample is of the
  * same epoch. Returns true if the finder's previous call found that epoch too.
  */
-bool finder__look(struct finder *finder, const struct moment *moment, const uint64_t *vaddrs,
-		  size_t nr_vaddrs, struct sighting *sighting);
+bool finder__look(struct finder *finder, const struct thread_state *thread_state,
+		  const uint64_t *vaddrs, size_t nr_vaddrs, struct paused_reads *paused_reads);
 
 /* NULL if it has none there. */
-const struct heap_object *sighting__find(const struct sighting *sighting, uint64_t vaddr);
+const struct heap_object *paused_reads__find(const struct paused_reads *paused_reads,
+					     uint64_t vaddr);

@@ -55,11 +55,11 @@ void runtime_names__note_thread(struct runtime_names *names, const struct sample
 	const struct runtime *runtime = names->runtime;
 	if (sample->time_ns < task->name_checked_ns + task->name_wait_ns)
 		return;
-	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_NAME_READS);
+	struct remote_cursor remote;
+	remote_cursor__init(&remote, &runtime->memory, MAX_NAME_READS);
 	char name[RUNTIME_MAX_NAME];
 	bool is_named =
-		runtime->ops->name_thread(runtime->vm, &peeker, innermost_tid(task->tid), name);
+		runtime->ops->name_thread(runtime->vm, &remote, innermost_tid(task->tid), name);
 	uint64_t longer_ns = 2 * task->name_wait_ns + SHORTEST_NAME_WAIT_NS;
 	task->name_wait_ns = is_named ? LONGEST_NAME_WAIT_NS : MIN(longer_ns, LONGEST_NAME_WAIT_NS);
 	task->name_checked_ns = clock__now_ns();
@@ -75,12 +75,12 @@ void runtime_names__note_code(struct runtime_names *names, const struct sample *
 {
 	const struct runtime *runtime = names->runtime;
 	uint64_t vaddr = ip - is_return;
-	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_CODE_READS);
+	struct remote_cursor remote;
+	remote_cursor__init(&remote, &runtime->memory, MAX_CODE_READS);
 	uint64_t identity =
-		runtime->ops->identify_code(runtime->vm, &peeker, vaddr, sample->time_ns);
+		runtime->ops->identify_code(runtime->vm, &remote, vaddr, sample->time_ns);
 	const union hash_value *written = hashmap__find(&names->code, vaddr, 0);
-	if (peeker.failed || identity == (written ? written->number : 0))
+	if (remote.failed || identity == (written ? written->number : 0))
 		return;
 	if (names->code.len >= MAX_NAMED_ADDRESSES)
 		hashmap__exit(&names->code);
@@ -88,7 +88,7 @@ void runtime_names__note_code(struct runtime_names *names, const struct sample *
 
 	struct jit_payload code = { .size = 1 };
 	if (identity)
-		runtime->ops->describe_code(runtime->vm, &peeker, vaddr, is_return, &code);
+		runtime->ops->describe_code(runtime->vm, &remote, vaddr, is_return, &code);
 	jit_payload__encode(&code, output__begin_payload(names->output));
 	output__precede(names->output, OWN_JIT_CODE, sample, vaddr);
 }
@@ -104,19 +104,20 @@ static uint64_t remember(struct runtime_names *names, struct goroutine goroutine
 	return known->since_ns;
 }
 
-uint64_t runtime_names__goroutine(struct runtime_names *names, const struct moment *moment)
+uint64_t runtime_names__goroutine(struct runtime_names *names,
+				  const struct thread_state *thread_state)
 {
-	const struct sighting *sighting = moment->sighting;
-	bool is_timely = sighting && sighting->runtime_id == names->runtime->id;
+	const struct paused_reads *paused_reads = thread_state->paused_reads;
+	bool is_timely = paused_reads && paused_reads->runtime_id == names->runtime->id;
 	struct goroutine goroutine =
-		is_timely ? sighting->goroutine
-			  : runtime__find_goroutine(names->runtime, moment->regs);
+		is_timely ? paused_reads->goroutine
+			  : runtime__find_goroutine(names->runtime, thread_state->regs);
 	if (!goroutine.id)
 		return 0;
 	/*
 	 * IDs are never used again, so one that is read before and after a sample held in between.
 	 */
-	uint64_t time_ns = moment->sample->time_ns;
+	uint64_t time_ns = thread_state->sample->time_ns;
 	uint64_t since_ns = remember(names, goroutine, is_timely ? time_ns : clock__now_ns());
 	return since_ns <= time_ns ? goroutine.id : 0;
 }

@@ -23,4 +23,5 @@ void runtime_names__note_thread(struct runtime_names *names, const struct sample
 				struct task *task);
 void runtime_names__note_code(struct runtime_names *names, const struct sample *sample, uint64_t ip,
 			      bool is_return);
-uint64_t runtime_names__goroutine(struct runtime_names *names, const struct moment *moment);
+uint64_t runtime_names__goroutine(struct runtime_names *names,
+				  const struct thread_state *thread_state);

@@ -46,9 +46,9 @@ static uint64_t send_layout(struct runtime_objects *objects, const struct sample
 	const struct runtime *runtime = objects->runtime;
 	CLEANUP(arena__exit) struct arena arena = { 0 };
 	struct layout_payload *layout = arena__new(&arena, struct layout_payload, 1);
-	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_LAYOUT_READS);
-	if (!runtime->ops->describe_type(runtime->vm, &peeker, object, &arena, layout))
+	struct remote_cursor remote;
+	remote_cursor__init(&remote, &runtime->memory, MAX_LAYOUT_READS);
+	if (!runtime->ops->describe_type(runtime->vm, &remote, object, &arena, layout))
 		return NO_LAYOUT;
 	layout->id = ++*objects->nr_layouts;
 	layout_payload__encode(layout, output__begin_payload(objects->output));
@@ -186,47 +186,51 @@ static bool enter_epoch(struct runtime_objects *objects, const struct sample *sa
 
 /* The writer comes late, so it can look only for as long as the sample's epoch lasts. */
 static const struct heap_object *look_now(struct runtime_objects *objects,
-					  const struct moment *moment, uint64_t vaddr,
-					  struct sighting *sighting)
+					  const struct thread_state *thread_state, uint64_t vaddr,
+					  struct paused_reads *paused_reads)
 {
-	if (moment->sample->time_ns >= objects->budget_end_ns) {
-		objects->budget_end_ns = moment->sample->time_ns + BUDGET_NS;
+	if (thread_state->sample->time_ns >= objects->budget_end_ns) {
+		objects->budget_end_ns = thread_state->sample->time_ns + BUDGET_NS;
 		objects->lookups_left = LOOKUPS_PER_BUDGET;
 	}
 	if (!objects->lookups_left ||
 	    epochs__latest(&objects->runtime->epochs).first_ns > objects->epoch.last_ns)
 		return NULL;
 	objects->lookups_left--;
-	finder__look(objects->finder, moment, &vaddr, 1, sighting);
-	return sighting->epoch == objects->epoch.number ? sighting__find(sighting, vaddr) : NULL;
+	finder__look(objects->finder, thread_state, &vaddr, 1, paused_reads);
+	return paused_reads->epoch == objects->epoch.number
+		       ? paused_reads__find(paused_reads, vaddr)
+		       : NULL;
 }
 
 /* Returns the object that the sample's prober saw there, or NULL. */
-static const struct heap_object *adopt_sighting(struct runtime_objects *objects,
-						const struct moment *moment, uint64_t vaddr)
+static const struct heap_object *adopt_paused_reads(struct runtime_objects *objects,
+						    const struct thread_state *thread_state,
+						    uint64_t vaddr)
 {
-	const struct sighting *sighting = moment->sighting;
-	uint64_t time_ns = moment->sample->time_ns;
-	if (!sighting || sighting->runtime_id != objects->runtime->id || !sighting->nr_objects)
+	const struct paused_reads *paused_reads = thread_state->paused_reads;
+	uint64_t time_ns = thread_state->sample->time_ns;
+	if (!paused_reads || paused_reads->runtime_id != objects->runtime->id ||
+	    !paused_reads->nr_objects)
 		return NULL;
 	if (!objects->has_epoch || !epoch__covers(&objects->epoch, time_ns))
 		epochs__note(&objects->runtime->epochs,
-			     (struct epoch){ sighting->epoch, time_ns, time_ns }, true);
-	return sighting__find(sighting, vaddr);
+			     (struct epoch){ paused_reads->epoch, time_ns, time_ns }, true);
+	return paused_reads__find(paused_reads, vaddr);
 }
 
-void runtime_objects__note(struct runtime_objects *objects, const struct moment *moment,
+void runtime_objects__note(struct runtime_objects *objects, const struct thread_state *thread_state,
 			   uint64_t vaddr)
 {
-	const struct sample *sample = moment->sample;
-	const struct heap_object *object = adopt_sighting(objects, moment, vaddr);
+	const struct sample *sample = thread_state->sample;
+	const struct heap_object *object = adopt_paused_reads(objects, thread_state, vaddr);
 	if (!enter_epoch(objects, sample))
 		return;
 	struct written_block *block = find_block(objects, vaddr);
 	bool is_current = block && block->epoch == objects->epoch.number;
-	struct sighting late;
+	struct paused_reads late;
 	if (!object && !is_current)
-		object = look_now(objects, moment, vaddr, &late);
+		object = look_now(objects, thread_state, vaddr, &late);
 
 	if (object ? block && heap_object__equals(object, &block->object) : is_current) {
 		block->epoch = objects->epoch.number;

@@ -33,5 +33,5 @@ void runtime_objects__init(struct runtime_objects *objects, struct runtime *runt
 void runtime_objects__exit(struct runtime_objects *objects);
 
 /* Call for each access, in time order and before it is sent. */
-void runtime_objects__note(struct runtime_objects *objects, const struct moment *moment,
+void runtime_objects__note(struct runtime_objects *objects, const struct thread_state *thread_state,
 			   uint64_t vaddr);

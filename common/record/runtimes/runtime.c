@@ -42,10 +42,10 @@ void runtime__release(struct runtime *runtime)
 
 bool runtime__observe(struct runtime *runtime, bool may_wait, uint64_t *epoch)
 {
-	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_READS);
+	struct remote_cursor remote;
+	remote_cursor__init(&remote, &runtime->memory, MAX_READS);
 	uint64_t before_ns = clock__now_ns();
-	if (!runtime->ops->read_epoch(runtime->vm, &peeker, epoch))
+	if (!runtime->ops->read_epoch(runtime->vm, &remote, epoch))
 		return false;
 	/* The read was at some time in between, so each bound takes the safe end. */
 	struct epoch seen = { .number = *epoch, .first_ns = clock__now_ns(), .last_ns = before_ns };
@@ -57,7 +57,7 @@ struct goroutine runtime__find_goroutine(const struct runtime *runtime, const st
 {
 	if (!runtime->ops->find_goroutine)
 		return (struct goroutine){ 0 };
-	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_READS);
-	return runtime->ops->find_goroutine(runtime->vm, &peeker, regs);
+	struct remote_cursor remote;
+	remote_cursor__init(&remote, &runtime->memory, MAX_READS);
+	return runtime->ops->find_goroutine(runtime->vm, &remote, regs);
 }

@@ -11,11 +11,11 @@
 #include "common/event/payload.h"
 #include "common/event/runtime_payload.h"
 #include "common/record/runtimes/epochs.h"
-#include "common/record/runtimes/peeker.h"
+#include "common/record/runtimes/remote_cursor.h"
 #include "common/resolve/machine.h"
 
 enum {
-	SIGHTING_MAX_OBJECTS = 6,
+	PAUSED_READS_MAX_OBJECTS = 6,
 };
 
 struct heap_object {
@@ -47,20 +47,20 @@ struct goroutine {
 };
 
 /* What a prober read while a tick's thread was paused. All zeroes is nothing. */
-struct sighting {
+struct paused_reads {
 	uint32_t runtime_id;
 	uint8_t nr_objects;
 	uint64_t epoch; /* of the tick, if there are objects */
-	struct heap_object objects[SIGHTING_MAX_OBJECTS];
+	struct heap_object objects[PAUSED_READS_MAX_OBJECTS];
 	struct goroutine goroutine;
 };
 
 /* A thread at a sample. All but the sample may be NULL. */
-struct moment {
+struct thread_state {
 	const struct sample *sample;
 	const struct regs *regs;
 	const struct code *code; /* around the sample's `ip` */
-	const struct sighting *sighting;
+	const struct paused_reads *paused_reads;
 };
 
 /* A runtime's binary in one process. */
@@ -84,38 +84,40 @@ struct runtime_ops {
 	 */
 	void *(*load)(struct dso *dso);
 	/* NULL if the runtime is of an unknown make, or is still starting. */
-	void *(*open)(const struct runtime_image *image, struct peeker *peeker);
+	void *(*open)(const struct runtime_image *image, struct remote_cursor *remote);
 	void (*close)(void *vm);
 
 	/* Any thread may call these four. */
 	bool (*may_hold)(const void *vm, uint64_t vaddr);
 	/* Fails during a collection. Epoch 0 lasts from the runtime's start. */
-	bool (*read_epoch)(const void *vm, struct peeker *peeker, uint64_t *epoch);
+	bool (*read_epoch)(const void *vm, struct remote_cursor *remote, uint64_t *epoch);
 	/* `scratch` is the calling thread's own, and is zeroed for each epoch. */
-	bool (*find_object)(const void *vm, void *scratch, struct peeker *peeker,
-			    const struct moment *moment, uint64_t vaddr,
+	bool (*find_object)(const void *vm, void *scratch, struct remote_cursor *remote,
+			    const struct thread_state *thread_state, uint64_t vaddr,
 			    struct heap_object *object);
-	struct goroutine (*find_goroutine)(const void *vm, struct peeker *peeker,
+	struct goroutine (*find_goroutine)(const void *vm, struct remote_cursor *remote,
 					   const struct regs *regs);
 
 	/* The rest need the writer's lock. Strings last with `arena`, or until the next call. */
-	bool (*describe_type)(void *vm, struct peeker *peeker, const struct heap_object *object,
-			      struct arena *arena, struct layout_payload *layout);
+	bool (*describe_type)(void *vm, struct remote_cursor *remote,
+			      const struct heap_object *object, struct arena *arena,
+			      struct layout_payload *layout);
 	/* Finds the bounds of the piece of generated code around `vaddr`. */
-	bool (*bound_code)(void *vm, struct peeker *peeker, uint64_t vaddr, uint64_t time_ns,
+	bool (*bound_code)(void *vm, struct remote_cursor *remote, uint64_t vaddr, uint64_t time_ns,
 			   uint64_t *start, uint64_t *end);
 	/* A number that changes when other code takes that place, or 0 if there is none. */
-	uint64_t (*identify_code)(void *vm, struct peeker *peeker, uint64_t vaddr,
+	uint64_t (*identify_code)(void *vm, struct remote_cursor *remote, uint64_t vaddr,
 				  uint64_t time_ns);
 	/* Follows an identify_code() that gave a number. With `in_call`, `vaddr` is a return
 	 * address less one. */
-	void (*describe_code)(void *vm, struct peeker *peeker, uint64_t vaddr, bool in_call,
+	void (*describe_code)(void *vm, struct remote_cursor *remote, uint64_t vaddr, bool in_call,
 			      struct jit_payload *code);
 	/* Replaces the frames above the first one of generated code. Returns how many there are. */
-	size_t (*unwind)(void *vm, struct peeker *peeker, const struct moment *moment,
-			 struct stack_frame *frames, size_t nr_frames, size_t max_frames);
+	size_t (*unwind)(void *vm, struct remote_cursor *remote,
+			 const struct thread_state *thread_state, struct stack_frame *frames,
+			 size_t nr_frames, size_t max_frames);
 	/* `tid` is the thread's ID as its own process sees it. */
-	bool (*name_thread)(void *vm, struct peeker *peeker, int32_t tid,
+	bool (*name_thread)(void *vm, struct remote_cursor *remote, int32_t tid,
 			    char name[RUNTIME_MAX_NAME]);
 };
 

@@ -21,7 +21,7 @@ enum {
 static const struct runtime_ops *const all_ops[] = { &hotspot_ops, &go_ops };
 
 /* What the writer keeps for a process that may have a runtime. */
-struct guest {
+struct runtime_state {
 	const struct runtime_ops *ops;
 	uint64_t code_vaddr; /* in the runtime's binary */
 	uint64_t first_try_ns;
@@ -36,7 +36,7 @@ struct runtimes {
 	struct machine *machine;
 	struct decoder *decoder;
 	struct output *output;
-	struct hashmap guests;	 /* by pid */
+	struct hashmap states;	 /* by pid */
 	struct hashmap binaries; /* what load() gave, by dso and operations */
 	uint32_t nr_layouts;
 	_Atomic uint32_t generation;
@@ -52,43 +52,43 @@ struct runtimes *runtimes__new(struct machine *machine, struct decoder *decoder,
 	return runtimes;
 }
 
-static void free_guest(struct guest *guest)
+static void free_state(struct runtime_state *state)
 {
-	runtime_objects__exit(&guest->objects);
-	runtime_names__exit(&guest->names);
-	runtime__release(guest->runtime);
-	free(guest);
+	runtime_objects__exit(&state->objects);
+	runtime_names__exit(&state->names);
+	runtime__release(state->runtime);
+	free(state);
 }
 
 void runtimes__free(struct runtimes *runtimes)
 {
 	if (!runtimes)
 		return;
-	hashmap__for_each(entry, &runtimes->guests)
-		free_guest(entry->value.pointer);
+	hashmap__for_each(entry, &runtimes->states)
+		free_state(entry->value.pointer);
 	hashmap__for_each(entry, &runtimes->binaries)
 		free(entry->value.pointer);
-	hashmap__exit(&runtimes->guests);
+	hashmap__exit(&runtimes->states);
 	hashmap__exit(&runtimes->binaries);
 	free(runtimes);
 }
 
-static struct guest *find_guest(const struct runtimes *runtimes, int32_t pid)
+static struct runtime_state *find_state(const struct runtimes *runtimes, int32_t pid)
 {
-	const union hash_value *slot = hashmap__find(&runtimes->guests, pid, 0);
+	const union hash_value *slot = hashmap__find(&runtimes->states, pid, 0);
 	return slot ? slot->pointer : NULL;
 }
 
-static struct guest *find_open_guest(const struct runtimes *runtimes, int32_t pid)
+static struct runtime_state *find_open_state(const struct runtimes *runtimes, int32_t pid)
 {
-	struct guest *guest = find_guest(runtimes, pid);
-	return guest && guest->runtime ? guest : NULL;
+	struct runtime_state *state = find_state(runtimes, pid);
+	return state && state->runtime ? state : NULL;
 }
 
 struct runtime *runtimes__find(const struct runtimes *runtimes, int32_t pid)
 {
-	const struct guest *guest = find_guest(runtimes, pid);
-	return guest ? guest->runtime : NULL;
+	const struct runtime_state *state = find_state(runtimes, pid);
+	return state ? state->runtime : NULL;
 }
 
 uint32_t runtimes__generation(const struct runtimes *runtimes)
@@ -98,13 +98,13 @@ uint32_t runtimes__generation(const struct runtimes *runtimes)
 
 static void forget(struct runtimes *runtimes, int32_t pid)
 {
-	struct guest *guest = find_guest(runtimes, pid);
-	if (!guest)
+	struct runtime_state *state = find_state(runtimes, pid);
+	if (!state)
 		return;
-	if (guest->runtime)
+	if (state->runtime)
 		runtimes->generation++;
-	free_guest(guest);
-	hashmap__remove(&runtimes->guests, pid, 0);
+	free_state(state);
+	hashmap__remove(&runtimes->states, pid, 0);
 }
 
 static void note_map(struct runtimes *runtimes, const struct mmap_record *mmap)
@@ -117,10 +117,10 @@ static void note_map(struct runtimes *runtimes, const struct mmap_record *mmap)
 		if (!all_ops[i]->may_be_in(thread->process, map))
 			continue;
 		forget(runtimes, mmap->pid);
-		struct guest *guest = xcalloc(1, sizeof(*guest));
-		guest->ops = all_ops[i];
-		guest->code_vaddr = mmap->start;
-		hashmap__findnew(&runtimes->guests, mmap->pid, 0)->pointer = guest;
+		struct runtime_state *state = xcalloc(1, sizeof(*state));
+		state->ops = all_ops[i];
+		state->code_vaddr = mmap->start;
+		hashmap__findnew(&runtimes->states, mmap->pid, 0)->pointer = state;
 		return;
 	}
 }
@@ -147,46 +147,46 @@ static const void *load_binary(struct runtimes *runtimes, const struct runtime_o
 	return slot->pointer;
 }
 
-static bool find_image(struct runtimes *runtimes, const struct guest *guest,
+static bool find_image(struct runtimes *runtimes, const struct runtime_state *state,
 		       const struct sample *sample, struct runtime_image *image)
 {
 	const struct thread *thread =
 		machine__findnew_thread(runtimes->machine, sample->pid, sample->tid);
-	const struct map *map = process__find_map(thread->process, guest->code_vaddr);
+	const struct map *map = process__find_map(thread->process, state->code_vaddr);
 	uint64_t address;
-	if (!map__to_elf(map, guest->code_vaddr, &address))
+	if (!map__to_elf(map, state->code_vaddr, &address))
 		return false;
-	*image = (struct runtime_image){ .binary = load_binary(runtimes, guest->ops, map->dso),
-					 .bias = guest->code_vaddr - address,
+	*image = (struct runtime_image){ .binary = load_binary(runtimes, state->ops, map->dso),
+					 .bias = state->code_vaddr - address,
 					 .arch = machine__env(runtimes->machine)->arch,
 					 .decoder = runtimes->decoder };
 	return image->binary;
 }
 
-static void open_runtime(struct runtimes *runtimes, struct guest *guest,
+static void open_runtime(struct runtimes *runtimes, struct runtime_state *state,
 			 const struct sample *sample)
 {
 	struct runtime_image image;
-	if (!find_image(runtimes, guest, sample, &image)) {
-		guest->next_try_ns = UINT64_MAX;
+	if (!find_image(runtimes, state, sample, &image)) {
+		state->next_try_ns = UINT64_MAX;
 		return;
 	}
 	uint64_t now_ns = clock__now_ns();
-	guest->first_try_ns = guest->first_try_ns ?: now_ns;
-	guest->next_try_ns =
-		now_ns + FIRST_RETRY_NS + (now_ns - guest->first_try_ns) / RETRY_FRACTION;
+	state->first_try_ns = state->first_try_ns ?: now_ns;
+	state->next_try_ns =
+		now_ns + FIRST_RETRY_NS + (now_ns - state->first_try_ns) / RETRY_FRACTION;
 
-	struct runtime *runtime = runtime__new(guest->ops, runtimes->generation + 1, sample->pid);
-	struct peeker peeker;
-	peeker__init(&peeker, &runtime->memory, MAX_OPEN_READS);
-	runtime->vm = guest->ops->open(&image, &peeker);
+	struct runtime *runtime = runtime__new(state->ops, runtimes->generation + 1, sample->pid);
+	struct remote_cursor remote;
+	remote_cursor__init(&remote, &runtime->memory, MAX_OPEN_READS);
+	runtime->vm = state->ops->open(&image, &remote);
 	if (!runtime->vm) {
 		runtime__release(runtime);
 		return;
 	}
-	guest->runtime = runtime;
-	runtime_names__init(&guest->names, runtime, runtimes->output);
-	runtime_objects__init(&guest->objects, runtime, runtimes->output, &runtimes->nr_layouts,
+	state->runtime = runtime;
+	runtime_names__init(&state->names, runtime, runtimes->output);
+	runtime_objects__init(&state->objects, runtime, runtimes->output, &runtimes->nr_layouts,
 			      sample->time_ns);
 	runtimes->generation++;
 }
@@ -194,20 +194,20 @@ static void open_runtime(struct runtimes *runtimes, struct guest *guest,
 void runtimes__note_thread(struct runtimes *runtimes, const struct sample *sample,
 			   struct tasks *tasks)
 {
-	struct guest *guest = find_guest(runtimes, sample->pid);
-	if (guest && !guest->runtime && sample->time_ns >= guest->next_try_ns)
-		open_runtime(runtimes, guest, sample);
-	if (guest && guest->runtime && guest->ops->name_thread)
-		runtime_names__note_thread(&guest->names, sample,
+	struct runtime_state *state = find_state(runtimes, sample->pid);
+	if (state && !state->runtime && sample->time_ns >= state->next_try_ns)
+		open_runtime(runtimes, state, sample);
+	if (state && state->runtime && state->ops->name_thread)
+		runtime_names__note_thread(&state->names, sample,
 					   tasks__findnew(tasks, sample->pid, sample->tid));
 }
 
 void runtimes__note_code(struct runtimes *runtimes, const struct sample *sample, uint64_t ip,
 			 bool is_return)
 {
-	struct guest *guest = find_open_guest(runtimes, sample->pid);
-	if (guest && guest->ops->identify_code)
-		runtime_names__note_code(&guest->names, sample, ip, is_return);
+	struct runtime_state *state = find_open_state(runtimes, sample->pid);
+	if (state && state->ops->identify_code)
+		runtime_names__note_code(&state->names, sample, ip, is_return);
 }
 
 bool runtimes__locate_code(struct runtimes *runtimes, const struct process *process, uint64_t vaddr,
@@ -215,44 +215,45 @@ bool runtimes__locate_code(struct runtimes *runtimes, const struct process *proc
 {
 	if (!process__locate_code(process, vaddr, place))
 		return false;
-	const struct guest *guest = find_open_guest(runtimes, process->pid);
-	if (!guest || !guest->ops->bound_code || place->function.size)
+	const struct runtime_state *state = find_open_state(runtimes, process->pid);
+	if (!state || !state->ops->bound_code || place->function.size)
 		return true;
-	struct peeker peeker;
-	peeker__init(&peeker, &guest->runtime->memory, MAX_CODE_READS);
+	struct remote_cursor remote;
+	remote_cursor__init(&remote, &state->runtime->memory, MAX_CODE_READS);
 	uint64_t start, end;
-	if (guest->ops->bound_code(guest->runtime->vm, &peeker, vaddr, time_ns, &start, &end)) {
+	if (state->ops->bound_code(state->runtime->vm, &remote, vaddr, time_ns, &start, &end)) {
 		place->map_start = MAX(place->map_start, start);
 		place->map_end = MIN(place->map_end, end);
 	}
 	return true;
 }
 
-bool runtimes__note_data(struct runtimes *runtimes, const struct moment *moment, uint64_t vaddr)
+bool runtimes__note_data(struct runtimes *runtimes, const struct thread_state *thread_state,
+			 uint64_t vaddr)
 {
-	struct guest *guest = find_open_guest(runtimes, moment->sample->pid);
-	if (!guest || !guest->ops->may_hold(guest->runtime->vm, vaddr))
+	struct runtime_state *state = find_open_state(runtimes, thread_state->sample->pid);
+	if (!state || !state->ops->may_hold(state->runtime->vm, vaddr))
 		return false;
-	runtime_objects__note(&guest->objects, moment, vaddr);
-	return guest->ops->moves_objects;
+	runtime_objects__note(&state->objects, thread_state, vaddr);
+	return state->ops->moves_objects;
 }
 
-uint64_t runtimes__goroutine(struct runtimes *runtimes, const struct moment *moment)
+uint64_t runtimes__goroutine(struct runtimes *runtimes, const struct thread_state *thread_state)
 {
-	struct guest *guest = find_open_guest(runtimes, moment->sample->pid);
-	if (!guest || !guest->ops->find_goroutine)
+	struct runtime_state *state = find_open_state(runtimes, thread_state->sample->pid);
+	if (!state || !state->ops->find_goroutine)
 		return 0;
-	return runtime_names__goroutine(&guest->names, moment);
+	return runtime_names__goroutine(&state->names, thread_state);
 }
 
-size_t runtimes__unwind(struct runtimes *runtimes, const struct moment *moment,
+size_t runtimes__unwind(struct runtimes *runtimes, const struct thread_state *thread_state,
 			struct stack_frame *frames, size_t nr_frames, size_t max_frames)
 {
-	const struct guest *guest = find_open_guest(runtimes, moment->sample->pid);
-	if (!guest || !guest->ops->unwind)
+	const struct runtime_state *state = find_open_state(runtimes, thread_state->sample->pid);
+	if (!state || !state->ops->unwind)
 		return nr_frames;
-	struct peeker peeker;
-	peeker__init(&peeker, &guest->runtime->memory, MAX_CODE_READS);
-	return guest->ops->unwind(guest->runtime->vm, &peeker, moment, frames, nr_frames,
+	struct remote_cursor remote;
+	remote_cursor__init(&remote, &state->runtime->memory, MAX_CODE_READS);
+	return state->ops->unwind(state->runtime->vm, &remote, thread_state, frames, nr_frames,
 				  max_frames);
 }

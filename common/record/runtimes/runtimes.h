@@ -28,13 +28,14 @@ void runtimes__note_code(struct runtimes *runtimes, const struct sample *sample,
 			 bool is_return);
 
 /* Returns true if `vaddr` lies in a heap whose objects move, which no other block may describe. */
-bool runtimes__note_data(struct runtimes *runtimes, const struct moment *moment, uint64_t vaddr);
+bool runtimes__note_data(struct runtimes *runtimes, const struct thread_state *thread_state,
+			 uint64_t vaddr);
 
 /* The ID of the goroutine that was running, or 0. */
-uint64_t runtimes__goroutine(struct runtimes *runtimes, const struct moment *moment);
+uint64_t runtimes__goroutine(struct runtimes *runtimes, const struct thread_state *thread_state);
 
 /* Mends what unwind__frames() made of generated code. Returns the new number of frames. */
-size_t runtimes__unwind(struct runtimes *runtimes, const struct moment *moment,
+size_t runtimes__unwind(struct runtimes *runtimes, const struct thread_state *thread_state,
 			struct stack_frame *frames, size_t nr_frames, size_t max_frames);
 
 /*

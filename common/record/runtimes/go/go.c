@@ -59,7 +59,7 @@ static void *load(struct dso *dso)
 	return go_offsets__load(offsets, dso) ? TAKE(offsets) : NULL;
 }
 
-static void *open_go(const struct runtime_image *image, struct peeker *peeker UNUSED)
+static void *open_go(const struct runtime_image *image, struct remote_cursor *remote UNUSED)
 {
 	struct go *go = xcalloc(1, sizeof(*go));
 	go->at = *(const struct go_offsets *)image->binary;
@@ -78,39 +78,40 @@ static bool may_hold(const void *self, uint64_t vaddr)
 	return go->at.has_heap && !is_global && !(vaddr >> ADDRESS_BITS);
 }
 
-static bool read_epoch(const void *self, struct peeker *peeker, uint64_t *epoch)
+static bool read_epoch(const void *self, struct remote_cursor *remote, uint64_t *epoch)
 {
 	const struct go *go = self;
 	if (!go->at.has_heap)
 		return false;
-	*epoch = peeker__u32(peeker, go->at.sweep_generation);
-	return !peeker->failed;
+	*epoch = remote_cursor__u32(remote, go->at.sweep_generation);
+	return !remote->failed;
 }
 
-static uint64_t find_span(const struct go *go, struct arena_cache *cache, struct peeker *peeker,
-			  uint64_t vaddr)
+static uint64_t find_span(const struct go *go, struct arena_cache *cache,
+			  struct remote_cursor *remote, uint64_t vaddr)
 {
 	uint64_t index = (vaddr - (go->arch == ARCH_X86_64 ? X86_ARENA_BASE : 0)) >> ARENA_SHIFT;
 	struct known_arena *arena = &cache->slots[hash__bits(index, ARENA_CACHE_BITS)];
 	if (arena->index_plus_one != index + 1) {
-		uint64_t table = peeker__u64(peeker, go->at.arenas);
-		uint64_t found = table ? peeker__u64(peeker, table + index * WORD) : 0;
-		if (!table || peeker->failed)
+		uint64_t table = remote_cursor__u64(remote, go->at.arenas);
+		uint64_t found = table ? remote_cursor__u64(remote, table + index * WORD) : 0;
+		if (!table || remote->failed)
 			return 0;
 		*arena = (struct known_arena){ index + 1, found };
 	}
 	uint64_t page = vaddr % (1 << ARENA_SHIFT) / PAGE_BYTES;
-	return arena->vaddr ? peeker__u64(peeker, arena->vaddr + go->at.arena_spans + page * WORD)
-			    : 0;
+	return arena->vaddr
+		       ? remote_cursor__u64(remote, arena->vaddr + go->at.arena_spans + page * WORD)
+		       : 0;
 }
 
-static bool find_slot(const struct go *go, struct peeker *peeker, uint64_t span, uint64_t vaddr,
-		      struct heap_object *object)
+static bool find_slot(const struct go *go, struct remote_cursor *remote, uint64_t span,
+		      uint64_t vaddr, struct heap_object *object)
 {
 	uint64_t span_start = object->vaddr, span_end = object->vaddr + object->size;
-	uint64_t size = peeker__u64(peeker, span + go->at.span.slot_size);
-	uint64_t limit = peeker__u64(peeker, span + go->at.span.limit);
-	uint8_t class = peeker__u8(peeker, span + go->at.span.class);
+	uint64_t size = remote_cursor__u64(remote, span + go->at.span.slot_size);
+	uint64_t limit = remote_cursor__u64(remote, span + go->at.span.limit);
+	uint8_t class = remote_cursor__u8(remote, span + go->at.span.class);
 	if (!size || size > object->size || limit > span_end || vaddr >= limit)
 		return false;
 	bool is_large = class <= CLASS_HAS_NO_POINTERS;
@@ -120,22 +121,22 @@ static bool find_slot(const struct go *go, struct peeker *peeker, uint64_t span,
 	uint64_t end = MIN(slot + size, limit);
 	object->vaddr = slot + (has_header ? WORD : 0);
 	object->size = end - object->vaddr;
-	return vaddr >= object->vaddr && !peeker->failed;
+	return vaddr >= object->vaddr && !remote->failed;
 }
 
-static bool find_object(const void *self, void *scratch, struct peeker *peeker,
-			const struct moment *moment UNUSED, uint64_t vaddr,
+static bool find_object(const void *self, void *scratch, struct remote_cursor *remote,
+			const struct thread_state *thread_state UNUSED, uint64_t vaddr,
 			struct heap_object *object)
 {
 	const struct go *go = self;
-	uint64_t span = find_span(go, scratch, peeker, vaddr);
+	uint64_t span = find_span(go, scratch, remote, vaddr);
 	if (!span)
 		return false;
-	peeker__prefetch(peeker, span, go->at.span.size);
-	uint64_t start = peeker__u64(peeker, span + go->at.span.start);
-	uint64_t nr_pages = peeker__u64(peeker, span + go->at.span.nr_pages);
-	uint8_t state = peeker__u8(peeker, span + go->at.span.state);
-	if (peeker->failed || start > vaddr || nr_pages > (1ULL << ADDRESS_BITS) / PAGE_BYTES)
+	remote_cursor__prefetch(remote, span, go->at.span.size);
+	uint64_t start = remote_cursor__u64(remote, span + go->at.span.start);
+	uint64_t nr_pages = remote_cursor__u64(remote, span + go->at.span.nr_pages);
+	uint8_t state = remote_cursor__u8(remote, span + go->at.span.state);
+	if (remote->failed || start > vaddr || nr_pages > (1ULL << ADDRESS_BITS) / PAGE_BYTES)
 		return false;
 	*object = (struct heap_object){ .vaddr = start,
 					.size = nr_pages * PAGE_BYTES,
@@ -144,7 +145,7 @@ static bool find_object(const void *self, void *scratch, struct peeker *peeker,
 	if (!heap_object__holds(object, vaddr))
 		return false;
 	return object->is_vacant ||
-	       (state == SPAN_HOLDS_OBJECTS && find_slot(go, peeker, span, vaddr, object));
+	       (state == SPAN_HOLDS_OBJECTS && find_slot(go, remote, span, vaddr, object));
 }
 
 /*
@@ -164,14 +165,14 @@ static uint64_t deduce_id_offset(const uint64_t words[G_WORDS])
 /*
  * C and assembly may keep anything in the register, and the scheduler's own descriptors have ID 0.
  */
-static struct goroutine find_goroutine(const void *self, struct peeker *peeker,
+static struct goroutine find_goroutine(const void *self, struct remote_cursor *remote,
 				       const struct regs *regs)
 {
 	struct go *go = (struct go *)self;
 	uint64_t vaddr = regs->values[go->arch == ARCH_ARM64 ? ARM64_G_REGISTER : X86_G_REGISTER];
 	uint64_t sp = regs->values[regs__stack_pointer(go->arch)];
 	uint64_t words[G_WORDS];
-	if (!peeker__try(peeker, vaddr, words, sizeof(words)) || sp < words[G_STACK_LOW] ||
+	if (!remote_cursor__try(remote, vaddr, words, sizeof(words)) || sp < words[G_STACK_LOW] ||
 	    sp > words[G_STACK_HIGH] || words[G_SELF] != vaddr)
 		return (struct goroutine){ 0 };
 	uint64_t offset = go->goroutine_id;

@@ -37,4 +37,4 @@ struct blob_cache {
  * that time. It lasts until the next call.
  */
 const struct blob *blob_cache__find(struct blob_cache *cache, const struct vm *vm,
-				    struct peeker *peeker, uint64_t vaddr, uint64_t time_ns);
+				    struct remote_cursor *remote, uint64_t vaddr, uint64_t time_ns);

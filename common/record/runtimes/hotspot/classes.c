@@ -30,27 +30,28 @@ static const struct primitive {
 };
 
 /* A class lists its ancestors from Object down to itself, unless there are too many. */
-static bool is_own_subclass(const struct vm *vm, struct peeker *peeker, uint64_t klass)
+static bool is_own_subclass(const struct vm *vm, struct remote_cursor *remote, uint64_t klass)
 {
 	const struct vm_structs *at = &vm->at;
-	if (peeker__u64(peeker, klass + at->klass.primary_supers) != vm->object_klass)
+	if (remote_cursor__u64(remote, klass + at->klass.primary_supers) != vm->object_klass)
 		return false;
-	uint32_t slot = peeker__u32(peeker, klass + at->klass.super_check_offset);
+	uint32_t slot = remote_cursor__u32(remote, klass + at->klass.super_check_offset);
 	if (slot == at->klass.secondary_super_cache)
 		return true;
 	return slot - at->klass.primary_supers < NR_PRIMARY_SUPERS * VM_WORD &&
-	       peeker__u64(peeker, klass + slot) == klass;
+	       remote_cursor__u64(remote, klass + slot) == klass;
 }
 
-bool klass__read(struct klass *klass, const struct vm *vm, struct peeker *peeker, uint64_t vaddr)
+bool klass__read(struct klass *klass, const struct vm *vm, struct remote_cursor *remote,
+		 uint64_t vaddr)
 {
-	if (vaddr % VM_WORD || peeker->failed)
+	if (vaddr % VM_WORD || remote->failed)
 		return false;
-	peeker__prefetch(peeker, vaddr, vm->at.klass.size);
-	if (!peeker->window_size || !is_own_subclass(vm, peeker, vaddr))
+	remote_cursor__prefetch(remote, vaddr, vm->at.klass.size);
+	if (!remote->window_size || !is_own_subclass(vm, remote, vaddr))
 		return false;
-	uint32_t helper = peeker__u32(peeker, vaddr + vm->at.klass.layout_helper);
-	uint64_t name = peeker__u64(peeker, vaddr + vm->at.klass.name);
+	uint32_t helper = remote_cursor__u32(remote, vaddr + vm->at.klass.layout_helper);
+	uint64_t name = remote_cursor__u64(remote, vaddr + vm->at.klass.name);
 	*klass = (struct klass){ .vaddr = vaddr,
 				 .tag = hash__pair(name, helper),
 				 .is_array = (int32_t)helper < 0,
@@ -82,72 +83,77 @@ uint64_t klass__in_header(const struct vm *vm, const uint64_t head[OBJECT_HEAD_W
 	return vm->klasses.is_on ? compression__expand(&vm->klasses, head[1]) : head[1];
 }
 
-uint64_t klass__of_object(const struct vm *vm, struct peeker *peeker, uint64_t object)
+uint64_t klass__of_object(const struct vm *vm, struct remote_cursor *remote, uint64_t object)
 {
 	uint64_t head[OBJECT_HEAD_WORDS];
-	return peeker__try(peeker, object, head, sizeof(head)) ? klass__in_header(vm, head) : 0;
+	return remote_cursor__try(remote, object, head, sizeof(head)) ? klass__in_header(vm, head)
+								      : 0;
 }
 
-static const char *read_symbol(const struct vm *vm, struct peeker *peeker, uint64_t symbol,
+static const char *read_symbol(const struct vm *vm, struct remote_cursor *remote, uint64_t symbol,
 			       struct arena *arena)
 {
-	size_t length = peeker__u16(peeker, symbol + vm->at.symbol.length);
+	size_t length = remote_cursor__u16(remote, symbol + vm->at.symbol.length);
 	char *text = arena__alloc(arena, length + 1);
-	peeker__copy(peeker, symbol + vm->at.symbol.body, text, length);
+	remote_cursor__copy(remote, symbol + vm->at.symbol.body, text, length);
 	/* Java's form of UTF-8 has no zero byte. */
-	peeker->failed |= !length || strlen(text) != length;
-	return peeker->failed ? "" : text;
+	remote->failed |= !length || strlen(text) != length;
+	return remote->failed ? "" : text;
 }
 
-const char *klass__internal_name(const struct vm *vm, struct peeker *peeker, uint64_t klass,
+const char *klass__internal_name(const struct vm *vm, struct remote_cursor *remote, uint64_t klass,
 				 struct arena *arena)
 {
-	return read_symbol(vm, peeker, peeker__u64(peeker, klass + vm->at.klass.name), arena);
+	return read_symbol(vm, remote, remote_cursor__u64(remote, klass + vm->at.klass.name),
+			   arena);
 }
 
 /* Returns 0 if a collection got in the way. */
-static uint64_t find_loader_class(const struct vm *vm, struct peeker *peeker, uint64_t handle)
+static uint64_t find_loader_class(const struct vm *vm, struct remote_cursor *remote,
+				  uint64_t handle)
 {
 	uint64_t before, after;
-	if (!vm__read_epoch(vm, peeker, &before))
+	if (!vm__read_epoch(vm, remote, &before))
 		return 0;
-	uint64_t klass = klass__of_object(vm, peeker, vm__follow_handle(vm, peeker, handle));
-	return vm__read_epoch(vm, peeker, &after) && after == before ? klass : 0;
+	uint64_t klass = klass__of_object(vm, remote, vm__follow_handle(vm, remote, handle));
+	return vm__read_epoch(vm, remote, &after) && after == before ? klass : 0;
 }
 
-bool klass__is_library(const struct vm *vm, struct peeker *peeker, uint64_t klass)
+bool klass__is_library(const struct vm *vm, struct remote_cursor *remote, uint64_t klass)
 {
-	uint64_t loader_data = peeker__u64(peeker, klass + vm->at.klass.loader_data);
+	uint64_t loader_data = remote_cursor__u64(remote, klass + vm->at.klass.loader_data);
 	uint64_t handle = loader_data + vm->at.klass.loader;
-	if (!peeker__u64(peeker, handle))
+	if (!remote_cursor__u64(remote, handle))
 		return true;
 	CLEANUP(arena__exit) struct arena arena = { 0 };
-	uint64_t loader = find_loader_class(vm, peeker, handle);
+	uint64_t loader = find_loader_class(vm, remote, handle);
 	if (loader)
-		return text__equals(klass__internal_name(vm, peeker, loader, &arena),
+		return text__equals(klass__internal_name(vm, remote, loader, &arena),
 				    PLATFORM_LOADER);
 	/* No other loader may define a class in this package. */
-	return text__starts_with(klass__internal_name(vm, peeker, klass, &arena), "java/");
+	return text__starts_with(klass__internal_name(vm, remote, klass, &arena), "java/");
 }
 
-struct constant_pool constant_pool__read(const struct vm *vm, struct peeker *peeker, uint64_t vaddr)
+struct constant_pool constant_pool__read(const struct vm *vm, struct remote_cursor *remote,
+					 uint64_t vaddr)
 {
-	return (struct constant_pool){ vaddr, peeker__u32(peeker, vaddr + vm->at.pool.length) };
+	return (struct constant_pool){ vaddr,
+				       remote_cursor__u32(remote, vaddr + vm->at.pool.length) };
 }
 
 const char *constant_pool__text(const struct constant_pool *pool, const struct vm *vm,
-				struct peeker *peeker, uint32_t index, struct arena *arena)
+				struct remote_cursor *remote, uint32_t index, struct arena *arena)
 {
-	peeker->failed |= !index || index >= pool->length;
+	remote->failed |= !index || index >= pool->length;
 	uint64_t slot = pool->vaddr + vm->at.pool.size + (uint64_t)index * VM_WORD;
-	return read_symbol(vm, peeker, peeker__u64(peeker, slot), arena);
+	return read_symbol(vm, remote, remote_cursor__u64(remote, slot), arena);
 }
 
 const char *constant_pool__source_file(const struct constant_pool *pool, const struct vm *vm,
-				       struct peeker *peeker, struct arena *arena)
+				       struct remote_cursor *remote, struct arena *arena)
 {
-	uint16_t index = peeker__u16(peeker, pool->vaddr + vm->at.pool.source_file);
-	const char *path = index ? constant_pool__text(pool, vm, peeker, index, arena) : "";
+	uint16_t index = remote_cursor__u16(remote, pool->vaddr + vm->at.pool.source_file);
+	const char *path = index ? constant_pool__text(pool, vm, remote, index, arena) : "";
 	const char *slash = strrchr(path, '/');
 	return slash ? slash + 1 : path;
 }

@@ -21,28 +21,29 @@ struct constant_pool {
 	uint32_t length;
 };
 
-/* Fails unless `vaddr` is the start of a Klass. Leaves `peeker` usable either way. */
-bool klass__read(struct klass *klass, const struct vm *vm, struct peeker *peeker, uint64_t vaddr);
+/* Fails unless `vaddr` is the start of a Klass. Leaves `remote` usable either way. */
+bool klass__read(struct klass *klass, const struct vm *vm, struct remote_cursor *remote,
+		 uint64_t vaddr);
 
 /* Where the first words of an object say that its Klass is; 0 if they are no live header. */
 uint64_t klass__in_header(const struct vm *vm, const uint64_t head[OBJECT_HEAD_WORDS]);
-uint64_t klass__of_object(const struct vm *vm, struct peeker *peeker, uint64_t object);
+uint64_t klass__of_object(const struct vm *vm, struct remote_cursor *remote, uint64_t object);
 
-/* "java/util/Map$Entry" or "[J". These functions give "" when they fail the peeker. */
-const char *klass__internal_name(const struct vm *vm, struct peeker *peeker, uint64_t klass,
+/* "java/util/Map$Entry" or "[J". These functions give "" when they fail the cursor. */
+const char *klass__internal_name(const struct vm *vm, struct remote_cursor *remote, uint64_t klass,
 				 struct arena *arena);
 
 /* Whether the boot loader or the platform loader defined it. */
-bool klass__is_library(const struct vm *vm, struct peeker *peeker, uint64_t klass);
+bool klass__is_library(const struct vm *vm, struct remote_cursor *remote, uint64_t klass);
 
-struct constant_pool constant_pool__read(const struct vm *vm, struct peeker *peeker,
+struct constant_pool constant_pool__read(const struct vm *vm, struct remote_cursor *remote,
 					 uint64_t vaddr);
 const char *constant_pool__text(const struct constant_pool *pool, const struct vm *vm,
-				struct peeker *peeker, uint32_t index, struct arena *arena);
+				struct remote_cursor *remote, uint32_t index, struct arena *arena);
 
 /* Without a folder. It is "" too for a class that has none. */
 const char *constant_pool__source_file(const struct constant_pool *pool, const struct vm *vm,
-				       struct peeker *peeker, struct arena *arena);
+				       struct remote_cursor *remote, struct arena *arena);
 
 /* From "java/util/Map$Entry" to "java.util.Map$Entry", and from "[J" to "long[]". */
 const char *java_name__of_class(const char *internal_name, struct arena *arena);

@@ -32,9 +32,9 @@ struct java_frame {
 
 static bool read_stack(const struct unwinding *unwinding, uint64_t vaddr, uint64_t *word)
 {
-	const struct moment *moment = unwinding->moment;
-	uint64_t sp = moment->regs->values[regs__stack_pointer(unwinding->vm->arch)];
-	return sample__read_stack(moment->sample, vaddr - sp, word, sizeof(*word));
+	const struct thread_state *thread_state = unwinding->thread_state;
+	uint64_t sp = thread_state->regs->values[regs__stack_pointer(unwinding->vm->arch)];
+	return sample__read_stack(thread_state->sample, vaddr - sp, word, sizeof(*word));
 }
 
 /* Steps to the caller of a frame that ends at `end`. */
@@ -54,24 +54,24 @@ static bool leave_by_return(const struct unwinding *unwinding, const struct way_
 	if (way->restores_frame_pointer)
 		return leave_frame(unwinding, end, frame);
 	frame->sp = end;
-	frame->ip = unwinding->moment->regs->values[ARM64_LINK_REGISTER];
+	frame->ip = unwinding->thread_state->regs->values[ARM64_LINK_REGISTER];
 	return is_arm64 || read_stack(unwinding, end - VM_WORD, &frame->ip);
 }
 
 static bool leave_compiled(struct unwinder *unwinder, const struct unwinding *unwinding,
 			   struct java_frame *frame)
 {
-	const struct moment *moment = unwinding->moment;
+	const struct thread_state *thread_state = unwinding->thread_state;
 	const struct blob *blob =
-		blob_cache__find(&unwinder->blobs, unwinding->vm, unwinding->peeker,
-				 frame->ip - !frame->is_running, moment->sample->time_ns);
+		blob_cache__find(&unwinder->blobs, unwinding->vm, unwinding->remote,
+				 frame->ip - !frame->is_running, thread_state->sample->time_ns);
 	if (!blob || !blob->frame_size)
 		return false;
 	if (frame->is_running) {
 		struct way_out way;
-		if (!blob->method || frame->ip < blob->frame_complete || !moment->code)
+		if (!blob->method || frame->ip < blob->frame_complete || !thread_state->code)
 			return false;
-		if (ahead__find_return(unwinding->decoder, moment->code, frame->ip, &way))
+		if (ahead__find_return(unwinding->decoder, thread_state->code, frame->ip, &way))
 			return leave_by_return(unwinding, &way, frame);
 	}
 	return leave_frame(unwinding, frame->sp + blob->frame_size, frame);
@@ -90,7 +90,7 @@ static uint64_t find_position(const struct unwinding *unwinding, const struct ja
 {
 	bool is_arm64 = unwinding->vm->arch == ARCH_ARM64;
 	int reg = is_arm64 ? ARM64_BYTECODE_REGISTER : X86_BYTECODE_REGISTER;
-	uint64_t vaddr = unwinding->moment->regs->values[reg];
+	uint64_t vaddr = unwinding->thread_state->regs->values[reg];
 	if (frame->is_running && vm_range__holds(bytecodes, vaddr))
 		return vaddr;
 	for (uint64_t slot = FIRST_BYTECODE_SLOT; slot <= LAST_BYTECODE_SLOT; slot++)
@@ -106,15 +106,15 @@ find_method(struct unwinder *unwinder, const struct unwinding *unwinding, uint64
 {
 	struct interpreted_method *known =
 		&unwinder->methods[hash__bits(vaddr, INTERPRETED_CACHE_BITS)];
-	if (known->vaddr == vaddr && known->read_ns >= unwinding->moment->sample->time_ns)
+	if (known->vaddr == vaddr && known->read_ns >= unwinding->thread_state->sample->time_ns)
 		return known;
 	struct interpreted_method method = { .vaddr = vaddr, .read_ns = clock__now_ns() };
-	if (method__locate(unwinding->vm, unwinding->peeker, vaddr, &method.bytecodes,
+	if (method__locate(unwinding->vm, unwinding->remote, vaddr, &method.bytecodes,
 			   &method.owner))
 		*known = method;
-	else if (!unwinding->peeker->failed || known->vaddr != vaddr)
+	else if (!unwinding->remote->failed || known->vaddr != vaddr)
 		return NULL;
-	unwinding->peeker->failed = false;
+	unwinding->remote->failed = false;
 	return known;
 }
 
@@ -183,6 +183,6 @@ size_t unwinder__unwind(struct unwinder *unwinder, const struct unwinding *unwin
 	struct java_frame frame = { frames[first].ip, frames[first].sp, frames[first].frame_pointer,
 				    .is_running = !first };
 	if (frame.is_running)
-		frame.fp = unwinding->moment->regs->values[regs__frame_pointer(vm->arch)];
+		frame.fp = unwinding->thread_state->regs->values[regs__frame_pointer(vm->arch)];
 	return walk(unwinder, unwinding, frame, frames, MAX(first, 1), max_frames);
 }

@@ -37,9 +37,9 @@ struct unwinder {
 
 struct unwinding {
 	const struct vm *vm;
-	struct peeker *peeker;
+	struct remote_cursor *remote;
 	struct decoder *decoder;
-	const struct moment *moment;
+	const struct thread_state *thread_state;
 };
 
 /* As the operation in runtime.h. */

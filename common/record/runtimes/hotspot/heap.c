@@ -32,7 +32,7 @@ enum {
 struct search {
 	const struct vm *vm;
 	struct klass_cache *cache;
-	struct peeker *peeker;
+	struct remote_cursor *remote;
 	uint64_t vaddr;
 };
 
@@ -48,10 +48,10 @@ static bool find_klass(const struct search *search, uint64_t vaddr, struct klass
 		return false;
 	if (slot->vaddr != vaddr) {
 		/* Out of reads, a true header would pass for data, and the search would go on. */
-		search->peeker->failed |= !search->peeker->reads_left;
-		if (search->peeker->failed)
+		search->remote->failed |= !search->remote->reads_left;
+		if (search->remote->failed)
 			return false;
-		if (!klass__read(slot, search->vm, search->peeker, vaddr))
+		if (!klass__read(slot, search->vm, search->remote, vaddr))
 			*slot = (struct klass){ .vaddr = vaddr };
 	}
 	*klass = *slot;
@@ -64,10 +64,10 @@ static bool parse_mirror(const struct search *search, struct heap_object *object
 	const struct vm *vm = search->vm;
 	uint32_t nr_words;
 	uint64_t mirrored;
-	if (!peeker__try(search->peeker, object->vaddr + vm->mirror_size_offset, &nr_words,
-			 sizeof(nr_words)) ||
-	    !peeker__try(search->peeker, object->vaddr + vm->mirror_klass_offset, &mirrored,
-			 sizeof(mirrored)) ||
+	if (!remote_cursor__try(search->remote, object->vaddr + vm->mirror_size_offset, &nr_words,
+				sizeof(nr_words)) ||
+	    !remote_cursor__try(search->remote, object->vaddr + vm->mirror_klass_offset, &mirrored,
+				sizeof(mirrored)) ||
 	    (uint64_t)nr_words * VM_WORD < object->size)
 		return false;
 	object->size = (uint64_t)nr_words * VM_WORD;
@@ -106,7 +106,7 @@ static bool parse_header(const struct search *search, uint64_t start,
 static bool read_object(const struct search *search, uint64_t start, struct heap_object *object)
 {
 	uint64_t header[HEADER_WORDS];
-	return peeker__try(search->peeker, start, header, sizeof(header)) &&
+	return remote_cursor__try(search->remote, start, header, sizeof(header)) &&
 	       parse_header(search, start, header, object);
 }
 
@@ -137,18 +137,18 @@ static uint64_t nearest_reference(const struct references *all, uint64_t limit)
 	return nearest;
 }
 
-static bool find_by_reference(const struct search *search, const struct moment *moment,
+static bool find_by_reference(const struct search *search, const struct thread_state *thread_state,
 			      struct heap_object *object)
 {
-	if (!moment->regs)
+	if (!thread_state->regs)
 		return false;
 	struct references all;
 	all.len = 0;
 	for (size_t i = 0; i < REGS_MAX; i++)
-		add_word(search, &all, moment->regs->values[i]);
+		add_word(search, &all, thread_state->regs->values[i]);
 	uint64_t word;
 	for (size_t i = 0; i < NR_STACK_WORDS; i++)
-		if (sample__read_stack(moment->sample, i * sizeof(word), &word, sizeof(word)))
+		if (sample__read_stack(thread_state->sample, i * sizeof(word), &word, sizeof(word)))
 			add_word(search, &all, word);
 
 	uint64_t start = search->vaddr;
@@ -170,13 +170,14 @@ static bool previous_object(const struct search *search, struct scan *scan,
 			    struct heap_object *object)
 {
 	const uint64_t chunk_bytes = SCAN_CHUNK_WORDS * VM_WORD;
-	while (scan->next > scan->floor && !search->peeker->failed) {
+	while (scan->next > scan->floor && !search->remote->failed) {
 		scan->next -= VM_WORD;
 		if (scan->next < scan->chunk_start) {
 			/* Aligned, because the page before may not be committed. */
 			scan->chunk_start = ROUND_DOWN(scan->next, chunk_bytes);
 			size_t size = scan->next - scan->chunk_start + HEADER_WORDS * VM_WORD;
-			if (!peeker__try(search->peeker, scan->chunk_start, scan->chunk, size))
+			if (!remote_cursor__try(search->remote, scan->chunk_start, scan->chunk,
+						size))
 				return false;
 		}
 		const uint64_t *header = &scan->chunk[(scan->next - scan->chunk_start) / VM_WORD];
@@ -203,28 +204,30 @@ static bool find_by_neighbour(const struct search *search, struct heap_object *o
 static bool may_be_fresh(const struct search *search, const struct regs *regs)
 {
 	const struct vm_structs *at = &search->vm->at;
-	struct peeker *peeker = search->peeker;
+	struct remote_cursor *remote = search->remote;
 	if (!regs)
 		return true;
 	int reg = search->vm->arch == ARCH_ARM64 ? ARM64_THREAD_REGISTER : X86_THREAD_REGISTER;
 	uint64_t buffer = regs->values[reg] + at->thread.tlab;
-	peeker__prefetch(peeker, buffer, MAX(at->thread.tlab_start, at->thread.tlab_end) + VM_WORD);
-	uint64_t start = peeker__u64(peeker, buffer + at->thread.tlab_start);
-	uint64_t end = peeker__u64(peeker, buffer + at->thread.tlab_end);
-	return peeker->failed || (start <= search->vaddr && search->vaddr < end);
+	remote_cursor__prefetch(remote, buffer,
+				MAX(at->thread.tlab_start, at->thread.tlab_end) + VM_WORD);
+	uint64_t start = remote_cursor__u64(remote, buffer + at->thread.tlab_start);
+	uint64_t end = remote_cursor__u64(remote, buffer + at->thread.tlab_end);
+	return remote->failed || (start <= search->vaddr && search->vaddr < end);
 }
 
-bool java_heap__find_object(const struct vm *vm, struct klass_cache *cache, struct peeker *peeker,
-			    const struct moment *moment, uint64_t vaddr, struct heap_object *object)
+bool java_heap__find_object(const struct vm *vm, struct klass_cache *cache,
+			    struct remote_cursor *remote, const struct thread_state *thread_state,
+			    uint64_t vaddr, struct heap_object *object)
 {
 	/* The JVM's own code also touches dead objects, and those that it is moving or making. */
-	if (!vm__find_code_heap(vm, moment->sample->ip))
+	if (!vm__find_code_heap(vm, thread_state->sample->ip))
 		return false;
-	struct search search = { vm, cache, peeker, vaddr };
-	bool found =
-		find_by_reference(&search, moment, object) || find_by_neighbour(&search, object);
-	if (!found || peeker->failed)
+	struct search search = { vm, cache, remote, vaddr };
+	bool found = find_by_reference(&search, thread_state, object) ||
+		     find_by_neighbour(&search, object);
+	if (!found || remote->failed)
 		return false;
-	object->is_fresh = may_be_fresh(&search, moment->regs);
+	object->is_fresh = may_be_fresh(&search, thread_state->regs);
 	return true;
 }

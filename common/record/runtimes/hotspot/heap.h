@@ -15,6 +15,6 @@ struct klass_cache {
 	struct klass slots[1 << KLASS_CACHE_BITS];
 };
 
-bool java_heap__find_object(const struct vm *vm, struct klass_cache *cache, struct peeker *peeker,
-			    const struct moment *moment, uint64_t vaddr,
-			    struct heap_object *object);
+bool java_heap__find_object(const struct vm *vm, struct klass_cache *cache,
+			    struct remote_cursor *remote, const struct thread_state *thread_state,
+			    uint64_t vaddr, struct heap_object *object);

@@ -28,10 +28,10 @@ static void *load(struct dso *dso)
 	return vm_symbols__load(symbols, dso) ? TAKE(symbols) : NULL;
 }
 
-static void *open_vm(const struct runtime_image *image, struct peeker *peeker)
+static void *open_vm(const struct runtime_image *image, struct remote_cursor *remote)
 {
 	struct vm vm;
-	if (!vm__init(&vm, peeker, image->binary, image->bias, image->arch))
+	if (!vm__init(&vm, remote, image->binary, image->bias, image->arch))
 		return NULL;
 	struct hotspot *hotspot = xcalloc(1, sizeof(*hotspot));
 	hotspot->vm = vm;
@@ -53,36 +53,38 @@ static bool may_hold(const void *self, uint64_t vaddr)
 	return vm_range__holds(&hotspot->vm.heap, vaddr);
 }
 
-static bool read_epoch(const void *self, struct peeker *peeker, uint64_t *epoch)
+static bool read_epoch(const void *self, struct remote_cursor *remote, uint64_t *epoch)
 {
 	const struct hotspot *hotspot = self;
-	return vm__read_epoch(&hotspot->vm, peeker, epoch);
+	return vm__read_epoch(&hotspot->vm, remote, epoch);
 }
 
-static bool find_object(const void *self, void *scratch, struct peeker *peeker,
-			const struct moment *moment, uint64_t vaddr, struct heap_object *object)
+static bool find_object(const void *self, void *scratch, struct remote_cursor *remote,
+			const struct thread_state *thread_state, uint64_t vaddr,
+			struct heap_object *object)
 {
 	const struct hotspot *hotspot = self;
-	return java_heap__find_object(&hotspot->vm, scratch, peeker, moment, vaddr, object);
+	return java_heap__find_object(&hotspot->vm, scratch, remote, thread_state, vaddr, object);
 }
 
-static bool describe_type(void *self, struct peeker *peeker, const struct heap_object *object,
-			  struct arena *arena, struct layout_payload *layout)
+static bool describe_type(void *self, struct remote_cursor *remote,
+			  const struct heap_object *object, struct arena *arena,
+			  struct layout_payload *layout)
 {
 	const struct hotspot *hotspot = self;
 	bool statics = object->type & TYPE_IS_MIRROR;
 	struct klass klass;
-	return klass__read(&klass, &hotspot->vm, peeker, object->type - statics) &&
+	return klass__read(&klass, &hotspot->vm, remote, object->type - statics) &&
 	       klass.tag == object->type_tag &&
-	       klass__describe(&klass, &hotspot->vm, peeker, statics, arena, layout);
+	       klass__describe(&klass, &hotspot->vm, remote, statics, arena, layout);
 }
 
-static bool bound_code(void *self, struct peeker *peeker, uint64_t vaddr, uint64_t time_ns,
+static bool bound_code(void *self, struct remote_cursor *remote, uint64_t vaddr, uint64_t time_ns,
 		       uint64_t *start, uint64_t *end)
 {
 	struct hotspot *hotspot = self;
 	const struct blob *blob =
-		blob_cache__find(&hotspot->unwinder.blobs, &hotspot->vm, peeker, vaddr, time_ns);
+		blob_cache__find(&hotspot->unwinder.blobs, &hotspot->vm, remote, vaddr, time_ns);
 	if (!blob)
 		return false;
 	*start = blob->code.start;
@@ -90,18 +92,19 @@ static bool bound_code(void *self, struct peeker *peeker, uint64_t vaddr, uint64
 	return true;
 }
 
-static uint64_t identify_code(void *self, struct peeker *peeker, uint64_t vaddr, uint64_t time_ns)
+static uint64_t identify_code(void *self, struct remote_cursor *remote, uint64_t vaddr,
+			      uint64_t time_ns)
 {
 	struct hotspot *hotspot = self;
 	const struct bytecode *bytecode = unwinder__find_bytecode(&hotspot->unwinder, vaddr);
 	if (bytecode)
 		return bytecode->owner | 1;
 	hotspot->identified =
-		blob_cache__find(&hotspot->unwinder.blobs, &hotspot->vm, peeker, vaddr, time_ns);
+		blob_cache__find(&hotspot->unwinder.blobs, &hotspot->vm, remote, vaddr, time_ns);
 	return hotspot->identified ? hotspot->identified->identity : 0;
 }
 
-static void describe_code(void *self, struct peeker *peeker, uint64_t vaddr, bool in_call,
+static void describe_code(void *self, struct remote_cursor *remote, uint64_t vaddr, bool in_call,
 			  struct jit_payload *code)
 {
 	struct hotspot *hotspot = self;
@@ -109,13 +112,13 @@ static void describe_code(void *self, struct peeker *peeker, uint64_t vaddr, boo
 	methods__trim(&hotspot->methods);
 	const struct bytecode *bytecode = unwinder__find_bytecode(&hotspot->unwinder, vaddr);
 	if (bytecode) {
-		code->nr_frames = methods__describe(&hotspot->methods, vm, peeker, bytecode->method,
+		code->nr_frames = methods__describe(&hotspot->methods, vm, remote, bytecode->method,
 						    bytecode->owner, bytecode->bci, code->frames);
 		return;
 	}
 	const struct blob *blob = hotspot->identified;
 	if (blob->method) {
-		struct scope_reader reader = { vm, peeker, hotspot->decoder, &hotspot->methods };
+		struct scope_reader reader = { vm, remote, hotspot->decoder, &hotspot->methods };
 		scope_reader__describe(&reader, blob, vaddr, in_call, code);
 	} else {
 		code->frames[code->nr_frames++] =
@@ -123,18 +126,20 @@ static void describe_code(void *self, struct peeker *peeker, uint64_t vaddr, boo
 	}
 }
 
-static size_t unwind(void *self, struct peeker *peeker, const struct moment *moment,
-		     struct stack_frame *frames, size_t nr_frames, size_t max_frames)
+static size_t unwind(void *self, struct remote_cursor *remote,
+		     const struct thread_state *thread_state, struct stack_frame *frames,
+		     size_t nr_frames, size_t max_frames)
 {
 	struct hotspot *hotspot = self;
-	struct unwinding unwinding = { &hotspot->vm, peeker, hotspot->decoder, moment };
+	struct unwinding unwinding = { &hotspot->vm, remote, hotspot->decoder, thread_state };
 	return unwinder__unwind(&hotspot->unwinder, &unwinding, frames, nr_frames, max_frames);
 }
 
-static bool name_thread(void *self, struct peeker *peeker, int32_t tid, char name[RUNTIME_MAX_NAME])
+static bool name_thread(void *self, struct remote_cursor *remote, int32_t tid,
+			char name[RUNTIME_MAX_NAME])
 {
 	struct hotspot *hotspot = self;
-	return java_threads__find_name(&hotspot->threads, &hotspot->vm, peeker, tid, name);
+	return java_threads__find_name(&hotspot->threads, &hotspot->vm, remote, tid, name);
 }
 
 const struct runtime_ops hotspot_ops = {

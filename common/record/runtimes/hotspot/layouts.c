@@ -30,7 +30,7 @@ struct declared_field {
 
 struct describer {
 	const struct vm *vm;
-	struct peeker *peeker;
+	struct remote_cursor *remote;
 	struct arena *arena;
 	bool statics;
 	struct layout_payload *layout;
@@ -71,17 +71,18 @@ static uint32_t open_field_table(const struct describer *describer, uint64_t kla
 				 struct cursor *cur)
 {
 	const struct vm_structs *at = &describer->vm->at;
-	struct peeker *peeker = describer->peeker;
+	struct remote_cursor *remote = describer->remote;
 	bool is_packed = has_packed_fields(describer->vm);
-	uint64_t table = peeker__u64(
-		peeker, klass + (is_packed ? at->klass.field_stream : at->klass.fields));
-	uint64_t length = peeker__u32(peeker, table + at->array.length);
+	uint64_t table = remote_cursor__u64(
+		remote, klass + (is_packed ? at->klass.field_stream : at->klass.fields));
+	uint64_t length = remote_cursor__u32(remote, table + at->array.length);
 	size_t size = MIN(is_packed ? length : length * sizeof(uint16_t), MAX_TABLE_BYTES);
 	void *bytes = arena__alloc(describer->arena, size + 1);
-	peeker__copy(peeker, table + (is_packed ? at->array.bytes : at->array.shorts), bytes, size);
+	remote_cursor__copy(remote, table + (is_packed ? at->array.bytes : at->array.shorts), bytes,
+			    size);
 	*cur = cursor__over(bytes, size, false);
 	if (!is_packed)
-		return peeker__u16(peeker, klass + at->klass.nr_fields);
+		return remote_cursor__u16(remote, klass + at->klass.nr_fields);
 	uint32_t count = packed__unsigned(describer->vm, cur);
 	packed__unsigned(describer->vm, cur);
 	return count;
@@ -99,21 +100,21 @@ static void add_typed_field(const struct describer *describer, struct layout_fie
 	field.type = java_name__of_descriptor(descriptor, describer->arena);
 	field.size = java_type__size(describer->vm, descriptor);
 	field.flags |= java_type__is_reference(descriptor) ? FIELD_IS_REFERENCE : 0;
-	describer->peeker->failed |= !field.type;
+	describer->remote->failed |= !field.type;
 	add_field(describer->layout, field);
 }
 
 static const char *pool_text(const struct describer *describer, const struct constant_pool *pool,
 			     uint32_t index)
 {
-	return constant_pool__text(pool, describer->vm, describer->peeker, index, describer->arena);
+	return constant_pool__text(pool, describer->vm, describer->remote, index, describer->arena);
 }
 
 static struct constant_pool pool_of(const struct describer *describer, uint64_t klass)
 {
 	const struct vm *vm = describer->vm;
-	uint64_t vaddr = peeker__u64(describer->peeker, klass + vm->at.klass.constants);
-	return constant_pool__read(vm, describer->peeker, vaddr);
+	uint64_t vaddr = remote_cursor__u64(describer->remote, klass + vm->at.klass.constants);
+	return constant_pool__read(vm, describer->remote, vaddr);
 }
 
 static void add_declared_fields(const struct describer *describer, uint64_t klass)
@@ -125,8 +126,8 @@ static void add_declared_fields(const struct describer *describer, uint64_t klas
 	for (uint32_t i = 0; i < count && describer->layout->nr_fields < LAYOUT_MAX_FIELDS; i++) {
 		struct declared_field declared = has_packed_fields(vm) ? next_packed_field(vm, &cur)
 								       : next_plain_field(&cur);
-		describer->peeker->failed |= cur.overrun;
-		if (describer->peeker->failed)
+		describer->remote->failed |= cur.overrun;
+		if (describer->remote->failed)
 			return;
 		if (!!(declared.access & ACC_STATIC) != describer->statics)
 			continue;
@@ -143,9 +144,10 @@ static void add_instance_fields(const struct describer *describer, uint64_t klas
 {
 	for (int depth = 0; klass && depth < MAX_ANCESTORS; depth++) {
 		add_declared_fields(describer, klass);
-		klass = peeker__u64(describer->peeker, klass + describer->vm->at.klass.super);
+		klass = remote_cursor__u64(describer->remote,
+					   klass + describer->vm->at.klass.super);
 	}
-	describer->peeker->failed |= klass != 0;
+	describer->remote->failed |= klass != 0;
 }
 
 static void add_header(const struct vm *vm, struct layout_payload *layout)
@@ -168,7 +170,7 @@ static void add_array_fields(const struct describer *describer, const struct kla
 	const char *descriptor = *internal_name == '[' ? internal_name + 1 : "";
 	add_field(describer->layout, length);
 	add_typed_field(describer, element, descriptor);
-	describer->peeker->failed |=
+	describer->remote->failed |=
 		java_type__size(describer->vm, descriptor) != 1 << klass->element_shift;
 }
 
@@ -190,21 +192,21 @@ static bool fields_fit(const struct layout_payload *layout, uint64_t size)
 	return end <= size;
 }
 
-bool klass__describe(const struct klass *klass, const struct vm *vm, struct peeker *peeker,
+bool klass__describe(const struct klass *klass, const struct vm *vm, struct remote_cursor *remote,
 		     bool statics, struct arena *arena, struct layout_payload *layout)
 {
-	struct describer describer = { vm, peeker, arena, statics, layout };
-	const char *internal_name = klass__internal_name(vm, peeker, klass->vaddr, arena);
+	struct describer describer = { vm, remote, arena, statics, layout };
+	const char *internal_name = klass__internal_name(vm, remote, klass->vaddr, arena);
 	layout->name = java_name__of_class(internal_name, arena);
 	layout->file = "";
-	layout->flags = (klass__is_library(vm, peeker, klass->vaddr) ? LAYOUT_LIBRARY : 0) |
+	layout->flags = (klass__is_library(vm, remote, klass->vaddr) ? LAYOUT_LIBRARY : 0) |
 			(statics ? LAYOUT_STATICS : 0);
 	add_header(vm, layout);
 	if (klass->is_array) {
 		add_array_fields(&describer, klass, internal_name);
 	} else {
 		struct constant_pool pool = pool_of(&describer, klass->vaddr);
-		layout->file = constant_pool__source_file(&pool, vm, peeker, arena);
+		layout->file = constant_pool__source_file(&pool, vm, remote, arena);
 		if (statics)
 			add_declared_fields(&describer, klass->vaddr);
 		else
@@ -212,16 +214,16 @@ bool klass__describe(const struct klass *klass, const struct vm *vm, struct peek
 	}
 	qsort(layout->fields, layout->nr_fields, sizeof(*layout->fields), compare_fields);
 	bool is_bounded = !klass->is_array && !statics;
-	return !peeker->failed && fields_fit(layout, is_bounded ? klass->size : UINT64_MAX);
+	return !remote->failed && fields_fit(layout, is_bounded ? klass->size : UINT64_MAX);
 }
 
-uint32_t klass__find_field(const struct vm *vm, struct peeker *peeker, uint64_t klass,
+uint32_t klass__find_field(const struct vm *vm, struct remote_cursor *remote, uint64_t klass,
 			   const char *name)
 {
 	CLEANUP(arena__exit) struct arena arena = { 0 };
 	struct layout_payload *layout = arena__new(&arena, struct layout_payload, 1);
-	add_declared_fields(&(struct describer){ vm, peeker, &arena, false, layout }, klass);
-	for (size_t i = 0; !peeker->failed && i < layout->nr_fields; i++)
+	add_declared_fields(&(struct describer){ vm, remote, &arena, false, layout }, klass);
+	for (size_t i = 0; !remote->failed && i < layout->nr_fields; i++)
 		if (text__equals(layout->fields[i].name, name))
 			return layout->fields[i].offset;
 	return 0;

@@ -42,45 +42,45 @@ void methods__trim(struct methods *methods)
 		methods__exit(methods);
 }
 
-static bool find_parts(const struct vm *vm, struct peeker *peeker, uint64_t vaddr,
+static bool find_parts(const struct vm *vm, struct remote_cursor *remote, uint64_t vaddr,
 		       struct method_parts *parts)
 {
 	const struct vm_structs *at = &vm->at;
-	uint64_t const_method = peeker__u64(peeker, vaddr + at->method.const_method);
-	peeker__prefetch(peeker, const_method, at->method.header_size);
+	uint64_t const_method = remote_cursor__u64(remote, vaddr + at->method.const_method);
+	remote_cursor__prefetch(remote, const_method, at->method.header_size);
 	parts->const_method = const_method;
-	parts->pool = peeker__u64(peeker, const_method + at->method.constants);
+	parts->pool = remote_cursor__u64(remote, const_method + at->method.constants);
 	parts->bytecodes.start = const_method + at->method.header_size;
-	parts->bytecodes.size = peeker__u16(peeker, const_method + at->method.code_size);
-	uint64_t holder = peeker__u64(peeker, parts->pool + at->pool.holder);
-	return klass__read(&parts->holder, vm, peeker, holder) && !parts->holder.is_array;
+	parts->bytecodes.size = remote_cursor__u16(remote, const_method + at->method.code_size);
+	uint64_t holder = remote_cursor__u64(remote, parts->pool + at->pool.holder);
+	return klass__read(&parts->holder, vm, remote, holder) && !parts->holder.is_array;
 }
 
-bool method__locate(const struct vm *vm, struct peeker *peeker, uint64_t vaddr,
+bool method__locate(const struct vm *vm, struct remote_cursor *remote, uint64_t vaddr,
 		    struct vm_range *bytecodes, uint64_t *owner)
 {
 	struct method_parts parts;
-	if (!find_parts(vm, peeker, vaddr, &parts))
+	if (!find_parts(vm, remote, vaddr, &parts))
 		return false;
 	*bytecodes = parts.bytecodes;
 	*owner = hash__pair(parts.const_method, parts.holder.tag);
 	return true;
 }
 
-static void read_lines(struct method *method, const struct vm *vm, struct peeker *peeker,
+static void read_lines(struct method *method, const struct vm *vm, struct remote_cursor *remote,
 		       const struct method_parts *parts, struct arena *arena)
 {
 	const struct vm_structs *at = &vm->at;
-	if (!(peeker__u16(peeker, parts->const_method + at->method.flags) & HAS_LINE_TABLE))
+	if (!(remote_cursor__u16(remote, parts->const_method + at->method.flags) & HAS_LINE_TABLE))
 		return;
-	uint64_t nr_words = peeker__u32(peeker, parts->const_method + at->method.size);
+	uint64_t nr_words = remote_cursor__u32(remote, parts->const_method + at->method.size);
 	uint64_t start = parts->bytecodes.start + parts->bytecodes.size;
 	uint64_t end = parts->const_method + nr_words * VM_WORD;
 	if (end <= start)
 		return;
 	method->lines_size = MIN(end - start, MAX_LINE_TABLE_BYTES);
 	uint8_t *lines = arena__alloc(arena, method->lines_size);
-	peeker__copy(peeker, start, lines, method->lines_size);
+	remote_cursor__copy(remote, start, lines, method->lines_size);
 	method->lines = lines;
 }
 
@@ -92,22 +92,22 @@ static const char *source_path(const char *internal_name, const char *file, stru
 			     RUNTIME_MAX_NAME, file);
 }
 
-static struct method *read_method(const struct vm *vm, struct peeker *peeker, uint64_t vaddr,
+static struct method *read_method(const struct vm *vm, struct remote_cursor *remote, uint64_t vaddr,
 				  struct arena *arena)
 {
 	struct method_parts parts;
-	if (!find_parts(vm, peeker, vaddr, &parts))
+	if (!find_parts(vm, remote, vaddr, &parts))
 		return NULL;
 	CLEANUP(arena__exit) struct arena scratch = { 0 };
-	struct constant_pool pool = constant_pool__read(vm, peeker, parts.pool);
-	uint16_t name_index = peeker__u16(peeker, parts.const_method + vm->at.method.name);
-	const char *name = constant_pool__text(&pool, vm, peeker, name_index, &scratch);
-	const char *holder = klass__internal_name(vm, peeker, parts.holder.vaddr, &scratch);
-	const char *file = constant_pool__source_file(&pool, vm, peeker, &scratch);
+	struct constant_pool pool = constant_pool__read(vm, remote, parts.pool);
+	uint16_t name_index = remote_cursor__u16(remote, parts.const_method + vm->at.method.name);
+	const char *name = constant_pool__text(&pool, vm, remote, name_index, &scratch);
+	const char *holder = klass__internal_name(vm, remote, parts.holder.vaddr, &scratch);
+	const char *file = constant_pool__source_file(&pool, vm, remote, &scratch);
 	/* The class that the JVM makes for a lambda only passes the call on. */
 	bool is_library =
-		strstr(holder, "$$Lambda") || klass__is_library(vm, peeker, parts.holder.vaddr);
-	if (peeker->failed)
+		strstr(holder, "$$Lambda") || klass__is_library(vm, remote, parts.holder.vaddr);
+	if (remote->failed)
 		return NULL;
 
 	struct method *method = arena__new(arena, struct method, 1);
@@ -118,7 +118,7 @@ static struct method *read_method(const struct vm *vm, struct peeker *peeker, ui
 		.file = source_path(holder, file, arena),
 		.library = is_library,
 	};
-	read_lines(method, vm, peeker, &parts, arena);
+	read_lines(method, vm, remote, &parts, arena);
 	return method;
 }
 
@@ -143,12 +143,12 @@ static uint32_t find_line(const struct vm *vm, const struct method *method, uint
 	return cur.overrun || best_line > UINT16_MAX ? 0 : best_line;
 }
 
-bool methods__describe(struct methods *methods, const struct vm *vm, struct peeker *peeker,
+bool methods__describe(struct methods *methods, const struct vm *vm, struct remote_cursor *remote,
 		       uint64_t vaddr, uint64_t owner, uint32_t bci, struct jit_frame *frame)
 {
 	union hash_value *slot = hashmap__findnew(&methods->by_address, vaddr, owner);
 	if (!slot->pointer)
-		slot->pointer = read_method(vm, peeker, vaddr, &methods->arena);
+		slot->pointer = read_method(vm, remote, vaddr, &methods->arena);
 	const struct method *method = slot->pointer;
 	if (!method)
 		return false;

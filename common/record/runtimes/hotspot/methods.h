@@ -22,9 +22,9 @@ void methods__trim(struct methods *methods);
  * Describes the bytecode with index `bci` of the Method at `vaddr`. `owner` must change whenever
  * another method may have taken that address.
  */
-bool methods__describe(struct methods *methods, const struct vm *vm, struct peeker *peeker,
+bool methods__describe(struct methods *methods, const struct vm *vm, struct remote_cursor *remote,
 		       uint64_t vaddr, uint64_t owner, uint32_t bci, struct jit_frame *frame);
 
 /* Where its bytecodes lie, and a value for `owner`. Fails if `vaddr` holds no Method. */
-bool method__locate(const struct vm *vm, struct peeker *peeker, uint64_t vaddr,
+bool method__locate(const struct vm *vm, struct remote_cursor *remote, uint64_t vaddr,
 		    struct vm_range *bytecodes, uint64_t *owner);

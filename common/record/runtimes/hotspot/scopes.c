@@ -45,26 +45,29 @@ static void debug_tables__exit(struct debug_tables *tables)
 	buffer__exit(&tables->pcs);
 }
 
-static bool locate_tables(struct debug_tables *tables, struct peeker *peeker, struct vm_range *pcs)
+static bool locate_tables(struct debug_tables *tables, struct remote_cursor *remote,
+			  struct vm_range *pcs)
 {
 	const struct vm_structs *at = &tables->vm->at;
 	uint64_t nmethod = tables->blob->vaddr;
 	uint64_t end;
-	peeker__prefetch(peeker, nmethod, at->nmethod.size);
-	pcs->start = peeker__u32(peeker, nmethod + at->nmethod.pcs_offset);
+	remote_cursor__prefetch(remote, nmethod, at->nmethod.size);
+	pcs->start = remote_cursor__u32(remote, nmethod + at->nmethod.pcs_offset);
 	if (at->nmethod.scopes != VM_ABSENT) {
 		pcs->start += nmethod;
-		end = nmethod + peeker__u32(peeker, nmethod + at->nmethod.dependencies_offset);
-		tables->scopes = peeker__u64(peeker, nmethod + at->nmethod.scopes);
+		end = nmethod +
+		      remote_cursor__u32(remote, nmethod + at->nmethod.dependencies_offset);
+		tables->scopes = remote_cursor__u64(remote, nmethod + at->nmethod.scopes);
 		tables->metadata =
-			nmethod + peeker__u32(peeker, nmethod + at->nmethod.metadata_offset);
+			nmethod + remote_cursor__u32(remote, nmethod + at->nmethod.metadata_offset);
 	} else if (at->blob.mutable_data != VM_ABSENT) {
-		uint64_t immutable = peeker__u64(peeker, nmethod + at->nmethod.immutable_data);
+		uint64_t immutable =
+			remote_cursor__u64(remote, nmethod + at->nmethod.immutable_data);
 		pcs->start += immutable;
-		end = immutable + peeker__u32(peeker, nmethod + at->nmethod.scopes_offset);
+		end = immutable + remote_cursor__u32(remote, nmethod + at->nmethod.scopes_offset);
 		tables->scopes = end;
-		tables->metadata = peeker__u64(peeker, nmethod + at->blob.mutable_data) +
-				   peeker__u32(peeker, nmethod + at->blob.relocations);
+		tables->metadata = remote_cursor__u64(remote, nmethod + at->blob.mutable_data) +
+				   remote_cursor__u32(remote, nmethod + at->blob.relocations);
 	} else {
 		return false;
 	}
@@ -72,14 +75,15 @@ static bool locate_tables(struct debug_tables *tables, struct peeker *peeker, st
 	return pcs->size && pcs->size <= MAX_PCS_BYTES;
 }
 
-static bool read_tables(struct debug_tables *tables, struct peeker *peeker)
+static bool read_tables(struct debug_tables *tables, struct remote_cursor *remote)
 {
 	uint64_t entry_size = tables->vm->at.pc_desc.size;
 	struct vm_range pcs;
-	if (!entry_size || !locate_tables(tables, peeker, &pcs))
+	if (!entry_size || !locate_tables(tables, remote, &pcs))
 		return false;
 	tables->nr_pcs = pcs.size / entry_size;
-	return peeker__copy(peeker, pcs.start, buffer__extend(&tables->pcs, pcs.size), pcs.size);
+	return remote_cursor__copy(remote, pcs.start, buffer__extend(&tables->pcs, pcs.size),
+				   pcs.size);
 }
 
 static uint32_t pc_field(const struct debug_tables *tables, size_t index, uint64_t offset)
@@ -121,7 +125,7 @@ static uint32_t nearest_scope(const struct scope_reader *reader, struct debug_ta
 	struct code code = { .bytes = bytes, .size = size, .vaddr = start };
 	struct goal goal = { has_scope, tables, MAX_DISTANCE };
 	uint64_t found;
-	if (!peeker__copy(reader->peeker, start, bytes, size) ||
+	if (!remote_cursor__copy(reader->remote, start, bytes, size) ||
 	    !ahead__find_goal(reader->decoder, &code, vaddr, &goal, &found))
 		return 0;
 	return scope_at(tables, found);
@@ -136,16 +140,17 @@ static bool read_scopes(const struct scope_reader *reader, const struct debug_ta
 	uint64_t method = 0;
 	for (; scope && depth < MAX_SCOPE_DEPTH; depth++) {
 		uint8_t head[SCOPE_HEAD_BYTES];
-		peeker__copy(reader->peeker, tables->scopes + scope, head, sizeof(head));
+		remote_cursor__copy(reader->remote, tables->scopes + scope, head, sizeof(head));
 		struct cursor cur = cursor__over(head, sizeof(head), false);
 		scope = packed__unsigned(reader->vm, &cur);
 		uint64_t index = packed__unsigned(reader->vm, &cur);
 		/* The method's entry comes before its first bytecode. */
 		uint32_t bci = packed__unsigned(reader->vm, &cur);
 		bci -= bci > 0;
-		method = peeker__u64(reader->peeker, tables->metadata + (index - 1) * VM_WORD);
+		method = remote_cursor__u64(reader->remote,
+					    tables->metadata + (index - 1) * VM_WORD);
 		if (cur.overrun || !index ||
-		    !methods__describe(reader->methods, reader->vm, reader->peeker, method,
+		    !methods__describe(reader->methods, reader->vm, reader->remote, method,
 				       tables->blob->identity, bci, &frames[depth]))
 			return false;
 		frames[depth].inlined = scope;
@@ -186,13 +191,13 @@ void scope_reader__describe(const struct scope_reader *reader, const struct blob
 			    uint64_t vaddr, bool in_call, struct jit_payload *code)
 {
 	CLEANUP(debug_tables__exit) struct debug_tables tables = { .vm = reader->vm, .blob = blob };
-	if (read_tables(&tables, reader->peeker) &&
+	if (read_tables(&tables, reader->remote) &&
 	    describe_scope(reader, &tables, vaddr, in_call, code))
 		return;
 	/* Every call from compiled code has a scope, so that address was no return address. */
 	if (in_call && !blob->is_native)
 		return;
-	peeker__init(reader->peeker, reader->peeker->memory, reader->peeker->reads_left);
-	code->nr_frames = methods__describe(reader->methods, reader->vm, reader->peeker,
+	remote_cursor__init(reader->remote, reader->remote->memory, reader->remote->reads_left);
+	code->nr_frames = methods__describe(reader->methods, reader->vm, reader->remote,
 					    blob->method, blob->identity, NO_BCI, code->frames);
 }

@@ -8,7 +8,7 @@
 
 struct scope_reader {
 	const struct vm *vm;
-	struct peeker *peeker;
+	struct remote_cursor *remote;
 	struct decoder *decoder;
 	struct methods *methods;
 };

@@ -155,11 +155,11 @@ static uint64_t find_any(const struct hashmap *values, const char *names)
 	return value;
 }
 
-bool vm_structs__read(struct vm_structs *structs, struct peeker *peeker,
+bool vm_structs__read(struct vm_structs *structs, struct remote_cursor *remote,
 		      const struct vm_symbols *symbols, uint64_t bias)
 {
 	CLEANUP(hashmap__exit) struct hashmap values = { 0 };
-	if (!vm_tables__read(&values, peeker, symbols, bias))
+	if (!vm_tables__read(&values, remote, symbols, bias))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(all_wanted); i++) {
 		const struct wanted *wanted = &all_wanted[i];

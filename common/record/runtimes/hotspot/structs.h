@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/record/runtimes/peeker.h"
+#include "common/record/runtimes/remote_cursor.h"
 #include "common/resolve/binary/dso.h"
 
 #define VM_ABSENT UINT64_MAX
@@ -100,5 +100,5 @@ struct vm_structs {
 bool vm_symbols__load(struct vm_symbols *symbols, struct dso *dso);
 
 /* Fails if the tables lack something that every known version has. */
-bool vm_structs__read(struct vm_structs *structs, struct peeker *peeker,
+bool vm_structs__read(struct vm_structs *structs, struct remote_cursor *remote,
 		      const struct vm_symbols *symbols, uint64_t bias);

@@ -61,7 +61,7 @@ bool vm_symbols__load(struct vm_symbols *symbols, struct dso *dso)
 
 /* The tables and their strings are thousands of small reads within a few dozen pages. */
 struct page_cache {
-	struct peeker *source;
+	struct remote_cursor *source;
 	struct hashmap pages;
 	struct arena arena;
 };
@@ -71,7 +71,7 @@ static const uint8_t *find_page(struct page_cache *cache, uint64_t vaddr)
 	union hash_value *slot = hashmap__findnew(&cache->pages, vaddr, 0);
 	if (!slot->pointer) {
 		slot->pointer = arena__alloc(&cache->arena, SMALLEST_PAGE);
-		peeker__copy(cache->source, vaddr, slot->pointer, SMALLEST_PAGE);
+		remote_cursor__copy(cache->source, vaddr, slot->pointer, SMALLEST_PAGE);
 	}
 	return cache->source->failed ? NULL : slot->pointer;
 }
@@ -91,14 +91,14 @@ static bool read_cached(void *ctx, uint64_t vaddr, void *to, size_t size)
 }
 
 struct table_reader {
-	struct peeker peeker;
+	struct remote_cursor remote;
 	uint64_t symbols[NR_VM_SYMBOLS]; /* what each holds */
 	struct hashmap *values;
 };
 
 static uint64_t read_column(struct table_reader *reader, uint64_t entry, enum vm_symbol column)
 {
-	return peeker__u64(&reader->peeker, entry + reader->symbols[column]);
+	return remote_cursor__u64(&reader->remote, entry + reader->symbols[column]);
 }
 
 /* Returns false for the null pointer that ends a table. */
@@ -106,7 +106,7 @@ static bool read_name(struct table_reader *reader, uint64_t entry, enum vm_symbo
 		      char name[MAX_NAME])
 {
 	uint64_t vaddr = read_column(reader, entry, column);
-	return vaddr && peeker__string(&reader->peeker, vaddr, name, MAX_NAME);
+	return vaddr && remote_cursor__string(&reader->remote, vaddr, name, MAX_NAME);
 }
 
 static void add(struct table_reader *reader, const char *name, uint64_t value)
@@ -127,7 +127,8 @@ static bool add_field(struct table_reader *reader, uint64_t entry)
 	if (!read_name(reader, entry, VM_FIELD_TYPE, type) ||
 	    !read_name(reader, entry, VM_FIELD_NAME, field))
 		return false;
-	bool is_static = peeker__u32(&reader->peeker, entry + reader->symbols[VM_FIELD_IS_STATIC]);
+	bool is_static =
+		remote_cursor__u32(&reader->remote, entry + reader->symbols[VM_FIELD_IS_STATIC]);
 	AUTO_FREE char *name = xasprintf("%s::%s", type, field);
 	add(reader, name,
 	    read_column(reader, entry, is_static ? VM_FIELD_ADDRESS : VM_FIELD_OFFSET));
@@ -158,20 +159,20 @@ static bool read_table(struct table_reader *reader, enum vm_symbol start, enum v
 {
 	for (size_t i = 0; i < MAX_ENTRIES; i++)
 		if (!add_entry(reader, reader->symbols[start] + i * reader->symbols[stride]))
-			return !reader->peeker.failed;
+			return !reader->remote.failed;
 	return false;
 }
 
-bool vm_tables__read(struct hashmap *values, struct peeker *peeker,
+bool vm_tables__read(struct hashmap *values, struct remote_cursor *remote,
 		     const struct vm_symbols *symbols, uint64_t bias)
 {
-	struct page_cache cache = { .source = peeker };
+	struct page_cache cache = { .source = remote };
 	struct memory_reader cached = { .read = read_cached, .ctx = &cache };
 	struct table_reader reader = { .values = values };
-	peeker__init(&reader.peeker, &cached, UINT_MAX);
+	remote_cursor__init(&reader.remote, &cached, UINT_MAX);
 	for (size_t which = 0; which < NR_VM_SYMBOLS; which++)
 		reader.symbols[which] =
-			peeker__u64(&reader.peeker, symbols->addresses[which] + bias);
+			remote_cursor__u64(&reader.remote, symbols->addresses[which] + bias);
 	bool is_whole = read_table(&reader, VM_FIELDS, VM_FIELD_STRIDE, add_field) &&
 			read_table(&reader, VM_TYPES, VM_TYPE_STRIDE, add_type) &&
 			read_table(&reader, VM_LONGS, VM_LONG_STRIDE, add_constant);

@@ -7,7 +7,7 @@
 /* Fills an empty map. The names are as in "Klass::_name", "sizeof(Klass)" and
  * "markWord::hash_bits".
  */
-bool vm_tables__read(struct hashmap *values, struct peeker *peeker,
+bool vm_tables__read(struct hashmap *values, struct remote_cursor *remote,
 		     const struct vm_symbols *symbols, uint64_t bias);
 
 /* VM_ABSENT if there is no such name. */

@@ -24,46 +24,48 @@ void java_threads__exit(struct java_threads *threads)
 }
 
 /* The thread may have ended and been freed. */
-static int32_t tid_of(const struct vm *vm, struct peeker *peeker, uint64_t thread)
+static int32_t tid_of(const struct vm *vm, struct remote_cursor *remote, uint64_t thread)
 {
 	uint64_t os_thread;
 	int32_t tid;
-	bool is_read = peeker__try(peeker, thread + vm->at.thread.os_thread, &os_thread,
-				   sizeof(os_thread)) &&
-		       peeker__try(peeker, os_thread + vm->at.thread.tid, &tid, sizeof(tid));
+	bool is_read = remote_cursor__try(remote, thread + vm->at.thread.os_thread, &os_thread,
+					  sizeof(os_thread)) &&
+		       remote_cursor__try(remote, os_thread + vm->at.thread.tid, &tid, sizeof(tid));
 	return is_read ? tid : -1;
 }
 
-static void list_threads(struct java_threads *threads, const struct vm *vm, struct peeker *peeker)
+static void list_threads(struct java_threads *threads, const struct vm *vm,
+			 struct remote_cursor *remote)
 {
 	uint64_t start_ns = clock__now_ns();
 	if (start_ns < threads->next_listing_ns)
 		return;
-	uint64_t list = peeker__u64(peeker, vm->at.statics.threads);
-	size_t count = peeker__u32(peeker, list + vm->at.thread.count);
+	uint64_t list = remote_cursor__u64(remote, vm->at.statics.threads);
+	size_t count = remote_cursor__u32(remote, list + vm->at.thread.count);
 	count = MIN(count, MAX_THREADS);
 	AUTO_FREE uint64_t *all = xcalloc(count + 1, sizeof(*all));
-	peeker__copy(peeker, peeker__u64(peeker, list + vm->at.thread.all), all,
-		     count * sizeof(*all));
+	remote_cursor__copy(remote, remote_cursor__u64(remote, list + vm->at.thread.all), all,
+			    count * sizeof(*all));
 	hashmap__exit(&threads->by_tid);
 	for (size_t i = 0; i < count; i++)
-		hashmap__findnew(&threads->by_tid, tid_of(vm, peeker, all[i]), 0)->number = all[i];
+		hashmap__findnew(&threads->by_tid, tid_of(vm, remote, all[i]), 0)->number = all[i];
 	threads->next_listing_ns = start_ns + LISTING_SHARE * (clock__now_ns() - start_ns);
 }
 
 static uint64_t find_listed(const struct java_threads *threads, const struct vm *vm,
-			    struct peeker *peeker, int32_t tid)
+			    struct remote_cursor *remote, int32_t tid)
 {
 	const union hash_value *slot = hashmap__find(&threads->by_tid, tid, 0);
-	return slot && tid_of(vm, peeker, slot->number) == tid ? slot->number : 0;
+	return slot && tid_of(vm, remote, slot->number) == tid ? slot->number : 0;
 }
 
-static bool find_offsets(struct java_threads *threads, const struct vm *vm, struct peeker *peeker)
+static bool find_offsets(struct java_threads *threads, const struct vm *vm,
+			 struct remote_cursor *remote)
 {
 	if (!threads->coder_offset) {
-		threads->name_offset = klass__find_field(vm, peeker, vm->thread_klass, "name");
-		threads->value_offset = klass__find_field(vm, peeker, vm->string_klass, "value");
-		threads->coder_offset = klass__find_field(vm, peeker, vm->string_klass, "coder");
+		threads->name_offset = klass__find_field(vm, remote, vm->thread_klass, "name");
+		threads->value_offset = klass__find_field(vm, remote, vm->string_klass, "value");
+		threads->coder_offset = klass__find_field(vm, remote, vm->string_klass, "coder");
 	}
 	return threads->name_offset && threads->value_offset && threads->coder_offset;
 }
@@ -96,43 +98,43 @@ static uint32_t next_utf16(struct cursor *cur)
 
 /* A String keeps a byte[] in Latin-1, or in UTF-16 if its coder is not 0. */
 static bool read_string(const struct java_threads *threads, const struct vm *vm,
-			struct peeker *peeker, uint64_t string, char text[RUNTIME_MAX_NAME])
+			struct remote_cursor *remote, uint64_t string, char text[RUNTIME_MAX_NAME])
 {
-	if (klass__of_object(vm, peeker, string) != vm->string_klass)
+	if (klass__of_object(vm, remote, string) != vm->string_klass)
 		return false;
-	uint64_t array = vm__follow_field(vm, peeker, string + threads->value_offset);
+	uint64_t array = vm__follow_field(vm, remote, string + threads->value_offset);
 	struct klass klass;
-	if (!klass__read(&klass, vm, peeker, klass__of_object(vm, peeker, array)) ||
+	if (!klass__read(&klass, vm, remote, klass__of_object(vm, remote, array)) ||
 	    !klass.is_array || klass.element_shift)
 		return false;
-	bool is_wide = peeker__u8(peeker, string + threads->coder_offset);
+	bool is_wide = remote_cursor__u8(remote, string + threads->coder_offset);
 	uint8_t bytes[2 * RUNTIME_MAX_NAME];
-	size_t size = peeker__u32(peeker, array + vm->header_size);
+	size_t size = remote_cursor__u32(remote, array + vm->header_size);
 	size = MIN(size, sizeof(bytes));
-	peeker__copy(peeker, array + klass.size, bytes, size);
+	remote_cursor__copy(remote, array + klass.size, bytes, size);
 
 	struct cursor cur = cursor__over(bytes, size, false);
 	char *out = text;
 	while (cur.remaining && out + MAX_UTF8_BYTES < text + RUNTIME_MAX_NAME)
 		out = put_utf8(out, is_wide ? next_utf16(&cur) : cursor__u8(&cur));
 	*out = '\0';
-	return *text && !peeker->failed;
+	return *text && !remote->failed;
 }
 
 bool java_threads__find_name(struct java_threads *threads, const struct vm *vm,
-			     struct peeker *peeker, int32_t tid, char name[RUNTIME_MAX_NAME])
+			     struct remote_cursor *remote, int32_t tid, char name[RUNTIME_MAX_NAME])
 {
 	uint64_t before, after;
-	if (tid <= 0 || !find_offsets(threads, vm, peeker))
+	if (tid <= 0 || !find_offsets(threads, vm, remote))
 		return false;
-	if (!find_listed(threads, vm, peeker, tid))
-		list_threads(threads, vm, peeker);
-	uint64_t thread = find_listed(threads, vm, peeker, tid);
-	if (!thread || !vm__read_epoch(vm, peeker, &before))
+	if (!find_listed(threads, vm, remote, tid))
+		list_threads(threads, vm, remote);
+	uint64_t thread = find_listed(threads, vm, remote, tid);
+	if (!thread || !vm__read_epoch(vm, remote, &before))
 		return false;
-	uint64_t object = vm__follow_handle(vm, peeker, thread + vm->at.thread.object);
-	uint64_t string = object ? vm__follow_field(vm, peeker, object + threads->name_offset) : 0;
-	return read_string(threads, vm, peeker, string, name) &&
-	       !text__equals(name, LAUNCHERS_NAME) && tid_of(vm, peeker, thread) == tid &&
-	       vm__read_epoch(vm, peeker, &after) && after == before;
+	uint64_t object = vm__follow_handle(vm, remote, thread + vm->at.thread.object);
+	uint64_t string = object ? vm__follow_field(vm, remote, object + threads->name_offset) : 0;
+	return read_string(threads, vm, remote, string, name) &&
+	       !text__equals(name, LAUNCHERS_NAME) && tid_of(vm, remote, thread) == tid &&
+	       vm__read_epoch(vm, remote, &after) && after == before;
 }

@@ -18,4 +18,5 @@ void java_threads__exit(struct java_threads *threads);
 
 /* Gives the name in UTF-8, cut to fit. */
 bool java_threads__find_name(struct java_threads *threads, const struct vm *vm,
-			     struct peeker *peeker, int32_t tid, char name[RUNTIME_MAX_NAME]);
+			     struct remote_cursor *remote, int32_t tid,
+			     char name[RUNTIME_MAX_NAME]);

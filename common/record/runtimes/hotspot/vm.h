@@ -70,18 +70,18 @@ struct vm {
 };
 
 /* Fails for an unknown version, and for a JVM that has not got far enough to run Java code. */
-bool vm__init(struct vm *vm, struct peeker *peeker, const struct vm_symbols *symbols, uint64_t bias,
-	      enum arch arch);
+bool vm__init(struct vm *vm, struct remote_cursor *remote, const struct vm_symbols *symbols,
+	      uint64_t bias, enum arch arch);
 
 /* As the operation in runtime.h. */
-bool vm__read_epoch(const struct vm *vm, struct peeker *peeker, uint64_t *epoch);
+bool vm__read_epoch(const struct vm *vm, struct remote_cursor *remote, uint64_t *epoch);
 
 /*
  * The object that a field or an OopHandle refers to, or 0 if that is null or unknown. The result
  * means something only if the epoch is the same before and after its use.
  */
-uint64_t vm__follow_field(const struct vm *vm, struct peeker *peeker, uint64_t field);
-uint64_t vm__follow_handle(const struct vm *vm, struct peeker *peeker, uint64_t handle);
+uint64_t vm__follow_field(const struct vm *vm, struct remote_cursor *remote, uint64_t field);
+uint64_t vm__follow_handle(const struct vm *vm, struct remote_cursor *remote, uint64_t handle);
 
 /* NULL if `vaddr` is not in generated code. */
 const struct code_heap *vm__find_code_heap(const struct vm *vm, uint64_t vaddr);

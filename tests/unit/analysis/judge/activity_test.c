@@ -37,16 +37,16 @@ TEST(a_bursts_ticks_are_as_close_as_their_clock_and_not_their_weight)
 	assert_false(activity.ticks.items[2].unbroken);
 }
 
-TEST(presence_is_that_of_the_phase_in_which_the_line_is_used)
+TEST(the_time_share_is_that_of_the_phase_in_which_the_line_is_used)
 {
 	AUTO_TICKING ticking = { 0 };
 	for (uint64_t ms = 0; ms < 1000; ms++)
 		ticking__add(&ticking, (struct step){ .us = 1000 * ms, .word = ms < 100 ? 0 : -1 });
 	ticking__finish(&ticking);
-	assert_float_equal(line__presence(&ticking.line, &ticking.facts), 0.99, 0.001);
+	assert_float_equal(line__time_share(&ticking.line, &ticking.facts), 0.99, 0.001);
 }
 
 RUN_TESTS(cmocka_unit_test(a_bursts_ticks_are_as_close_as_their_clock_and_not_their_weight),
 	  cmocka_unit_test(only_ticks_beside_another_cpus_are_parallel),
 	  cmocka_unit_test(ticks_of_unequal_weight_tell_less_than_their_number),
-	  cmocka_unit_test(presence_is_that_of_the_phase_in_which_the_line_is_used))
+	  cmocka_unit_test(the_time_share_is_that_of_the_phase_in_which_the_line_is_used))

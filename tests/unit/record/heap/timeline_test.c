@@ -18,13 +18,13 @@ struct thread_end {
 	struct channel_slot *slot;
 };
 
-static struct roster roster;
+static struct registry registry;
 static struct heap_ledger ledger;
 static struct timeline *timeline;
 
 static int set_up(void **state UNUSED)
 {
-	roster__init(&roster, &(struct channel_settings){ 0 });
+	registry__init(&registry, &(struct channel_settings){ 0 });
 	ledger = (struct heap_ledger){ .max_blocks = SIZE_MAX };
 	timeline = timeline__new(&ledger);
 	return 0;
@@ -33,7 +33,7 @@ static int set_up(void **state UNUSED)
 static int tear_down(void **state UNUSED)
 {
 	timeline__free(timeline);
-	roster__exit(&roster);
+	registry__exit(&registry);
 	return 0;
 }
 
@@ -43,7 +43,7 @@ static struct member *start_process(struct image_facts image)
 				       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	require(channel != MAP_FAILED);
 	struct member *member = member__new(image, channel);
-	roster__add(&roster, member);
+	registry__add(&registry, member);
 	return member;
 }
 
@@ -74,11 +74,11 @@ static void report(struct thread_end thread, enum report_kind kind, uint64_t sta
 
 static void run_round(void)
 {
-	roster__find_ended(&roster);
-	roster__update(&roster);
-	timeline__collect(timeline, &roster);
-	timeline__end_round(timeline, &roster);
-	roster__dismiss_ended(&roster);
+	registry__find_ended(&registry);
+	registry__update(&registry);
+	timeline__collect(timeline, &registry);
+	timeline__end_round(timeline, &registry);
+	registry__dismiss_ended(&registry);
 }
 
 /* The size of the block that the process has at that moment, or 0. */
@@ -172,7 +172,7 @@ TEST(a_program_that_overwrites_the_channel_does_no_harm)
 	channel->free_chunks = UINT64_MAX;
 	run_round();
 	assert_int_equal(size_at(DEAD_PID, UINT64_MAX), 0);
-	assert_int_equal(roster.reporters.len, 0);
+	assert_int_equal(registry.reporters.len, 0);
 }
 
 TEST(stamps_convert_both_ways_between_readings)

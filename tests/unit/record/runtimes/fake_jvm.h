@@ -88,7 +88,7 @@ static inline uint64_t jvm__add_symbol(const char *text)
 
 static inline uint64_t jvm__word(uint64_t vaddr)
 {
-	return peeker__u64(memory__peeker(), vaddr);
+	return remote_cursor__u64(memory__cursor(), vaddr);
 }
 
 /* Returns its index. */

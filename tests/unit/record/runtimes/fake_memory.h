@@ -1,7 +1,7 @@
 /* A made-up address space of one mapping. */
 #pragma once
 
-#include "common/record/runtimes/peeker.h"
+#include "common/record/runtimes/remote_cursor.h"
 #include "tests/support/unit.h"
 
 #define MEMORY_START UINT64_C(0x10000000)
@@ -70,9 +70,9 @@ static inline uint64_t memory__add_string(const char *text)
 }
 
 /* Lasts until the next call. */
-static inline struct peeker *memory__peeker(void)
+static inline struct remote_cursor *memory__cursor(void)
 {
-	static struct peeker peeker;
-	peeker__init(&peeker, &memory_reader, ENOUGH_READS);
-	return &peeker;
+	static struct remote_cursor remote;
+	remote_cursor__init(&remote, &memory_reader, ENOUGH_READS);
+	return &remote;
 }

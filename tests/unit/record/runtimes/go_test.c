@@ -50,7 +50,7 @@ static struct heap_object find(uint64_t offset)
 	AUTO_FREE void *go = open_go();
 	AUTO_FREE void *scratch = xcalloc(1, go_ops.scratch_size);
 	struct heap_object object;
-	bool found = go_ops.find_object(go, scratch, memory__peeker(), NULL, SPAN_START + offset,
+	bool found = go_ops.find_object(go, scratch, memory__cursor(), NULL, SPAN_START + offset,
 					&object);
 	return found ? object : (struct heap_object){ 0 };
 }
@@ -113,7 +113,7 @@ static uint64_t goroutine_at(uint64_t vaddr, uint64_t sp)
 	AUTO_FREE void *go = open_go();
 	struct regs regs = { .values[G_REGISTER] = vaddr };
 	regs.values[regs__stack_pointer(ARCH_ARM64)] = sp;
-	return go_ops.find_goroutine(go, memory__peeker(), &regs).id;
+	return go_ops.find_goroutine(go, memory__cursor(), &regs).id;
 }
 
 TEST(a_goroutine_counts_only_on_its_own_stack)

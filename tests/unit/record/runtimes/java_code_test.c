@@ -118,8 +118,8 @@ static const char *describe(uint64_t vaddr, bool in_call)
 	static char result[4096];
 	AUTO_FREE struct blob_cache *blobs = xcalloc(1, sizeof(*blobs));
 	CLEANUP(methods__exit) struct methods methods = { 0 };
-	struct scope_reader reader = { &vm, memory__peeker(), decoder, &methods };
-	const struct blob *blob = blob_cache__find(blobs, &vm, reader.peeker, vaddr, 0);
+	struct scope_reader reader = { &vm, memory__cursor(), decoder, &methods };
+	const struct blob *blob = blob_cache__find(blobs, &vm, reader.remote, vaddr, 0);
 	struct jit_payload code = { 0 };
 	if (blob && blob->method)
 		scope_reader__describe(&reader, blob, vaddr, in_call, &code);
@@ -165,14 +165,14 @@ TEST(new_code_at_an_old_address_has_a_new_identity)
 {
 	start(21, ARCH_X86_64);
 	AUTO_FREE struct blob_cache *blobs = xcalloc(1, sizeof(*blobs));
-	const struct blob *blob = blob_cache__find(blobs, &vm, memory__peeker(), CODE, 0);
+	const struct blob *blob = blob_cache__find(blobs, &vm, memory__cursor(), CODE, 0);
 	require(blob);
 	uint64_t first = blob->identity;
 	memory__put(NMETHOD + vm.at.nmethod.compile_id, 4, 2);
 	/* A sample between the two readings may be of either. */
 	blobs->slots[blob - blobs->slots].read_ns = 1;
-	assert_null(blob_cache__find(blobs, &vm, memory__peeker(), CODE, 2));
-	blob = blob_cache__find(blobs, &vm, memory__peeker(), CODE, UINT64_MAX);
+	assert_null(blob_cache__find(blobs, &vm, memory__cursor(), CODE, 2));
+	blob = blob_cache__find(blobs, &vm, memory__cursor(), CODE, UINT64_MAX);
 	require(blob);
 	assert_int_not_equal(blob->identity, first);
 }
@@ -205,9 +205,9 @@ static size_t unwind(uint64_t ip, size_t nr_popped_words)
 	struct sample sample = { .stack = stack + nr_popped_words,
 				 .stack_size = sizeof(stack) - nr_popped_words * VM_WORD };
 	struct code code = { memory.bytes + (CODE - MEMORY_START), CODE_BYTES, .vaddr = CODE };
-	struct moment moment = { &sample, &regs, &code, NULL };
+	struct thread_state thread_state = { &sample, &regs, &code, NULL };
 	frames[0] = (struct stack_frame){ .ip = ip, .sp = sp };
-	struct unwinding unwinding = { &vm, memory__peeker(), decoder, &moment };
+	struct unwinding unwinding = { &vm, memory__cursor(), decoder, &thread_state };
 	return unwinder__unwind(unwinder, &unwinding, frames, 1, ARRAY_SIZE(frames));
 }
 
@@ -268,12 +268,12 @@ TEST(tables_that_are_endless_unmapped_or_incomplete_open_no_jvm)
 	memory__reset();
 	CLEANUP(hashmap__exit) struct hashmap values = { 0 };
 	struct vm_symbols symbols = add_tables(40);
-	assert_true(vm_tables__read(&values, memory__peeker(), &symbols, 0));
+	assert_true(vm_tables__read(&values, memory__cursor(), &symbols, 0));
 	assert_int_equal(vm_tables__find(&values, "Klass::_name", strlen("Klass::_name")), 24);
-	assert_false(vm__init(&vm, memory__peeker(), &symbols, 0, ARCH_X86_64));
-	assert_false(vm_tables__read(&values, memory__peeker(), &symbols, MEMORY_SIZE));
+	assert_false(vm__init(&vm, memory__cursor(), &symbols, 0, ARCH_X86_64));
+	assert_false(vm_tables__read(&values, memory__cursor(), &symbols, MEMORY_SIZE));
 	symbols = add_tables(0);
-	assert_false(vm_tables__read(&values, memory__peeker(), &symbols, 0));
+	assert_false(vm_tables__read(&values, memory__cursor(), &symbols, 0));
 }
 
 RUN_TESTS(cmocka_unit_test(a_call_is_described_exactly_and_an_access_by_the_next_call),

@@ -38,9 +38,11 @@ static struct heap_object find(uint64_t vaddr, uint64_t in_register)
 {
 	struct klass_cache cache = { 0 };
 	struct regs regs = { .values = { [3] = in_register, [THREAD_REGISTER] = java_thread } };
-	struct moment moment = { &(struct sample){ .ip = CODE_START }, &regs, NULL, NULL };
+	struct thread_state thread_state = { &(struct sample){ .ip = CODE_START }, &regs, NULL,
+					     NULL };
 	struct heap_object object;
-	bool found = java_heap__find_object(&vm, &cache, memory__peeker(), &moment, vaddr, &object);
+	bool found = java_heap__find_object(&vm, &cache, memory__cursor(), &thread_state, vaddr,
+					    &object);
 	return found ? object : (struct heap_object){ 0 };
 }
 
@@ -127,10 +129,10 @@ static const char *describe(uint64_t vaddr, bool statics)
 	static char result[4096];
 	CLEANUP(arena__exit) struct arena arena = { 0 };
 	struct layout_payload *layout = arena__new(&arena, struct layout_payload, 1);
-	struct peeker *peeker = memory__peeker();
+	struct remote_cursor *remote = memory__cursor();
 	struct klass klass;
-	if (!klass__read(&klass, &vm, peeker, vaddr) ||
-	    !klass__describe(&klass, &vm, peeker, statics, &arena, layout))
+	if (!klass__read(&klass, &vm, remote, vaddr) ||
+	    !klass__describe(&klass, &vm, remote, statics, &arena, layout))
 		return "";
 	AUTO_BUFFER text = { 0 };
 	buffer__printf(&text, "%s in %s:", layout->name, layout->file);
@@ -203,7 +205,7 @@ static const char *name_of(int32_t tid)
 {
 	static char name[RUNTIME_MAX_NAME];
 	CLEANUP(java_threads__exit) struct java_threads threads = { 0 };
-	return java_threads__find_name(&threads, &vm, memory__peeker(), tid, name) ? name : "";
+	return java_threads__find_name(&threads, &vm, memory__cursor(), tid, name) ? name : "";
 }
 
 static void collect_at_a_heap_read(uint64_t vaddr)

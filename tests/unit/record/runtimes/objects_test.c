@@ -34,17 +34,17 @@ static bool may_hold(const void *vm UNUSED, uint64_t vaddr UNUSED)
 	return true;
 }
 
-static bool read_epoch(const void *vm UNUSED, struct peeker *peeker UNUSED, uint64_t *epoch)
+static bool read_epoch(const void *vm UNUSED, struct remote_cursor *remote UNUSED, uint64_t *epoch)
 {
 	*epoch = fake.epoch;
 	return true;
 }
 
-static bool find_object(const void *vm UNUSED, void *scratch UNUSED, struct peeker *peeker,
-			const struct moment *moment UNUSED, uint64_t vaddr,
+static bool find_object(const void *vm UNUSED, void *scratch UNUSED, struct remote_cursor *remote,
+			const struct thread_state *thread_state UNUSED, uint64_t vaddr,
 			struct heap_object *object)
 {
-	peeker->reads_left--;
+	remote->reads_left--;
 	fake.epoch += fake.collects_under_reads;
 	*object = (struct heap_object){ ROUND_DOWN(vaddr, fake.object_size), fake.object_size,
 					.is_fresh = fake.is_fresh };
@@ -105,18 +105,19 @@ static void finish(void)
 	evlist__free(bench.kernel_events);
 }
 
-static void note(uint64_t time_ns, uint64_t vaddr, const struct sighting *sighting)
+static void note(uint64_t time_ns, uint64_t vaddr, const struct paused_reads *paused_reads)
 {
-	struct moment moment = { &(struct sample){ .time_ns = time_ns }, .sighting = sighting };
-	runtime_objects__note(&bench.objects, &moment, vaddr);
+	struct thread_state thread_state = { &(struct sample){ .time_ns = time_ns },
+					     .paused_reads = paused_reads };
+	runtime_objects__note(&bench.objects, &thread_state, vaddr);
 }
 
 /* As a prober does. Returns the tick's time. */
-static uint64_t tick(uint64_t vaddr, struct sighting *sighting)
+static uint64_t tick(uint64_t vaddr, struct paused_reads *paused_reads)
 {
 	struct sample sample = { .time_ns = now() };
 	struct finder *finder = finder__new(bench.runtime, false);
-	finder__look(finder, &(struct moment){ .sample = &sample }, &vaddr, 1, sighting);
+	finder__look(finder, &(struct thread_state){ .sample = &sample }, &vaddr, 1, paused_reads);
 	finder__free(finder);
 	return sample.time_ns;
 }
@@ -138,24 +139,24 @@ static uint64_t size_at(uint64_t vaddr, uint64_t time_ns)
 TEST(a_block_covers_its_epoch_and_no_time_near_a_collection)
 {
 	start(true);
-	struct sighting sightings[3];
+	struct paused_reads paused_reads[3];
 	uint64_t early_hit = now();
-	uint64_t first = tick(OBJECT, &sightings[0]);
+	uint64_t first = tick(OBJECT, &paused_reads[0]);
 	uint64_t hit = now();
-	uint64_t second = tick(OBJECT, &sightings[1]);
+	uint64_t second = tick(OBJECT, &paused_reads[1]);
 	uint64_t doubtful_hit = now();
 	fake.epoch++;
 	fake.object_size = 64;
-	uint64_t third = tick(OBJECT, &sightings[2]);
+	uint64_t third = tick(OBJECT, &paused_reads[2]);
 
 	note(early_hit, OBJECT, NULL);
 	assert_int_equal(bench.nr_lives, 0);
-	note(first, OBJECT, &sightings[0]);
+	note(first, OBJECT, &paused_reads[0]);
 	note(hit, OBJECT, NULL);
-	note(second, OBJECT, &sightings[1]);
+	note(second, OBJECT, &paused_reads[1]);
 	note(doubtful_hit, OBJECT, NULL);
 	assert_int_equal(size_at(OBJECT, doubtful_hit), 0);
-	note(third, OBJECT, &sightings[2]);
+	note(third, OBJECT, &paused_reads[2]);
 	assert_int_equal(bench.nr_lives, 2);
 	assert_int_equal(size_at(OBJECT, early_hit), 32);
 	assert_int_equal(size_at(OBJECT, second), 32);
@@ -192,21 +193,21 @@ TEST(a_fresh_object_needs_a_second_sample)
 TEST(a_slot_outlives_collections_until_it_is_something_else)
 {
 	start(false);
-	struct sighting sighting;
+	struct paused_reads paused_reads;
 	uint64_t times[3];
 	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
 		fake.epoch++;
 		fake.object_size = i < 2 ? 32 : 64;
-		times[i] = tick(OBJECT + 40, &sighting);
-		note(times[i], OBJECT + 40, &sighting);
+		times[i] = tick(OBJECT + 40, &paused_reads);
+		note(times[i], OBJECT + 40, &paused_reads);
 	}
 	assert_int_equal(bench.nr_lives, 2);
 	assert_int_equal(size_at(OBJECT + 40, times[1]), 32);
 	assert_int_equal(size_at(OBJECT + 40, times[2]), 64);
 
-	uint64_t last = tick(OBJECT, &sighting);
-	sighting.objects[0] = (struct heap_object){ OBJECT, 8192, .is_vacant = true };
-	note(last, OBJECT, &sighting);
+	uint64_t last = tick(OBJECT, &paused_reads);
+	paused_reads.objects[0] = (struct heap_object){ OBJECT, 8192, .is_vacant = true };
+	note(last, OBJECT, &paused_reads);
 	assert_int_equal(size_at(OBJECT, last), 0);
 	finish();
 }
@@ -214,12 +215,12 @@ TEST(a_slot_outlives_collections_until_it_is_something_else)
 TEST(the_blocks_that_are_remembered_are_bounded)
 {
 	start(true);
-	struct sighting sighting;
+	struct paused_reads paused_reads;
 	const uint64_t count = 5000;
 	for (uint64_t i = 0; i <= count; i++) {
 		uint64_t vaddr = OBJECT + i % count * fake.object_size;
-		uint64_t time_ns = tick(vaddr, &sighting);
-		note(time_ns, vaddr, &sighting);
+		uint64_t time_ns = tick(vaddr, &paused_reads);
+		note(time_ns, vaddr, &paused_reads);
 		assert_int_equal(size_at(vaddr, time_ns), 32);
 	}
 	assert_true(bench.objects.blocks.len < count / 2);

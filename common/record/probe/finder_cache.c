@@ -1,24 +1,25 @@
-#include "common/record/probe/lookout.h"
+#include "common/record/probe/finder_cache.h"
 
-void lookout__exit(struct lookout *lookout)
+void finder_cache__exit(struct finder_cache *finders)
 {
-	for (size_t i = 0; i < LOOKOUT_PROCESSES; i++)
-		finder__free(lookout->processes[i].finder);
+	for (size_t i = 0; i < FINDER_CACHE_PROCESSES; i++)
+		finder__free(finders->processes[i].finder);
 }
 
-struct finder *lookout__find(struct lookout *lookout, struct scene *scene, int32_t pid)
+struct finder *finder_cache__find(struct finder_cache *finders, struct record_context *context,
+				  int32_t pid)
 {
-	struct watched_process *known = &lookout->processes[(uint32_t)pid % LOOKOUT_PROCESSES];
-	uint32_t generation = runtimes__generation(scene->runtimes);
+	struct watched_process *known = &finders->processes[(uint32_t)pid % FINDER_CACHE_PROCESSES];
+	uint32_t generation = runtimes__generation(context->runtimes);
 	bool is_current = !generation || (known->pid == pid && known->generation == generation);
-	if (is_current || pthread_mutex_trylock(&scene->lock))
+	if (is_current || pthread_mutex_trylock(&context->lock))
 		return known->pid == pid ? known->finder : NULL;
-	struct runtime *runtime = runtimes__find(scene->runtimes, pid);
+	struct runtime *runtime = runtimes__find(context->runtimes, pid);
 	if (!known->finder || finder__runtime(known->finder) != runtime) {
 		finder__free(known->finder);
 		known->finder = runtime ? finder__new(runtime, false) : NULL;
 	}
-	pthread_mutex_unlock(&scene->lock);
+	pthread_mutex_unlock(&context->lock);
 	known->pid = pid;
 	known->generation = generation;
 	return known->finder;
@@ -29,9 +30,9 @@ static bool may_be_in_heap(const struct runtime *runtime, const struct inferred_
 	return !access->own_frame && runtime->ops->may_hold(runtime->vm, access->vaddr);
 }
 
-bool lookout__sight(struct finder *finder, const struct moment *moment,
-		    const struct inference *inference, bool with_evidence,
-		    struct sighting *sighting)
+bool finder__read_paused(struct finder *finder, const struct thread_state *thread_state,
+			 const struct inference *inference, bool with_evidence,
+			 struct paused_reads *paused_reads)
 {
 	const struct runtime *runtime = finder__runtime(finder);
 	uint64_t vaddrs[INFER_MAX_ACCESSES];
@@ -44,9 +45,10 @@ bool lookout__sight(struct finder *finder, const struct moment *moment,
 		if (access != charged && may_be_in_heap(runtime, access))
 			vaddrs[count++] = access->vaddr;
 	}
-	sighting->runtime_id = runtime->id;
-	sighting->goroutine = runtime__find_goroutine(runtime, moment->regs);
+	paused_reads->runtime_id = runtime->id;
+	paused_reads->goroutine = runtime__find_goroutine(runtime, thread_state->regs);
 	if (!count)
 		return true;
-	return finder__look(finder, moment, vaddrs, count, sighting) || !sighting->nr_objects;
+	return finder__look(finder, thread_state, vaddrs, count, paused_reads) ||
+	       !paused_reads->nr_objects;
 }

@@ -1,4 +1,4 @@
-#include "common/record/channel/roster.h"
+#include "common/record/channel/registry.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -6,26 +6,26 @@
 
 #include "common/base/alloc.h"
 
-void roster__init(struct roster *roster, struct channel_settings *settings)
+void registry__init(struct registry *registry, struct channel_settings *settings)
 {
-	*roster = (struct roster){ 0 };
-	stamp_clock__init(&roster->clock, settings);
+	*registry = (struct registry){ 0 };
+	stamp_clock__init(&registry->clock, settings);
 }
 
-void roster__exit(struct roster *roster)
+void registry__exit(struct registry *registry)
 {
-	vec__for_each(reporter, &roster->reporters)
+	vec__for_each(reporter, &registry->reporters)
 		free(*reporter);
-	vec__exit(&roster->reporters);
-	vec__for_each(member, &roster->members)
+	vec__exit(&registry->reporters);
+	vec__for_each(member, &registry->members)
 		member__put(*member);
-	vec__exit(&roster->members);
-	stamp_clock__exit(&roster->clock);
+	vec__exit(&registry->members);
+	stamp_clock__exit(&registry->clock);
 }
 
-void roster__add(struct roster *roster, struct member *member)
+void registry__add(struct registry *registry, struct member *member)
 {
-	vec__push(&roster->members, member);
+	vec__push(&registry->members, member);
 }
 
 static uint32_t following_chunk(const struct log_reader *reader)
@@ -87,7 +87,7 @@ static bool is_of_another_process(int32_t pid, int32_t tid)
 	return kill(tid, 0) == 0 || errno == EPERM;
 }
 
-static void add_reporter(struct roster *roster, struct member *member, uint32_t index)
+static void add_reporter(struct registry *registry, struct member *member, uint32_t index)
 {
 	struct channel *channel = member->channel;
 	struct channel_slot *slot = &channel->slots[index];
@@ -108,15 +108,15 @@ static void add_reporter(struct roster *roster, struct member *member, uint32_t 
 			   .report_size = sizeof(struct tick_report) },
 	};
 	reporter->facts.name[CHANNEL_NAME_SIZE - 1] = '\0';
-	vec__for_each(other, &roster->reporters)
+	vec__for_each(other, &registry->reporters)
 		end_replaced_threads(*other, reporter);
-	vec__push(&roster->reporters, reporter);
+	vec__push(&registry->reporters, reporter);
 	member->nr_threads++;
 }
 
-static void find_new_threads(struct roster *roster)
+static void find_new_threads(struct registry *registry)
 {
-	vec__for_each(entry, &roster->members) {
+	vec__for_each(entry, &registry->members) {
 		struct member *member = *entry;
 		uint32_t nr_slots = member->channel->nr_slots_used;
 		for (uint32_t index = 0; index < MIN(nr_slots, CHANNEL_NR_SLOTS); index++) {
@@ -124,16 +124,16 @@ static void find_new_threads(struct roster *roster)
 				vec__push(&member->holds_slot, false);
 			if (!member->holds_slot.items[index] &&
 			    member->channel->slot_states[index] == SLOT_READY)
-				add_reporter(roster, member, index);
+				add_reporter(registry, member, index);
 		}
 	}
 }
 
-void roster__find_ended(struct roster *roster)
+void registry__find_ended(struct registry *registry)
 {
-	find_new_threads(roster);
+	find_new_threads(registry);
 	AUTO_VEC(struct reporter *) ended = { 0 };
-	vec__for_each(reporter, &roster->reporters) {
+	vec__for_each(reporter, &registry->reporters) {
 		int32_t pid = (*reporter)->member->image.pid;
 		if (!(*reporter)->end_stamp && tgkill(pid, (*reporter)->facts.tid, 0) &&
 		    errno != EPERM)
@@ -141,35 +141,36 @@ void roster__find_ended(struct roster *roster)
 	}
 	if (!ended.len)
 		return;
-	uint64_t now = stamp_clock__read(&roster->clock).stamp;
+	uint64_t now = stamp_clock__read(&registry->clock).stamp;
 	vec__for_each(reporter, &ended)
 		(*reporter)->end_stamp = now;
 	/* This may be the last round, so let the horizon pass their last reports. */
 	usleep(CHANNEL_SETTLE_NS / NS_PER_US);
 }
 
-static void take_tallies(struct roster *roster, struct member *member)
+static void take_tallies(struct registry *registry, struct member *member)
 {
 	uint64_t nr_lost = member->channel->nr_lost_ticks;
 	if (nr_lost > member->nr_lost_ticks) {
-		roster->nr_lost_ticks += nr_lost - member->nr_lost_ticks;
+		registry->nr_lost_ticks += nr_lost - member->nr_lost_ticks;
 		member->nr_lost_ticks = nr_lost;
 	}
-	roster->troubles |= member->channel->troubles;
+	registry->troubles |= member->channel->troubles;
 }
 
-void roster__update(struct roster *roster)
+void registry__update(struct registry *registry)
 {
-	uint64_t settled_ns = stamp_clock__read(&roster->clock).time_ns - CHANNEL_SETTLE_NS;
-	roster->horizon = (struct clock_reading){ stamp_clock__to_stamp(&roster->clock, settled_ns),
-						  settled_ns };
-	find_new_threads(roster);
-	vec__for_each(reporter, &roster->reporters) {
+	uint64_t settled_ns = stamp_clock__read(&registry->clock).time_ns - CHANNEL_SETTLE_NS;
+	registry->horizon =
+		(struct clock_reading){ stamp_clock__to_stamp(&registry->clock, settled_ns),
+					settled_ns };
+	find_new_threads(registry);
+	vec__for_each(reporter, &registry->reporters) {
 		log_reader__refresh(&(*reporter)->heap);
 		log_reader__refresh(&(*reporter)->ticks);
 	}
-	vec__for_each(member, &roster->members)
-		take_tallies(roster, *member);
+	vec__for_each(member, &registry->members)
+		take_tallies(registry, *member);
 }
 
 static void dismiss(struct reporter *reporter)
@@ -184,27 +185,27 @@ static void dismiss(struct reporter *reporter)
 	free(reporter);
 }
 
-static void dismiss_members(struct roster *roster)
+static void dismiss_members(struct registry *registry)
 {
 	size_t kept = 0;
-	vec__for_each(member, &roster->members) {
+	vec__for_each(member, &registry->members) {
 		if ((*member)->nr_threads)
-			roster->members.items[kept++] = *member;
+			registry->members.items[kept++] = *member;
 		else
 			member__put(*member);
 	}
-	roster->members.len = kept;
+	registry->members.len = kept;
 }
 
-void roster__dismiss_ended(struct roster *roster)
+void registry__dismiss_ended(struct registry *registry)
 {
 	size_t kept = 0;
-	vec__for_each(reporter, &roster->reporters) {
-		if (roster__has_ended(roster, *reporter))
+	vec__for_each(reporter, &registry->reporters) {
+		if (registry__has_ended(registry, *reporter))
 			dismiss(*reporter);
 		else
-			roster->reporters.items[kept++] = *reporter;
+			registry->reporters.items[kept++] = *reporter;
 	}
-	roster->reporters.len = kept;
-	dismiss_members(roster);
+	registry->reporters.len = kept;
+	dismiss_members(registry);
 }

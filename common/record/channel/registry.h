@@ -10,7 +10,7 @@ struct log_reader {
 	struct channel_log *log;
 	size_t report_size;
 	uint64_t position;
-	uint64_t length; /* when the roster was last updated */
+	uint64_t length; /* when the registry was last updated */
 	uint32_t chunk;
 	const uint8_t *next;
 	const uint8_t *chunk_end;
@@ -28,7 +28,7 @@ struct reporter {
 	bool known_to_sampler;
 };
 
-struct roster {
+struct registry {
 	struct stamp_clock clock;
 	/* Reports up to this moment are final, and may be read. */
 	struct clock_reading horizon;
@@ -39,20 +39,20 @@ struct roster {
 };
 
 /* Completes the settings with those of the clock. */
-void roster__init(struct roster *roster, struct channel_settings *settings);
-void roster__exit(struct roster *roster);
+void registry__init(struct registry *registry, struct channel_settings *settings);
+void registry__exit(struct registry *registry);
 
 /* Takes over the reference. */
-void roster__add(struct roster *roster, struct member *member);
+void registry__add(struct registry *registry, struct member *member);
 
-/* Asks the kernel which threads have ended. Call roster__update() next. */
-void roster__find_ended(struct roster *roster);
+/* Asks the kernel which threads have ended. Call registry__update() next. */
+void registry__find_ended(struct registry *registry);
 
 /* Moves the horizon to the present, and finds the new threads and reports. */
-void roster__update(struct roster *roster);
+void registry__update(struct registry *registry);
 
 /* Frees the slots of the threads that ended before the horizon. Read their logs first. */
-void roster__dismiss_ended(struct roster *roster);
+void registry__dismiss_ended(struct registry *registry);
 
 static inline bool reporter__is_leader(const struct reporter *reporter)
 {
@@ -65,9 +65,10 @@ static inline uint64_t reporter__start_stamp(const struct reporter *reporter)
 					     : reporter->facts.stamp;
 }
 
-static inline bool roster__has_ended(const struct roster *roster, const struct reporter *reporter)
+static inline bool registry__has_ended(const struct registry *registry,
+				       const struct reporter *reporter)
 {
-	return reporter->end_stamp && reporter->end_stamp <= roster->horizon.stamp;
+	return reporter->end_stamp && reporter->end_stamp <= registry->horizon.stamp;
 }
 
 /* Gives back the chunk that has been read. Returns false if there is no other. */

@@ -8,7 +8,7 @@
 #include "common/record/target/tasks.h"
 #include "common/resolve/machine.h"
 
-struct scene {
+struct record_context {
 	/* Held by the writer while it works. Probers read `machine`, `tasks` and `runtimes` under
 	 * it. */
 	pthread_mutex_t lock;
@@ -26,17 +26,18 @@ struct scene {
 };
 
 /* Borrows its arguments. `preload` may be NULL. */
-void scene__init(struct scene *scene, struct output *output, struct preload *preload);
-void scene__exit(struct scene *scene);
+void record_context__init(struct record_context *context, struct output *output,
+			  struct preload *preload);
+void record_context__exit(struct record_context *context);
 
 /* What the heap tracker does inside the program must never become a finding. */
-bool scene__is_in_tracker(const struct scene *scene, const struct place *place);
+bool record_context__is_in_tracker(const struct record_context *context, const struct place *place);
 
 /* Call before sending a sample that holds a code address, such as a caller's. */
-static inline void scene__note_code(struct scene *scene, const struct process *process,
-				    uint64_t vaddr)
+static inline void record_context__note_code(struct record_context *context,
+					     const struct process *process, uint64_t vaddr)
 {
 	struct place place =
-		machine__find_place(scene->machine, process, vaddr, scene->output->now_ns);
-	binaries__note_code(&scene->binaries, scene->output, &place, vaddr);
+		machine__find_place(context->machine, process, vaddr, context->output->now_ns);
+	binaries__note_code(&context->binaries, context->output, &place, vaddr);
 }
