@@ -115,7 +115,7 @@ struct outlines {
 	VEC(struct outline) all;
 };
 
-static void draft_lines(const struct builder *builder, struct outline *outline)
+static void sum_lines(const struct builder *builder, struct outline *outline)
 {
 	struct finding *finding = outline->finding;
 	const size_t budget = MAX(ACCESS_BUDGET * finding->share, MIN_ACCESS_BUDGET);
@@ -166,7 +166,7 @@ static void outline_finding(void *ctx, size_t index)
 	};
 	summarise_lines(&builder, group, finding);
 	finding->spread = is_spread(group, finding);
-	draft_lines(&builder, outline);
+	sum_lines(&builder, outline);
 }
 
 static void finish_finding(void *ctx, size_t index)

@@ -106,7 +106,7 @@ static void trim_guessed_sizes(struct contended_line *line)
 	}
 }
 
-static int compare_drafts(const void *a, const void *b)
+static int compare_sums(const void *a, const void *b)
 {
 	const struct use_sum *x = a;
 	const struct use_sum *y = b;
@@ -141,7 +141,7 @@ struct use_sums uses__sum(const struct judged_line *judged, const struct scale *
 	}
 	hashmap__exit(&index);
 	/* The costliest come first, and so decide which object was fought over. */
-	vec__sort(&sums, compare_drafts);
+	vec__sort(&sums, compare_sums);
 	return sums;
 }
 

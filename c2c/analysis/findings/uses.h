@@ -10,7 +10,7 @@ struct use_sums {
 	size_t capacity;
 };
 
-/* Does the sums. It resolves nothing, so any thread may call it. */
+/* It resolves nothing, so any thread may call it. */
 struct use_sums uses__sum(const struct judged_line *judged, const struct scale *scale);
 
 /* Finds the code and the object of each, and frees the sums. */
