@@ -57,7 +57,7 @@ static const struct argp_option flags[] = {
 	{ "coalesce", 'c', "KEYS", 0, "Split a line's rows by pid, tid, iaddr or dso", 0 },
 	{ "node-info", 'N', NULL, 0, "Show more about nodes; repeat for CPU lists", 0 },
 	{ "call-graph", 'g', "STYLE", OPTION_ARG_OPTIONAL, "How to print call chains", 0 },
-	{ "stats", OPTION_STATS, NULL, 0, "Print only the statistics", 0 },
+	{ "stats", OPTION_STATS, NULL, 0, "Print only a summary and statistics", 0 },
 	{ "show-all", OPTION_SHOW_ALL, NULL, 0, "List every line, contended or not", 0 },
 	{ "full-symbols", OPTION_FULL_SYMBOLS, NULL, 0, "Do not shorten symbols", 0 },
 	{ "no-source", OPTION_NO_SOURCE, NULL, 0, "Leave out source lines", 0 },
