@@ -36,9 +36,9 @@ and names the variables in them. Each finding has a verdict:
 	The line is contended, but too few samples tell why. Record for
 	longer.
 
-c2c uses the CPU's memory sampling where there is any. Elsewhere, as in most
-virtual machines, it pauses a thread now and then and watches other CPUs write
-its cacheline, which needs no root.
+c2c uses the CPU's memory sampling where that can show a transfer. Elsewhere, as
+in most virtual machines, it pauses a thread now and then and watches other CPUs
+write its cacheline, which needs no root.
 Build the program with *-g* to get field names and source lines.
 
 # COMMANDS
