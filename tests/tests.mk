@@ -1,9 +1,10 @@
 # Unit tests are cmocka programs that mirror the source tree. Command and live tests use pytest.
 
 # "a|b" is the first of those that the distribution has.
-TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-timeout python3-jsonschema clang rustc \
-	libomp-dev dwz binutils-aarch64-linux-gnu libc6-dbg libjemalloc2 git dpkg-dev tmux zsh golang-go \
-	chromium pigz xz-utils stress-ng sysbench 'linux-perf|linux-tools-generic' \
+TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist \
+	python3-jsonschema clang rustc libomp-dev dwz binutils-aarch64-linux-gnu libc6-dbg libjemalloc2 \
+	git dpkg-dev tmux zsh golang-go chromium \
+	pigz xz-utils stress-ng sysbench 'linux-perf|linux-tools-generic' \
 	'libtcmalloc-minimal4|libtcmalloc-minimal4t64' 'libmimalloc2.0|libmimalloc3' \
 	libclang-rt-dev xfsprogs cmake cargo patch gfortran default-jdk-headless nodejs
 
@@ -16,6 +17,8 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SCRIPT = C2C_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/support $(PYTHON)
 PYTEST = C2C_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini
+# For tests that need no idle CPU.
+PARALLEL_PYTEST = $(PYTEST) -n auto --maxprocesses 8
 
 .PHONY: accuracy estimates bench test test-unit test-cli test-live test-sanitized test-programs
 
@@ -30,7 +33,7 @@ test-unit: $(UNIT_TESTS)
 	@failed=0; for test in $^; do $$test || failed=1; done; exit $$failed
 
 test-cli: $(BUILD)/c2c $(TEST_TOOLS)
-	$(PYTEST) tests/cli
+	$(PARALLEL_PYTEST) tests/cli
 
 test-live: $(BUILD)/c2c $(TEST_TOOLS)
 	$(PYTEST) tests/live

@@ -12,6 +12,8 @@ ARM64_MAKE = $(MAKE) BUILD=$(BUILD)/arm64 AR=aarch64-linux-gnu-ar \
 	CC='$(ARM64_CC)' PKG_CONFIG='$(ARM64_PKG_CONFIG)' \
 	LDFLAGS='-Wl,-rpath-link,$(ARM64_LIBRARY_DIRS)'
 GUEST_PACKAGES := qemu-system-x86 qemu-system-arm g++-aarch64-linux-gnu cpio
+# pytest's status if GUEST_FLAGS leaves it no test. Without those flags, that is a failure.
+NONE_SELECTED := $(if $(GUEST_FLAGS),5,0)
 
 .PHONY: cross-arm64 test-guests guest-packages
 
@@ -20,7 +22,9 @@ cross-arm64: $(GUEST_DIR)/arm64/unpacked ## build $(BUILD)/arm64/c2c on an x86-6
 
 test-guests: test-programs $(GUEST_DIR)/amd64/unpacked $(GUEST_DIR)/arm64/unpacked ## test in x86-64 and arm64 guests with several nodes
 	+$(ARM64_MAKE) test-programs
-	$(PYTEST) tests/guest $(GUEST_FLAGS)
+	$(PARALLEL_PYTEST) tests/guest/test_units.py $(GUEST_FLAGS) || [ $$? = $(NONE_SELECTED) ]
+	$(PYTEST) tests/guest --ignore tests/guest/test_units.py $(GUEST_FLAGS) || \
+		[ $$? = $(NONE_SELECTED) ]
 
 guest-packages:
 	@c2c/dist/install-packages $(GUEST_PACKAGES)
