@@ -15,6 +15,7 @@ VERDICTS = {
     "polling": {FALSE},
     "same-values": {FALSE},
     "waiting-rival": {FALSE},
+    "full-queue": {FALSE},
     "moving-tasks": {FALSE},
     "interleaved": {FALSE},
     "interleaved-beside-counter": {FALSE, TRUE},

@@ -241,6 +241,12 @@ static struct action brief_turns(struct moment now)
 	return hand_tables_over(now, 1, 230);
 }
 
+/* It leaves room for turns. */
+static struct action light_false_sharing(struct moment now)
+{
+	return now.random % 5 < 2 ? false_sharing(now) : (struct action){ 0 };
+}
+
 static struct action clock_turns(struct moment now)
 {
 	return swap_tables(now, 1, 230);
@@ -293,6 +299,7 @@ const struct scenario scenarios[] = {
 	{ .name = "polling", .act = polling, .in_pairs = true },
 	{ .name = "same-values", .act = false_sharing, .same_values = true },
 	{ .name = "waiting-rival", .act = false_sharing, .rivals_wait = true },
+	{ .name = "full-queue", .act = light_false_sharing, .in_pairs = true, .fills_queue = true },
 	{ .name = "phases", .act = phases, .in_pairs = true },
 	{ .name = "moving-tasks", .act = moving_tasks, .in_pairs = true },
 	{ .name = "interleaved", .act = interleaved, .in_pairs = true },

@@ -197,6 +197,11 @@ static void emit_probe(struct simulation *sim, struct sample tick, struct action
 		probe.nr_own_changes += (changed & own) != 0;
 		probe.changed |= changed;
 	}
+	if (sim->scenario->fills_queue && !alone && hash__pair(tick.time_ns, 1) % 100) {
+		probe.nr_slow = 1;
+		probe.nr_changes = probe.nr_own_changes = 0;
+		probe.changed = 0;
+	}
 	/* Real probes of quiet lines are slow about this often. */
 	if (hash__pair(tick.time_ns, sim->seed) % 200 == 0)
 		probe.nr_slow = MAX(probe.nr_slow, 2);

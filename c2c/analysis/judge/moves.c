@@ -168,7 +168,10 @@ double moves__burst_share(const struct line *line, const struct site_probes *sit
 		if (!probe || !probe->nr_changes)
 			continue;
 		struct site_count count = count_of(sites, access);
-		share = fmax(share, (double)count.changed / count.probes);
+		/* A rival that writes and then waits for the paused thread shows only as a slow
+		 * read. */
+		double moved = count.changed + (trusts_timing(count) ? count.only_slow : 0);
+		share = fmax(share, moved / count.probes);
 		nr_changed++;
 		nr_bursts += is_too_fast_to_count(probe, probe->nr_changes);
 	}

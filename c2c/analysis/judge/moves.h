@@ -27,7 +27,7 @@ struct measured_cost *moves__weigh(const struct pool *pool, const struct site_pr
 
 /*
  * If most of the line's moves were too fast to count, the largest share of any one instruction's
- * probes that saw changes. Otherwise 1.
+ * probes that saw a move. Otherwise 1.
  */
 double moves__burst_share(const struct line *line, const struct site_probes *sites,
 			  const struct recording_facts *facts);
