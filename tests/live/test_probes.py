@@ -1,5 +1,6 @@
 """Probes see a line move wherever c2c records, and the rate of the ticks follows what they see."""
 import os
+import platform
 import shutil
 import struct
 import subprocess
@@ -175,3 +176,23 @@ def test_threads_that_wait_at_a_barrier_for_each_probe_still_share_falsely():
     found = max(document["findings"] + document["suspects"], key=lambda each: each["share"])
     assert (found["verdict"], found["objects"][0]["name"]) == ("false-sharing", "bins")
     assert found in document["findings"] or document["thin"]
+
+
+SLOW_START = """
+.globl slow_start
+slow_start: mov $20000000, %ecx
+again:      loop again
+            jmp _start
+.section .note.GNU-stack, "", @progbits
+"""
+
+
+def test_a_thread_that_is_sampled_before_it_has_its_own_storage_is_probed_there_later():
+    require_timer()
+    if platform.machine() != "x86_64":
+        pytest.skip("the program is for x86")
+    Path("start.s").write_text(SLOW_START)
+    late = program("bumping", "-static", "start.s", "-Wl,-e,slow_start")
+    c2c("record", *TIMER, "-F", 1000, late, "tls", 500)
+    totals = report()["totals"]
+    assert totals["probes"] > totals["ticks"] / 3

@@ -28,17 +28,21 @@ static bool is_in_own_stack(const struct snapshot *snapshot, const struct inferr
 		access->vaddr - (stack_pointer - RED_ZONE_BYTES) < OWN_STACK_BYTES);
 }
 
-/* The library reports it. Without the library it is sought once, and the file is told. */
+/*
+ * The library reports it. Without the library it is sought, and the file is told. A thread has none
+ * at its very start, and some never do, so the search is repeated ever less often.
+ */
 static void update_thread_pointer(struct record_context *context, const struct sample *sample)
 {
 	struct task *task = tasks__findnew(&context->tasks, sample->pid, sample->tid);
 	uint64_t reported = context->preload ? preload__thread_pointer(context->preload, task->tid,
 								       sample->time_ns)
 					     : 0;
-	bool seeks = !reported && !task->sought_thread_pointer && context->arch == ARCH_X86_64;
-	task->sought_thread_pointer = true;
 	task->thread_pointer = reported ?: task->thread_pointer;
-	if (!seeks)
+	if (task->thread_pointer || context->arch != ARCH_X86_64)
+		return;
+	task->nr_ticks_without_pointer++;
+	if (!powerof2(task->nr_ticks_without_pointer))
 		return;
 	task->thread_pointer =
 		remote__find_thread_pointer((struct task_id){ task->pid, task->tid });

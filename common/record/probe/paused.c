@@ -153,7 +153,8 @@ static uint64_t find_thread_pointer(struct paused *paused, uint64_t stack_pointe
 		return 0;
 	const struct task *task = tasks__find(&context->tasks, paused->task.tid);
 	uint64_t thread_pointer = task ? task->thread_pointer : 0;
-	if (task && task->sought_thread_pointer)
+	/* A thread that is still in the dynamic linker has none yet. */
+	if (thread_pointer)
 		*known = (struct known_thread){ task->tid, task->stack_pointer, thread_pointer };
 	pthread_mutex_unlock(&context->lock);
 	return thread_pointer;

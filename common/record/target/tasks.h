@@ -17,7 +17,7 @@ struct task {
 	uint64_t name_hash; /* of the name that its runtime gives it, once that is written */
 	uint64_t name_checked_ns;
 	uint64_t name_wait_ns; /* from then until the next check */
-	bool sought_thread_pointer;
+	uint32_t nr_ticks_without_pointer;
 	bool wants_frames; /* its next tick is to be unwound in full */
 };
 
