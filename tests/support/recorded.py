@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import autogroup
 import harness
 import pytest
 
@@ -44,6 +45,7 @@ def running(*words, **options):
     """A process that is gone when the block ends, with its children, which would hog the CPUs."""
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True} | options
     with subprocess.Popen(list(map(str, words)), start_new_session=True, **options) as process:
+        autogroup.favour(process.pid)
         try:
             yield process
         finally:
