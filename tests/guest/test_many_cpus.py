@@ -22,7 +22,7 @@ def test_a_fight_between_two_of_the_cpus_is_probed(guest):
     report = guest.record("placed 2 5 14 1")
     assert report["machine"]["cpus_online"] == NR_CPUS
     assert_placed(report, [1], [0, 1])
-    assert report["totals"]["probes_changed"] > 100
+    assert "another CPU changed the line" in report["findings"][0]["evidence"]
 
 
 def test_every_cpu_probes_its_own_ticks(guest):
