@@ -150,6 +150,8 @@ void uses__finish(const struct builder *builder, struct use_sums *sums, struct c
 	struct costly_uses costly = { 0 };
 	AUTO_VEC(struct use) uses = { 0 };
 	vec__for_each(sum, sums) {
+		if (sum != vec__last(sums))
+			ballot__prefetch(&sum[1].ballot);
 		struct use *use = &sum->use;
 		use->code = namer__locate(builder->namer, sum->site);
 		struct occupant occupant =

@@ -17,6 +17,14 @@ void ballot__add(struct ballot *ballot, const struct access *access)
 	ballot->voters[ballot->len++] = access;
 }
 
+void ballot__prefetch(const struct ballot *ballot)
+{
+	for (size_t i = 0; i < ballot->len; i++) {
+		__builtin_prefetch(&ballot->voters[i]->time_ns);
+		__builtin_prefetch(&ballot->voters[i]->thread);
+	}
+}
+
 /* An anonymous mapping is no object: it holds whatever an allocator put there. */
 uint64_t occupant__origin(const struct occupant *occupant)
 {

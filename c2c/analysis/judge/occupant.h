@@ -32,6 +32,9 @@ struct occupants {
 
 void ballot__add(struct ballot *ballot, const struct access *access);
 
+/* Starts to fetch the voters, which lie scattered, ahead of an election. */
+void ballot__prefetch(const struct ballot *ballot);
+
 /*
  * The known object that most voters met, or else what the middle one met. It needs a voter. Those
  * that were `elected` for other accesses of the line are favoured, so that rivals agree.
