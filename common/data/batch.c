@@ -57,9 +57,10 @@ struct worker {
 	void *shard;
 	struct codec *codec;
 	struct buffer bytes; /* of its present slice */
+	struct order *left;  /* of the same */
 };
 
-static bool offer_records(struct worker *worker, uint64_t count, struct order *left)
+static bool offer_records(struct worker *worker, uint64_t count)
 {
 	const struct reading *reading = worker->reading;
 	CLEANUP(stream__exit)
@@ -75,13 +76,13 @@ static bool offer_records(struct worker *worker, uint64_t count, struct order *l
 		}
 		bool is_offered = record.kind == RECORD_SAMPLE && record.time_ns < barrier_ns;
 		if (!is_offered || !reading->ops->take(worker->shard, &record))
-			order__add(left, record.time_ns, raw.bytes, raw.size);
+			order__add(worker->left, record.time_ns, raw.bytes, raw.size);
 	}
 	return !count;
 }
 
 /* Returns false unless the slice has the records that the survey saw. */
-static bool read_slice(struct worker *worker, size_t index, struct order *left)
+static bool read_slice(struct worker *worker, size_t index)
 {
 	const struct batch *batch = worker->reading->batch;
 	size_t first = batch->first + index * SLICE_BLOCKS;
@@ -89,8 +90,7 @@ static bool read_slice(struct worker *worker, size_t index, struct order *left)
 	struct extent extent = source__extent(batch->source, first, end);
 	worker->bytes.len = 0;
 	AUTO(error) *err = input_file__read(extent.file, extent.section, &worker->bytes);
-	return !err &&
-	       offer_records(worker, timeline__count(&batch->source->timeline, first, end), left);
+	return !err && offer_records(worker, timeline__count(&batch->source->timeline, first, end));
 }
 
 static void work(void *ctx, size_t number)
@@ -100,11 +100,13 @@ static void work(void *ctx, size_t number)
 		reading->side_error = reading->side_job.run(reading->side_job.ctx);
 	const struct contents *contents = reading->batch->contents;
 	AUTO(codec) *codec = codec__new(contents->evlist, contents->swap);
-	struct worker worker = { reading, reading->shards[number], .codec = codec };
+	AUTO(order) *left = order__new(NULL);
+	struct worker worker = { reading, reading->shards[number], .codec = codec, .left = left };
 	for (size_t i; (i = atomic_fetch_add(&reading->next_slice, 1)) < reading->slices.len;) {
 		struct slice *slice = &reading->slices.items[i];
+		slice->is_whole = read_slice(&worker, i);
 		slice->left = order__new(NULL);
-		slice->is_whole = read_slice(&worker, i, slice->left);
+		order__absorb(slice->left, left);
 	}
 	buffer__exit(&worker.bytes);
 }

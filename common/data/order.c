@@ -1,6 +1,9 @@
 /*
  * What one CPU wrote is already in order, so records arrive in rising runs. Each run is kept in a
- * buffer of its own, and a heap merges the runs by their next record.
+ * block of its own, and a heap merges the runs by their next record.
+ *
+ * A run grows in the order's draft, and is allocated once. Runs are freed by other threads than
+ * their makers, and a block that glibc has recycled so would take another thread's lock to grow.
  */
 #include "common/data/order.h"
 
@@ -19,9 +22,9 @@ struct entry {
 };
 
 struct run {
-	struct buffer entries;
 	size_t position;
-	uint64_t last_ns;
+	size_t size;
+	uint8_t entries[];
 };
 
 struct head {
@@ -33,7 +36,8 @@ struct head {
 struct order {
 	struct codec *codec;
 	VEC(struct head) heap;
-	struct run *newest;
+	struct buffer draft; /* the entries of the newest run */
+	uint64_t last_ns;    /* of those */
 	uint64_t nr_runs;
 	size_t size;
 };
@@ -45,18 +49,13 @@ struct order *order__new(struct codec *codec)
 	return order;
 }
 
-static void run__free(struct run *run)
-{
-	buffer__exit(&run->entries);
-	free(run);
-}
-
 void order__free(struct order *order)
 {
 	if (!order)
 		return;
 	vec__for_each(head, &order->heap)
-		run__free(head->run);
+		free(head->run);
+	buffer__exit(&order->draft);
 	vec__exit(&order->heap);
 	free(order);
 }
@@ -66,10 +65,20 @@ static bool precedes(const struct head *a, const struct head *b)
 	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->serial < b->serial;
 }
 
-static void start_run(struct order *order, uint64_t time_ns)
+static const struct entry *run__next(const struct run *run)
 {
-	order->newest = xcalloc(1, sizeof(struct run));
-	struct head head = { .time_ns = time_ns, .serial = order->nr_runs++, .run = order->newest };
+	return (const void *)(run->entries + run->position);
+}
+
+static void finish_run(struct order *order)
+{
+	if (!order->draft.len)
+		return;
+	struct run *run = xmalloc(sizeof(*run) + order->draft.len);
+	*run = (struct run){ .size = order->draft.len };
+	memcpy(run->entries, order->draft.bytes, run->size);
+	order->draft.len = 0;
+	struct head head = { run__next(run)->time_ns, order->nr_runs++, run };
 	binheap__push(&order->heap, head, precedes);
 }
 
@@ -83,12 +92,11 @@ static size_t entry__span(const struct entry *entry)
 static void *add_entry(struct order *order, struct entry entry)
 {
 	size_t span = entry__span(&entry);
-	const struct run *run = order->newest;
-	if (!run || entry.time_ns < run->last_ns || run->entries.len + span > RUN_MAX_BYTES)
-		start_run(order, entry.time_ns);
-	order->newest->last_ns = entry.time_ns;
+	if (entry.time_ns < order->last_ns || order->draft.len + span > RUN_MAX_BYTES)
+		finish_run(order);
+	order->last_ns = entry.time_ns;
 	order->size += span;
-	struct entry *added = buffer__extend(&order->newest->entries, span);
+	struct entry *added = buffer__extend(&order->draft, span);
 	*added = entry;
 	return added + 1;
 }
@@ -106,13 +114,14 @@ void order__add_decoded(struct order *order, const struct record *record)
 
 void order__absorb(struct order *order, struct order *later)
 {
+	finish_run(order);
+	finish_run(later);
 	vec__for_each(head, &later->heap) {
 		head->serial += order->nr_runs;
 		binheap__push(&order->heap, *head, precedes);
 	}
 	order->nr_runs += later->nr_runs;
 	order->size += later->size;
-	order->newest = later->newest = NULL;
 	later->heap.len = later->nr_runs = later->size = 0;
 }
 
@@ -121,14 +130,10 @@ size_t order__size(const struct order *order)
 	return order->size;
 }
 
-uint64_t order__oldest_ns(const struct order *order)
+uint64_t order__oldest_ns(struct order *order)
 {
+	finish_run(order);
 	return order->heap.len ? order->heap.items[0].time_ns : UINT64_MAX;
-}
-
-static const struct entry *run__next(const struct run *run)
-{
-	return (const void *)(run->entries.bytes + run->position);
 }
 
 static void drop_oldest(struct order *order)
@@ -137,16 +142,14 @@ static void drop_oldest(struct order *order)
 	size_t span = entry__span(run__next(head.run));
 	order->size -= span;
 	head.run->position += span;
-	if (head.run->position < head.run->entries.len) {
+	if (head.run->position < head.run->size) {
 		head.time_ns = run__next(head.run)->time_ns;
 		/* Another CPU may have filled the run, and the runs take turns. */
 		__builtin_prefetch((const char *)run__next(head.run) + span);
 		__builtin_prefetch((const char *)run__next(head.run) + span + span / 2);
 		binheap__replace_first(&order->heap, head, precedes);
 	} else {
-		if (order->newest == head.run)
-			order->newest = NULL;
-		run__free(head.run);
+		free(head.run);
 		binheap__remove_first(&order->heap, precedes);
 	}
 }
@@ -163,6 +166,7 @@ static struct error *deliver(struct order *order, const struct entry *entry,
 
 struct error *order__release(struct order *order, uint64_t limit_ns, const struct record_sink *sink)
 {
+	finish_run(order);
 	while (order->heap.len && order->heap.items[0].time_ns <= limit_ns) {
 		struct error *err = deliver(order, run__next(order->heap.items[0].run), sink);
 		drop_oldest(order);

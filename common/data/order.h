@@ -21,7 +21,7 @@ void order__absorb(struct order *order, struct order *later);
 
 /* The bytes that it holds, and the time of its oldest record or else UINT64_MAX. */
 size_t order__size(const struct order *order);
-uint64_t order__oldest_ns(const struct order *order);
+uint64_t order__oldest_ns(struct order *order);
 
 /* Delivers what is no later than `limit_ns`, oldest first; equal times keep their order. */
 MUST_CHECK struct error *order__release(struct order *order, uint64_t limit_ns,
