@@ -168,6 +168,28 @@ static double probability_of_moving(const struct group *group)
 	return expected / group->support.cost;
 }
 
+/* Returns the probability that the verdict is right. */
+static double settle_verdict(struct group *group, double floor)
+{
+	const struct support *support = &group->support;
+	double known = support->true_cost + support->false_cost;
+	if (known == 0 || group->verdict == VERDICT_UNCLEAR)
+		return 0.5;
+	double certainty = (support->certain_cost + support->unclear_cost / 2) /
+			   (known + support->unclear_cost);
+	double false_part = support__false_part(support);
+	if (group->verdict != VERDICT_MIXED || false_part >= 1.0 / 3)
+		return certainty;
+
+	/* Nobody should be sent after a false part that would not be a finding by itself. */
+	double matters =
+		probability_above(floor, support->cost * false_part, support->events * false_part);
+	if (matters >= FINDING_PROBABILITY)
+		return certainty;
+	group->verdict = VERDICT_TRUE_SHARING;
+	return certainty * (1 - matters);
+}
+
 static void assess(struct group *group, const struct recording_facts *facts)
 {
 	struct support *support = &group->support;
@@ -186,17 +208,7 @@ static void assess(struct group *group, const struct recording_facts *facts)
 	group->thread_share = fmin(support->cost / whole, 1);
 	group->contention_probability = probability_of_moving(group) *
 					probability_above(floor, support->cost, support->events);
-
-	/* Nobody should be sent after a false part that would not be a finding by itself. */
-	double known = support->true_cost + support->false_cost;
-	double false_part = support__false_part(support);
-	if (group->verdict == VERDICT_MIXED && false_part < 1.0 / 3 &&
-	    probability_above(floor, support->cost * false_part, support->events * false_part) <
-		    FINDING_PROBABILITY)
-		group->verdict = VERDICT_TRUE_SHARING;
-	bool has_verdict = known > 0 && group->verdict != VERDICT_UNCLEAR;
-	group->probability =
-		group->contention_probability * (has_verdict ? support->certain_cost / known : 0.5);
+	group->probability = group->contention_probability * settle_verdict(group, floor);
 }
 
 static void add_up_small_groups(struct groups *groups, const struct recording_facts *facts)

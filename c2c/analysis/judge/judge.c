@@ -28,6 +28,7 @@ void support__add(struct support *sum, const struct support *part)
 	sum->true_cost += part->true_cost;
 	sum->false_cost += part->false_cost;
 	sum->certain_cost += part->certain_cost;
+	sum->unclear_cost += part->unclear_cost;
 	sum->probes += part->probes;
 	sum->moved += part->moved;
 	sum->changed += part->changed;
@@ -220,8 +221,10 @@ static void add_sharing(struct judged_line *judged, const struct sharing *sharin
 		access->same_bytes = sharing[i].same_bytes;
 		access->incidental = sharing[i].incidental || !touches_memory;
 		judged->tasks_move |= sharing[i].in_turn;
-		if (sharing[i].certainty < MIN_CERTAINTY)
+		if (sharing[i].certainty < MIN_CERTAINTY) {
+			support->unclear_cost += sharing[i].certainty > 0 ? access->cost : 0;
 			continue;
+		}
 		*(access->same_bytes ? &support->true_cost : &support->false_cost) += access->cost;
 		support->certain_cost += sharing[i].certainty * access->cost;
 	}

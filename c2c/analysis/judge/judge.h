@@ -20,6 +20,7 @@ struct support {
 	double true_cost;
 	double false_cost;
 	double certain_cost; /* both, each weighed by the certainty of its kind */
+	double unclear_cost; /* of victims whose kind is too uncertain to count in the verdict */
 	uint64_t probes;
 	uint64_t moved;	  /* probes that saw it move */
 	uint64_t changed; /* those of them that saw bytes change; the others only timed it */

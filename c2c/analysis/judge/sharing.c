@@ -183,10 +183,11 @@ static bool is_constant(const struct classifier *classifier, const struct cell *
 	return !(cell->bytes & (line->written | line->changed));
 }
 
-static void count_as_shared(struct sharing *result)
+/* However certain it is that nobody writes the bytes, that says nothing of this. */
+static void count_as_shared(struct sharing *result, double log_odds)
 {
 	result->same_bytes = true;
-	result->certainty = fmax(result->certainty, FINDING_PROBABILITY);
+	result->certainty = fmax(probability_of(clamp_odds(log_odds, DECISIVE)), MIN_CERTAINTY);
 }
 
 static void join_constants(struct classifier *classifier)
@@ -202,10 +203,9 @@ static void join_constants(struct classifier *classifier)
 		    (!is_doubtful(cell) && !classifier->lines[cell->line].shared))
 			continue;
 		int together = classifier->sites[cell->site].together;
-		bool probed = abs(together) >= FEWEST_PROBES;
-		if (probed ? together > 0
-			   : has_shared_code_nearby(&shared_code, cell->example->site->ip))
-			count_as_shared(result_of(classifier, cell));
+		if (together ? together > 0
+			     : has_shared_code_nearby(&shared_code, cell->example->site->ip))
+			count_as_shared(result_of(classifier, cell), together);
 	}
 	hashmap__exit(&shared_code);
 }
@@ -274,6 +274,15 @@ static bool are_reads_in_passing(const struct thread_uses *uses)
 	return balance > 0;
 }
 
+/* That its reads are half as frequent as IN_PASSING_RATIO allows, rather than twice. */
+static double log_odds_of_passing(const struct thread_use *use)
+{
+	double passing = IN_PASSING_RATIO / 2;
+	double victim = IN_PASSING_RATIO * 2;
+	return use->nr_reads * log(passing / victim) +
+	       (use->nr_reads + use->nr_shared) * log((1 + victim) / (1 + passing));
+}
+
 /* Its own samples rule out that it reads in passing, whatever the other threads do. */
 static bool is_proven_victim(const struct thread_use *use)
 {
@@ -285,7 +294,7 @@ static bool is_proven_victim(const struct thread_use *use)
  * reference count, loses the line in between now and then. Those reads are part of the same visit.
  */
 static void find_reads_in_passing(const struct classifier *classifier,
-				  const struct pooled_line *pooled, bool *in_passing)
+				  const struct pooled_line *pooled, struct sharing *in_passing)
 {
 	if (!classifier->lines[pooled - classifier->pool->lines.items].shared)
 		return;
@@ -295,9 +304,10 @@ static void find_reads_in_passing(const struct classifier *classifier,
 		return;
 	for (size_t i = 0; i < pooled->line->accesses.len; i++) {
 		const struct thread *thread = pooled->line->accesses.items[i].thread;
-		in_passing[pooled->first + i] =
-			is_occasional_read(classifier, cell_at(classifier, pooled, i)) &&
-			!is_proven_victim(thread_uses__findnew(&uses, thread));
+		const struct thread_use *use = thread_uses__findnew(&uses, thread);
+		if (is_occasional_read(classifier, cell_at(classifier, pooled, i)) &&
+		    !is_proven_victim(use))
+			count_as_shared(&in_passing[pooled->first + i], log_odds_of_passing(use));
 	}
 }
 
@@ -325,7 +335,7 @@ struct sharing *sharing__judge(const struct pool *pool, const struct recording_f
 	vec__for_each(pooled, &pool->lines)
 		count_company(&classifier, pooled);
 	join_constants(&classifier);
-	AUTO_FREE bool *in_passing = xcalloc(pool->nr_accesses, sizeof(*in_passing));
+	AUTO_FREE struct sharing *in_passing = xcalloc(pool->nr_accesses, sizeof(*in_passing));
 	vec__for_each(pooled, &pool->lines)
 		find_reads_in_passing(&classifier, pooled, in_passing);
 	vec__for_each(cell, &table.cells)
@@ -334,8 +344,10 @@ struct sharing *sharing__judge(const struct pool *pool, const struct recording_f
 	struct sharing *by_access = xreallocarray(NULL, pool->nr_accesses, sizeof(*by_access));
 	for (size_t i = 0; i < pool->nr_accesses; i++) {
 		by_access[i] = by_cell[table.cell_of[i]];
-		if (in_passing[i])
-			count_as_shared(&by_access[i]);
+		if (in_passing[i].same_bytes) {
+			by_access[i].same_bytes = true;
+			by_access[i].certainty = in_passing[i].certainty;
+		}
 	}
 	return by_access;
 }

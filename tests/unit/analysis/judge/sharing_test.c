@@ -52,6 +52,48 @@ TEST(a_constant_beside_a_shared_word_is_a_victim_unless_they_are_used_together)
 	assert_true(IS_TRULY_SHARED(read, write_of(1, 1, 1), write_of(0, 1, 1), write_of(1, 1, 1)));
 }
 
+/* Thread 0 reads a constant 20 times, in code next to both threads' updates of a shared word. */
+static struct sharing judge_nearby_read(unsigned int nr_probes, int next_word)
+{
+	AUTO_TICKING ticking = { 0 };
+	for (uint64_t i = 0; i < 60; i++) {
+		struct step read = { .word = 3, .nr_changes = 8, .changed_word = 1 };
+		read.unprobed = i / 3 >= nr_probes;
+		read.next_word = next_word;
+		struct step step = i % 3 ? write_of(i % 3 - 1, 1, 1) : read;
+		step.us = 500 * i;
+		ticking__add(&ticking, step);
+	}
+	ticking.sites[3][0].ip = ticking.sites[1][1].ip + 16;
+	ticking__finish(&ticking);
+	AUTO_FREE struct sharing *sharing = sharing__judge(&ticking.pool, &ticking.facts);
+	return sharing[0];
+}
+
+TEST(nearby_code_is_only_a_guess_that_a_constant_goes_with_a_shared_word)
+{
+	struct sharing guessed = judge_nearby_read(0, 0);
+	assert_true(guessed.same_bytes);
+	assert_true(guessed.certainty >= MIN_CERTAINTY && guessed.certainty < FINDING_PROBABILITY);
+	struct sharing probed = judge_nearby_read(5, 1);
+	assert_true(probed.same_bytes && probed.certainty > 0.99);
+	assert_false(judge_nearby_read(1, 0).same_bytes);
+}
+
+TEST(a_few_samples_do_not_prove_that_a_read_is_in_passing)
+{
+	AUTO_TICKING ticking = { 0 };
+	ticking__add(&ticking, (struct step){ .word = 3, .nr_changes = 8, .changed_word = 1 });
+	for (uint64_t i = 1; i < 40; i++) {
+		struct step step = write_of(i != 10 && i != 20, 1, 1);
+		step.us = 500 * i;
+		ticking__add(&ticking, step);
+	}
+	ticking__finish(&ticking);
+	AUTO_FREE struct sharing *sharing = sharing__judge(&ticking.pool, &ticking.facts);
+	assert_true(sharing[0].same_bytes && sharing[0].certainty < FINDING_PROBABILITY);
+}
+
 TEST(one_threads_reads_in_passing_do_not_speak_for_anothers)
 {
 	struct step passing = { .word = 3, .nr_changes = 8, .changed_word = 1 };
@@ -181,6 +223,8 @@ TEST(a_reduction_between_phases_does_not_make_a_word_truly_shared)
 }
 
 RUN_TESTS(
+	cmocka_unit_test(nearby_code_is_only_a_guess_that_a_constant_goes_with_a_shared_word),
+	cmocka_unit_test(a_few_samples_do_not_prove_that_a_read_is_in_passing),
 	cmocka_unit_test(a_goroutine_that_moves_between_threads_is_not_its_own_rival),
 	cmocka_unit_test(a_reduction_between_phases_does_not_make_a_word_truly_shared),
 	cmocka_unit_test(threads_that_follow_each_other_on_one_cpu_are_no_rivals),
