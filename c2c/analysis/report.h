@@ -232,7 +232,7 @@ struct finding {
 	const char *identity;  /* the same in every build and run */
 	const char *evidence;  /* a sentence on what the verdict rests on */
 	const char *to_settle; /* for a suspect, a sentence on how */
-	bool rivals_wait;      /* for a paused thread, so that probes cannot see the contention */
+	bool needs_ticks;      /* to be settled, since probes can neither prove nor clear it */
 	SPAN(struct contended_line) lines; /* busiest first */
 	SPAN(struct object) objects;	   /* busiest first */
 	SPAN(struct conflict) conflicts;   /* costliest first */

@@ -16,6 +16,7 @@ VERDICTS = {
     "same-values": {FALSE},
     "waiting-rival": {FALSE},
     "full-queue": {FALSE},
+    "small-queue": {FALSE},
     "moving-tasks": {FALSE},
     "interleaved": {FALSE},
     "interleaved-beside-counter": {FALSE, TRUE},

@@ -157,12 +157,21 @@ def test_an_instruction_without_addresses_or_probes_is_a_blind_spot(scenario, th
 
 
 def test_a_suspect_says_what_would_settle_it_and_fails_no_gate():
-    simulate("clock-turns")
+    simulate("clock-turns", ticks=16000)
     document = validate_report(report())
     assert document["findings"] == []
     assert document["suspects"][0]["confidence"] == "low"
     assert "time the program" in document["suspects"][0]["to_settle"]
     assert "Suspects" in c2c("report", "--fail-on", "false-sharing,true-sharing").stdout
+
+
+@pytest.mark.parametrize("ticks", [1000, 2000, 4000, 16000])
+def test_a_rival_that_soon_stops_at_a_full_queue_never_passes_the_gate(ticks):
+    statuses = set()
+    for seed in range(8):
+        simulate("small-queue", ticks=ticks, percent=100, seed=seed)
+        statuses.add(c2c("report", "--fail-on", "false-sharing", status=None).returncode)
+    assert statuses == {3} if ticks == 16000 else statuses <= {3, 4}
 
 
 def test_a_slow_read_is_not_shown_as_a_change():

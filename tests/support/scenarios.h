@@ -63,6 +63,7 @@ struct scenario {
 	bool same_values;  /* writes change no byte */
 	bool rivals_wait;  /* for a paused thread */
 	bool fills_queue;  /* a rival nearly always writes just once more, and then waits */
+	bool fills_early;  /* and does so before the probe begins */
 	bool by_the_clock; /* turns move on while a thread is paused */
 };
 

@@ -198,7 +198,7 @@ static void emit_probe(struct simulation *sim, struct sample tick, struct action
 		probe.changed |= changed;
 	}
 	if (sim->scenario->fills_queue && !alone && hash__pair(tick.time_ns, 1) % 100) {
-		probe.nr_slow = 1;
+		probe.nr_slow = !sim->scenario->fills_early;
 		probe.nr_changes = probe.nr_own_changes = 0;
 		probe.changed = 0;
 	}

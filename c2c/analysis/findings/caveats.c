@@ -47,12 +47,12 @@ static double unprobed_share(const struct builder *builder)
 	return most_ns / builder->activity->total_ns;
 }
 
-/* Where rivals wait for a paused thread, probes clear no line, and only more ticks can. */
+/* Where a pause changes what rivals do, probes clear no line, and only more ticks can. */
 static double unsettled_share(const struct builder *builder)
 {
 	double largest = 0;
 	vec__for_each(suspect, &builder->report->suspects)
-		largest = fmax(largest, suspect->rivals_wait ? suspect->share : 0);
+		largest = fmax(largest, suspect->needs_ticks ? suspect->share : 0);
 	return largest;
 }
 

@@ -206,7 +206,7 @@ void evidence__explain(const struct builder *builder, const struct group *group,
 	finding->confidence = group->probability >= HIGH_PROBABILITY	  ? CONFIDENCE_HIGH
 			      : group->probability >= FINDING_PROBABILITY ? CONFIDENCE_MEDIUM
 									  : CONFIDENCE_LOW;
-	finding->rivals_wait = group->lines.items[0]->rivals_wait;
+	finding->needs_ticks = group->lines.items[0]->needs_ticks;
 	finding->evidence = describe_basis(builder, group, finding);
 	if (group->contention_probability < FINDING_PROBABILITY)
 		finding->to_settle = how_to_settle(builder, group);

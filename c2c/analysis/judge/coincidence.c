@@ -44,6 +44,7 @@ struct pair_count {
 	double due;	 /* there, if the threads used the line evenly over its whole life */
 	double log_ratios[NR_TURNS]; /* the sum of the close pairs' log likelihood ratios */
 	uint32_t close;
+	uint32_t instant; /* those within STAY_NS, which no pause can have affected */
 	uint32_t anchors; /* the earlier ticks that were tried */
 };
 
@@ -94,6 +95,8 @@ struct contrast coincidence__contrast(const struct recording_facts *facts)
 			if (!are_rivals(&ticks[i].tick, &ticks[j].tick))
 				continue;
 			pairs++;
+			contrast.instant_share +=
+				ticks[j].tick.time_ns - ticks[i].tick.time_ns <= STAY_NS;
 			for (enum turn turn = 0; turn < NR_TURNS; turn++)
 				contrast.shares[turn] +=
 					1 - lift_under_turns(&ticks[i], &ticks[j], probed, turn);
@@ -101,6 +104,7 @@ struct contrast coincidence__contrast(const struct recording_facts *facts)
 	}
 	for (enum turn turn = 0; turn < NR_TURNS; turn++)
 		contrast.shares[turn] *= (probed ? RELIEF : 1) / fmax(pairs, 1);
+	contrast.instant_share /= fmax(pairs, 1);
 	contrast.left_by_waiting = fmin(STAY_NS * anchors / fmax(paused_ns, 1), 1);
 	contrast.horizon_ticks = fmax(contrast.horizon_ticks / fmax(anchors, 1), HORIZON_PERIODS);
 	return contrast;
@@ -130,6 +134,7 @@ static void add_pair(struct pair_count *count, const struct access *earlier,
 		     const struct access *later, const struct activity *activity)
 {
 	count->observed++;
+	count->instant += later->time_ns - earlier->time_ns <= STAY_NS;
 	if (later->time_ns - earlier->time_ns > USUAL_TURN_NS)
 		return;
 	const struct timed_tick *first = activity__find(activity, earlier);
@@ -203,6 +208,13 @@ static double log_odds_of_pairs(struct pair_count count, struct contrast contras
 		count.log_ratios[TURN_USUAL] - close_pairs_due(count, contrast, TURN_USUAL);
 	return fmin(against_short + SHORT_TURN_HANDICAP, against_usual) +
 	       fmin(log_odds_of_count(count.observed, count.due), 0);
+}
+
+/* Turns by the clock give an instant pair only if one ends between its two ticks. */
+static double log_odds_against_clock(struct pair_count count, struct contrast contrast)
+{
+	double lift = (double)STAY_NS / SHORT_TURN_NS;
+	return -log(lift) * count.instant - (1 - lift) * contrast.instant_share * count.observed;
 }
 
 /* A hit that closely follows a rival's, which closely followed one of this thread's, is no turn. */
@@ -338,6 +350,7 @@ static struct coincidence judge_alone(const struct line *line, struct pair_count
 				      .pairs = count.close,
 				      .hits = count_alternating_hits(line) + hidden,
 				      .crowding = crowding,
+				      .against_clock = log_odds_against_clock(count, contrast),
 				      .hidden_writer = hidden };
 	double paused_reads = result.hits + count_moves(line, sites, facts);
 	result.log_odds = log_odds_of_pairs(count, contrast) +

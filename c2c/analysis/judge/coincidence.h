@@ -16,17 +16,19 @@ enum turn {
 struct contrast {
 	double shares[NR_TURNS];
 	double left_by_waiting; /* the part of those shares that remains where rivals wait */
-	double horizon_ticks;	/* that a running thread has within those few periods */
+	double instant_share; /* of the pairs, those too close for a pause to have had any effect */
+	double horizon_ticks; /* that a running thread has within those few periods */
 };
 
 struct contrast coincidence__contrast(const struct recording_facts *facts);
 
 struct coincidence {
-	double log_odds; /* that the line is in simultaneous use, with the prior */
-	double crowding; /* the part of that from its being too full for turns */
-	double rivals;	 /* writing the line at a tick, on average, if they ignore each other */
-	uint32_t pairs;	 /* of ticks that turns would hardly explain */
-	uint32_t hits;	 /* of watchpoints, likewise */
+	double log_odds;      /* that the line is in simultaneous use, with the prior */
+	double crowding;      /* the part of that from its being too full for turns */
+	double against_clock; /* the log odds against turns by the clock, which ignore a pause */
+	double rivals;	/* writing the line at a tick, on average, if they ignore each other */
+	uint32_t pairs; /* of ticks that turns would hardly explain */
+	uint32_t hits;	/* of watchpoints, likewise */
 
 	bool hidden_writer; /* only watchpoints saw how busy it is */
 };

@@ -199,16 +199,22 @@ static double share_of_users(const struct line *line, const struct activity *act
 /*
  * Turns that go by the clock do not wait for a paused thread, so the pause itself lets a rival in.
  * The sign is a line that is quiet at most probes and frantic at the rest, though rivals abound.
- * A hypervisor that stalls the rival gives it too, but turns cannot fill more than all of the time.
+ * A hypervisor that stalls the rival gives it too, and so does a queue that runs full. But turns
+ * cannot fill more than all of the time, nor put two threads on the line at one instant.
  */
-static void doubt_bursts(const struct judge *judge, struct judged_line *judged, double rivals)
+static void doubt_bursts(const struct judge *judge, struct judged_line *judged,
+			 const struct coincidence *coincidence)
 {
+	double rivals = coincidence->rivals;
 	judged->may_be_turns =
+		coincidence->against_clock < DECISIVE &&
 		moves__burst_share(judged->line, &judge->sites, judge->facts) <
 			fmin(rivals, 1) / 2 &&
 		rivals + share_of_users(judged->line, judge->facts->activity) < FULLEST_TURNS;
-	if (judged->may_be_turns)
-		judged->probability = fmin(judged->probability, 0.5);
+	if (!judged->may_be_turns)
+		return;
+	judged->probability = fmin(judged->probability, 0.5);
+	judged->needs_ticks = coincidence->against_clock > -DECISIVE;
 }
 
 static void add_sharing(struct judged_line *judged, const struct sharing *sharing)
@@ -287,9 +293,9 @@ static void judge_ticks(const struct judge *judge, struct pool *pool, struct jud
 			free(line.accesses);
 			continue;
 		}
-		line.rivals_wait = pool__may_evade_probes(pool);
+		line.needs_ticks = line.rivals_wait = pool__may_evade_probes(pool);
 		if (!line.rivals_wait)
-			doubt_bursts(judge, &line, coincidences[i].rivals);
+			doubt_bursts(judge, &line, &coincidences[i]);
 		sharing = sharing ?: sharing__judge(pool, facts);
 		add_sharing(&line, sharing + pooled->first);
 		/* After the verdict's costs are taken, since these are inferred from the others. */

@@ -41,6 +41,7 @@ struct judged_line {
 	bool tasks_move;
 	bool rivals_wait;  /* for a paused thread, so that probes cannot clear the line */
 	bool may_be_turns; /* that the probes themselves disturbed */
+	bool needs_ticks;  /* for one of those reasons, only more ticks could clear the line */
 };
 
 /* Owns the lines' judged accesses. */
